@@ -1,0 +1,3 @@
+from yourcall.cli import main
+
+main()

@@ -1,0 +1,119 @@
+"""Adding, listing and changing people and agents."""
+
+from typing import TypedDict
+
+from yourcall.access import tokens
+from yourcall.access.tokens import Issued, OfAccount
+from yourcall.model.accounts import ADMIN, Account, AccountKind, Caller, fold
+from yourcall.model.clock import iso
+from yourcall.model.commands import Nothing, command
+from yourcall.model.errors import Conflict, Invalid
+from yourcall.model.events import ACCESS_CHANGED
+from yourcall.model.values import Body, Key, Name, new_id
+from yourcall.store import accounts
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+
+
+class NewAccount(Body, frozen=True):
+    name: Name
+    roles: list[Name] = []
+    idempotency_key: Key | None = None
+
+
+class AccountChange(OfAccount, frozen=True):
+    roles: list[Name] | None = None
+    disabled: bool | None = None
+
+
+class AccountView(TypedDict):
+    id: str
+    kind: AccountKind
+    name: str
+    roles: list[str]
+    disabled: bool
+    language: str | None
+    timezone: str | None
+    created_at: str
+
+
+def account_view(account: Account) -> AccountView:
+    return {
+        "id": account.id,
+        "kind": account.kind,
+        "name": account.name,
+        "roles": account.roles,
+        "disabled": account.disabled,
+        "language": account.language,
+        "timezone": account.timezone,
+        "created_at": iso(account.created_at),
+    }
+
+
+def add(tx: Transaction, kind: AccountKind, name: str, roles: list[str], by: str) -> Account:
+    if not fold(name):
+        raise Invalid("A name cannot be blank.")
+    if accounts.named(tx, kind, name):
+        raise Conflict(f"The {kind} name {name!r} is taken.", why="name_taken", name=name)
+    account = Account(
+        id=new_id(),
+        kind=kind,
+        name=name.strip(),
+        folded_name=fold(name),
+        roles=roles,
+        created_at=tx.now,
+    )
+    tx.record(None, f"{kind}_added", account.id, {"name": account.name, "roles": roles, "by": by})
+    return tx.insert(account)
+
+
+def _add_with_token(tx: Transaction, caller: Caller, kind: AccountKind, body: NewAccount) -> Issued:
+    secret = tokens.repeatable_secret(caller, body.idempotency_key, kind, body.name, body.roles)
+    if repeated := tokens.holder(tx, secret, "api"):
+        return {"id": repeated.id, "token": secret}
+    account = add(tx, kind, body.name, body.roles, caller.name)
+    return {"id": account.id, "token": tokens.issue(tx, account, "api", "first", secret=secret)}
+
+
+@command("POST /people", "admin", status=201)
+def add_person(tx: Transaction, caller: Caller, body: NewAccount) -> Issued:
+    """Add a person, and give their first token."""
+    return _add_with_token(tx, caller, "person", body)
+
+
+@command("POST /agents", "admin", status=201)
+def add_agent(tx: Transaction, caller: Caller, body: NewAccount) -> Issued:
+    """Add an agent, and give its first token. Roles never let an agent decide."""
+    return _add_with_token(tx, caller, "agent", body)
+
+
+@command("GET /people", "person", on="reader")
+def list_people(reader: Reader, caller: Caller, body: Nothing) -> dict[str, list[AccountView]]:
+    """List the people."""
+    return {"people": [*map(account_view, accounts.of_kind(reader, "person"))]}
+
+
+@command("GET /agents", "person", on="reader")
+def list_agents(reader: Reader, caller: Caller, body: Nothing) -> dict[str, list[AccountView]]:
+    """List the agents."""
+    return {"agents": [*map(account_view, accounts.of_kind(reader, "agent"))]}
+
+
+@command("GET /me", "anyone", on="reader")
+def who_am_i(reader: Reader, caller: Caller, body: Nothing) -> AccountView:
+    """Say whose token this is."""
+    return account_view(caller.account)
+
+
+@command("PATCH /accounts/{account_id}", "admin")
+def change_account(tx: Transaction, caller: Caller, body: AccountChange) -> AccountView:
+    """Set an account's roles, or disable it. Its decisions stay on record."""
+    account = tokens.managed_account(tx, caller, body.account_id)
+    roles = account.roles if body.roles is None else body.roles
+    disabled = account.disabled if body.disabled is None else body.disabled
+    if account.id == caller.id and (disabled or ADMIN not in map(fold, roles)):
+        raise Conflict("You cannot take away your own admin rights.", why="own_admin_rights")
+    tx.update(account, roles=roles, disabled=disabled)
+    data = {"change": "account", "roles": roles, "disabled": disabled, "by": caller.name}
+    tx.record(None, ACCESS_CHANGED, account.id, data)
+    return account_view(account)

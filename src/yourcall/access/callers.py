@@ -1,0 +1,39 @@
+"""Authentication, remembered until access changes."""
+
+from collections.abc import Callable
+
+from yourcall.access import tokens
+from yourcall.model.accounts import Caller
+from yourcall.model.errors import Unauthorized
+from yourcall.model.events import ACCESS_CHANGED, Event
+from yourcall.store.store import Store
+
+_MOST_REMEMBERED = 10_000
+
+
+class Callers:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._known: dict[str, Caller] = {}
+        self.on_change: set[Callable[[], None]] = set()
+        store.feed.listeners.append(self._notice)
+
+    async def identify(self, secret: str | None) -> Caller:
+        if not secret:
+            raise Unauthorized("Send a token, as `Authorization: Bearer TOKEN`.")
+        known = self._known  # a change during the read replaces this, and so discards the answer
+        caller = known.get(secret) or await self._store.read(
+            lambda reader: tokens.holder(reader, secret, "api", "session")
+        )
+        if caller is None or tokens.has_expired(caller.token, self._store.clock.now()):
+            raise Unauthorized("The token is wrong, has expired or was revoked.")
+        if len(known) >= _MOST_REMEMBERED:
+            known.clear()
+        known[secret] = caller
+        return caller
+
+    def _notice(self, events: list[Event]) -> None:
+        if any(event.name == ACCESS_CHANGED for event in events):
+            self._known = {}
+            for callback in tuple(self.on_change):
+                callback()

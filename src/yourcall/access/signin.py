@@ -1,0 +1,127 @@
+"""Passwords and one-time links, both of which end in a session."""
+
+import asyncio
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Literal, TypedDict
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+from yourcall.access import tokens
+from yourcall.model.accounts import Account, Caller
+from yourcall.model.clock import DAY, HOUR, MINUTE
+from yourcall.model.commands import command
+from yourcall.model.errors import Invalid, Unauthorized
+from yourcall.model.values import Body, Name, Text
+from yourcall.store import accounts
+from yourcall.store.store import Store
+from yourcall.store.transaction import Transaction
+
+BROWSER_SECONDS = 30 * DAY
+TERMINAL_SECONDS = 8 * HOUR
+SHORTEST_PASSWORD = 8
+LinkKind = Literal["password", "signin"]
+_LINK_SECONDS = {"password": 3 * DAY, "signin": 15 * MINUTE}
+
+_hasher = PasswordHasher()
+_hashing = ThreadPoolExecutor(1, "yourcall-passwords")  # each hash takes 64 MiB
+
+
+class Credentials(Body, frozen=True):
+    name: Name
+    password: Text
+
+
+class NewLink(tokens.OfAccount, frozen=True):
+    kind: LinkKind = "password"
+
+
+class Link(TypedDict):
+    url: str
+    expires_in_seconds: int
+
+
+def new_link(tx: Transaction, person: Account, kind: LinkKind) -> Link:
+    """A link that works once, and replaces any earlier one of its kind."""
+    for earlier in accounts.tokens_of(tx, person.id):
+        if earlier.kind == kind:
+            accounts.delete_token(tx, earlier)
+    secret = tokens.issue(tx, person, kind, "link", seconds=_LINK_SECONDS[kind])
+    url = f"{tx.settings.public_url}/welcome/{secret}"
+    return {"url": url, "expires_in_seconds": _LINK_SECONDS[kind]}
+
+
+@command("POST /accounts/{account_id}/links", "person", status=201)
+def create_link(tx: Transaction, caller: Caller, body: NewLink) -> Link:
+    """Make a one-time link that sets a person's password, or signs them in."""
+    account = tokens.managed_account(tx, caller, body.account_id)
+    if account.kind != "person":
+        raise Invalid(f"{account.name!r} is an agent, and agents do not sign in.")
+    return new_link(tx, account, body.kind)
+
+
+async def link_holder(store: Store, secret: str) -> Caller:
+    """Whom a link is for. Looking does not use it up."""
+    holder = await store.read(lambda reader: tokens.holder(reader, secret, "password", "signin"))
+    if holder is None:
+        raise _spent_link()
+    return holder
+
+
+async def use_link(store: Store, secret: str, password: str) -> str:
+    """Spend a link and return a session. A new password ends the person's other sessions."""
+    password_hash = None
+    if (await link_holder(store, secret)).token.kind == "password":
+        if len(password) < SHORTEST_PASSWORD:
+            raise Invalid(
+                f"A password needs at least {SHORTEST_PASSWORD} characters.",
+                why="short_password",
+                count=SHORTEST_PASSWORD,
+            )
+        password_hash = await asyncio.wrap_future(_hashing.submit(_hasher.hash, _nfkc(password)))
+
+    def spend(tx: Transaction) -> str:
+        holder = tokens.holder(tx, secret, "password", "signin")
+        if holder is None:
+            raise _spent_link()
+        tokens.revoke(tx, holder.token, holder.name)
+        if password_hash:
+            tx.update(holder.account, password_hash=password_hash)
+            for token in accounts.tokens_of(tx, holder.id):
+                if token.kind == "session":
+                    tokens.revoke(tx, token, holder.name)
+        return tokens.issue(tx, holder.account, "session", "browser", seconds=BROWSER_SECONDS)
+
+    return await store.write(spend)
+
+
+async def sign_in(store: Store, given: Credentials, label: str, seconds: int) -> str:
+    """Return a session. An unknown name takes as long to refuse as a wrong password."""
+    person = await store.read(lambda reader: accounts.named(reader, "person", given.name))
+    stored = person.password_hash if person and not person.disabled else None
+    if not await asyncio.wrap_future(_hashing.submit(_matches, stored, given.password)):
+        raise Unauthorized("That name and password do not match.", why="wrong_password")
+    assert person
+    return await store.write(lambda tx: tokens.issue(tx, person, "session", label, seconds=seconds))
+
+
+def _matches(stored: str | None, password: str) -> bool:
+    try:
+        return _hasher.verify(stored or _decoy(), _nfkc(password)) and stored is not None
+    except VerificationError:
+        return False
+
+
+@cache
+def _decoy() -> str:
+    return _hasher.hash(tokens.new_secret())
+
+
+def _nfkc(password: str) -> str:
+    return unicodedata.normalize("NFKC", password)
+
+
+def _spent_link() -> Unauthorized:
+    return Unauthorized("This link has been used or has expired.", why="spent_link")

@@ -1,0 +1,159 @@
+"""Issuing and revoking tokens. Only a hash of each is stored."""
+
+import secrets
+from hashlib import sha256
+from typing import TypedDict
+
+from yourcall.model.accounts import Account, Caller, Token, TokenKind
+from yourcall.model.clock import iso, millis
+from yourcall.model.commands import command
+from yourcall.model.errors import Forbidden, NotFound
+from yourcall.model.events import ACCESS_CHANGED
+from yourcall.model.values import ID_LENGTH, Body, Id, Key, Name, Seconds, digest
+from yourcall.store import accounts
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+
+
+class Issued(TypedDict):
+    id: str
+    token: str
+
+
+class TokenView(TypedDict):
+    id: str
+    account_id: str
+    kind: TokenKind
+    label: str
+    created_at: str
+    expires_at: str | None
+
+
+class TokenList(TypedDict):
+    tokens: list[TokenView]
+
+
+class OfAccount(Body, frozen=True):
+    account_id: Id
+
+
+class NewToken(OfAccount, frozen=True):
+    label: Name = "token"
+    expires_in_seconds: Seconds | None = None
+    idempotency_key: Key | None = None
+
+
+class OfToken(Body, frozen=True):
+    token_id: Id
+
+
+def token_id(secret: str) -> str:
+    return sha256(secret.encode(errors="replace")).hexdigest()[: 2 * ID_LENGTH]
+
+
+def new_secret() -> str:
+    return f"yc_{secrets.token_urlsafe(32)}"
+
+
+def repeatable_secret(caller: Caller, key: str | None, *purpose: object) -> str:
+    """With an idempotency key, a secret that this caller alone can have made again."""
+    return f"yc_{digest(caller.secret, key, purpose)}" if key else new_secret()
+
+
+def issue(
+    tx: Transaction,
+    account: Account,
+    kind: TokenKind,
+    label: str,
+    *,
+    seconds: float | None = None,
+    secret: str | None = None,
+) -> str:
+    """Make a token and return its secret."""
+    secret = secret or new_secret()
+    if tx.get(Token, token_id(secret)) is None:
+        accounts.delete_expired_tokens(tx, account.id)
+        tx.insert(
+            Token(
+                id=token_id(secret),
+                account_id=account.id,
+                kind=kind,
+                label=label,
+                created_at=tx.now,
+                expires_at=None if seconds is None else tx.now + millis(seconds),
+            )
+        )
+        tx.record(None, "token_issued", account.id, {"to": account.name, "kind": kind})
+    return secret
+
+
+def revoke(tx: Transaction, token: Token, by: str) -> None:
+    accounts.delete_token(tx, token)
+    data = {"change": "token_revoked", "kind": token.kind, "label": token.label, "by": by}
+    tx.record(None, ACCESS_CHANGED, token.account_id, data)
+
+
+def holder(reader: Reader, secret: str, *kinds: TokenKind) -> Caller | None:
+    """Whose secret this is, if it is a valid token of one of these kinds."""
+    token = reader.get(Token, token_id(secret))
+    if token is None or token.kind not in kinds or has_expired(token, reader.now):
+        return None
+    account = reader.need(Account, token.account_id)
+    return None if account.disabled else Caller(account, token, secret)
+
+
+def has_expired(token: Token, now: int) -> bool:
+    return token.expires_at is not None and token.expires_at <= now
+
+
+def managed_account(reader: Reader, caller: Caller, account_id: str) -> Account:
+    """The caller's own account, or any for an admin. A name does as well as an id."""
+    account = (
+        accounts.named(reader, "person", account_id)
+        or accounts.named(reader, "agent", account_id)
+        or reader.by_prefix(Account, account_id)
+    )
+    if not caller.is_admin and (account is None or account.id != caller.id):
+        raise Forbidden("Only an admin may manage another account.", why="admins_only")
+    if account is None:
+        raise NotFound(f"There is no person or agent {account_id!r}.")
+    return account
+
+
+@command("POST /accounts/{account_id}/tokens", "person", status=201)
+def create_token(tx: Transaction, caller: Caller, body: NewToken) -> Issued:
+    """Make a further token for a person or an agent."""
+    account = managed_account(tx, caller, body.account_id)
+    secret = repeatable_secret(caller, body.idempotency_key, account.id, body.label)
+    issue(tx, account, "api", body.label, seconds=body.expires_in_seconds, secret=secret)
+    return {"id": token_id(secret), "token": secret}
+
+
+@command("GET /accounts/{account_id}/tokens", "person", on="reader")
+def list_tokens(reader: Reader, caller: Caller, body: OfAccount) -> TokenList:
+    """List an account's valid tokens, without their secrets."""
+    account = managed_account(reader, caller, body.account_id)
+    return {
+        "tokens": [
+            {
+                "id": token.id,
+                "account_id": token.account_id,
+                "kind": token.kind,
+                "label": token.label,
+                "created_at": iso(token.created_at),
+                "expires_at": iso(token.expires_at),
+            }
+            for token in accounts.tokens_of(reader, account.id)
+            if not has_expired(token, reader.now)
+        ]
+    }
+
+
+@command("DELETE /tokens/{token_id}", "person")
+def revoke_token(tx: Transaction, caller: Caller, body: OfToken) -> dict[str, str]:
+    """Revoke a token. Its open streams and connections end."""
+    token = tx.by_prefix(Token, body.token_id)
+    if token is None or not (caller.is_admin or token.account_id == caller.id):
+        raise NotFound(f"There is no token {body.token_id!r}.")
+    revoke(tx, token, caller.name)
+    return {"id": token.id}

@@ -1,0 +1,113 @@
+"""`login`, `person` and `agent`."""
+
+import click
+
+from yourcall.cli.session import ask_password, person_api, segment
+from yourcall.cli.terminal import SHORT_ID, json_option, print_json
+from yourcall.client.http import Api
+from yourcall.model.templates import visible
+from yourcall.settings.places import find_server
+
+_role_option = click.option("--role", "roles", multiple=True, help="A role; may be repeated.")
+
+
+@click.command()
+@click.argument("name", required=False)
+@json_option
+def login(name: str | None, as_json: bool) -> None:
+    """Print a token for 8 hours. Use it as: eval "$(yourcall login)"."""
+    with Api(find_server()[0], None) as api:
+        session = ask_password(api, name)
+    if as_json:
+        print_json(session)
+    else:
+        click.echo(f"export YOURCALL_TOKEN={session['token']}")
+
+
+def _group(kind: str, plural: str) -> click.Group:
+    group = click.Group(kind, help=f"Manage {plural} and their tokens.")
+
+    @group.command("list", help=f"List the {plural}.")
+    @json_option
+    def list_(as_json: bool) -> None:
+        listing = person_api().get(f"/{plural}")
+        if as_json:
+            return print_json(listing)
+        for each in listing[plural]:
+            marks = [*each["roles"], *["(disabled)"] * each["disabled"]]
+            line = f"{each['id'][:SHORT_ID]}  {each['name']}  {', '.join(marks)}"
+            click.echo(visible(line.rstrip(), lines=False))
+        return None
+
+    @group.command(help=f"Add one of the {plural}, and print what they sign in with.")
+    @click.argument("name")
+    @_role_option
+    @json_option
+    def add(name: str, roles: tuple[str, ...], as_json: bool) -> None:
+        api = person_api()
+        added = api.post(f"/{plural}", name=name, roles=roles)
+        if kind == "person":
+            added |= api.post(f"/accounts/{added['id']}/links")
+        if as_json:
+            print_json(added)
+        else:
+            click.echo(added.get("url", added["token"]))
+
+    @group.command(help="Replace the roles, or disable or enable the account.")
+    @click.argument("name")
+    @_role_option
+    @click.option("--no-roles", is_flag=True, help="Take away every role.")
+    @click.option("--disable/--enable", "disabled", default=None)
+    @json_option
+    def change(
+        name: str, roles: tuple[str, ...], no_roles: bool, disabled: bool | None, as_json: bool
+    ) -> None:
+        body = {"roles": roles if roles or no_roles else None, "disabled": disabled}
+        account = person_api().call("PATCH", f"/accounts/{segment(name)}", body)
+        if as_json:
+            print_json(account)
+
+    @group.command(help="Make a further token, and print it.")
+    @click.argument("name")
+    @click.option("--label", help="What it is for.")
+    @json_option
+    def token(name: str, label: str | None, as_json: bool) -> None:
+        issued = person_api().post(f"/accounts/{segment(name)}/tokens", label=label)
+        if as_json:
+            print_json(issued)
+        else:
+            click.echo(issued["token"])
+
+    @group.command(help="List an account's tokens.")
+    @click.argument("name")
+    @json_option
+    def tokens(name: str, as_json: bool) -> None:
+        listing = person_api().get(f"/accounts/{segment(name)}/tokens")
+        if as_json:
+            return print_json(listing)
+        for each in listing["tokens"]:
+            label = visible(each["label"], lines=False)
+            click.echo(f"{each['id'][:SHORT_ID]}  {each['created_at'][:10]}  {label}")
+        return None
+
+    @group.command(help="Revoke a token by its id.")
+    @click.argument("token_id")
+    def revoke(token_id: str) -> None:
+        person_api().call("DELETE", f"/tokens/{segment(token_id)}")
+
+    return group
+
+
+person, agent = _group("person", "people"), _group("agent", "agents")
+
+
+@person.command()
+@click.argument("name")
+@json_option
+def invite(name: str, as_json: bool) -> None:
+    """Print a one-time link at which a person sets a new password."""
+    link = person_api().post(f"/accounts/{segment(name)}/links")
+    if as_json:
+        print_json(link)
+    else:
+        click.echo(link["url"])

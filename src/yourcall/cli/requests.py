@@ -1,0 +1,202 @@
+"""Reading and answering requests."""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from yourcall.cli.session import person_api, segment
+from yourcall.cli.terminal import SHORT_ID, json_option, print_block, print_json, words
+from yourcall.client.http import Api
+from yourcall.model import quorum
+from yourcall.model.accounts import fold
+from yourcall.model.clock import Clock
+from yourcall.model.errors import Invalid
+from yourcall.model.templates import visible
+from yourcall.model.values import Json, parse
+from yourcall.story import cards, requests
+from yourcall.story.cards import Choice
+
+F = TypeVar("F", bound=Callable[..., Any])
+_COLOURS = {"high": "yellow", "critical": "red"}
+
+
+def _deciding(command: F) -> F:
+    """The arguments that every answer takes."""
+    for option in (
+        json_option,
+        click.option("--pause", is_flag=True, help="Record the answer, and pause the goal."),
+        click.option("--otp", help="A one-time code, where one is needed."),
+        click.option("--confirm", is_flag=True, help="Confirm a critical approval."),
+        click.option("--conditions", help="Conditions to pass on to the agent."),
+        click.option("--reason", "--rationale", "-m", "reason", help="Why; the agent is told."),
+        click.argument("request_id"),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.option("--limit", default=50, show_default=True)
+@json_option
+def inbox(limit: int, as_json: bool) -> None:
+    """List what is waiting, most pressing first."""
+    listing, say = person_api().get("/requests", status="pending", limit=limit), words()
+    if as_json:
+        print_json(listing)
+        return
+    for request in listing["requests"]:
+        click.echo(f"{request['id'][:SHORT_ID]}  ", nl=False)
+        click.secho(cards.headline(say, request), bold=True)
+        click.echo(f"{'':{SHORT_ID}}  {_badges(request)} · {cards.lead(say, request)}")
+    if not listing["requests"] or listing["next_cursor"]:
+        click.echo(say("terminal.more" if listing["requests"] else "terminal.empty"))
+
+
+@click.command()
+@click.argument("request_id")
+@json_option
+def show(request_id: str, as_json: bool) -> None:
+    """Show one request in full."""
+    request, say = _fetch(person_api(), request_id), words()
+    if as_json:
+        print_json(request)
+        return
+    card, goal = requests.card(say, request), visible(request["goal_title"], lines=False)
+    click.echo(f"{cards.lead(say, request)} · {say('request.goal', title=goal)}")
+    click.secho(card.headline, bold=True)
+    click.echo(_badges(request))
+    for block in card.blocks:
+        print_block(block)
+    if request["status"] != "pending":
+        click.secho(f"\n{cards.ending(say, request)}", bold=True)
+        return
+    click.echo(f"\n{cards.if_unanswered(say, request)}\n{say('terminal.to_answer')}")
+    for choice in card.choices:
+        click.echo(f"  {_command_for(request, choice)}  # {choice.detail or choice.label}")
+    click.echo(f"  {request['url']}")
+
+
+@click.command()
+@_deciding
+def approve(request_id: str, **options: Any) -> None:
+    """Approve a request."""
+    api = person_api()
+    _decide(api, _fetch(api, request_id), {"decision": "approve"}, **options)
+
+
+@click.command()
+@_deciding
+def reject(request_id: str, **options: Any) -> None:
+    """Reject a request. Its goal cannot ask for the same again, until `allow-again`."""
+    api = person_api()
+    _decide(api, _fetch(api, request_id), {"decision": "reject"}, **options)
+
+
+@click.command()
+@_deciding
+@click.argument("changes", nargs=-1, metavar="[NAME=VALUE]...")
+@click.option("--arguments", help="The changes as a JSON object.")
+def modify(
+    request_id: str, changes: tuple[str, ...], arguments: str | None, **options: Any
+) -> None:
+    """Approve with changed arguments. With no changes, say that you are still editing."""
+    api = person_api()
+    request = _fetch(api, request_id)
+    body: Json = {"decision": "modify"}
+    if arguments is not None:
+        body["arguments"] = parse(arguments.encode(errors="replace"))
+    if changes:
+        choices = requests.card(words(), request).choices
+        edit = next((each for each in choices if each.into == "arguments"), None)
+        if edit is None or arguments is not None:
+            raise Invalid("Give NAME=VALUE only for a request with arguments, and without JSON.")
+        body = requests.answer(edit, _typed(edit, changes))
+    _decide(api, request, body, **options)
+
+
+@click.command()
+@_deciding
+@click.argument("given", nargs=-1, required=True, metavar="ANSWER | NAME=VALUE...")
+def answer(request_id: str, given: tuple[str, ...], **options: Any) -> None:
+    """Answer with an option, with text, or with NAME=VALUE for each field of a form."""
+    api = person_api()
+    request = _fetch(api, request_id)
+    body, rest = {"answer": " ".join(given)}, given
+    for choice in requests.card(words(), request).choices:
+        if named := choice.answer.get("decision"):
+            rest = given[1:] if fold(given[0]) == fold(named) else ()
+        if choice.form and rest and (named or not choice.single):
+            body = requests.answer(choice, _typed(choice, rest))
+            break
+        rest = given
+    _decide(api, request, body, **options)
+
+
+@click.command("allow-again")
+@click.argument("request_id")
+def allow_again(request_id: str) -> None:
+    """Let an agent ask again for what a request rejected."""
+    person_api().post(f"/requests/{segment(request_id)}/allow-again")
+    click.echo(words()("page.allowed_again"))
+
+
+def _fetch(api: Api, request_id: str) -> Json:
+    request: Json = api.get(f"/requests/{segment(request_id)}")
+    return request
+
+
+def _typed(choice: Choice, pairs: tuple[str, ...]) -> dict[str, str]:
+    names = [field.name for field in choice.form]
+    typed = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals or name not in names:
+            raise Invalid(f"Expected NAME=VALUE with one of {', '.join(names)}, not {name!r}.")
+        typed[name] = value
+    return typed
+
+
+def _decide(api: Api, request: Json, body: Json, *, as_json: bool, **options: Any) -> None:
+    say = words()
+    confirm = options["confirm"]
+    agrees = body.get("decision", body.get("answer")) in quorum.AGREEING
+    if request["risk"] == "critical" and agrees and not confirm and sys.stdin.isatty():
+        word = say("request.confirm_word")
+        confirm = fold(click.prompt(say("request.confirm", word=word), err=True)) == word
+    note = "additional_context" if request["type"] == "clarification" else "rationale"
+    extras = {note: options["reason"], "conditions": options["conditions"], "otp": options["otp"]}
+    extras |= {"confirm": confirm, "resume": not options["pause"]}
+    decided = api.post(f"/requests/{request['id']}/decision", **body | extras)
+    if as_json:
+        print_json(decided)
+    elif decided["status"] == "pending":
+        click.echo(say("terminal.recorded"))
+    else:
+        click.echo(f"{cards.ending(say, decided)} · {cards.headline(say, decided)}")
+
+
+def _badges(request: Json) -> str:
+    say, urgency = words(), request["urgency"]
+    badges = [click.style(say(f"urgency.{urgency}"), fg=_COLOURS.get(urgency))]
+    if request.get("irreversible"):
+        badges.append(click.style(say("request.irreversible"), fg="yellow"))
+    if request["status"] == "pending":
+        badges.append(cards.time_left(say, request, Clock().now()))
+    return " · ".join(badges)
+
+
+def _command_for(request: Json, choice: Choice) -> str:
+    given = choice.answer.get("decision", choice.answer.get("answer"))
+    short = request["id"][:SHORT_ID]
+    if given in ("approve", "reject", "modify") and "decision" in choice.answer:
+        parts = [given, short]
+    else:
+        spelt = given if isinstance(given, str) else json.dumps(given)
+        parts = ["answer", short, *([] if given is None else [shlex.quote(spelt)])]
+    is_text = choice.single and given is None
+    parts += ["…"] if is_text else [f"{shlex.quote(field.name)}=…" for field in choice.form]
+    return visible(f"yourcall {' '.join(parts)}", lines=False)

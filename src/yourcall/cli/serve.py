@@ -1,0 +1,40 @@
+"""`serve`."""
+
+import asyncio
+import gc
+import logging
+import signal
+
+import click
+
+from yourcall.model.clock import Clock
+from yourcall.settings import server as settings
+from yourcall.settings.places import DEFAULT_PORT
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=DEFAULT_PORT, type=click.IntRange(0, 65535), show_default=True)
+@click.option("--reset-admin", is_flag=True, help="Print a new set-up link for `admin`.")
+def serve(host: str, port: int, reset_admin: bool) -> None:
+    """Run the server."""
+    from yourcall.server import serving
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+
+    async def main() -> None:
+        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        for signum in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(signum, lambda *_: loop.call_soon_threadsafe(stop.set))
+        async with serving.serve(
+            settings.load(), host, port, Clock(), reset_admin=reset_admin
+        ) as up:
+            gc.freeze()  # what is loaded by now stays, so the collector need not look at it again
+            click.echo(f"yourcall is serving at {up.ledger.settings.public_url}")
+            if up.setup_link:
+                click.echo(
+                    f"Set the password of `admin` here (the link works once):\n  {up.setup_link}"
+                )
+            await stop.wait()
+
+    serving.run(main())

@@ -1,0 +1,125 @@
+"""`@action`: makes a function a recorded, gated step."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar, overload
+
+import msgspec
+
+from yourcall.client.attempts import Attempt
+from yourcall.client.entry import current_scope
+from yourcall.client.link import drive
+from yourcall.client.signature import Signature
+from yourcall.model.actions import Definition
+from yourcall.model.errors import Invalid
+from yourcall.model.states import Level
+from yourcall.model.templates import Wording, field_names
+from yourcall.model.values import Json, convert
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+@overload
+def action(function: Callable[P, R], /) -> Callable[P, R]: ...
+@overload
+def action(
+    *,
+    intent: Wording | None = None,
+    outcome: Wording | None = None,
+    rationale: str | None = None,
+    irreversible: bool = False,
+    approval: bool | None = None,
+    category: str | None = None,
+    risk: Level | None = None,
+    urgency: Level | None = None,
+    timeout_seconds: float | None = None,
+    required_approvals: str | Sequence[str] = (),
+    assignees: str | Sequence[str] = (),
+    version: str | int | None = None,
+    key: str | Sequence[str] | None = None,
+    name: str | None = None,
+) -> Callable[[Callable[P, R]], Callable[P, R]]: ...
+def action(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Record each call in the current goal, and make it wait for a person where it must.
+
+    `intent` and `outcome` are templates over the arguments and `result`. An `irreversible` action
+    asks by default, and is never repeated without a person's word. `key` names the arguments that
+    tell calls apart, if not all do. Raise `version` when the body changes what an approval means.
+    """
+    caller = sys._getframe(1)
+    namespace = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
+
+    def decorate(target: Callable[..., Any]) -> Callable[..., Any]:
+        return _wrap(target, dict(options), namespace)
+
+    return decorate if function is None else decorate(function)
+
+
+def names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _wrap(function: Callable[..., Any], options: Json, namespace: Json) -> Callable[..., Any]:
+    if isinstance(function, staticmethod | classmethod):
+        return type(function)(_wrap(function.__func__, options, namespace))
+    if not callable(function):
+        raise Invalid("@action takes keywords only, as in @action(intent=...).")
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise Invalid(f"{function.__name__}() is a generator, whose end cannot be recorded.")
+    signature = Signature(function, namespace)
+    declared = _declare(function, signature, options)
+    name, is_async = declared["name"], inspect.iscoroutinefunction(function)
+
+    async def body(bound: inspect.BoundArguments) -> Any:
+        result = function(*bound.args, **bound.kwargs)
+        if is_async:
+            return await result
+        if inspect.iscoroutine(result):
+            result.close()
+            raise Invalid(f"{name}() returned a coroutine. Declare it with `async def`.")
+        return result
+
+    def attempt(args: tuple[Any, ...], kwargs: Json) -> Attempt:
+        scope = current_scope(name)
+        arguments, receiver = signature.propose(args, kwargs)
+        proposal = declared | {"arguments": arguments}
+        if arguments:
+            proposal["arguments_schema"] = signature.schema_for(arguments)
+        if declared.get("irreversible"):
+            proposal["result_schema"] = signature.result_schema
+        wire = scope.entry.link.awaiting if is_async else scope.entry.link.blocking
+        return Attempt(scope, wire, signature, proposal, receiver, body)
+
+    async def awaiting(*args: Any, **kwargs: Any) -> Any:
+        return await attempt(args, kwargs).perform()
+
+    def blocking(*args: Any, **kwargs: Any) -> Any:
+        return drive(attempt(args, kwargs).perform())
+
+    return functools.wraps(function)(awaiting if is_async else blocking)
+
+
+def _declare(function: Callable[..., Any], signature: Signature, options: Json) -> Json:
+    """What every proposal of this action says. Mistakes surface here, at import."""
+    name = options.pop("name", None) or function.__qualname__.rpartition("<locals>.")[2]
+    key = options.pop("key", None)
+    for several in ("required_approvals", "assignees"):
+        options[several] = names(options.get(several) or ())
+    try:
+        definition = convert(options | {"source": function.__module__}, Definition)
+    except Invalid as error:
+        raise Invalid(f"@action on {name}(): {error}") from None
+    used = {
+        "key": set(names(key or ())),
+        "intent": field_names(definition.intent or ""),
+        "outcome": field_names(definition.outcome or "") - {"result"},
+    }
+    for option, parameters in used.items():
+        if unknown := parameters - set(signature.names):
+            raise Invalid(f"@action on {name}(): `{option}` names no parameter: {sorted(unknown)}.")
+    selected = {} if key is None else {"key_arguments": names(key)}
+    declared: Json = msgspec.to_builtins(definition)
+    return declared | selected | {"name": name}

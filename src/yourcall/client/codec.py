@@ -1,0 +1,177 @@
+"""Turns one annotated value into JSON and back, so that what a person sees is what runs."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from pydantic_core import SchemaValidator
+
+from yourcall.model.errors import Invalid
+from yourcall.model.values import MAX_DEPTH, Json, encode, too_deep
+
+_CONFIG = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
+_AS_THEY_ARE = (str, int, bool, type(None))
+_VALIDATORS = ("function-before", "function-after", "function-wrap")
+
+
+class Changed(Exception):
+    """Validators turn what a person wrote into `json`, which is something else."""
+
+    def __init__(self, json: Any) -> None:
+        self.json = json
+
+
+class Codec:
+    """Every method raises `Invalid`, naming `what`, for a value that does not fit."""
+
+    def __init__(self, annotation: Any, what: str) -> None:
+        self.what = what
+        self._annotation = annotation = type(None) if annotation is None else annotation
+        self._simple = annotation if annotation in _AS_THEY_ARE else None
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Any]:
+        try:
+            try:
+                return TypeAdapter(self._annotation, config=_CONFIG)
+            except PydanticUserError as error:
+                if error.code != "type-adapter-config-unused":  # a model has its own config
+                    raise
+                return TypeAdapter(self._annotation)
+        except PydanticUserError:
+            raise Invalid(
+                f"{self.what} has the type {self._annotation!r}, which has no JSON form. Use JSON "
+                "types, a dataclass or a Pydantic model, and pass an id in place of a live object."
+            ) from None
+
+    def accept(self, value: Any) -> Any:
+        """Validate a caller's value, and return the JSON of what the validators made of it."""
+        if type(value) is self._simple:
+            return value
+        if self._annotation is Any:
+            return self.dump(value)
+        try:
+            value = self.adapter.validate_python(value, strict=False)
+        except ValidationError as error:
+            raise self._unfit(error) from None
+        json = self.dump(value)
+        # A secret is dumped as asterisks, for one, and the body must not be given those.
+        if self.adapter.dump_python(self.load(json)) != self.adapter.dump_python(value):
+            raise Invalid(
+                f"{self.what} would not be the same after being stored as JSON. If it is a secret, "
+                "read it inside the action."
+            )
+        return json
+
+    def dump(self, value: Any) -> Any:
+        """A copy in plain JSON types."""
+        if type(value) is self._simple:
+            return value
+        if self._annotation is Any:
+            return _plain(value, self.what, 0)
+        try:
+            json = self.adapter.dump_python(
+                value, mode="json", by_alias=True, round_trip=True, warnings="error"
+            )
+        except ValueError as error:
+            raise Invalid(f"{self.what} does not fit its annotation: {error}") from None
+        if self._has_sets:
+            json = _sort_sets(json, self.adapter.dump_python(value, by_alias=True, round_trip=True))
+        return _plain(json, self.what, 0)
+
+    def load(self, json: Any, *, validated: bool = True) -> Any:
+        """The value whose JSON this is. Validators that have had their say get no second one."""
+        if type(json) is self._simple:
+            return json
+        if self._annotation is Any:
+            return msgspec.json.decode(encode(json))
+        text, checked = encode(json), None
+        try:
+            value = self.adapter.validate_json(text, strict=False, by_name=True)
+            if (checked := self.dump(value)) == json:
+                return value
+        except ValidationError as error:
+            if not validated:
+                raise self._unfit(error) from None
+        try:
+            literal = self._bare.validate_json(text, strict=False, by_name=True)
+        except ValidationError as error:
+            if validated:
+                raise self._unfit(error) from None
+            raise Changed(checked) from None
+        if not validated and self.dump(literal) != checked:
+            raise Changed(checked)
+        return literal
+
+    def schema(self, place: str) -> Json:
+        """Its JSON Schema, to stand at the JSON pointer `place` in a larger one."""
+        if self._annotation is Any:
+            return {}
+        try:
+            return self.adapter.json_schema(ref_template=f"#{place}/$defs/{{model}}")
+        except PydanticUserError:
+            return {}
+
+    @cached_property
+    def _has_sets(self) -> bool:
+        return b'"uniqueItems"' in encode(self.schema(""))
+
+    @cached_property
+    def _bare(self) -> SchemaValidator:
+        schema = _without_user_validators(self.adapter.core_schema)
+        return SchemaValidator(schema, {"val_json_bytes": "base64"}, _use_prebuilt=False)
+
+    def _unfit(self, error: ValidationError) -> Invalid:
+        causes = (
+            ".".join(map(str, each["loc"])) + ": " * bool(each["loc"]) + each["msg"]
+            for each in error.errors()[:5]
+        )
+        return Invalid(f"{self.what} does not fit its annotation: {'; '.join(causes)}.")
+
+
+def _plain(value: Any, what: str, depth: int) -> Any:
+    kind = type(value)
+    if kind in _AS_THEY_ARE or (kind is float and math.isfinite(value)):
+        return value
+    if kind is float:
+        raise Invalid(f"{what} holds {value}, which JSON cannot express.")
+    if depth >= MAX_DEPTH:
+        raise too_deep(what)
+    if kind in (list, tuple):
+        return [_plain(item, what, depth + 1) for item in value]
+    if isinstance(value, dict) and all(type(key) is str for key in value):
+        return {key: _plain(item, what, depth + 1) for key, item in value.items()}
+    raise Invalid(f"{what} holds a {kind.__name__} that is not plain JSON. Annotate its type.")
+
+
+def _sort_sets(json: Any, python: Any) -> Any:
+    """A set's order differs between processes, and must not make one call look like another."""
+    if isinstance(json, list) and isinstance(python, set | frozenset):
+        return sorted(json, key=encode)
+    if isinstance(json, list) and isinstance(python, list | tuple):
+        return [_sort_sets(*pair) for pair in zip(json, python, strict=True)]
+    if isinstance(json, dict) and isinstance(python, dict):
+        pairs = zip(json.items(), python.values(), strict=True)
+        return {key: _sort_sets(item, other) for (key, item), other in pairs}
+    return json
+
+
+def _without_user_validators(schema: Any) -> Any:
+    """Pydantic's own functions stay, since they build types such as paths."""
+    if isinstance(schema, list):
+        return [_without_user_validators(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if isinstance(schema.get("type"), str) and schema["type"] in _VALIDATORS:
+        module = getattr(schema["function"]["function"], "__module__", None) or ""
+        if module.partition(".")[0] not in ("pydantic", "pathlib", "collections", "functools"):
+            named = {"ref": schema["ref"]} if "ref" in schema else {}
+            return _without_user_validators(schema["schema"]) | named
+    kept = ("default", "metadata", "serialization")
+    is_schema = isinstance(schema.get("type"), str)
+    return {
+        key: value if is_schema and key in kept else _without_user_validators(value)
+        for key, value in schema.items()
+    }

@@ -1,0 +1,220 @@
+"""One WebSocket that carries every call of one event loop, and outlives server restarts.
+
+Every command that the SDK sends can be repeated, so whatever was unanswered is simply sent again.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+import msgspec
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+
+from yourcall.model.errors import Invalid, Unauthorized, Unavailable, YourCallError, from_problem
+from yourcall.settings.places import LOOPBACK, find_server
+
+_Kind = Literal["ok", "held", "wake", "error"]
+_decode_frame = msgspec.json.Decoder(list[tuple[int, _Kind, Any]]).decode
+_FIRST_PATIENCE = 5.0  # a server that has never answered is more likely absent than restarting
+_FRAME_BYTES = 2**15
+
+
+@dataclass(slots=True)
+class Reply:
+    value: Any
+    held: int | None = None  # if the caller must wait: what to pass to `Connection.changed`
+
+
+@dataclass(slots=True)
+class _Call:
+    item: bytes
+    reply: asyncio.Future[Reply]
+    began: float
+    patience: float
+
+
+class Connection:
+    def __init__(self, url: str | None, token: str | None, patience: float) -> None:
+        self._url, self._token, self._patience = url, token, patience
+        self._ids = count(1)
+        self._calls: dict[int, _Call] = {}
+        self._wakes: dict[int, asyncio.Future[None]] = {}
+        self._out: list[bytes] = []
+        self._has_out = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
+        self._has_connected = False
+
+    async def call(self, name: str, body: bytes, patience: float | None = None) -> Reply:
+        """Raises `Unavailable` once the server has been away for `patience` seconds."""
+        if patience is None:
+            patience = (
+                self._patience if self._has_connected else min(self._patience, _FIRST_PATIENCE)
+            )
+        id_ = next(self._ids)
+        item = b'[%d,"%b",%b]' % (id_, name.encode(), body)
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._calls[id_] = _Call(item, reply, time.monotonic(), patience)
+        self._send(item)
+        if self._task is None:
+            self._task = asyncio.create_task(self._stay_connected())
+        try:
+            return await reply
+        finally:
+            self._calls.pop(id_, None)
+
+    async def changed(self, held: int, timeout: float | None) -> bool:
+        """Wait until a held reply may be out of date. False if the time ran out first."""
+        if (wake := self._wakes.get(held)) is None:
+            return True
+        try:
+            if timeout is None:
+                await wake
+            else:
+                await asyncio.wait([wake], timeout=max(timeout, 0))
+            return wake.done()
+        finally:
+            if self._wakes.pop(held, None):
+                self._send(b'[%d,"forget",{}]' % held)
+
+    async def close(self) -> None:
+        if task := self._task:
+            task.cancel()
+            await asyncio.wait([task])
+        self._fail(Unavailable("The client was closed."), lambda call: True)
+        for wake in self._wakes.values():
+            wake.cancel()
+
+    def _send(self, item: bytes) -> None:
+        self._out.append(item)
+        self._has_out.set()
+
+    async def _stay_connected(self) -> None:
+        try:
+            lost_at, pause = time.monotonic(), 0.02
+            while self._calls or self._wakes:
+                url, token = find_server(self._url, self._token)
+                try:
+                    async with _dial(url, token) as socket:
+                        self._has_connected = True
+                        cause, was_served = await self._converse(socket)
+                    if was_served:
+                        lost_at, pause = time.monotonic(), 0.02
+                except (OSError, EOFError, WebSocketException, YourCallError) as error:
+                    if refusal := _refusal(error, token):
+                        self._fail(refusal, lambda call: True)
+                        self._wake(*self._wakes)
+                        return
+                    cause = str(error) or type(error).__name__
+                self._give_up(url, cause, lost_at)
+                await asyncio.sleep(pause)
+                pause = min(pause * 2, 0.5)
+        finally:
+            self._task = None
+
+    def _give_up(self, url: str, cause: str, lost_at: float) -> None:
+        now = time.monotonic()
+        self._fail(
+            Unavailable(f"Cannot reach yourcall at {url} ({cause}). Is `yourcall serve` running?"),
+            lambda call: now - max(call.began, lost_at) >= call.patience,
+        )
+
+    async def _converse(self, socket: ClientConnection) -> tuple[str, bool]:
+        """Returns why the conversation ended, and whether the server had answered properly."""
+        self._out = [call.item for call in self._calls.values()]
+        self._has_out.set()
+        self._wake(*self._wakes)  # a new connection knows nothing of the old one's waits
+        speaking, was_served = asyncio.create_task(self._speak(socket)), False
+        try:
+            while True:
+                for id_, kind, value in _decode_frame(await socket.recv(decode=False)):
+                    self._hear(id_, kind, value)
+                was_served = True
+        except ConnectionClosed:
+            return "the connection was lost", was_served
+        except (msgspec.DecodeError, LookupError, TypeError, AttributeError):
+            return "its reply was malformed", False
+        finally:
+            speaking.cancel()
+
+    async def _speak(self, socket: ClientConnection) -> None:
+        with suppress(ConnectionClosed):
+            while await self._has_out.wait():
+                self._has_out.clear()
+                items, self._out = self._out, []
+                frame: list[bytes] = []
+                size = 0
+                for item in items:
+                    if frame and size + len(item) > _FRAME_BYTES:
+                        await socket.send(b"[%b]" % b",".join(frame))
+                        frame, size = [], 0
+                    frame.append(item)
+                    size += len(item)
+                if frame:
+                    await socket.send(b"[%b]" % b",".join(frame))
+
+    def _hear(self, id_: int, kind: _Kind, value: Any) -> None:
+        call = self._calls.get(id_)
+        if kind == "wake":
+            self._wake(id_)
+        elif call is None or call.reply.done():
+            return
+        elif kind != "error":
+            if kind == "held":
+                self._wakes[id_] = call.reply.get_loop().create_future()
+            call.reply.set_result(Reply(value, id_ if kind == "held" else None))
+        elif isinstance(error := from_problem(value), Unavailable) and (
+            time.monotonic() - call.began < call.patience
+        ):
+            call.reply.get_loop().call_later(0.25, self._send_again, id_)
+        else:
+            call.reply.set_exception(error)
+
+    def _send_again(self, id_: int) -> None:
+        if call := self._calls.get(id_):
+            self._send(call.item)
+
+    def _wake(self, *ids: int) -> None:
+        for id_ in ids:
+            if (wake := self._wakes.pop(id_, None)) and not wake.done():
+                wake.set_result(None)
+
+    def _fail(self, error: YourCallError, which: Callable[[_Call], bool]) -> None:
+        for id_, call in tuple(self._calls.items()):
+            if which(call):
+                del self._calls[id_]
+                if not call.reply.done():
+                    call.reply.set_exception(type(error)(str(error), **error.details))
+
+
+def _dial(url: str, token: str | None) -> connect:
+    if not url.startswith(("http://", "https://")):
+        raise Invalid(f"The server's address must begin with http:// or https://, not {url!r}.")
+    return connect(
+        f"ws{url.removeprefix('http')}/api/v1/calls",
+        additional_headers={"Authorization": f"Bearer {token}"} if token else None,
+        proxy=None if urlsplit(url).hostname in LOOPBACK else True,
+        compression=None,
+        max_size=None,
+        open_timeout=5,
+        close_timeout=1,
+        ping_interval=10,
+        ping_timeout=20,
+    )
+
+
+def _refusal(error: Exception, token: str | None) -> YourCallError | None:
+    """The error, if trying again cannot help."""
+    if isinstance(error, InvalidStatus) and error.response.status_code in (401, 403):
+        if token is None:
+            return Unauthorized("No token was given. Pass `token=`, or set YOURCALL_TOKEN.")
+        try:
+            return from_problem(msgspec.json.decode(error.response.body))
+        except (msgspec.DecodeError, LookupError, TypeError, AttributeError):
+            return Unauthorized(f"The server refused the connection: {error}.")
+    return error if isinstance(error, YourCallError) else None

@@ -1,0 +1,121 @@
+"""One entry into a goal, and the scope in which its calls are told apart."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from typing import Any, TypeVar
+
+import msgspec
+
+from yourcall.client.link import FOREVER, Link, Wire
+from yourcall.model.errors import NoGoal, Pending, Unavailable
+from yourcall.model.requests import Decision
+from yourcall.model.templates import visible
+from yourcall.model.values import derived_id
+
+T = TypeVar("T")
+_lock = threading.Lock()
+
+
+@dataclass
+class Entry:
+    link: Link
+    goal_id: str
+    number: int
+    run: str | None
+    wait: float | None
+    decisions: dict[str, Decision] = field(default_factory=dict)
+    left_pending: set[str] = field(default_factory=set)  # calls whose wait ran out
+    announced: set[str] = field(default_factory=set)
+    is_open: bool = True
+
+    def note(self, decisions: Iterable[Decision]) -> None:
+        """Keep decisions in the order in which this entry last met them."""
+        for decision in decisions:
+            self.decisions.pop(decision.id, None)
+            self.decisions[decision.id] = decision
+
+
+class Ordinals:
+    """Numbers identical calls: each gets the lowest that none holds, in flight or succeeded."""
+
+    def __init__(self) -> None:
+        self._next: dict[str, int] = {}
+        self._freed: dict[str, list[int]] = {}
+
+    def take(self, *identity: object) -> tuple[str, int]:
+        call = derived_id(*identity)
+        with _lock:
+            if self._freed.get(call):
+                return call, heappop(self._freed[call])
+            ordinal = self._next.get(call, 0)
+            self._next[call] = ordinal + 1
+        return call, ordinal
+
+    def free(self, call: str, ordinal: int) -> None:
+        with _lock:
+            heappush(self._freed.setdefault(call, []), ordinal)
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Where a call is made: in an entry, perhaps within an action's body or a work item."""
+
+    entry: Entry
+    ordinals: Ordinals
+    parent_id: str | None = None
+    item_id: str | None = None
+
+    @property
+    def parent_call(self) -> str | None:
+        return self.parent_id and self.parent_id.rpartition("-")[0]
+
+
+SCOPE: ContextVar[Scope | None] = ContextVar("yourcall_scope", default=None)
+
+
+def current_scope(name: str) -> Scope:
+    scope = SCOPE.get()
+    if scope is None or not scope.entry.is_open:
+        raise NoGoal(
+            f"{name}() was called outside a goal, so it did not run. Call it inside `with "
+            "client.goal(...)`; in a thread of your own, through `contextvars.copy_context().run`."
+        )
+    return scope
+
+
+def parsed(value: Any, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise Unavailable(f"The server's reply was malformed: {error}.") from None
+
+
+class Wait:
+    """One call's wait for people, limited by the goal's `wait`."""
+
+    def __init__(self, entry: Entry, wire: Wire, call: str) -> None:
+        self._entry, self._wire, self._call = entry, wire, call
+        self._until = None if entry.wait is None else time.monotonic() + entry.wait
+        self.patience: float | None = None
+        entry.left_pending.discard(call)
+
+    async def for_change(
+        self, held: int, request_id: str | None, url: str, what: Callable[[], str]
+    ) -> None:
+        """Return when it is worth asking again, or raise `Pending`."""
+        if self._until is None:  # no outage should end a wait that has no limit
+            self.patience = FOREVER
+        left = None if self._until is None else self._until - time.monotonic()
+        if (left is None or left > 0) and (
+            subject := request_id or url
+        ) not in self._entry.announced:
+            self._entry.announced.add(subject)
+            sys.stderr.write(f"yourcall: {visible(what(), lines=False)}\n  {url}\n")
+        if not await self._wire.changed(held, left):
+            self._entry.left_pending.add(self._call)
+            raise Pending(request_id, url)

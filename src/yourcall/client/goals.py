@@ -1,0 +1,155 @@
+"""A goal as an agent's code sees it. `Goal` drives the coroutines of `AsyncGoal`."""
+
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from contextlib import suppress
+from contextvars import Token
+from functools import wraps
+from types import TracebackType
+from typing import Any, Concatenate, ParamSpec, Self, TypedDict, TypeVar
+
+from yourcall.client import questions
+from yourcall.client.actions import names
+from yourcall.client.attempts import describe
+from yourcall.client.entry import SCOPE, Entry, Ordinals, Scope, parsed
+from yourcall.client.link import BRIEFLY, Link, Wire, drive
+from yourcall.model.errors import NoGoal, Pending, Rejected, YourCallError
+from yourcall.model.requests import Decision
+from yourcall.model.states import Level
+from yourcall.model.values import Json, new_id
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class _Opened(TypedDict):
+    goal_id: str
+    entry: int
+    decisions: list[Decision]
+
+
+class AsyncGoal:
+    """Made by `AsyncClient.goal`, and entered with `async with`."""
+
+    def __init__(self, link: Link, wire: Wire, opening: Json, wait: float | None) -> None:
+        self._link, self._wire, self._opening, self._wait = link, wire, opening, wait
+        self._root: Scope | None = None
+        self._outer: Token[Scope | None] | None = None
+
+    @property
+    def id(self) -> str:
+        return self._entry.goal_id
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """What people have decided in this goal, with edits and conditions. The latest is last."""
+        return list(self._entry.decisions.values())
+
+    async def ask(
+        self,
+        question: str,
+        options: Sequence[Any] | Mapping[Any, str] | None = None,
+        default: Any = None,
+        form: questions.Form | None = None,
+        urgency: Level | None = None,
+        *,
+        context: str | None = None,
+        allow_other: bool = False,
+        timeout_seconds: float | None = None,
+        assignees: str | Sequence[str] = (),
+    ) -> Any:
+        """Ask a person, and return one of the `options`, an instance of the `form`, or text.
+
+        `default` is used if the deadline of a low or medium `urgency` passes.
+        """
+        packet = {
+            "question": question,
+            "options": options,
+            "default": default,
+            "form": form,
+            "urgency": urgency,
+            "context": context,
+            "allow_other": allow_other,
+            "timeout_seconds": timeout_seconds,
+            "assignees": names(assignees),
+        }
+        return await questions.ask(self._scope, self._wire, packet)
+
+    async def __aenter__(self) -> Self:
+        opening = self._opening | {"idempotency_key": None if self._opening["key"] else new_id()}
+        opened = parsed((await self._wire.call("open_goal", opening)).value, _Opened)
+        entry = Entry(self._link, opened["goal_id"], opened["entry"], opening["run"], self._wait)
+        entry.note(opened["decisions"])
+        self._root = Scope(entry, Ordinals())
+        self._outer = SCOPE.set(self._root)
+        return self
+
+    async def __aexit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        entry = self._entry
+        entry.is_open = False
+        with suppress(ValueError):  # it was entered in another task
+            assert self._outer
+            SCOPE.reset(self._outer)
+        leaving = {"goal_id": entry.goal_id, "run": entry.run}
+        if error is None:
+            if not entry.left_pending:
+                await self._wire.call("leave_goal", leaving)
+        elif not (_only(error, Pending) or isinstance(error, GeneratorExit)):
+            how = "rejected" if _only(error, Rejected) else "interrupted"
+            with suppress(YourCallError):  # the caller's own exception matters more
+                leaving |= {"how": how, "error": describe(error)}
+                await self._wire.call("leave_goal", leaving, None if how == "rejected" else BRIEFLY)
+
+    @property
+    def _entry(self) -> Entry:
+        if self._root is None:
+            raise NoGoal("The goal has not been entered. Use it in a `with` block.")
+        return self._root.entry
+
+    @property
+    def _scope(self) -> Scope:
+        """The scope that the caller is in, if that is within this goal."""
+        if not self._entry.is_open:
+            raise NoGoal("The goal's `with` block has ended.")
+        assert self._root
+        scope = SCOPE.get()
+        return scope if scope and scope.entry is self._entry else self._root
+
+
+def _only(error: BaseException, kind: type[BaseException]) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return error.split(kind)[1] is None
+    return isinstance(error, kind)
+
+
+def _blocking(
+    method: Callable[Concatenate[AsyncGoal, P], Coroutine[Any, Any, R]],
+) -> "Callable[Concatenate[Goal, P], R]":
+    @wraps(method)
+    def call(goal: "Goal", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return drive(method(goal._inner, *args, **kwargs))
+
+    return call
+
+
+class Goal:
+    """Made by `Client.goal`, and entered with `with`. It has the names of `AsyncGoal`."""
+
+    def __init__(self, inner: AsyncGoal) -> None:
+        self._inner = inner
+
+    @property
+    def id(self) -> str:
+        return self._inner.id
+
+    @property
+    def decisions(self) -> list[Decision]:
+        return self._inner.decisions
+
+    ask = _blocking(AsyncGoal.ask)
+    __exit__ = _blocking(AsyncGoal.__aexit__)
+
+    def __enter__(self) -> Self:
+        drive(self._inner.__aenter__())
+        return self

@@ -1,0 +1,58 @@
+"""The REST API, for programs that act for a person."""
+
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import httpx2
+
+from yourcall.model.errors import Unavailable, from_problem
+from yourcall.model.values import Json, pack
+from yourcall.settings.places import LOOPBACK
+
+
+class Api:
+    """Raises the server's errors as `YourCallError`s."""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        self.url, self.token = url, token
+        self._http = httpx2.Client(
+            timeout=60,
+            trust_env=urlsplit(url).hostname not in LOOPBACK,
+            verify=url.startswith("https:"),  # plain HTTP has no use for the slow-loading roots
+        )
+
+    def get(self, path: str, /, **query: Any) -> Any:
+        return self.call("GET", path, query={k: v for k, v in query.items() if v is not None})
+
+    def post(self, path: str, /, **body: Any) -> Any:
+        return self.call("POST", path, body)
+
+    def call(
+        self, method: str, path: str, body: Json | None = None, query: Json | None = None
+    ) -> Any:
+        headers = {"content-type": "application/json"}
+        if self.token:
+            headers["authorization"] = f"Bearer {self.token}"
+        content = None if body is None else pack(body)
+        try:
+            reply = self._http.request(
+                method, f"{self.url}/api/v1{path}", content=content, params=query, headers=headers
+            )
+            if reply.is_success:
+                return reply.json()
+            raise from_problem(reply.json())
+        except (httpx2.TransportError, httpx2.InvalidURL) as error:
+            raise Unavailable(
+                f"Cannot reach yourcall at {self.url} ({error}). Is `yourcall serve` running?"
+            ) from None
+        except (ValueError, LookupError, TypeError):
+            raise Unavailable(f"What answers at {self.url} is not yourcall.") from None
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,134 @@
+"""Carries calls to the server from any thread or event loop, and keeps leases alive.
+
+The loop that an `AsyncClient` was entered on talks to the server directly. Everything else goes
+through a background thread, which also renews leases, so that a busy caller never looks lost.
+"""
+
+import asyncio
+import threading
+import time
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from yourcall.client.connection import Connection, Reply
+from yourcall.model.errors import Unavailable, YourCallError
+from yourcall.model.values import Json, encode, pack
+
+T = TypeVar("T")
+FOREVER, BRIEFLY = float("inf"), 1.0  # how long to wait for a server that is away
+_LONGEST_NAP = 0.1
+_MOST_RENEWED = 5000
+
+
+@dataclass(slots=True)
+class _Held:
+    action_id: str
+    period: float
+    renewed_at: float
+
+
+def drive(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run, on this thread, a coroutine whose wire blocks and which therefore never suspends."""
+    try:
+        coroutine.send(None)
+    except StopIteration as finished:
+        value: T = finished.value
+        return value
+    coroutine.close()
+    raise RuntimeError("A blocking call tried to await.")
+
+
+class Link:
+    def __init__(self, url: str | None, token: str | None, patience: float) -> None:
+        self.awaiting, self.blocking = Wire(self, blocks=False), Wire(self, blocks=True)
+        self.home_loop: asyncio.AbstractEventLoop | None = None
+        self.home = Connection(url, token, patience)
+        self.away = Connection(url, token, patience)
+        self._leases: dict[str, _Held] = {}
+        self._background: tuple[asyncio.AbstractEventLoop, asyncio.Event] | None = None
+        self._thread: threading.Thread | None = None
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def hold(self, action_id: str, lease: str, seconds: float) -> None:
+        self._leases[lease] = _Held(action_id, seconds / 3, time.monotonic())
+        self.background_loop()
+
+    def release(self, lease: str) -> None:
+        self._leases.pop(lease, None)
+
+    def background_loop(self) -> asyncio.AbstractEventLoop:
+        with self._lock:
+            if self._closed:
+                raise Unavailable("The client was closed.")
+            if self._background is None:
+                self._background = asyncio.new_event_loop(), asyncio.Event()
+                self._thread = threading.Thread(
+                    target=self._run, args=self._background, name="yourcall", daemon=True
+                )
+                self._thread.start()
+            return self._background[0]
+
+    def close_background(self) -> None:
+        with self._lock:
+            was_closed, self._closed = self._closed, True
+        if self._background and self._thread and not was_closed:
+            loop, stop = self._background
+            loop.call_soon_threadsafe(stop.set)
+            self._thread.join()
+
+    def _run(self, loop: asyncio.AbstractEventLoop, stop: asyncio.Event) -> None:
+        async def main() -> None:
+            renewing = asyncio.create_task(self._renew())
+            await stop.wait()
+            renewing.cancel()
+            await self.away.close()
+
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(main())
+
+    async def _renew(self) -> None:
+        while True:
+            now, held = time.monotonic(), self._leases.copy()
+            due = {}
+            for lease, terms in held.items():
+                if now - terms.renewed_at >= terms.period and len(due) < _MOST_RENEWED:
+                    due[terms.action_id], terms.renewed_at = lease, now
+            if due:
+                with suppress(YourCallError):  # the outcome is recorded however late it comes
+                    await self.away.call("renew_leases", encode({"leases": due}))
+            await asyncio.sleep(_LONGEST_NAP)
+
+
+class Wire:
+    """A link as one caller uses it. With `blocks`, its coroutines finish without suspending."""
+
+    def __init__(self, link: Link, *, blocks: bool) -> None:
+        self._link, self._blocks = link, blocks
+
+    async def call(self, name: str, fields: Json, patience: float | None = None) -> Reply:
+        return await self.send(name, pack(fields), patience)
+
+    async def send(self, name: str, body: bytes, patience: float | None = None) -> Reply:
+        if self._is_home():
+            return await self._link.home.call(name, body, patience)
+        loop = self._link.background_loop()
+        return await self._hop(self._link.away.call(name, body, patience), loop)
+
+    async def changed(self, held: int, timeout: float | None) -> bool:
+        if self._is_home():
+            return await self._link.home.changed(held, timeout)
+        loop = self._link.background_loop()
+        return await self._hop(self._link.away.changed(held, timeout), loop)
+
+    def _is_home(self) -> bool:
+        return not self._blocks and asyncio.get_running_loop() is self._link.home_loop
+
+    async def _hop(self, call: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLoop) -> T:
+        future = asyncio.run_coroutine_threadsafe(call, loop)
+        try:
+            return future.result() if self._blocks else await asyncio.wrap_future(future)
+        finally:
+            future.cancel()

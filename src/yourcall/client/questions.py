@@ -1,0 +1,85 @@
+"""Filing a request from a goal, and waiting for it to end."""
+
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from typing import Any
+
+from pydantic import BaseModel
+
+from yourcall.client.codec import Changed, Codec
+from yourcall.client.entry import Scope, Wait, parsed
+from yourcall.client.link import Wire
+from yourcall.model.errors import Cancelled, Expired, Invalid, Unavailable
+from yourcall.model.requests import RequestView
+from yourcall.model.states import RequestStatus
+from yourcall.model.values import Json, derived_id, pack
+
+
+async def request(scope: Scope, wire: Wire, packet: Json) -> RequestView:
+    """File the request, or find it again, and return it once it is answered or defaulted."""
+    entry = scope.entry
+    pack(packet)  # refuses what cannot be sent
+    timing = ("urgency", "timeout_seconds")
+    call, ordinal = scope.ordinals.take({k: v for k, v in packet.items() if k not in timing})
+    key = derived_id(scope.parent_call, call, ordinal)
+    place = {"goal_id": entry.goal_id, "run": entry.run, "work_item_id": scope.item_id, "key": key}
+    wait, step, fields = Wait(entry, wire, key), "file_request", packet | place
+    try:
+        while True:
+            reply = await wire.call(step, fields, wait.patience)
+            view = parsed(reply.value, RequestView)
+            entry.note(view["decisions"])
+            if view["status"] is not RequestStatus.PENDING:
+                break
+            if reply.held is None:
+                raise Unavailable("The server neither answered the request nor made it wait.")
+            what = f"waiting for an answer: {view['headline'].get('en', view['type'])}"
+            await wait.for_change(reply.held, view["id"], view["url"], what.__str__)
+            step, fields = "get_request", {"request_id": view["id"]}
+    except BaseException:
+        scope.ordinals.free(call, ordinal)
+        raise
+    # An ended request keeps its ordinal, so that asking again is a new question.
+    if view["status"] is RequestStatus.EXPIRED:
+        raise Expired("Nobody answered in time.", request_id=view["id"])
+    if view["status"] is RequestStatus.CANCELLED:
+        raise Cancelled("The request was withdrawn.", request_id=view["id"])
+    return view
+
+
+async def ask(scope: Scope, wire: Wire, packet: Json) -> Any:
+    """A clarification. `packet` has the arguments of `goal.ask`."""
+    form, options, default = packet["form"], packet["options"], packet["default"]
+    packet = packet | {"type": "clarification"}
+    codec = Codec(form, "The answer") if isinstance(form, type) else None
+    if codec:
+        packet["form"] = codec.schema("")
+        packet["default"] = None if default is None else codec.accept(default)
+    elif isinstance(default, Enum):
+        packet["default"] = default.value
+    packet["options"] = None if options is None else _options(options)
+    while True:
+        outcome = (await request(scope, wire, packet))["outcome"]
+        if outcome is None or "answer" not in outcome:
+            raise Unavailable("The server's reply holds no answer.")
+        answer = outcome["answer"]
+        if codec is None:
+            members = (each for each in options or () if isinstance(each, Enum))
+            return next((member for member in members if member.value == answer), answer)
+        try:
+            return codec.load(answer, validated=outcome["decision"] != "answer")
+        except Changed as tidied:
+            return codec.load(tidied.json)
+        except Invalid as error:  # the model's own validators know more than its schema
+            packet["context"] = f"{packet['context'] or ''}\n\n{error}".strip()
+
+
+def _options(options: Sequence[Any] | Mapping[Any, str]) -> list[Any]:
+    if isinstance(options, str):
+        raise Invalid("`options` is a list of choices, not one string.")
+    if isinstance(options, Mapping):
+        return [{"value": value, "description": text} for value, text in options.items()]
+    return [option.value if isinstance(option, Enum) else option for option in options]
+
+
+Form = type[BaseModel] | Json

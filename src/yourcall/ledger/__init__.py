@@ -1,0 +1,1 @@
+"""The commands, by subject. Each checks the present state, changes it and records the events."""

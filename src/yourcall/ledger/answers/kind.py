@@ -1,0 +1,59 @@
+"""The rules of one type of request."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from yourcall.model.accounts import fold
+from yourcall.model.errors import Invalid
+from yourcall.model.goals import Goal
+from yourcall.model.requests import Answer, Request
+from yourcall.model.states import Level
+from yourcall.model.values import Json
+from yourcall.store.transaction import Transaction
+
+
+@dataclass
+class Reading:
+    """What an answer means. `fields` go into the `Decision`."""
+
+    decision: str
+    fields: Json = field(default_factory=dict)
+    ends: bool = True
+
+
+@dataclass
+class Filing:
+    """What a packet from an agent means."""
+
+    headline: str | None
+    urgency: Level = "medium"
+    risk: Level | None = None
+    fingerprint: str | None = None  # if it can be rejected: what a rejection is remembered by
+    roles: tuple[str, ...] = ()  # that policy requires
+    packet: Json = field(default_factory=dict)  # what the ledger adds to it
+
+
+def _nothing(tx: Transaction, goal: Goal, request: Request) -> None:
+    """The agent reads the outcome, and that is all."""
+
+
+@dataclass
+class Kind:
+    # Checks an answer, and raises `Invalid` if it does not fit.
+    read: Callable[[Transaction, Goal, Request, Answer], Reading]
+    # Checks a packet of this type, if agents may file one.
+    file: Callable[[Transaction, Goal, Any], Filing] | None = None
+    # Called once the request has ended by an answer or by its deadline.
+    settle: Callable[[Transaction, Goal, Request], None] = _nothing
+
+
+def choice(answer: Answer, choices: Sequence[str]) -> str:
+    """The decision, whatever its letter case, and whether it came as `decision` or `answer`."""
+    given = answer.decision or answer.answer
+    if isinstance(given, str) and (chosen := fold(given).replace(" ", "_")) in choices:
+        return chosen
+    raise Invalid(
+        f"`decision` must be one of {', '.join(choices)}, not {given!r}.",
+        why="no_such_choice",
+    )

@@ -1,0 +1,86 @@
+"""Opening and withdrawing requests, whoever raises them."""
+
+from typing import Any
+
+from yourcall.ledger import journal
+from yourcall.model import deadlines
+from yourcall.model.clock import iso, millis
+from yourcall.model.goals import Goal, Rejection
+from yourcall.model.requests import Request
+from yourcall.model.states import LEVELS, Level, RequestStatus, RequestType
+from yourcall.model.templates import Language, shorten
+from yourcall.model.values import Json, encode, new_id
+from yourcall.store.transaction import Transaction
+
+_LONGEST_HEADLINE = 300
+_BEYOND_ANY_TIME = 2**48
+
+
+def open_request(
+    tx: Transaction,
+    goal: Goal,
+    type_: RequestType,
+    packet: Json,
+    *,
+    headline: dict[Language, str],
+    urgency: Level,
+    digest: str = "",
+    timeout: float | None = None,
+    id_: str | None = None,
+    announce: Json | None = None,
+    **fields: Any,
+) -> Request:
+    """`headline` is in the agent's words, if any. `announce` adds to the event's data."""
+    ladder = deadlines.ladder(tx.settings.deadlines, type_, urgency, packet, timeout)
+    expires_at = tx.now + sum(millis(step.after_seconds) for step in ladder)
+    request = Request(
+        id=id_ or new_id(),
+        number=tx.next_number,
+        goal_id=goal.id,
+        goal_title=goal.title,
+        agent_id=goal.agent_id,
+        agent_name=goal.agent_name,
+        type=type_,
+        urgency=urgency,
+        created_at=tx.now,
+        expires_at=expires_at,
+        due_at=tx.now + millis(ladder[0].after_seconds),
+        rank=LEVELS[::-1].index(urgency) * _BEYOND_ANY_TIME + expires_at,
+        ladder=ladder,
+        size=len(encode(packet)),
+        digest=digest,
+        headline={key: shorten(text, _LONGEST_HEADLINE) for key, text in headline.items()},
+        packet=packet,
+        **fields,
+    )
+    tx.insert(request)
+    tx.update(goal, requests=goal.requests + 1, requests_open=goal.requests_open + 1)
+    data = {
+        "request_id": request.id,
+        "type": type_,
+        "urgency": urgency,
+        "expires_at": iso(expires_at),
+        "digest": digest[:32],
+    }
+    tx.record(goal, "human_interaction_required", request.id, data | (announce or {}))
+    journal.tell(tx, goal, "asked", "answerers", urgency, request)
+    return request
+
+
+def withdraw(tx: Transaction, goal: Goal, request: Request, reason: str) -> None:
+    if request.status is RequestStatus.PENDING:
+        outcome = {"decision": "withdrawn", "reason": reason}
+        journal.end_request(tx, goal, request, RequestStatus.CANCELLED, outcome)
+
+
+def remember_rejection(tx: Transaction, goal: Goal, fingerprint: str, request: Request) -> None:
+    if standing_rejection(tx, goal, fingerprint) is None:
+        id_ = goal.id + fingerprint
+        tx.insert(Rejection(id=id_, goal_id=goal.id, request_id=request.id))
+        tx.update(goal, rejections=goal.rejections + 1)
+
+
+def standing_rejection(tx: Transaction, goal: Goal, fingerprint: str) -> Request | None:
+    """The request in which a person refused this, unless they have since let it be asked again."""
+    rejection = tx.get(Rejection, goal.id + fingerprint, within=goal) if goal.rejections else None
+    return tx.need(Request, rejection.request_id) if rejection else None

@@ -1,0 +1,102 @@
+"""A person decides. Every door that takes an answer ends here."""
+
+from yourcall.ledger import deadlines, goals, journal
+from yourcall.ledger.answers.kinds import KINDS
+from yourcall.model import quorum
+from yourcall.model.accounts import Caller
+from yourcall.model.clock import iso
+from yourcall.model.commands import command
+from yourcall.model.errors import Conflict, Forbidden, Invalid, YourCallError
+from yourcall.model.goals import Goal
+from yourcall.model.requests import Answer, Decision, Request, RequestView, request_view
+from yourcall.model.states import GoalStatus, RequestStatus
+from yourcall.model.values import derived_id, digest, new_id
+from yourcall.store import requests
+from yourcall.store.transaction import Transaction
+
+_MOST_DECISIONS = 100
+
+
+@command("POST /requests/{request_id}/decision", "person")
+def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourCallError:
+    """Answer a request. An invalid answer leaves it open; a late one is told who won."""
+    request = requests.visible(tx, caller, body.request_id)
+    goal = tx.need(Goal, request.goal_id)
+    for named in (body.approval_id, body.clarification_id):
+        if named not in (None, request.id):
+            raise Invalid(f"The answer names request {named!r}, but was sent to {request.id!r}.")
+    require_answerer(caller, request)
+    decision_id = derived_id(caller.id, request.id, body) if body.idempotency_key else new_id()
+    if any(earlier.id == decision_id for earlier in request.decisions):
+        return request_view(request, tx.settings.public_url)
+    deadlines.catch_up(tx, goal, request)
+    if request.status is not RequestStatus.PENDING:
+        return _lost_race(request)
+
+    reading = KINDS[request.type].read(tx, goal, request, body)
+    decision = Decision(
+        id=decision_id,
+        request_id=request.id,
+        person_id=caller.id,
+        by=caller.name,
+        roles=caller.account.roles,
+        at=iso(tx.now),
+        decision=reading.decision,
+        rationale=body.rationale or body.feedback,
+        conditions=body.conditions,
+        additional_context=body.additional_context,
+        confirmed=body.confirm,
+        **reading.fields,
+    )
+    ends = reading.ends
+    if ends and decision.decision in quorum.AGREEING:
+        ends = _completes_agreement(request, decision)
+    if not ends and len(request.decisions) >= _MOST_DECISIONS:
+        raise Conflict(f"A request holds at most {_MOST_DECISIONS} notes. Approve or reject it.")
+    _record(tx, goal, request, decision, ends=ends)
+    if not body.resume and goal.status is GoalStatus.ACTIVE:
+        goals.pause(tx, goal, caller.name)
+    return request_view(request, tx.settings.public_url)
+
+
+def require_answerer(caller: Caller, request: Request) -> None:
+    if not quorum.may_answer(caller.account, request.roles, request.assignees):
+        who = ", ".join(request.roles or request.assignees)
+        raise Forbidden(f"This request is for: {who}.", why="not_for_you", who=who)
+
+
+def _completes_agreement(request: Request, decision: Decision) -> bool:
+    """Whether enough people have now agreed. An edit is a different thing, and is asked anew."""
+    if request.risk == "critical" and not decision.confirmed:
+        raise Invalid("This is critical, so approving it needs `confirm: true`.", why="unconfirmed")
+    if decision.digest != request.digest:
+        return True
+    agreed = quorum.agreements(request.decisions, request.digest)
+    if any(earlier.person_id == decision.person_id for earlier in agreed):
+        raise Conflict("You have already agreed. Someone else must, too.", why="already_agreed")
+    missing = quorum.missing_roles(request.roles, [*agreed, decision])
+    if missing and len(missing) == len(quorum.missing_roles(request.roles, agreed)):
+        who = ", ".join(missing)
+        raise Conflict(f"Your role has agreed. Still needed: {who}.", why="role_agreed", who=who)
+    return not missing
+
+
+def _record(
+    tx: Transaction, goal: Goal, request: Request, decision: Decision, *, ends: bool
+) -> None:
+    tx.update(request, decisions=[*request.decisions, decision])
+    facts = {"decision": decision.decision, "by": decision.by, "decision_digest": digest(decision)}
+    if not ends:
+        tx.record(goal, "decision_recorded", request.id, facts | {"request_id": request.id})
+        return
+    outcome = facts if decision.answer is None else facts | {"answer": decision.answer}
+    journal.end_request(tx, goal, request, RequestStatus.ANSWERED, outcome)
+    KINDS[request.type].settle(tx, goal, request)
+
+
+def _lost_race(request: Request) -> Conflict:
+    assert request.outcome
+    decision, by = request.outcome["decision"], request.outcome.get("by")
+    how = f"{by} decided: {decision}" if by else f"it is {request.status}"
+    winner = {"status": request.status, "decision": decision, "by": by, "at": iso(request.ended_at)}
+    return Conflict(f"This request has already ended; {how}.", winner=winner, why="already_ended")

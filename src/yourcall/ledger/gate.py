@@ -1,0 +1,161 @@
+"""The gate: takes a pending action to running, to a person, or to a refusal."""
+
+from yourcall.ledger import asking, journal
+from yourcall.model import quorum
+from yourcall.model.actions import Action, ActionReply
+from yourcall.model.clock import millis
+from yourcall.model.goals import Goal
+from yourcall.model.requests import Decision, Request, request_url
+from yourcall.model.states import ACTION_MOVES, ActionStatus, GoalStatus, RequestType
+from yourcall.model.templates import LANGUAGES, fill
+from yourcall.model.values import Json
+from yourcall.policy.gate import Ruling, judge
+from yourcall.store.transaction import Transaction
+
+
+def ruling_on(tx: Transaction, goal: Goal, action: Action, arguments: Json) -> Ruling:
+    return judge(tx.settings, goal.agent_name, action.name, action.definition, arguments)
+
+
+def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
+    """Take the action as far as it may go now. Without a lease it stops short of starting."""
+    if action.status is not ActionStatus.PENDING or _held_by(goal, action):
+        return
+    ruling = ruling_on(tx, goal, action, action.arguments)
+    if ruling.effect == "forbid":
+        journal.move_action(
+            tx, goal, action, ActionStatus.REJECTED, "forbidden", error=ruling.reason
+        )
+        return
+    if ruling.effect == "ask" or action.concerns:
+        agreed = _unspent_agreements(tx, action, ruling)
+        if not agreed or quorum.missing_roles(ruling.roles, agreed):
+            lapsed = action.approved_at is not None and not agreed
+            reason = "approval_lapsed" if lapsed else "needs_approval"
+            ask(tx, goal, action, "approval_request", reason, ruling, agreed)
+            return
+    if lease is not None:
+        journal.move_action(
+            tx,
+            goal,
+            action,
+            ActionStatus.RUNNING,
+            "started" if action.approved_at is None else "started_as_approved",
+            leases=[*action.leases, lease],
+            due_at=lease_end(tx),
+            started_at=tx.now,
+            approved_at=None,
+            exposed=action.exposed or action.definition.irreversible,
+        )
+
+
+def _held_by(goal: Goal, action: Action) -> str | None:
+    return None if goal.status is GoalStatus.ACTIVE else goal.status.replace("_", " ")
+
+
+def lease_end(tx: Transaction) -> int:
+    return tx.now + millis(tx.settings.lease_seconds)
+
+
+def _unspent_agreements(tx: Transaction, action: Action, ruling: Ruling) -> list[Decision]:
+    """Decisions that still stand, and were made about exactly what would run now."""
+    lapse = millis(tx.settings.approval_lapse_seconds)
+    if action.approved_at is None or tx.now - action.approved_at >= lapse:
+        return []
+    agreed = quorum.agreements(tx.need(Request, action.request_id).decisions, action.digest)
+    return [decision for decision in agreed if decision.confirmed or ruling.risk != "critical"]
+
+
+def ask(
+    tx: Transaction,
+    goal: Goal,
+    action: Action,
+    type_: RequestType,
+    reason: str,
+    ruling: Ruling,
+    agreed: list[Decision],
+) -> None:
+    """Make the action wait for a person. Those who have `agreed` to it are not asked again."""
+    definition = action.definition
+    packet = {
+        "action": action.name,
+        "arguments": action.arguments,
+        "irreversible": definition.irreversible,
+        "why_asked": reason,
+    }
+    optional = {
+        "intent": definition.intent,
+        "rationale": definition.rationale,
+        "version": definition.version,
+        "categories": ruling.categories,
+        "policy_reason": ruling.reason,
+        "concerns": action.concerns,
+        "proposed_arguments": None if action.edited is None else action.proposed,
+        "arguments_schema": definition.arguments_schema,
+        "result_schema": definition.result_schema if action.concerns else None,
+    }
+    intent = definition.intent
+    request = asking.open_request(
+        tx,
+        goal,
+        type_,
+        packet | {name: value for name, value in optional.items() if value},
+        headline={key: fill(intent, action.arguments, key) for key in LANGUAGES} if intent else {},
+        urgency=ruling.urgency,
+        digest=action.digest,
+        timeout=definition.timeout_seconds,
+        risk=ruling.risk,
+        roles=ruling.roles,
+        assignees=definition.assignees,
+        decisions=agreed,
+        action_id=action.id,
+        item_id=action.item_id,
+        run=action.run,
+    )
+    journal.move_action(
+        tx, goal, action, ActionStatus.WAITING, reason, request_id=request.id, approved_at=None
+    )
+
+
+def withdraw_question(tx: Transaction, goal: Goal, action: Action, reason: str) -> None:
+    if action.status is ActionStatus.WAITING:
+        asking.withdraw(tx, goal, tx.need(Request, action.request_id), reason)
+
+
+def cancel(tx: Transaction, goal: Goal, action: Action, reason: str, by: str | None = None) -> None:
+    withdraw_question(tx, goal, action, reason)
+    journal.move_action(tx, goal, action, ActionStatus.CANCELLED, reason, by)
+
+
+def holds(action: Action, lease: str | None) -> bool:
+    return action.status is ActionStatus.RUNNING and action.leases[-1] == lease
+
+
+def reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> ActionReply:
+    """Tell the caller how the action stands. One that must wait is woken when that changes."""
+    if action.status in ACTION_MOVES and not holds(action, lease):
+        tx.watch(action.id, goal.id)
+    if action.reason == "expired" and lease and action.collected_by is None:
+        tx.update(action, collected_by=lease)
+    request = tx.need(Request, action.request_id) if action.request_id else None
+    public_url = tx.settings.public_url
+    return ActionReply(
+        id=action.id,
+        goal_id=goal.id,
+        name=action.name,
+        status=action.status,
+        reason=action.reason,
+        attempt=action.attempt,
+        arguments=action.arguments,
+        edited=action.edited is not None,
+        edit_checked=action.edit_checked,
+        lease=lease if holds(action, lease) else None,
+        lease_seconds=tx.settings.lease_seconds,
+        held_by=_held_by(goal, action) if action.status is ActionStatus.PENDING else None,
+        request_id=action.request_id,
+        url=request_url(public_url, request.id) if request else f"{public_url}/goals/{goal.id}",
+        decisions=request.decisions if request else [],
+        result=action.result,
+        result_lost=action.result_lost,
+        error=action.error,
+    )

@@ -1,0 +1,86 @@
+"""Leases: how the ledger learns that a running action's process is lost, or is back."""
+
+from typing import Annotated, TypedDict
+
+from msgspec import Meta
+
+from yourcall.ledger import gate, journal
+from yourcall.model.accounts import Caller
+from yourcall.model.actions import Action
+from yourcall.model.clock import iso
+from yourcall.model.commands import command
+from yourcall.model.goals import Goal
+from yourcall.model.states import ActionStatus
+from yourcall.model.values import Body, Id, Json, Key
+from yourcall.store import actions
+from yourcall.store.transaction import Transaction
+
+UNKNOWN = "outcome_unknown"
+
+
+class Renewal(Body, frozen=True):
+    leases: Annotated[dict[Id, Key], Meta(max_length=10_000)]  # by action id
+
+
+class Renewed(TypedDict):
+    lost: list[str]
+
+
+@command("POST /actions/renew", "agent")
+def renew_leases(tx: Transaction, caller: Caller, body: Renewal) -> Renewed:
+    """Say that these actions are still running. Send it every third of `lease_seconds`."""
+    found = [actions.visible(tx, caller, action_id) for action_id in body.leases]
+    for goal, action in found:
+        reclaim(tx, goal, action, body.leases[action.id])
+    return {"lost": [each.id for _, each in found if not gate.holds(each, body.leases[each.id])]}
+
+
+def reclaim(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
+    """The last holder is alive. If it was taken for lost and nothing has run since, it was not."""
+    if action.ended_at is not None or action.leases[-1:] != [lease]:
+        return
+    if action.status is ActionStatus.RUNNING:
+        tx.update(action, due_at=gate.lease_end(tx))
+        return
+    gate.withdraw_question(tx, goal, action, "came_back")
+    journal.move_action(
+        tx,
+        goal,
+        action,
+        ActionStatus.RUNNING,
+        "came_back",
+        due_at=gate.lease_end(tx),
+        approved_at=None,
+    )
+
+
+def lose(tx: Transaction, goal: Goal, action: Action) -> None:
+    """A running action will report no outcome. Only a person may repeat an irreversible one."""
+    irreversible = action.definition.irreversible
+    if goal.has_ended:
+        gate.cancel(tx, goal, action, UNKNOWN if irreversible else "goal_ended")
+        if irreversible:
+            journal.tell(tx, goal, UNKNOWN, "owner", "high", data={"action_id": action.id})
+    elif irreversible:
+        tx.update(action, concerns=[lost_concern(action)])
+        ruling = gate.ruling_on(tx, goal, action, action.arguments)
+        gate.ask(tx, goal, action, "outcome_unknown", UNKNOWN, ruling, [])
+    else:
+        journal.move_action(tx, goal, action, ActionStatus.PENDING, "lost")
+
+
+def lost_concern(action: Action) -> Json:
+    return {"kind": "lost", "at": iso(action.started_at)}
+
+
+def expire_due(tx: Transaction, limit: int) -> int:
+    expired = actions.due(tx, tx.now, limit)
+    for action in expired:
+        lose(tx, tx.need(Goal, action.goal_id), action)
+    return len(expired)
+
+
+def extend_all(tx: Transaction) -> None:
+    """Nobody could renew while the server was away, so every holder gets a full lease to call."""
+    for action in actions.due(tx, gate.lease_end(tx), 2**31):
+        tx.update(action, due_at=gate.lease_end(tx))

@@ -1,0 +1,75 @@
+"""The ledger as its doors see it: who is calling, and a way to run any command."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from yourcall.access.callers import Callers
+from yourcall.ledger import timers
+from yourcall.model.accounts import Caller
+from yourcall.model.clock import Clock
+from yourcall.model.commands import COMMANDS, Command
+from yourcall.model.errors import YourCallError
+from yourcall.model.values import Json, convert
+from yourcall.settings.server import Settings
+from yourcall.store.store import Store, open_store
+from yourcall.store.writer import Outcome as Outcome
+
+LONGEST_WAIT = 3600
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.settings, self.clock, self.feed = store.settings, store.clock, store.feed
+        self.callers = Callers(store)
+
+    async def call(self, name: str, caller: Caller, **fields: Any) -> Any:
+        """Run the command of this name, for a door that has the fields at hand."""
+        command = COMMANDS[name]
+        command.admit(caller)
+        return await self.execute(command, caller, convert(fields, command.body))
+
+    async def execute(self, command: Command, caller: Caller, body: Any) -> Any:
+        """Run a command that has admitted its caller. A body's `wait` holds the reply back."""
+        if command.place == "reader":
+            return await self.store.read(lambda reader: command.run(reader, caller, body))
+        if command.place == "task":
+            return await command.run(self.store, caller, body)
+        loop = asyncio.get_running_loop()
+        until = loop.time() + min(LONGEST_WAIT, getattr(body, "wait", 0))
+        while True:
+            outcome = await self.store.outcome(lambda tx: command.run(tx, caller, body))
+            if isinstance(outcome.value, YourCallError):
+                raise outcome.value
+            if not outcome.watched or self.feed.closed or loop.time() >= until:
+                return outcome.value
+            changed = asyncio.Event()
+            cancel = self.feed.watch(outcome.watched, outcome.cursor, changed.set)
+            try:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(until):
+                        await changed.wait()
+            finally:
+                cancel()
+            await self.callers.identify(caller.secret)
+
+    def submit(
+        self, command: Command, caller: Caller, fields: Json, done: Callable[[Outcome], None]
+    ) -> None:
+        """Queue a `ledger` command without the cost of a task. Raises if it is not admitted."""
+        command.admit(caller)
+        body = convert(fields, command.body)
+        self.store.writer.submit(lambda tx: command.run(tx, caller, body), done)
+
+
+@asynccontextmanager
+async def open_ledger(settings: Settings, clock: Clock) -> AsyncIterator[Ledger]:
+    async with open_store(settings, clock) as store:
+        timekeeper = asyncio.create_task(timers.keep_time(store))
+        try:
+            yield Ledger(store)
+        finally:
+            timekeeper.cancel()
+            await asyncio.wait([timekeeper])

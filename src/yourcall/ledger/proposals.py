@@ -1,0 +1,171 @@
+"""Which call is which: a proposal finds its earlier attempt, or becomes a new one."""
+
+from operator import attrgetter
+
+from yourcall.ledger import asking, gate, goals, journal, leases
+from yourcall.model.accounts import Caller
+from yourcall.model.actions import Action, ActionReply, Definition
+from yourcall.model.clock import iso
+from yourcall.model.commands import command
+from yourcall.model.errors import Invalid, NotFound
+from yourcall.model.goals import Goal
+from yourcall.model.states import ActionStatus
+from yourcall.model.templates import LANGUAGES, fill, shorten
+from yourcall.model.values import Count, Id, Json, Key, Name, derived_id, digest, new_id
+from yourcall.store import actions
+from yourcall.store.transaction import Transaction
+
+_MOST_SHOWN = 5
+_definition_fields = attrgetter(*Definition.__struct_fields__)
+
+
+class Proposal(Definition, frozen=True, kw_only=True):
+    """Calls are the same if their parent, name, arguments, `key` and `run` are."""
+
+    goal_id: Id
+    name: Name
+    arguments: Json = {}
+    key: Key | None = None
+    idempotency_key: Key | None = None
+    key_arguments: list[str] | None = None  # if given, only these arguments tell calls apart
+    run: Key | None = None
+    entry: Count | None = None
+    parent_id: Id | None = None
+    work_item_id: Name | None = None
+    lease: Key | None = None  # if given, start at once if the action may run
+
+
+@command("POST /actions", "agent", status=201)
+def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionReply:
+    """Propose an action, or find the same call again. It may run only once it has started."""
+    goal = goals.own(tx, caller, body.goal_id)
+    call = _call_key(tx, goal, body)
+    first = tx.get(Action, f"{call}-1", within=goal)
+    action = tx.need(Action, f"{call}-{first.attempts}") if first else None
+    fields = zip(Definition.__struct_fields__, _definition_fields(body), strict=True)
+    definition = Definition(**dict(fields))
+    if action is not None:
+        leases.reclaim(tx, goal, action, body.lease)
+        _rejoin(tx, goal, action, definition, body.entry or goal.entries)
+    if action is None or _needs_further_attempt(tx, goal, action, body.lease):
+        goals.require_open(goal)
+        action = _new_attempt(tx, goal, call, action, definition, body)
+        if first:
+            tx.update(first, attempts=action.attempt)
+    # The agent has not yet seen a person's edit, so it must start that by a call of its own.
+    gate.advance(tx, goal, action, body.lease if action.edited is None else None)
+    return gate.reply(tx, goal, action, body.lease)
+
+
+def approval_digest(name: str, definition: Definition, arguments: Json) -> str:
+    return digest(name, definition.code, arguments)
+
+
+def _call_key(tx: Transaction, goal: Goal, body: Proposal) -> str:
+    parent = None
+    if body.parent_id is not None:
+        parent = tx.get(Action, body.parent_id, within=goal)
+        if parent is None or parent.goal_id != goal.id:
+            raise NotFound(f"`parent_id`: this goal has no action {body.parent_id!r}.")
+    selected = body.arguments
+    if body.key_arguments is not None:
+        if unknown := set(body.key_arguments) - set(selected):
+            raise Invalid(f"`key_arguments` names what is not an argument: {sorted(unknown)}.")
+        selected = {name: selected[name] for name in body.key_arguments}
+    key = body.key or body.idempotency_key or new_id()
+    return goal.id + derived_id(body.run, parent and parent.call, body.name, selected, key)
+
+
+def _rejoin(
+    tx: Transaction, goal: Goal, action: Action, definition: Definition, entry: int
+) -> None:
+    """Note that this entry has made the call, and hold an unstarted action to the present code."""
+    if action.entry < entry and (action.exposed or action.ended_at is None):
+        tx.update(action, entry=entry)
+    if action.status not in (ActionStatus.PENDING, ActionStatus.WAITING):
+        return
+    if _terms(action.definition) != _terms(definition) and action.reason != leases.UNKNOWN:
+        gate.cancel(tx, goal, action, "superseded")
+
+
+def _terms(definition: Definition) -> tuple[object, ...]:
+    caution = definition.approval, definition.required_approvals, definition.assignees
+    return *definition.code, *caution, definition.category, definition.risk
+
+
+def _needs_further_attempt(tx: Transaction, goal: Goal, latest: Action, lease: str | None) -> bool:
+    if latest.ended_at is None or latest.status is ActionStatus.COMPLETED:
+        return False
+    if latest.reason in ("rejected", "stopped"):
+        return asking.standing_rejection(tx, goal, latest.fingerprint) is None
+    if latest.reason == "expired":  # the agent is told once, however long it was away
+        return lease is None or latest.collected_by not in (None, lease)
+    return not goal.has_ended or latest.status is ActionStatus.FAILED
+
+
+def _new_attempt(
+    tx: Transaction,
+    goal: Goal,
+    call: str,
+    previous: Action | None,
+    definition: Definition,
+    body: Proposal,
+) -> Action:
+    attempt = previous.attempt + 1 if previous else 1
+    edited = previous.edited if previous and previous.definition.code == definition.code else None
+    action = Action(
+        id=f"{call}-{attempt}",
+        number=tx.next_number,
+        goal_id=goal.id,
+        call=call,
+        attempt=attempt,
+        name=body.name,
+        created_at=tx.now,
+        fingerprint=derived_id(body.name, body.arguments),
+        digest=approval_digest(body.name, definition, edited or body.arguments),
+        run=body.run,
+        parent_id=body.parent_id,
+        item_id=body.work_item_id,
+        entry=body.entry or goal.entries,
+        exposed=bool(previous and previous.exposed),
+        definition=definition,
+        proposed=body.arguments,
+        edited=edited,
+        edit_checked=edited is None or bool(previous and previous.edit_checked),
+    )
+    concerns = _concerns(tx, action, previous)
+    if previous:
+        tx.update(previous, exposed=False)
+    tx.insert(action)
+    tx.update(action, concerns=concerns)
+    tx.update(goal, actions=goal.actions + 1, actions_open=goal.actions_open + 1)
+    data = {"action_id": action.id, "name": action.name, "attempt": attempt}
+    tx.record(goal, "action_proposed", action.id, data)
+    if refusal := asking.standing_rejection(tx, goal, action.fingerprint):
+        journal.move_action(
+            tx, goal, action, ActionStatus.REJECTED, "rejected", request_id=refusal.id
+        )
+    return action
+
+
+def _concerns(tx: Transaction, action: Action, previous: Action | None) -> list[Json]:
+    """Signs that the effect may already have happened."""
+    if previous and previous.exposed:
+        if previous.status is not ActionStatus.FAILED:
+            return previous.concerns or [leases.lost_concern(previous)]
+        since = [_summary(other) for other in actions.ended_after(tx, previous, _MOST_SHOWN)]
+        at = iso(previous.ended_at)
+        return [{"kind": "failed_before", "error": previous.error, "at": at, "since": since}]
+    if action.definition.irreversible and action.entry > 1:
+        return [
+            {"kind": "similar", "arguments": other.arguments, **_summary(other)}
+            for other in actions.unmatched(tx, action, _MOST_SHOWN)
+        ]
+    return []
+
+
+def _summary(action: Action) -> Json:
+    intent = action.definition.intent
+    filled = {key: shorten(fill(intent, action.arguments, key)) for key in LANGUAGES if intent}
+    at = iso(action.started_at or action.created_at)
+    return {"action": action.name, "headline": filled, "status": action.status, "at": at}

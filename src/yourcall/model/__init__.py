@@ -1,0 +1,1 @@
+"""Types, transition tables and the deadline table. No I/O."""

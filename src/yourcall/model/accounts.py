@@ -1,0 +1,74 @@
+"""People and agents, and the tokens that prove who is calling."""
+
+from typing import Literal
+
+import msgspec
+
+from yourcall.model.rows import Row
+from yourcall.model.templates import Language
+
+ADMIN = "admin"
+AccountKind = Literal["person", "agent"]
+# `password` and `signin` are one-time links: they are exchanged for a session, never used as one.
+TokenKind = Literal["api", "session", "password", "signin"]
+
+
+class Account(Row, frozen=True, kw_only=True):
+    table = "accounts"
+    depth = 0
+    kind: AccountKind
+    name: str
+    folded_name: str
+    roles: list[str]
+    created_at: int
+    disabled: bool = False
+    password_hash: str | None = None
+    language: Language | None = None
+    timezone: str | None = None
+
+
+class Token(Row, frozen=True, kw_only=True):
+    """Its id is the hash of its secret, which is stored nowhere."""
+
+    table = "tokens"
+    account_id: str
+    kind: TokenKind
+    label: str
+    created_at: int
+    expires_at: int | None = None
+
+
+class Caller(msgspec.Struct, frozen=True):
+    """Who is calling, as authentication found. `secret` is the token that they showed."""
+
+    account: Account
+    token: Token
+    secret: str
+
+    @property
+    def id(self) -> str:
+        return self.account.id
+
+    @property
+    def name(self) -> str:
+        return self.account.name
+
+    @property
+    def is_person(self) -> bool:
+        return self.account.kind == "person"
+
+    @property
+    def is_admin(self) -> bool:
+        return self.is_person and ADMIN in map(fold, self.account.roles)
+
+    def may_see(self, agent_id: str | None) -> bool:
+        """People see every goal; an agent sees its own."""
+        return self.is_person or agent_id == self.account.id
+
+    def __repr__(self) -> str:
+        return f"Caller({self.account.kind} {self.name!r})"
+
+
+def fold(name: str) -> str:
+    """Names and roles match whatever their letter case and spacing."""
+    return " ".join(name.casefold().split())

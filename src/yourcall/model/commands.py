@@ -1,0 +1,59 @@
+"""The table of commands, from which come the REST routes, the SDK's calls and OpenAPI."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar, get_type_hints
+
+from yourcall.model.accounts import Caller
+from yourcall.model.errors import Forbidden
+from yourcall.model.values import Body
+
+F = TypeVar("F", bound=Callable[..., Any])
+Who = Literal["anyone", "agent", "person", "admin"]
+# ledger: f(transaction, caller, body), in order with every other command.
+# reader: f(reader, caller, body), on a thread, against committed rows.
+# task: async f(store, caller, body), for work that must not hold up the writer.
+Place = Literal["ledger", "reader", "task"]
+
+
+class Nothing(Body, frozen=True):
+    """The body of a command that takes no input."""
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    name: str
+    method: str
+    path: str
+    who: Who
+    place: Place
+    status: int
+    run: Callable[..., Any]
+    body: Any  # a `Body` type; the path's and the query's parameters are among its fields
+    reply: Any
+
+    def admit(self, caller: Caller) -> None:
+        if self.who == "agent" and caller.is_person:
+            raise Forbidden("Only an agent may do this. Use an agent's token.")
+        if self.who in ("person", "admin") and not caller.is_person:
+            raise Forbidden("Only a person may do this, and this token is an agent's.")
+        if self.who == "admin" and not caller.is_admin:
+            raise Forbidden("Only an admin may do this.", why="admins_only")
+
+
+COMMANDS: dict[str, Command] = {}
+
+
+def command(route: str, who: Who, *, on: Place = "ledger", status: int = 200) -> Callable[[F], F]:
+    """Enter a function in the table under its own name. `route` is like "POST /goals"."""
+
+    def enter(run: F) -> F:
+        method, path = route.split()
+        name, hints = run.__name__, get_type_hints(run)
+        assert name not in COMMANDS, f"two commands are named {name}"
+        COMMANDS[name] = Command(
+            name, method, path, who, on, status, run, hints["body"], hints["return"]
+        )
+        return run
+
+    return enter

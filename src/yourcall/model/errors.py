@@ -1,0 +1,151 @@
+"""Every error that yourcall raises on purpose, and its form on the wire (RFC 9457)."""
+
+from http import HTTPStatus
+from typing import Any
+
+
+class YourCallError(Exception):
+    """Has a stable `code`. `details["why"]`, if present, names its wording in the catalogue."""
+
+    code = "internal_error"
+    status = 500
+
+    def __init__(self, message: str, **details: Any) -> None:
+        super().__init__(message)
+        self.details = details
+
+    def problem(self) -> dict[str, Any]:
+        return self.details | {
+            "type": "about:blank",
+            "title": HTTPStatus(self.status).phrase,
+            "status": self.status,
+            "code": self.code,
+            "detail": str(self),
+        }
+
+
+class Unauthorized(YourCallError):
+    """The token or password is missing, wrong, expired or revoked."""
+
+    code, status = "unauthorized", 401
+
+
+class Forbidden(YourCallError):
+    """Policy forbids the action, or the caller may not do this."""
+
+    code, status = "forbidden", 403
+
+
+class NotFound(YourCallError):
+    """Nothing that the caller may see has this id."""
+
+    code, status = "not_found", 404
+
+
+class WrongMethod(YourCallError):
+    """The path exists, but not for this HTTP method."""
+
+    code, status = "method_not_allowed", 405
+
+
+class Conflict(YourCallError):
+    """The present state does not allow it. A lost race has `details["winner"]`."""
+
+    code, status = "conflict", 409
+
+
+class GoalFinished(YourCallError):
+    """The goal has ended, so nothing new can happen in it."""
+
+    code, status = "goal_finished", 409
+
+
+class TooLarge(YourCallError):
+    """A payload is past the size or nesting limit."""
+
+    code, status = "too_large", 413
+
+
+class Invalid(YourCallError):
+    """The input is malformed or does not fit."""
+
+    code, status = "invalid", 422
+
+
+class RateLimited(YourCallError):
+    """Too many attempts. `details["retry_after"]` is in seconds."""
+
+    code, status = "rate_limited", 429
+
+
+class Unavailable(YourCallError):
+    """The server or its database cannot be reached. Nothing gated has run."""
+
+    code, status = "unavailable", 503
+
+
+class Rejected(YourCallError):
+    """A person said no."""
+
+    code, status = "rejected", 409
+
+    @property
+    def reason(self) -> str | None:
+        """The person's reason, if they gave one."""
+        return self.details.get("reason")
+
+
+class Expired(YourCallError):
+    """Nobody answered in time. Asking again makes a new request."""
+
+    code, status = "expired", 409
+
+
+class Cancelled(YourCallError):
+    """The goal, action or request was stopped."""
+
+    code, status = "cancelled", 409
+
+
+class ActionFailed(YourCallError):
+    """Another process ran this same call, and it raised there."""
+
+    code, status = "action_failed", 409
+
+
+class NoGoal(YourCallError):
+    """An action was called outside a goal, so it did not run."""
+
+    code, status = "no_goal", 409
+
+
+class ResultUnavailable(YourCallError):
+    """The action finished earlier, but its result cannot be given again."""
+
+    code, status = "result_unavailable", 409
+
+
+class Pending(BaseException):
+    """The wait ran out and everything stays open. Enter the goal again to go on.
+
+    Not an `Exception`, so that `except Exception` cannot turn a wait into a fallback.
+    """
+
+    code = "pending"
+
+    def __init__(self, request_id: str | None, url: str) -> None:
+        super().__init__(request_id, url)
+        self.request_id, self.url = request_id, url
+
+    def __str__(self) -> str:
+        return f"Still waiting: {self.url}"
+
+
+_BY_CODE = {error.code: error for error in YourCallError.__subclasses__()}
+_STANDARD = ("type", "title", "status", "code", "detail")
+
+
+def from_problem(problem: dict[str, Any]) -> YourCallError:
+    """The error that a server described."""
+    details = {key: value for key, value in problem.items() if key not in _STANDARD}
+    return _BY_CODE.get(problem["code"], YourCallError)(problem["detail"], **details)

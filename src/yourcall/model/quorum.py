@@ -1,0 +1,39 @@
+"""Who has agreed, and whose agreement is still needed."""
+
+from collections.abc import Iterable, Sequence
+
+from yourcall.model.accounts import Account, fold
+from yourcall.model.requests import Decision
+
+AGREEING = {"approve", "modify", "retry"}
+
+
+def may_answer(person: Account, roles: Sequence[str], assignees: Sequence[str]) -> bool:
+    """Required roles decide who may answer; failing those, the assignees; failing those, anyone."""
+    held = {fold(role) for role in person.roles}
+    if roles:
+        return any(fold(role) in held for role in roles)
+    names = held | {person.folded_name, person.id}
+    return not assignees or any(fold(assignee) in names for assignee in assignees)
+
+
+def agreements(decisions: Iterable[Decision], digest: str) -> list[Decision]:
+    """The decisions that agree to exactly this."""
+    return [each for each in decisions if each.decision in AGREEING and each.digest == digest]
+
+
+def missing_roles(required: Sequence[str], signers: Sequence[Decision]) -> list[str]:
+    """The roles left over when each signer stands for at most one, chosen to cover the most."""
+    held = [{fold(role) for role in signer.roles} for signer in signers]
+    stands_for: dict[int, str] = {}
+
+    def seat(role: str, tried: set[int]) -> bool:
+        for signer, roles in enumerate(held):
+            if fold(role) in roles and signer not in tried:
+                tried.add(signer)
+                if signer not in stands_for or seat(stands_for[signer], tried):
+                    stands_for[signer] = role
+                    return True
+        return False
+
+    return [role for role in required if not seat(role, set())]

@@ -1,0 +1,73 @@
+"""Fills an action's `intent` and `outcome` from JSON values.
+
+Agents write the templates, so `str.format` is out: it would walk Python attributes.
+"""
+
+import re
+import unicodedata
+from typing import Any, Literal
+
+from yourcall.model.values import Json, Text, encode
+
+Language = Literal["en", "zh"]
+LANGUAGES: tuple[Language, ...] = ("en", "zh")
+Wording = Text | dict[Language, Text]
+
+_FIELD = re.compile(r"\{\{|\}\}|\{([\w.\[\]]{1,200})(![rsa])?(?::([^{}]{0,10}))?\}")
+_HUGE_WIDTH = re.compile(r"\d{3}")
+_LONGEST_VALUE = 200
+
+
+def fill(wording: Wording, values: Json, language: Language) -> str:
+    """The sentence in `language`, or else in the one it has. An unknown field stays as written."""
+    if isinstance(wording, dict):
+        wording = wording.get(language) or next(iter(wording.values()), "")
+    filled: dict[str, str] = {"{{": "{", "}}": "}"}
+
+    def replace(field: re.Match[str]) -> str:
+        if field[0] not in filled:
+            try:
+                filled[field[0]] = shorten(_spell(_find(values, field[1]), field[3]))
+            except (LookupError, TypeError, ValueError):
+                filled[field[0]] = field[0]
+        return filled[field[0]]
+
+    return _FIELD.sub(replace, wording)
+
+
+def field_names(wording: Wording) -> set[str]:
+    """The names that the fields begin with."""
+    texts = wording.values() if isinstance(wording, dict) else [wording]
+    fields = (field[1] for text in texts for field in _FIELD.finditer(text))
+    return {re.split(r"[.\[]", field)[0] for field in fields if field}
+
+
+def shorten(text: str, longest: int = _LONGEST_VALUE) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def _find(value: Any, path: str) -> Any:
+    for step in re.findall(r"\w+", path):
+        value = value[int(step)] if isinstance(value, list) else value[step]
+    return value
+
+
+def _spell(value: Any, spec: str | None) -> str:
+    if spec and not _HUGE_WIDTH.search(spec) and isinstance(value, int | float):
+        return format(value, spec)
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return value if isinstance(value, str) else encode(value).decode()
+
+
+def visible(text: str, *, lines: bool = True) -> str:
+    """Spell out the characters that could hide or reorder text, or command a terminal."""
+    if text.isprintable():
+        return text
+    kept = "\n\t" if lines else ""
+    return "".join(
+        char
+        if char.isprintable() or char in kept or unicodedata.category(char) == "Zs"
+        else f"⟨U+{ord(char):04X}⟩"
+        for char in text
+    )

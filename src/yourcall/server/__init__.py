@@ -1,0 +1,1 @@
+"""REST, streams and web pages: doors to the commands, with no rules of their own."""

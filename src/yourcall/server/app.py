@@ -1,0 +1,89 @@
+"""The ASGI application: commands first, then streams and pages."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route, WebSocketRoute
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from yourcall.access import signin, tokens
+from yourcall.ledger.ledger import Ledger
+from yourcall.model.errors import Forbidden, Invalid, NotFound, WrongMethod, YourCallError
+from yourcall.model.values import Json, convert, parse
+from yourcall.server import calls, openapi, pages, streams, table
+from yourcall.server.identity import is_own_host
+from yourcall.server.pages.rendering import error_page
+from yourcall.server.problems import problem_response
+from yourcall.server.rest import PREFIX, Rest, read_body
+
+
+def create_app(ledger: Ledger, *, loopback: bool) -> ASGIApp:
+    commands = table.commands().values()
+    rest = Rest(ledger, commands)
+
+    @cache
+    def description() -> Json:
+        return openapi.describe(commands)
+
+    async def refuse(request: Request, error: Exception) -> Response:
+        path, allowed = request.url.path, None
+        if isinstance(error, HTTPException):
+            allowed = ", ".join(rest.methods(path)) or (error.headers or {}).get("Allow")
+            if allowed:
+                error = WrongMethod(f"{path} takes {allowed}.")
+            elif error.status_code == 404:
+                error = NotFound(f"There is nothing at {path}.", why="no_page")
+            else:
+                error = Invalid(error.detail)
+        assert isinstance(error, YourCallError)
+        is_api = path.startswith(PREFIX)
+        response = problem_response(error) if is_api else error_page(request, error)
+        if allowed:
+            response.headers["allow"] = allowed
+        return response
+
+    site = Starlette(
+        routes=[
+            Route("/healthz", _health),
+            WebSocketRoute("/ws", streams.events_socket),
+            WebSocketRoute(f"{PREFIX}/calls", calls.serve_calls),
+            Route(f"{PREFIX}/events", streams.events_sse),
+            Route(f"{PREFIX}/login", _login, methods=["POST"]),
+            Route(f"{PREFIX}/openapi.json", lambda _: JSONResponse(description())),
+            Route("/openapi.json", lambda _: JSONResponse(description())),
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+            *pages.routes(),
+        ],
+        exception_handlers={YourCallError: refuse, HTTPException: refuse},
+    )
+    site.state.ledger = ledger
+
+    @lru_cache(64)
+    def admits(host: bytes) -> bool:
+        return is_own_host(host.decode("latin-1"), ledger.settings.public_url)
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if loopback and not admits(dict(scope["headers"]).get(b"host", b"localhost")):
+            error = Forbidden("This Host is not ours. Behind a proxy, set YOURCALL_PUBLIC_URL.")
+            await problem_response(error)(scope, receive, send)
+        elif scope["type"] != "http" or not await rest.serve(scope, receive, send):
+            await site(scope, receive, send)
+
+    return app
+
+
+async def _health(request: Request) -> Response:
+    await request.app.state.ledger.store.read(lambda reader: None)
+    return JSONResponse({"status": "ok"})
+
+
+async def _login(request: Request) -> Response:
+    fields = parse(await read_body(0, request.receive, 2**14))
+    given, store = convert(fields, signin.Credentials), request.app.state.ledger.store
+    secret = await signin.sign_in(store, given, "terminal", signin.TERMINAL_SECONDS)
+    return JSONResponse({"id": tokens.token_id(secret), "token": secret})

@@ -1,0 +1,69 @@
+"""Signing in and out."""
+
+import re
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from yourcall.access import signin
+from yourcall.model.errors import Invalid, Unauthorized
+from yourcall.model.values import convert
+from yourcall.server.identity import SESSION_COOKIE
+from yourcall.server.pages.rendering import render, words_for
+from yourcall.server.pages.visits import Visit, page, read_form, see_other
+
+_FORM_BYTES = 2**14
+
+
+async def _login(request: Request) -> Response:
+    if request.method != "POST":
+        return render(request, "login.html", name="")
+    form = await read_form(request, _FORM_BYTES)
+    fields = {"name": form.get("name", ""), "password": form.get("password", "")}
+    try:
+        given, store = convert(fields, signin.Credentials), request.app.state.ledger.store
+        session = await signin.sign_in(store, given, "browser", signin.BROWSER_SECONDS)
+    except (Unauthorized, Invalid):
+        problem = words_for(request)("error.wrong_password")
+        return render(request, "login.html", 401, name=fields["name"], problem=problem)
+    return _signed_in(request, session)
+
+
+async def _welcome(request: Request) -> Response:
+    """Opening the link only shows a page, so that a mail scanner cannot use it up."""
+    store, secret = request.app.state.ledger.store, request.path_params["secret"]
+    holder = await signin.link_holder(store, secret)
+    if request.method != "POST":
+        return render(request, "welcome.html", holder=holder)
+    password = (await read_form(request, _FORM_BYTES)).get("password", "")
+    try:
+        return _signed_in(request, await signin.use_link(store, secret, password))
+    except Invalid as error:
+        return render(
+            request, "welcome.html", 422, holder=holder, problem=words_for(request).error(error)
+        )
+
+
+def _signed_in(request: Request, session: str) -> Response:
+    wanted = request.query_params.get("next", "")
+    response = see_other(wanted if re.fullmatch(r"(/[\w-]+)+", wanted) else "/")
+    is_https = request.headers.get("origin", str(request.url)).startswith("https:")
+    response.set_cookie(
+        SESSION_COOKIE, session, signin.BROWSER_SECONDS, secure=is_https, httponly=True
+    )
+    return response
+
+
+async def _logout(visit: Visit) -> Response:
+    await visit.call("revoke_token", token_id=visit.caller.token.id)
+    response = see_other("/login")
+    response.delete_cookie(SESSION_COOKIE)
+    return response
+
+
+ROUTES = [
+    Route("/login", _login, methods=["GET", "POST"]),
+    Route("/welcome/{secret}", _welcome, methods=["GET", "POST"]),
+    page("POST /logout", _logout),
+]

@@ -1,0 +1,68 @@
+"""A signed-in person's visit to a page."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from hmac import compare_digest
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from yourcall.ledger.ledger import Ledger
+from yourcall.model.accounts import Caller
+from yourcall.model.errors import Forbidden, Unauthorized
+from yourcall.model.values import MAX_BODY
+from yourcall.server.identity import SESSION_COOKIE, require_own_origin
+from yourcall.server.pages.rendering import form_token, render, words_for
+from yourcall.server.rest import read_body
+from yourcall.story.catalogue import Words
+
+
+@dataclass
+class Visit:
+    request: Request
+    ledger: Ledger
+    caller: Caller
+    words: Words
+    form: dict[str, str]  # what was posted
+
+    async def call(self, command: str, /, **fields: Any) -> Any:
+        return await self.ledger.call(command, self.caller, **fields)
+
+    def render(self, template: str, status: int = 200, **values: object) -> Response:
+        return render(self.request, template, status, **values)
+
+
+def page(route: str, show: Callable[[Visit], Awaitable[Response]]) -> Route:
+    """A route like "GET /inbox", for people who have signed in. A POST must carry the token."""
+    method, path = route.split()
+
+    async def endpoint(request: Request) -> Response:
+        ledger: Ledger = request.app.state.ledger
+        try:
+            caller = await ledger.callers.identify(request.cookies.get(SESSION_COOKIE))
+        except Unauthorized:
+            return see_other("/login?" + urlencode({"next": request.url.path}))
+        if not caller.is_person:
+            raise Forbidden("These pages are for people.")
+        # Taken before anything is read, so that the page's stream misses nothing.
+        request.state.caller, request.state.cursor = caller, ledger.feed.last
+        form = await read_form(request, 3 * MAX_BODY) if method == "POST" else {}
+        given = form.get("form_token", "").encode()
+        if method == "POST" and not compare_digest(given, form_token(caller).encode()):
+            raise Forbidden("The form's token is missing or wrong.", why="stale_form")
+        return await show(Visit(request, ledger, caller, words_for(request), form))
+
+    return Route(path, endpoint, methods=[method])
+
+
+async def read_form(request: Request, limit: int) -> dict[str, str]:
+    require_own_origin(request, request.app.state.ledger.settings)
+    body = await read_body(int(request.headers.get("content-length", 0)), request.receive, limit)
+    return dict(parse_qsl(body.decode("latin-1"), keep_blank_values=True))
+
+
+def see_other(path: str) -> Response:
+    return RedirectResponse(path, 303)

@@ -1,0 +1,104 @@
+"""The commands as REST routes. Plain ASGI, since every decision comes through here."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple, get_args
+from urllib.parse import parse_qsl
+
+from starlette.routing import compile_path
+from starlette.types import Receive, Scope, Send
+
+from yourcall.ledger.ledger import Ledger
+from yourcall.model.commands import Command
+from yourcall.model.errors import Invalid, TooLarge, YourCallError
+from yourcall.model.values import MAX_BODY, Json, convert, encode, parse, too_large
+from yourcall.server.identity import bearer
+from yourcall.server.problems import problem_response
+
+PREFIX = "/api/v1"
+_HEADERS = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
+
+
+class _Route(NamedTuple):
+    pattern: re.Pattern[str]
+    command: Command
+    takes_key: bool
+
+
+def takes_key(command: Command) -> bool:
+    """Whether an `Idempotency-Key` means something to it."""
+    return "idempotency_key" in (get_args(command.body) or [command.body])[0].__struct_fields__
+
+
+class Rest:
+    def __init__(self, ledger: Ledger, commands: Iterable[Command]) -> None:
+        self._ledger = ledger
+        self._routes: dict[tuple[str, int], list[_Route]] = defaultdict(list)
+        for command in sorted(commands, key=lambda each: each.path.count("{")):
+            path = PREFIX + command.path
+            route = _Route(compile_path(path)[0], command, takes_key(command))
+            self._routes[path.split("/")[3], path.count("/")].append(route)
+
+    def methods(self, path: str) -> list[str]:
+        return [route.command.method for route in self._near(path) if route.pattern.match(path)]
+
+    async def serve(self, scope: Scope, receive: Receive, send: Send) -> bool:
+        """Answer the request, if it is for a command."""
+        for route in self._near(scope["path"]):
+            if route.command.method == scope["method"] and (
+                match := route.pattern.match(scope["path"])
+            ):
+                break
+        else:
+            return False
+        try:
+            body = encode(await self._run(route, match.groupdict(), scope, receive))
+        except YourCallError as error:
+            await problem_response(error)(scope, receive, send)
+            return True
+        headers = [*_HEADERS, (b"content-length", b"%d" % len(body))]
+        status = route.command.status
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        await send({"type": "http.response.body", "body": body})
+        return True
+
+    def _near(self, path: str) -> list[_Route]:
+        if not path.startswith(PREFIX + "/"):
+            return []
+        return self._routes.get((path.split("/", 4)[3], path.count("/")), [])
+
+    async def _run(self, route: _Route, in_path: Json, scope: Scope, receive: Receive) -> object:
+        headers, command = dict(scope["headers"]), route.command
+        token = bearer(headers.get(b"authorization", b"").decode("latin-1"))
+        caller = await self._ledger.callers.identify(token)
+        command.admit(caller)
+        if has_body := command.method not in ("GET", "DELETE"):
+            fields = await read_json(int(headers.get(b"content-length", 0)), receive)
+        else:
+            fields = dict(parse_qsl(scope["query_string"].decode("latin-1")))
+        for name, value in in_path.items():
+            if fields.setdefault(name, value) != value:
+                raise Invalid(f"`{name}` is {fields[name]!r}, but the path names {value!r}.")
+        if route.takes_key and (key := headers.get(b"idempotency-key")):
+            fields["idempotency_key"] = key.decode("latin-1")
+        body = convert(fields, command.body, strict=has_body)
+        return await self._ledger.execute(command, caller, body)
+
+
+async def read_json(declared_size: int, receive: Receive) -> Json:
+    body = await read_body(declared_size, receive, MAX_BODY)
+    return parse(body.removeprefix(b"\xef\xbb\xbf")) if body else {}
+
+
+async def read_body(declared_size: int, receive: Receive, limit: int) -> bytes:
+    chunks, size, more = [], 0, True
+    while more and max(size, declared_size) <= limit:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise Invalid("The body was cut short.")
+        chunks.append(message.get("body", b""))
+        size, more = size + len(chunks[-1]), message.get("more_body", False)
+    if max(size, declared_size) > limit:
+        raise too_large("The body") if limit >= MAX_BODY else TooLarge(f"Over {limit} bytes.")
+    return b"".join(chunks)

@@ -1,0 +1,101 @@
+"""Runs a server: its socket, its ledger and uvicorn."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import uvicorn
+from msgspec.structs import replace
+
+from yourcall.access import first_run
+from yourcall.ledger.ledger import Ledger, open_ledger
+from yourcall.model.clock import Clock
+from yourcall.model.errors import Conflict
+from yourcall.model.values import MAX_BODY
+from yourcall.server.app import create_app
+from yourcall.server.identity import is_loopback
+from yourcall.settings.server import Settings
+
+T = TypeVar("T")
+
+
+@dataclass
+class Running:
+    ledger: Ledger
+    url: str  # where this machine reaches it
+    agent_token: str
+    setup_link: str | None
+
+
+class _Uvicorn(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals belong to whoever runs us."""
+        yield
+
+
+@asynccontextmanager
+async def serve(
+    settings: Settings, host: str, port: int, clock: Clock, *, reset_admin: bool = False
+) -> AsyncIterator[Running]:
+    """Serve for as long as the block lasts. Port 0 takes any free one."""
+    with _bind(host, port) as listener:
+        reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}"
+        url += f":{listener.getsockname()[1]}"
+        settings = replace(settings, public_url=settings.public_url or url)
+        async with open_ledger(settings, clock) as ledger:
+            setup_link = await first_run.prepare_admin(ledger.store, reset=reset_admin)
+            agent_token = await first_run.prepare_local_agent(ledger.store, url)
+            config = uvicorn.Config(
+                create_app(ledger, loopback=is_loopback(host)),
+                lifespan="off",
+                ws="websockets-sansio",
+                ws_max_size=MAX_BODY + 2**16,
+                ws_per_message_deflate=False,
+                log_config=None,
+                access_log=False,  # a path may hold a one-time link
+                server_header=False,
+                timeout_keep_alive=75,
+                timeout_graceful_shutdown=3,
+            )
+            server = _Uvicorn(config)
+            serving = asyncio.create_task(server.serve([listener]))
+            try:
+                while not server.started:
+                    await asyncio.wait([serving], timeout=0.002)
+                    if serving.done():
+                        serving.result()
+                yield Running(ledger, url, agent_token, setup_link)
+            finally:
+                ledger.feed.close()
+                server.should_exit = True
+                await serving
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Bound but not yet listening, so that clients are refused until the ledger is open."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise Conflict(
+            f"Cannot listen on {host}:{port}: {error.strerror}. If another server is already "
+            "running, use that one; otherwise choose another --port."
+        ) from None
+    return listener
+
+
+def run(main: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine on the fastest event loop that is installed."""
+    factory: Callable[[], asyncio.AbstractEventLoop] | None = None
+    with suppress(ImportError):
+        from uvloop import new_event_loop as factory
+    with asyncio.Runner(loop_factory=factory) as runner:
+        return runner.run(main)

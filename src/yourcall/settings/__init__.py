@@ -1,0 +1,1 @@
+"""`yourcall.toml` and the environment. `places` is light enough for any process."""

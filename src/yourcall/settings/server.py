@@ -1,0 +1,80 @@
+"""The server's settings: `yourcall.toml` in the home folder, overridden by the environment."""
+
+import os
+import tomllib
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import msgspec
+
+from yourcall.model.clock import DAY
+from yourcall.model.deadlines import ALLOWED, Ladder, RowName
+from yourcall.model.errors import Invalid
+from yourcall.model.states import Level
+from yourcall.model.values import Body, Json, Name, Seconds
+from yourcall.settings import places
+
+FILE = "yourcall.toml"
+_FROM_ENVIRONMENT = ("database_url", "admin_token", "public_url", "lease_seconds")
+_SHORTEST_TOKEN = 16
+
+
+class Settings(Body, frozen=True, kw_only=True):
+    home: Path
+    database_url: str | None = None
+    admin_token: str | None = None
+    public_url: str = ""  # `serve` fills in the listening address
+    lease_seconds: Seconds = 15
+    approval_lapse_seconds: Seconds = DAY
+    backup_people: tuple[Name, ...] = ()
+    deadlines: dict[RowName, dict[Level, Ladder]] = {}
+
+    def __post_init__(self) -> None:
+        if self.database_url and not self.database_url.startswith(("postgresql://", "postgres://")):
+            raise ValueError("`database_url` must begin with postgresql://, or be left out")
+        if self.admin_token is not None and len(self.admin_token) < _SHORTEST_TOKEN:
+            raise ValueError(f"`admin_token` must have at least {_SHORTEST_TOKEN} characters")
+        address = urlsplit(self.public_url)
+        if self.public_url and (address.scheme not in ("http", "https") or address.path):
+            raise ValueError("`public_url` must be like https://host or http://host:port")
+        for row, ladders in self.deadlines.items():
+            for level, steps in ladders.items():
+                _check_ladder(row, level, steps)
+
+    def __repr__(self) -> str:
+        return f"Settings(home={str(self.home)!r})"  # the rest may hold credentials
+
+
+def _check_ladder(row: RowName, level: Level, steps: Ladder) -> None:
+    lapses = [step.then for step in steps]
+    if not lapses or lapses[-1] not in ALLOWED[row] or set(lapses[:-1]) - {"remind"}:
+        raise ValueError(
+            f"`deadlines.{row}.{level}` must be any number of `remind` steps and then one of: "
+            + ", ".join(ALLOWED[row])
+        )
+
+
+def load(home: Path | None = None) -> Settings:
+    """The settings of the server whose home folder this is."""
+    home = home or places.home()
+    path = home / FILE
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise Invalid(f"{path} is not valid TOML in UTF-8: {error}") from None
+    if "home" in values:
+        raise Invalid(f"{path}: `home` cannot be set here. Set YOURCALL_HOME.")
+    for key in _FROM_ENVIRONMENT:
+        if value := os.environ.get(f"YOURCALL_{key.upper()}", "").strip():
+            values[key] = value
+    return build(home, values)
+
+
+def build(home: Path, values: Json) -> Settings:
+    """Settings from values shaped like the file's."""
+    if isinstance(public_url := values.get("public_url"), str):
+        values = values | {"public_url": public_url.rstrip("/")}
+    try:
+        return msgspec.convert(values | {"home": home}, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise Invalid(f"Bad setting in {home / FILE} or the environment: {error}") from None

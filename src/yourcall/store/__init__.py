@@ -1,0 +1,1 @@
+"""Tables, migrations, queries by subject, the writer and the feed."""

@@ -1,0 +1,42 @@
+"""Queries about actions."""
+
+from yourcall.model.accounts import Caller
+from yourcall.model.actions import Action
+from yourcall.model.errors import NotFound
+from yourcall.model.goals import Goal
+from yourcall.store.reader import Reader
+
+
+def visible(reader: Reader, caller: Caller, action_id: str) -> tuple[Goal, Action]:
+    if action := reader.get(Action, action_id):
+        goal = reader.need(Goal, action.goal_id)
+        if caller.may_see(goal.agent_id):
+            return goal, action
+    raise NotFound(f"There is no action {action_id!r}.")
+
+
+def open_in(reader: Reader, goal: Goal) -> list[Action]:
+    if not goal.actions_open:
+        return []
+    rest = "WHERE goal_id = ? AND ended_at IS NULL ORDER BY number DESC LIMIT ?"
+    return reader.select(Action, rest, goal.id, goal.actions_open)[::-1]
+
+
+def unmatched(reader: Reader, action: Action, limit: int) -> list[Action]:
+    """Irreversible calls of the same name that earlier entries began and this one has not made."""
+    rest = (
+        "WHERE exposed AND goal_id = ? AND name = ? AND entry < ? AND coalesce(run, '') = ? "
+        "ORDER BY entry DESC LIMIT ?"
+    )
+    scope = action.goal_id, action.name, action.entry, action.run or ""
+    return reader.select(Action, rest, *scope, limit)
+
+
+def ended_after(reader: Reader, action: Action, limit: int) -> list[Action]:
+    """The latest actions that the goal began after this one, and has ended."""
+    rest = "WHERE goal_id = ? AND number > ? AND ended_at IS NOT NULL ORDER BY number DESC LIMIT ?"
+    return reader.select(Action, rest, action.goal_id, action.number, limit)[::-1]
+
+
+def due(reader: Reader, by: int, limit: int) -> list[Action]:
+    return reader.select(Action, "WHERE due_at <= ? ORDER BY due_at LIMIT ?", by, limit)

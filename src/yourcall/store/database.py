@@ -1,0 +1,62 @@
+"""What the store needs from a database. SQL is written once, with `?` for each parameter."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol
+
+Values = Sequence[Any]
+
+
+class Head(NamedTuple):
+    revision: int  # counts commits
+    last_event: int
+    chain: str  # of the events that have no goal
+
+
+class Write(NamedTuple):
+    """Rows to insert or update. For an update, `id` is the last column."""
+
+    inserts: bool
+    table: str
+    columns: tuple[str, ...]
+    rows: list[Values]
+
+
+class Connection(Protocol):
+    """Raises `Unavailable` when the database cannot be used just now."""
+
+    def rows(self, sql: str, params: Values = ()) -> list[Any]: ...
+
+    def script(self, sql: str) -> None:
+        """Run the statements of a migration."""
+
+    def has_table(self, name: str) -> bool: ...
+
+    def begin_reading(self) -> None:
+        """Begin a transaction in which every query sees the same moment."""
+
+    def begin_migrating(self) -> None: ...
+
+    def begin_writing(self) -> Head:
+        """Begin a transaction, once no other writer has one."""
+
+    def write(self, writes: Sequence[Write]) -> None: ...
+
+    def commit(self, writes: Sequence[Write], head: Head) -> None:
+        """Write, and return once the transaction is on disk."""
+
+    def rollback(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Database(Protocol):
+    # Whether it is across a network, and may be shared with other servers.
+    remote: bool
+
+    def connect(self, *, writer: bool) -> Connection: ...
+
+    def listen(self, on_commit: Callable[[], None]) -> AbstractContextManager[object]:
+        """Call back, on any thread, when another server may have committed."""
+
+    def close(self) -> None: ...

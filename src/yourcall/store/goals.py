@@ -1,0 +1,28 @@
+"""Queries about goals."""
+
+from yourcall.model.accounts import Caller
+from yourcall.model.errors import NotFound
+from yourcall.model.goals import Goal, Rejection
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+
+
+def visible(reader: Reader, caller: Caller, goal_id: str) -> Goal:
+    """The goal, if the caller may see it. An agent given the id of an unclaimed goal may."""
+    goal = reader.by_prefix(Goal, goal_id) if caller.is_person else reader.get(Goal, goal_id)
+    if goal is None or not (goal.agent_id is None or caller.may_see(goal.agent_id)):
+        raise NotFound(f"There is no goal {goal_id!r}.", why="no_goal")
+    return goal
+
+
+def newest(reader: Reader, caller: Caller, before: int, limit: int, *, ended: bool) -> list[Goal]:
+    """Open goals, and with `ended` the others too."""
+    where = "number < ?" if ended else "number < ? AND ended_at IS NULL"
+    if caller.is_person:
+        return reader.select(Goal, f"WHERE {where} ORDER BY number DESC LIMIT ?", before, limit)
+    rest = f"WHERE {where} AND agent_id = ? ORDER BY number DESC LIMIT ?"
+    return reader.select(Goal, rest, before, caller.id, limit)
+
+
+def delete_rejections(tx: Transaction, request_id: str) -> int:
+    return tx.delete(Rejection, "request_id = ?", request_id)

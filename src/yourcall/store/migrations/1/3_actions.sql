@@ -1,0 +1,40 @@
+-- Columns that may be large come last: SQLite reads a row only as far as it must.
+CREATE TABLE actions (
+    number BIGINT PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    goal_id TEXT NOT NULL REFERENCES goals (id),
+    call TEXT NOT NULL,
+    attempt BIGINT NOT NULL,
+    name TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    status TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    attempts BIGINT NOT NULL,
+    run TEXT,
+    parent_id TEXT,
+    item_id TEXT,
+    entry BIGINT NOT NULL,
+    exposed BOOLEAN NOT NULL,
+    request_id TEXT,
+    approved_at BIGINT,
+    due_at BIGINT,
+    started_at BIGINT,
+    ended_at BIGINT,
+    collected_by TEXT,
+    edit_checked BOOLEAN NOT NULL,
+    leases TEXT NOT NULL,
+    concerns TEXT NOT NULL,
+    late_outcomes TEXT NOT NULL,
+    error TEXT,
+    result_lost TEXT,
+    definition TEXT NOT NULL,
+    proposed TEXT NOT NULL,
+    edited TEXT,
+    result TEXT,
+    CONSTRAINT only_running_actions_are_leased CHECK ((status = 'running') = (due_at IS NOT NULL))
+);
+CREATE INDEX actions_by_goal ON actions (goal_id, number);
+CREATE INDEX actions_due ON actions (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX actions_exposed ON actions (goal_id, name, entry) WHERE exposed;

@@ -1,0 +1,37 @@
+CREATE TABLE requests (
+    number BIGINT PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    goal_id TEXT NOT NULL REFERENCES goals (id),
+    type TEXT NOT NULL,
+    urgency TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    due_at BIGINT,
+    rank BIGINT NOT NULL,
+    size BIGINT NOT NULL,
+    digest TEXT NOT NULL,
+    goal_title TEXT NOT NULL,
+    agent_id TEXT,
+    agent_name TEXT,
+    status TEXT NOT NULL,
+    risk TEXT,
+    overdue BOOLEAN NOT NULL,
+    step BIGINT NOT NULL,
+    ended_at BIGINT,
+    action_id TEXT,
+    item_id TEXT,
+    run TEXT,
+    fingerprint TEXT,
+    may_ask_again BOOLEAN NOT NULL,
+    roles TEXT NOT NULL,
+    assignees TEXT NOT NULL,
+    ladder TEXT NOT NULL,
+    headline TEXT NOT NULL,
+    outcome TEXT,
+    decisions TEXT NOT NULL,
+    packet TEXT NOT NULL,
+    CONSTRAINT ended_requests_have_an_outcome CHECK ((status = 'pending') = (outcome IS NULL))
+);
+CREATE INDEX requests_by_goal ON requests (goal_id, number);
+CREATE INDEX requests_pressing ON requests (rank, number) WHERE ended_at IS NULL;
+CREATE INDEX requests_due ON requests (due_at, number) WHERE due_at IS NOT NULL;

@@ -1,0 +1,105 @@
+"""An open database: its writer, its readers and its feed."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import TypeVar
+
+from yourcall.model.clock import Clock
+from yourcall.model.errors import Invalid, YourCallError
+from yourcall.model.events import Event
+from yourcall.settings.server import Settings
+from yourcall.store import events
+from yourcall.store.database import Connection, Database
+from yourcall.store.feed import Feed
+from yourcall.store.migrate import migrate
+from yourcall.store.reader import Reader
+from yourcall.store.sqlite import Sqlite
+from yourcall.store.transaction import Transaction
+from yourcall.store.writer import Outcome, Work, Writer
+
+T = TypeVar("T")
+SQLITE_FILE = "yourcall.db"
+_READERS = 4
+
+
+class Store:
+    def __init__(self, database: Database, db: Connection, settings: Settings, clock: Clock):
+        self.settings, self.clock = settings, clock
+        self.feed = Feed(events.last_id(Reader(db, settings, clock.now())), self._events_after)
+        self.writer = Writer(db, settings, clock, self.feed.publish, remote=database.remote)
+        self._database = database
+        self._threads = ThreadPoolExecutor(_READERS, "yourcall-reader")
+        self._readers: dict[int, Connection] = {}
+
+    def outcome(self, work: Work) -> asyncio.Future[Outcome]:
+        """Queue a command. It runs even if whoever waits for it is cancelled."""
+        future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        self.writer.submit(work, lambda got: None if future.done() else future.set_result(got))
+        return future
+
+    async def write(self, work: Callable[[Transaction], T | YourCallError]) -> T:
+        """Run a command, and return once it is on disk."""
+        value: T | YourCallError = (await self.outcome(work)).value
+        if isinstance(value, YourCallError):
+            raise value
+        return value
+
+    async def read(self, query: Callable[[Reader], T]) -> T:
+        """Run a query on a thread, against what has been committed."""
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self._read, query)
+
+    async def close(self) -> None:
+        self.feed.close()
+        await asyncio.to_thread(self._threads.shutdown)
+        for reader in self._readers.values():
+            reader.close()
+        await self.writer.close()
+
+    def _read(self, query: Callable[[Reader], T]) -> T:
+        thread = threading.get_ident()
+        if thread not in self._readers:
+            self._readers[thread] = self._database.connect(writer=False)
+        db = self._readers[thread]
+        db.begin_reading()
+        try:
+            return query(Reader(db, self.settings, self.clock.now()))
+        finally:
+            db.rollback()
+
+    async def _events_after(self, cursor: int, limit: int) -> list[Event]:
+        return await self.read(lambda reader: events.after(reader, cursor, limit))
+
+
+def _database(settings: Settings) -> Database:
+    if not settings.database_url:
+        return Sqlite(settings.home / SQLITE_FILE)
+    try:
+        from yourcall.store.postgres import Postgres
+    except ImportError:
+        raise Invalid('PostgreSQL needs an extra: pip install "yourcall[postgres]"') from None
+    return Postgres(settings.database_url)
+
+
+@asynccontextmanager
+async def open_store(settings: Settings, clock: Clock) -> AsyncIterator[Store]:
+    """Open the database that the settings name, migrating it if need be."""
+    settings.home.mkdir(0o700, parents=True, exist_ok=True)
+    loop = asyncio.get_running_loop()
+    async with AsyncExitStack() as stack:
+        database = _database(settings)
+        stack.callback(database.close)
+        db = database.connect(writer=True)
+        stack.callback(db.close)
+        migrate(db)
+        store = Store(database, db, settings, clock)
+        stack.push_async_callback(store.close)
+
+        def on_commit() -> None:
+            with suppress(RuntimeError):  # the loop has just closed
+                loop.call_soon_threadsafe(store.feed.catch_up)
+
+        stack.enter_context(database.listen(on_commit))
+        yield store

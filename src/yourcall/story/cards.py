@@ -1,0 +1,102 @@
+"""A request as a card: who wants what, why, whether it can be undone, and how long there is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import msgspec
+
+from yourcall.model import quorum
+from yourcall.model.clock import from_iso
+from yourcall.model.requests import Decision
+from yourcall.model.templates import visible
+from yourcall.model.values import Json
+from yourcall.story.blocks import Block, facts, spell
+from yourcall.story.catalogue import Words
+from yourcall.story.forms import Field
+
+
+@dataclass
+class Choice:
+    """One way to answer. What is typed into its `form` is sent as the field named by `into`."""
+
+    label: str
+    answer: Json  # the part of the decision's body that is fixed
+    tone: Literal["primary", "plain", "danger"] = "plain"
+    detail: str = ""
+    form: list[Field] = field(default_factory=list)
+    values: Json | None = None  # what the form edits
+    into: str = "answer"
+    single: bool = False  # the form's one value is sent by itself
+    opener: str = ""  # if set, the form is folded away behind these words
+
+
+@dataclass
+class Card:
+    headline: str
+    blocks: list[Block] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+
+
+Teller = Callable[[Words, Json], Card]
+
+
+def headline(words: Words, request: Json) -> str:
+    """One line, for lists and notifications."""
+    own = request["headline"].get(words.language)
+    own = own or (words.label(request["action"]) if request.get("action") else None)
+    key = f"headline.{request['type']}"
+    if own is None:
+        return words(f"type.{request['type']}")
+    return visible(words(key, what=own) if words.has(key) else own, lines=False)
+
+
+def lead(words: Words, request: Json) -> str:
+    agent = visible(request["agent"] or words("value.an_agent"), lines=False)
+    return words(f"lead.{request['type']}", agent=agent)
+
+
+def time_left(words: Words, request: Json, now: int) -> str:
+    left = (from_iso(request["expires_at"]) - now) / 1000
+    return words("time.left" if left > 0 else "time.overdue", span=words.span(abs(left)))
+
+
+def if_unanswered(words: Words, request: Json) -> str:
+    lapse = "overdue" if request["overdue"] else request["if_unanswered"]
+    return words(f"unanswered.{lapse}", fallback=spell(words, request.get(lapse)))
+
+
+def ending(words: Words, request: Json) -> str:
+    """How it ended, from what was recorded."""
+    outcome = request["outcome"]
+    key = f"ending.{outcome['decision']}"
+    return words(
+        key if words.has(key) else "ending.answer",
+        by=visible(outcome.get("by") or "", lines=False),
+        answer=spell(words, outcome.get("answer", outcome["decision"])),
+    )
+
+
+def decisions_of(request: Json) -> list[Decision]:
+    return msgspec.convert(request["decisions"], list[Decision])
+
+
+def agreement(words: Words, request: Json) -> list[Block]:
+    """Who has said what, and whose word is still needed."""
+    blocks, decisions = [], decisions_of(request)
+    for each in decisions:
+        notes = {"rationale": each.rationale, "conditions": each.conditions}
+        notes["additional_context"] = each.additional_context
+        said = {words(f"note.{name}"): note for name, note in notes.items() if note}
+        edit = facts(words, each.arguments or {}, request.get("arguments") or {})
+        shown = [*facts(words, said), *(fact for fact in edit if fact.was is not None)]
+        if shown or request["status"] == "pending" or each is not decisions[-1]:
+            is_note = each.decision == "modify" and each.arguments is None
+            outcome = {"decision": "editing" if is_note else each.decision, "by": each.by}
+            title = ending(words, {"outcome": outcome | {"answer": each.answer}})
+            blocks.append(Block(title, facts=shown))
+    if request["status"] == "pending" and request["required_approvals"]:
+        agreed = [each for each in decisions if each.decision in quorum.AGREEING and each.digest]
+        missing = quorum.missing_roles(request["required_approvals"], agreed)
+        blocks.append(Block(words("block.still_needed"), items=[*map(visible, missing)]))
+    return blocks

@@ -1,0 +1,64 @@
+"""The product's own words. Each entry in `words/*.toml` holds both languages side by side."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from yourcall.model.clock import DAY, HOUR, MINUTE
+from yourcall.model.errors import YourCallError
+from yourcall.model.templates import Language
+
+
+@cache
+def entries() -> dict[str, dict[str, str]]:
+    """By key, which is a file's `[section]` and the entry's name with a dot between."""
+    files = sorted(Path(__file__).with_name("words").glob("*.toml"))
+    return {
+        f"{section}.{name}": entry
+        for file in files
+        for section, named in tomllib.loads(file.read_text("utf-8")).items()
+        for name, entry in named.items()
+    }
+
+
+class Words:
+    def __init__(self, language: Language) -> None:
+        self.language = language
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        """The entry, filled in. With `count=1`, an entry's `one` is its English singular."""
+        entry = entries()[key]
+        is_singular = values.get("count") == 1 and self.language == "en" and "one" in entry
+        return entry["one" if is_singular else self.language].format(**values)
+
+    def has(self, key: str) -> bool:
+        return key in entries()
+
+    def span(self, seconds: float) -> str:
+        """A length of time, roughly."""
+        for unit, size, least in (("days", DAY, 2), ("hours", HOUR, 1.5), ("minutes", MINUTE, 1)):
+            if seconds >= size * least:
+                return self(f"span.{unit}", count=round(seconds / size))
+        return self("span.seconds", count=max(0, round(seconds)))
+
+    def error(self, error: YourCallError) -> str:
+        for key in (f"error.{error.details.get('why')}", f"error.{error.code}"):
+            if self.has(key):
+                return self(key, **error.details)
+        return str(error)
+
+    def label(self, name: str) -> str:
+        """A name from code, such as `order_id` or `email.send`, as words."""
+        if not name.isascii() or " " in name:
+            return name
+        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])|[_.\-]+", " ", name).strip()
+        return words[:1].upper() + words[1:] or name
+
+
+def pick_language(*preferences: str | None) -> Language:
+    """The first of ours that is named, in a setting, a locale or an Accept-Language header."""
+    for preference in preferences:
+        if found := re.search(r"(?:^|,)\s*(en|zh)(?![a-z])", (preference or "").lower()):
+            return "zh" if found[1] == "zh" else "en"
+    return "en"

@@ -1,0 +1,30 @@
+"""Any request as a card, and a person's choice on that card as an answer."""
+
+from collections.abc import Mapping
+
+from yourcall.model.values import Json
+from yourcall.story import approvals, cards, forms, questions
+from yourcall.story.cards import Card, Choice, Teller
+from yourcall.story.catalogue import Words
+
+TELLERS: dict[str, Teller] = {
+    "approval_request": approvals.approval,
+    "outcome_unknown": approvals.outcome_unknown,
+    "clarification": questions.clarification,
+}
+
+
+def card(words: Words, request: Json) -> Card:
+    told = TELLERS[request["type"]](words, request)
+    told.blocks += cards.agreement(words, request)
+    return told
+
+
+def answer(choice: Choice, typed: Mapping[str, str]) -> Json:
+    """The body of the decision. `typed` is by field name."""
+    if not choice.form:
+        return choice.answer
+    values = forms.read(choice.form, typed, choice.values)
+    return choice.answer | {
+        choice.into: next(iter(values.values()), None) if choice.single else values
+    }
