@@ -92,7 +92,7 @@ class Link:
     async def _renew(self) -> None:
         while True:
             now, held = time.monotonic(), self._leases.copy()
-            due = {}
+            due: dict[str, str] = {}
             for lease, terms in held.items():
                 if now - terms.renewed_at >= terms.period and len(due) < _MOST_RENEWED:
                     due[terms.action_id], terms.renewed_at = lease, now

@@ -96,7 +96,7 @@ class Signature:
                 changed[name] = change.json
         if changed:
             raise Changed(arguments | changed)
-        return inspect.BoundArguments(self._signature, values)  # type: ignore[arg-type]
+        return inspect.BoundArguments(self._signature, values)
 
     def _resolve(self, annotation: Any) -> Any:
         if annotation is _Parameter.empty:

@@ -75,8 +75,10 @@ class _Line:
 
     def close(self) -> None:
         self._closed = True
-        for cancel in (*self._watches.values(), *(task.cancel for task in self._tasks)):
+        for cancel in tuple(self._watches.values()):
             cancel()
+        for task in self._tasks:
+            task.cancel()
 
     def _take(self, id_: int, name: str, raw: msgspec.Raw) -> None:
         if cancel := self._watches.pop(id_, None):

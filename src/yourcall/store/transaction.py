@@ -97,9 +97,10 @@ class Transaction(Reader):
         self.changes += 1
         self.last_event += 1
         owner = (goal.id, goal.number, goal.agent_id) if goal else (None, None, None)
-        fields = (self.last_event, self.now, name, subject, *owner, node_id, encode(data).decode())
-        link = chain(goal.chain if goal else self.chain, *fields)
-        self.events.append(Event(*fields, link))
+        fields: list[Any] = [self.last_event, self.now, name, subject, *owner, node_id]
+        fields.append(encode(data).decode())
+        fields.append(link := chain(goal.chain if goal else self.chain, *fields))
+        self.events.append(Event(*fields))
         if goal:
             self.update(goal, chain=link, updated_at=self.now)
         else:

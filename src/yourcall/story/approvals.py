@@ -41,10 +41,9 @@ def outcome_unknown(words: Words, request: Json) -> Card:
 
 def _headline(words: Words, request: Json) -> str:
     """In full, where a list has it shortened."""
+    whole = request["action"] if request["headline"] else None
     if intent := request.get("intent"):
         whole = fill(intent, request["arguments"], words.language)
-    else:
-        whole = request["action"] if request["headline"] else None
     return headline(words, request | {"headline": {words.language: whole}})
 
 

@@ -1,0 +1,19 @@
+PYTHON ?= python3
+export PYTHON
+
+.PHONY: demo test install check
+
+demo:  ## Start a server and an example agent
+	@scripts/install
+	@.venv/bin/yourcall demo
+
+test: install  ## Install what the tests need, then run every check and test
+	scripts/check
+	.venv/bin/pytest --numprocesses 4 --dist worksteal
+
+install:
+	scripts/install dev
+	scripts/services
+
+check:
+	scripts/check

@@ -1,0 +1,71 @@
+import threading
+
+import pytest
+from websockets.sync.server import serve
+
+from tests.support.waiting import free_port
+from yourcall import Client, Invalid, NoGoal, TooLarge, Unauthorized, Unavailable, action
+
+
+@action(irreversible=True)
+def launch(cargo=None) -> None:
+    pytest.fail("It ran without approval.")
+
+
+def test_outside_a_goal_nothing_runs():
+    with pytest.raises(NoGoal, match="outside a goal"):
+        launch()
+
+
+def test_with_no_server_nothing_runs():
+    with (
+        Client(f"http://127.0.0.1:{free_port()}", "token", patience=0.1) as client,
+        pytest.raises(Unavailable, match="yourcall serve"),
+        client.goal("Launch"),
+    ):
+        launch()
+
+
+@pytest.mark.parametrize("rubbish", ["<html>", '[[2,"ok",{}]]', '[[2,"ok",{"status":"running"}]]'])
+def test_with_a_malformed_reply_nothing_runs(rubbish):
+    def babble(socket):
+        for frame in socket:
+            opened = '[[1,"ok",{"goal_id":"g","entry":1,"decisions":[]}]]'
+            socket.send(opened if b"open_goal" in frame else rubbish)
+
+    with serve(babble, "127.0.0.1", 0) as fake:
+        threading.Thread(target=fake.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{fake.socket.getsockname()[1]}"
+        with (
+            Client(url, "token", patience=1) as client,
+            pytest.raises(Unavailable),
+            client.goal("Launch"),
+        ):
+            launch()
+
+
+def test_a_wrong_token_is_refused_at_once(sqlite_server):
+    with pytest.raises(Unauthorized), sqlite_server.client("wrong").goal("Launch"):
+        launch()
+
+
+@pytest.mark.parametrize(
+    ("cargo", "error", "cause"),
+    [
+        (object(), Invalid, "not plain JSON"),
+        (float("nan"), Invalid, "JSON cannot express"),
+        ("\ud800", Invalid, "surrogate"),
+        ("x" * 2**23, TooLarge, "8 MiB"),
+    ],
+    ids=["object", "nan", "surrogate", "large"],
+)
+def test_arguments_that_cannot_be_shown_are_refused(sqlite_server, cargo, error, cause):
+    with sqlite_server.client().goal("Launch"), pytest.raises(error, match=cause):
+        launch(cargo)
+
+
+def test_a_mistake_in_the_declaration_shows_at_import():
+    with pytest.raises(Invalid, match="ammount"):
+        action(intent="Pay {ammount}")(lambda amount: None)
+    with pytest.raises(Invalid, match="irreversable"):
+        action(irreversable=True)(lambda: None)
