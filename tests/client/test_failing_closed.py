@@ -1,6 +1,8 @@
 import threading
+from contextlib import suppress
 
 import pytest
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
 from tests.support.waiting import free_port
@@ -29,9 +31,10 @@ def test_with_no_server_nothing_runs():
 @pytest.mark.parametrize("rubbish", ["<html>", '[[2,"ok",{}]]', '[[2,"ok",{"status":"running"}]]'])
 def test_with_a_malformed_reply_nothing_runs(rubbish):
     def babble(socket):
-        for frame in socket:
-            opened = '[[1,"ok",{"goal_id":"g","entry":1,"decisions":[]}]]'
-            socket.send(opened if b"open_goal" in frame else rubbish)
+        opened = '[[1,"ok",{"goal_id":"g","entry":1,"decisions":[]}]]'
+        with suppress(ConnectionClosed):
+            for frame in socket:
+                socket.send(opened if b"open_goal" in frame else rubbish)
 
     with serve(babble, "127.0.0.1", 0) as fake:
         threading.Thread(target=fake.serve_forever, daemon=True).start()

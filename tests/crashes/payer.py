@@ -1,4 +1,4 @@
-"""An agent that stops at any point for which a `hold-POINT` file exists, so as to be killed there."""
+"""An agent that stops wherever a `hold-POINT` file says, so as to be killed there."""
 
 import os
 import time

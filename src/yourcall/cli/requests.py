@@ -163,7 +163,7 @@ def _typed(choice: Choice, pairs: tuple[str, ...]) -> dict[str, str]:
 def _decide(api: Api, request: Json, body: Json, *, as_json: bool, **options: Any) -> None:
     say = words()
     confirm = options["confirm"]
-    agrees = body.get("decision", body.get("answer")) in quorum.AGREEING
+    agrees = str(body.get("decision", body.get("answer"))) in quorum.AGREEING
     if request["risk"] == "critical" and agrees and not confirm and sys.stdin.isatty():
         word = say("request.confirm_word")
         confirm = fold(click.prompt(say("request.confirm", word=word), err=True)) == word

@@ -75,8 +75,9 @@ class Attempt:
             reply = await self.wire.call(step, fields, wait.patience)
             action = parsed(reply.value, ActionReply)
             entry.note(action.decisions)
-            step, fields = "start_action", {"action_id": action.id, "lease": lease}
-            fields["seen"] = action.request_id or action.id
+            # `seen` names a request only once its edit has passed this side's validators.
+            start: Json = {"action_id": action.id, "lease": lease, "seen": action.id}
+            step, fields = "start_action", start
             if action.status not in ACTION_MOVES:
                 return self._ended(action)
             if action.status is ActionStatus.RUNNING and action.lease == lease:
@@ -89,7 +90,7 @@ class Attempt:
                 await self.wire.changed(reply.held, 0)
                 if unfit := self._unfit_edit(action):
                     step, fields = "refit_action", {"action_id": action.id} | unfit
-                    fields["seen"] = action.request_id
+                fields["seen"] = action.request_id
             else:
                 is_asked = action.status is ActionStatus.WAITING
                 request_id = action.request_id if is_asked else None

@@ -130,6 +130,7 @@ class Connection:
         self._has_out.set()
         self._wake(*self._wakes)  # a new connection knows nothing of the old one's waits
         speaking, was_served = asyncio.create_task(self._speak(socket)), False
+        timing = asyncio.create_task(self._time_out())
         try:
             while True:
                 for id_, kind, value in _decode_frame(await socket.recv(decode=False)):
@@ -141,6 +142,19 @@ class Connection:
             return "its reply was malformed", False
         finally:
             speaking.cancel()
+            timing.cancel()
+
+    async def _time_out(self) -> None:
+        """A server that takes calls and answers none is as good as away."""
+        connected_at = time.monotonic()
+
+        def is_late(call: _Call) -> bool:
+            waited = time.monotonic() - max(call.began, connected_at)
+            return waited >= max(call.patience, self._patience)
+
+        while True:
+            await asyncio.sleep(1)
+            self._fail(Unavailable("The server took the call, but has not answered."), is_late)
 
     async def _speak(self, socket: ClientConnection) -> None:
         with suppress(ConnectionClosed):

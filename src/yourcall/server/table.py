@@ -1,25 +1,18 @@
-"""The modules whose commands the server offers. Importing one enters them in the table."""
+"""The commands that the server offers. Importing a module enters its commands in the table."""
 
+from functools import cache
 from importlib import import_module
+from pkgutil import iter_modules
 
 from yourcall.model.commands import COMMANDS, Command
 
-_MODULES = """
-    access.accounts
-    access.signin
-    access.tokens
-    ledger.decisions
-    ledger.goals
-    ledger.leases
-    ledger.proposals
-    ledger.requests
-    ledger.runs
-    observer.progress
-    observer.requests
-"""
+_PACKAGES = ("access", "ledger", "observer", "story")
 
 
+@cache
 def commands() -> dict[str, Command]:
-    for module in _MODULES.split():
-        import_module(f"yourcall.{module}")
+    for name in _PACKAGES:
+        package = import_module(f"yourcall.{name}")
+        for module in iter_modules(package.__path__):
+            import_module(f"{package.__name__}.{module.name}")
     return COMMANDS

@@ -49,7 +49,7 @@ def form_token(caller: Caller) -> str:
     return digest("form", caller.secret)
 
 
-def render(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
+def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
     caller, ledger = caller_of(request), request.app.state.ledger
     page = _templates.get_template(template).render(
         {"problem": None} | values,

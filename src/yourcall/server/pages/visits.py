@@ -31,7 +31,7 @@ class Visit:
     async def call(self, command: str, /, **fields: Any) -> Any:
         return await self.ledger.call(command, self.caller, **fields)
 
-    def render(self, template: str, status: int = 200, **values: object) -> Response:
+    def render(self, template: str, status: int = 200, /, **values: object) -> Response:
         return render(self.request, template, status, **values)
 
 
