@@ -1,0 +1,1 @@
+"""Does this page need a person? The browser reports what is in view, and rules judge that."""
