@@ -2,8 +2,10 @@
 
 import re
 import tomllib
-from functools import cache
+from datetime import UTC, datetime
+from functools import cache, lru_cache
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from yourcall.model.clock import DAY, HOUR, MINUTE
 from yourcall.model.errors import YourCallError
@@ -23,8 +25,8 @@ def entries() -> dict[str, dict[str, str]]:
 
 
 class Words:
-    def __init__(self, language: Language) -> None:
-        self.language = language
+    def __init__(self, language: Language, zone: str | None = None) -> None:
+        self.language, self._zone = language, zone
 
     def __call__(self, key: str, /, **values: object) -> str:
         """The entry, filled in. With `count=1`, an entry's `one` is its English singular."""
@@ -42,6 +44,15 @@ class Words:
                 return self(f"span.{unit}", count=round(seconds / size))
         return self("span.seconds", count=max(0, round(seconds)))
 
+    def moment(self, timestamp: str) -> str:
+        """A date and time in the reader's time zone, or else in UTC, which is then named."""
+        from babel.dates import format_datetime  # slow to import, and few commands need it
+
+        zone = time_zone(self._zone) if self._zone else None
+        at = datetime.fromisoformat(timestamp).astimezone(zone or UTC)
+        written = format_datetime(at, self("time.pattern"), locale=self.language)
+        return written if zone else f"{written} UTC"
+
     def error(self, error: YourCallError) -> str:
         for key in (f"error.{error.details.get('why')}", f"error.{error.code}"):
             if self.has(key):
@@ -54,6 +65,14 @@ class Words:
             return name
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])|[_.\-]+", " ", name).strip()
         return words[:1].upper() + words[1:] or name
+
+
+@lru_cache(256)
+def time_zone(name: str) -> ZoneInfo | None:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return None
 
 
 def pick_language(*preferences: str | None) -> Language:

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from yourcall.server.pages.additions import Link
 from yourcall.server.pages.visits import Visit, page
 
 
@@ -12,3 +13,4 @@ async def _inbox(visit: Visit) -> Response:
 
 
 ROUTES = [page("GET /", _inbox), page("GET /inbox", _inbox)]
+NAVIGATION = [Link("/", "page.inbox", 10)]

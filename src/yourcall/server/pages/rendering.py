@@ -1,8 +1,10 @@
 """Turns a template into a reply, in the reader's language."""
 
 from pathlib import Path
+from urllib.parse import unquote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
@@ -10,9 +12,12 @@ from yourcall.model.accounts import Caller
 from yourcall.model.errors import YourCallError
 from yourcall.model.templates import visible
 from yourcall.model.values import digest
+from yourcall.server.pages.additions import links
 from yourcall.story import cards
 from yourcall.story.catalogue import Words, pick_language
 
+DONE_COOKIE = "yourcall_done"
+_ZONE_COOKIE = "yourcall_zone"
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self' data:; connect-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -29,7 +34,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals["cards"] = cards
+_templates.globals.update(cards=cards, links=links)
 _templates.filters["visible"] = visible
 
 
@@ -38,10 +43,12 @@ def caller_of(request: Request) -> Caller | None:
 
 
 def words_for(request: Request) -> Words:
+    """What the person chose, or else what their browser prefers."""
     caller = caller_of(request)
-    chosen = caller.account.language if caller else None
-    asked = request.query_params.get("lang")
-    return Words(pick_language(asked, chosen, request.headers.get("accept-language")))
+    language, zone = (caller.account.language, caller.account.timezone) if caller else (None, None)
+    asked, accepted = request.query_params.get("lang"), request.headers.get("accept-language")
+    zone = zone or unquote(request.cookies.get(_ZONE_COOKIE, ""))
+    return Words(pick_language(asked, language, accepted), zone)
 
 
 def form_token(caller: Caller) -> str:
@@ -49,17 +56,27 @@ def form_token(caller: Caller) -> str:
     return digest("form", caller.secret)
 
 
+def fragment(request: Request, template: str, /, **values: object) -> Markup:
+    caller, words = caller_of(request), words_for(request)
+    done = f"done.{request.cookies.get(DONE_COOKIE)}"
+    common = {
+        "_": words,
+        "caller": caller,
+        "form_token": form_token(caller) if caller else "",
+        "cursor": getattr(request.state, "cursor", 0),
+        "now": request.app.state.ledger.clock.now(),
+        "path": request.scope["path"],
+        "problem": None,
+        "done": words(done) if words.has(done) else None,
+    }
+    return Markup(_templates.get_template(template).render(common | values))
+
+
 def render(request: Request, template: str, status: int = 200, /, **values: object) -> HTMLResponse:
-    caller, ledger = caller_of(request), request.app.state.ledger
-    page = _templates.get_template(template).render(
-        {"problem": None} | values,
-        _=words_for(request),
-        caller=caller,
-        form_token=form_token(caller) if caller else "",
-        cursor=getattr(request.state, "cursor", 0),
-        now=ledger.clock.now(),
-    )
-    return HTMLResponse(page, status, _HEADERS)
+    response = HTMLResponse(fragment(request, template, **values), status, _HEADERS)
+    if DONE_COOKIE in request.cookies:
+        response.delete_cookie(DONE_COOKIE)
+    return response
 
 
 def error_page(request: Request, error: YourCallError) -> HTMLResponse:

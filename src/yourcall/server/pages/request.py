@@ -9,8 +9,12 @@ from yourcall.model import quorum
 from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid, YourCallError
 from yourcall.model.values import Json
+from yourcall.server.pages import additions
 from yourcall.server.pages.visits import Visit, page, see_other
 from yourcall.story import requests
+
+_PANELS = "REQUEST_PANELS"
+_EVENTS = ("request_ended", "request_overdue", "decision_recorded", "asking_allowed_again")
 
 
 async def _read(visit: Visit) -> Json:
@@ -18,17 +22,21 @@ async def _read(visit: Visit) -> Json:
     return view
 
 
-async def _show(visit: Visit, error: YourCallError | None = None) -> Response:
+async def show(visit: Visit, error: YourCallError | None = None) -> Response:
+    """The page of the request that the path names, with what went wrong if anything did."""
     request = await _read(visit)
     roles, assignees = request["required_approvals"], request["assignees"]
+    may_answer = quorum.may_answer(visit.caller.account, roles, assignees)
+    shared = {"request": request, "may_answer": may_answer, "typed": visit.form}
+    events = [name for panel in additions.declared(_PANELS) for name in panel.events]
     return visit.render(
         "request.html",
         error.status if error else 200,
-        request=request,
+        **shared,
+        panels=await additions.panels(visit, _PANELS, request, **shared),
+        events=",".join([*_EVENTS, *events]),
         card=requests.card(visit.words, request),
         raw=json.dumps(msgspec.to_builtins(request), ensure_ascii=False, indent=2),
-        may_answer=quorum.may_answer(visit.caller.account, roles, assignees),
-        typed=visit.form,
         problem=visit.words.error(error) if error else None,
     )
 
@@ -51,11 +59,15 @@ async def _answer(visit: Visit) -> Response:
             note: form.get("note", "").replace("\r\n", "\n").strip() or None,
             "confirm": fold(form.get("confirm", "")) == visit.words("request.confirm_word"),
         }
-        await visit.call(
-            "decide", request_id=request["id"], **requests.answer(choice, typed) | extras
-        )
+        body = requests.answer(choice, typed) | extras
+        for panel in additions.declared(_PANELS):
+            body |= panel.amend(visit, request, body) if panel.amend else {}
+        decided = await visit.call("decide", request_id=request["id"], **body)
+        for panel in additions.declared(_PANELS):
+            if panel.after:
+                await panel.after(visit, decided)
     except YourCallError as error:
-        return await _show(visit, error)
+        return await show(visit, error)
     return see_other(f"/requests/{request['id']}")
 
 
@@ -65,7 +77,7 @@ async def _allow_again(visit: Visit) -> Response:
 
 
 ROUTES = [
-    page("GET /requests/{request_id}", _show),
+    page("GET /requests/{request_id}", show),
     page("POST /requests/{request_id}", _answer),
     page("POST /requests/{request_id}/allow-again", _allow_again),
 ]

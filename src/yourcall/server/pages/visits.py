@@ -6,6 +6,7 @@ from hmac import compare_digest
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
+from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
@@ -15,7 +16,7 @@ from yourcall.model.accounts import Caller
 from yourcall.model.errors import Forbidden, Unauthorized
 from yourcall.model.values import MAX_BODY
 from yourcall.server.identity import SESSION_COOKIE, require_own_origin
-from yourcall.server.pages.rendering import form_token, render, words_for
+from yourcall.server.pages.rendering import DONE_COOKIE, form_token, fragment, render, words_for
 from yourcall.server.rest import read_body
 from yourcall.story.catalogue import Words
 
@@ -33,6 +34,9 @@ class Visit:
 
     def render(self, template: str, status: int = 200, /, **values: object) -> Response:
         return render(self.request, template, status, **values)
+
+    def fragment(self, template: str, /, **values: object) -> Markup:
+        return fragment(self.request, template, **values)
 
 
 def page(route: str, show: Callable[[Visit], Awaitable[Response]]) -> Route:
@@ -64,5 +68,9 @@ async def read_form(request: Request, limit: int) -> dict[str, str]:
     return dict(parse_qsl(body.decode("latin-1"), keep_blank_values=True))
 
 
-def see_other(path: str) -> Response:
-    return RedirectResponse(path, 303)
+def see_other(path: str, done: str | None = None) -> Response:
+    """`done` names a sentence in the catalogue's `[done]`, which the next page shows once."""
+    response = RedirectResponse(path, 303)
+    if done:
+        response.set_cookie(DONE_COOKIE, done, 60, httponly=True)
+    return response
