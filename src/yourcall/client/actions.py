@@ -12,7 +12,7 @@ from yourcall.client.attempts import Attempt
 from yourcall.client.entry import current_scope
 from yourcall.client.link import drive
 from yourcall.client.signature import Signature
-from yourcall.model.actions import Definition
+from yourcall.model.actions import Definition, Meaning
 from yourcall.model.errors import Invalid
 from yourcall.model.states import Level
 from yourcall.model.templates import Wording, field_names
@@ -33,6 +33,7 @@ def action(
     irreversible: bool = False,
     approval: bool | None = None,
     category: str | None = None,
+    judged_by: dict[str, Meaning] | None = None,
     risk: Level | None = None,
     urgency: Level | None = None,
     timeout_seconds: float | None = None,
@@ -48,6 +49,7 @@ def action(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     `intent` and `outcome` are templates over the arguments and `result`. An `irreversible` action
     asks by default, and is never repeated without a person's word. `key` names the arguments that
     tell calls apart, if not all do. Raise `version` when the body changes what an approval means.
+    With `judged_by={"command": "shell"}`, policy reads that argument and asks if it is risky.
     """
     caller = sys._getframe(1)
     namespace = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
@@ -114,6 +116,7 @@ def _declare(function: Callable[..., Any], signature: Signature, options: Json) 
         raise Invalid(f"@action on {name}(): {error}") from None
     used = {
         "key": set(names(key or ())),
+        "judged_by": set(definition.judged_by or ()),
         "intent": field_names(definition.intent or ""),
         "outcome": field_names(definition.outcome or "") - {"result"},
     }

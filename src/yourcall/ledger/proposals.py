@@ -90,7 +90,7 @@ def _rejoin(
 
 def _terms(definition: Definition) -> tuple[object, ...]:
     caution = definition.approval, definition.required_approvals, definition.assignees
-    return *definition.code, *caution, definition.category, definition.risk
+    return *definition.code, *caution, definition.category, definition.risk, definition.judged_by
 
 
 def _needs_further_attempt(tx: Transaction, goal: Goal, latest: Action, lease: str | None) -> bool:

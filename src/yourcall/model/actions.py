@@ -1,6 +1,6 @@
 """An action: one attempt to do one thing."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -12,6 +12,9 @@ from yourcall.model.templates import Wording
 from yourcall.model.values import Body, Json, Name, Seconds, Text
 
 Roles = Annotated[tuple[Name, ...], Meta(max_length=16)]
+# What an argument is, for policy to read it. A file change is a `path` with its new `content` and
+# the text that this `replaces`, or else a `patch`. Relative paths start from the `directory`.
+Meaning = Literal["shell", "sql", "path", "content", "replaces", "patch", "directory"]
 
 
 class Definition(Body, frozen=True, kw_only=True):
@@ -23,6 +26,7 @@ class Definition(Body, frozen=True, kw_only=True):
     irreversible: bool = False
     approval: bool | None = None
     category: Name | None = None
+    judged_by: dict[Name, Meaning] | None = None  # by the name of the argument
     risk: Level | None = None
     urgency: Level | None = None
     timeout_seconds: Seconds | None = None
