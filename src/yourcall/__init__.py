@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from yourcall.model.errors import Unauthorized as Unauthorized
     from yourcall.model.errors import Unavailable as Unavailable
     from yourcall.model.errors import YourCallError as YourCallError
+    from yourcall.worker.handlers import handler as handler
+    from yourcall.worker.shells import AsyncWorker as AsyncWorker
+    from yourcall.worker.shells import Worker as Worker
 
 __version__ = "0.1.0"
 
@@ -31,6 +34,8 @@ _NAMES_BY_MODULE = {
     "client.shells": "AsyncClient Client",
     "model.errors": "ActionFailed Cancelled Conflict Expired Forbidden GoalFinished Invalid NoGoal "
     "NotFound Pending Rejected ResultUnavailable TooLarge Unauthorized Unavailable YourCallError",
+    "worker.handlers": "handler",
+    "worker.shells": "AsyncWorker Worker",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 

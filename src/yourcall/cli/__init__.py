@@ -14,6 +14,7 @@ _NAMES_BY_MODULE = {
     "goals": "cancel pause resume status",
     "requests": "allow-again answer approve inbox modify reject show",
     "serve": "serve",
+    "worker": "worker",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 

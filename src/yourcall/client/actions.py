@@ -101,7 +101,9 @@ def _wrap(function: Callable[..., Any], options: Json, namespace: Json) -> Calla
     def blocking(*args: Any, **kwargs: Any) -> Any:
         return drive(attempt(args, kwargs).perform())
 
-    return functools.wraps(function)(awaiting if is_async else blocking)
+    wrapper = functools.wraps(function)(awaiting if is_async else blocking)
+    vars(wrapper)["yourcall_action"] = name, signature  # by which a worker offers it to workflows
+    return wrapper
 
 
 def _declare(function: Callable[..., Any], signature: Signature, options: Json) -> Json:

@@ -12,7 +12,7 @@ from yourcall.model.commands import command
 from yourcall.model.goals import Goal
 from yourcall.model.states import ActionStatus
 from yourcall.model.values import Body, Id, Json, Key
-from yourcall.store import actions
+from yourcall.store import actions, jobs
 from yourcall.store.transaction import Transaction
 
 UNKNOWN = "outcome_unknown"
@@ -84,3 +84,5 @@ def extend_all(tx: Transaction) -> None:
     """Nobody could renew while the server was away, so every holder gets a full lease to call."""
     for action in actions.due(tx, gate.lease_end(tx), 2**31):
         tx.update(action, due_at=gate.lease_end(tx))
+    for worker in jobs.workers_due(tx, gate.lease_end(tx), 2**31):
+        tx.update(worker, due_at=gate.lease_end(tx))

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from yourcall.access.callers import Callers
-from yourcall.ledger import timers
+from yourcall.ledger import reactions, timers
 from yourcall.model.accounts import Caller
 from yourcall.model.clock import Clock
 from yourcall.model.commands import COMMANDS, Command
@@ -67,6 +67,7 @@ class Ledger:
 @asynccontextmanager
 async def open_ledger(settings: Settings, clock: Clock) -> AsyncIterator[Ledger]:
     async with open_store(settings, clock) as store:
+        store.writer.react = reactions.react
         timekeeper = asyncio.create_task(timers.keep_time(store))
         try:
             yield Ledger(store)

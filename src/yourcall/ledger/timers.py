@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from yourcall.ledger import deadlines, leases
+from yourcall.ledger import deadlines, jobs, leases, workers
 from yourcall.model.actions import Action
 from yourcall.model.errors import YourCallError
+from yourcall.model.jobs import Job, Presence
 from yourcall.model.requests import Request
 from yourcall.model.rows import Row
 from yourcall.store import timers
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 DUTIES: dict[type[Row], Callable[..., int]] = {
     Action: leases.expire_due,
     Request: deadlines.fire_due,
+    Presence: workers.expire_due,
+    Job: jobs.serve_due,
 }
 _TICK_SECONDS = 0.25
 _AT_ONCE = 200

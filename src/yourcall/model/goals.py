@@ -44,6 +44,7 @@ class Goal(Row, frozen=True, kw_only=True):
     requests_open: int = 0
     requests_overdue: int = 0
     rejections: int = 0
+    has_jobs: bool = False
     interrupted: AnyText = None  # the exception that ended its latest entry
     budget: Budget = Budget()
     description: AnyText = None

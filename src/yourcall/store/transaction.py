@@ -1,6 +1,6 @@
 """What a command works with: rows remembered between batches, and changes written together."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from typing import Any, TypeVar
 
 from msgspec.structs import astuple, force_setattr
@@ -41,6 +41,7 @@ class Transaction(Reader):
         super().__init__(db, settings, now)
         self.last_event, self.chain = head.last_event, head.chain
         self.events: list[Event] = []
+        self.followed: deque[Event] = deque()  # events that the ledger has yet to react to
         self.changes = 0
         self.watched: tuple[str, ...] = ()
         self._memory = memory
@@ -103,6 +104,8 @@ class Transaction(Reader):
         self.events.append(Event(*fields))
         if goal:
             self.update(goal, chain=link, updated_at=self.now)
+            if goal.has_jobs or goal.submitted_by:
+                self.followed.append(self.events[-1])
         else:
             self.chain = link
 

@@ -28,6 +28,7 @@ class Outcome(NamedTuple):
 
 Work = Callable[[Transaction], Any]
 Done = Callable[[Outcome], None]
+React = Callable[[Transaction, Event], None]
 
 
 class _Spoiled(Exception):
@@ -54,6 +55,7 @@ class Writer:
         remote: bool,
     ) -> None:
         self._db, self._settings, self._clock, self._publish = db, settings, clock, publish
+        self.react: React = lambda tx, event: None  # runs after the command, as a part of it
         self._memory = Memory()
         self._queue: deque[tuple[Work, Done]] = deque()
         self._draining: asyncio.Task[None] | None = None
@@ -124,7 +126,7 @@ class Writer:
                 memory = Memory(head.revision)
             tx = Transaction(self._db, self._settings, self._clock.now(), head, memory)
             outcomes = [
-                Outcome(refused[index]) if index in refused else _run(tx, index, work)
+                Outcome(refused[index]) if index in refused else _run(tx, index, work, self.react)
                 for index, work in enumerate(batch)
             ]
             if tx.changes:
@@ -136,10 +138,13 @@ class Writer:
         return outcomes, tx.events
 
 
-def _run(tx: Transaction, index: int, work: Work) -> Outcome:
+def _run(tx: Transaction, index: int, work: Work, react: React) -> Outcome:
     changes, tx.watched = tx.changes, ()
     try:
-        return Outcome(work(tx), tx.watched, tx.last_event)
+        outcome = Outcome(work(tx), tx.watched, tx.last_event)
+        while tx.followed:
+            react(tx, tx.followed.popleft())
+        return outcome
     except Unavailable:
         raise
     except YourCallError as refusal:

@@ -22,6 +22,7 @@ CREATE TABLE goals (
     requests_open BIGINT NOT NULL,
     requests_overdue BIGINT NOT NULL,
     rejections BIGINT NOT NULL,
+    has_jobs BOOLEAN NOT NULL,
     interrupted TEXT,
     budget TEXT NOT NULL,
     description TEXT

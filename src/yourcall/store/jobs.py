@@ -1,0 +1,66 @@
+"""Queries about jobs and workers."""
+
+from collections.abc import Sequence
+
+from yourcall.model.accounts import Caller
+from yourcall.model.errors import NotFound
+from yourcall.model.goals import Goal
+from yourcall.model.jobs import Job, Presence, Sleepers
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+
+
+def visible(reader: Reader, caller: Caller, job_id: str) -> tuple[Goal, Job]:
+    if job := reader.get(Job, job_id):
+        goal = reader.need(Goal, job.goal_id)
+        if caller.may_see(goal.agent_id):
+            return goal, job
+    raise NotFound(f"There is no job {job_id!r}.")
+
+
+def open_in(reader: Reader, goal: Goal) -> list[Job]:
+    """Oldest first."""
+    return reader.select(Job, "WHERE goal_id = ? AND ended_at IS NULL ORDER BY number", goal.id)
+
+
+def first_ready(reader: Reader, queues: Sequence[str], limit: int) -> list[Job]:
+    marks = ", ".join("?" * len(queues))
+    return reader.select(Job, f"WHERE queue IN ({marks}) ORDER BY rank LIMIT ?", *queues, limit)
+
+
+def held_by(reader: Reader, worker_id: str, lease: str | None = None) -> list[Job]:
+    if lease is None:
+        return reader.select(Job, "WHERE worker_id = ?", worker_id)
+    return reader.select(Job, "WHERE worker_id = ? AND lease = ?", worker_id, lease)
+
+
+def due(reader: Reader, by: int, limit: int) -> list[Job]:
+    return reader.select(Job, "WHERE due_at <= ? ORDER BY due_at LIMIT ?", by, limit)
+
+
+def workers_due(reader: Reader, by: int, limit: int) -> list[Presence]:
+    return reader.select(Presence, "WHERE due_at <= ? ORDER BY due_at LIMIT ?", by, limit)
+
+
+def served_queues(reader: Reader) -> set[str]:
+    return {queue for worker in reader.select(Presence, "") for queue in worker.queues}
+
+
+def unserved(reader: Reader, goal: Goal) -> list[str]:
+    """The handlers that the goal is ready for, and that no worker offers."""
+    if not goal.has_jobs:
+        return []
+    sql = "SELECT DISTINCT queue, handler FROM jobs WHERE goal_id = ? AND ended_at IS NULL"
+    wanted = {queue: handler for queue, handler in reader.rows(sql, goal.id) if queue}
+    served = served_queues(reader) if wanted else ()
+    return sorted(handler for queue, handler in wanted.items() if queue not in served)
+
+
+def changes_since(reader: Reader, goal: Goal, cursor: int) -> list[tuple[int, str, str]]:
+    """The id, name and subject of the goal's later events."""
+    sql = "SELECT id, name, subject FROM events WHERE goal_number = ? AND id > ?"
+    return reader.rows(sql, goal.number, cursor)
+
+
+def delete(tx: Transaction, row: Presence | Sleepers) -> None:
+    tx.delete(type(row), "id = ?", row.id)
