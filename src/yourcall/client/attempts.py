@@ -40,6 +40,7 @@ class Attempt:
     proposal: Json  # the body of `propose_action`, but for what the scope adds
     receiver: Any
     body: Callable[[BoundArguments], Awaitable[Any]]
+    command: str = "propose_action"
 
     async def perform(self) -> Any:
         arguments, selected = self.proposal["arguments"], self.proposal.get("key_arguments")
@@ -69,7 +70,7 @@ class Attempt:
             "key": str(ordinal),
             "lease": lease,
         }
-        step, fields = "propose_action", proposal
+        step, fields = self.command, proposal
         while True:
             sent_at = time.monotonic()
             reply = await self.wire.call(step, fields, wait.patience)

@@ -12,6 +12,8 @@ from yourcall.model.values import Json
 from yourcall.policy.gate import Ruling, judge
 from yourcall.store.transaction import Transaction
 
+_ENDED_UNSEEN = ("expired", "person_says_it_happened", "reported_late")
+
 
 def ruling_on(tx: Transaction, goal: Goal, action: Action, arguments: Json) -> Ruling:
     return judge(tx.settings, goal.agent_name, action.name, action.definition, arguments)
@@ -135,7 +137,7 @@ def reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> Act
     """Tell the caller how the action stands. One that must wait is woken when that changes."""
     if action.status in ACTION_MOVES and not holds(action, lease):
         tx.watch(action.id, goal.id)
-    if action.reason == "expired" and lease and action.collected_by is None:
+    if action.reason in _ENDED_UNSEEN and lease and action.collected_by is None:
         tx.update(action, collected_by=lease)
     request = tx.need(Request, action.request_id) if action.request_id else None
     public_url = tx.settings.public_url

@@ -57,7 +57,9 @@ def reclaim(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
 def lose(tx: Transaction, goal: Goal, action: Action) -> None:
     """A running action will report no outcome. Only a person may repeat an irreversible one."""
     irreversible = action.definition.irreversible
-    if goal.has_ended:
+    if action.definition.host_runs and not irreversible:
+        gate.cancel(tx, goal, action, "unreported")
+    elif goal.has_ended:
         gate.cancel(tx, goal, action, UNKNOWN if irreversible else "goal_ended")
         if irreversible:
             journal.tell(tx, goal, UNKNOWN, "owner", "high", data={"action_id": action.id})

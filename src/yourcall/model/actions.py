@@ -34,6 +34,7 @@ class Definition(Body, frozen=True, kw_only=True):
     assignees: Roles = ()
     version: Name | int | None = None
     source: Name | None = None  # tells apart functions of one name, such as by their module
+    host_runs: bool = False  # a host runs it, which renews no lease and may never report
     arguments_schema: Json | None = None
     result_schema: Json | None = None
 
