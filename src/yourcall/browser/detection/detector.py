@@ -2,49 +2,72 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from yourcall.browser.detection.verdict import AuthType, Detection, Field, Role
+from yourcall.browser.detection import rules
+from yourcall.browser.detection.amounts import amount_due
+from yourcall.browser.detection.finding import CERTAIN, NEEDED, Part
+from yourcall.browser.detection.looking import Held, look, release
+from yourcall.browser.detection.sight import Control, Sight
+from yourcall.browser.detection.verdict import Detection, Field
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
+    from pydantic_ai.models import Model
 
-_SELECTORS: dict[Role, str] = {
-    "username": "[autocomplete=username]",
-    "password": "[type=password]",
-    "otp": "[autocomplete=one-time-code]",
-    "card_number": "[autocomplete=cc-number]",
-    "card_name": "[autocomplete=cc-name]",
-    "card_expiry": "[autocomplete=cc-exp]",
-    "card_cvc": "[autocomplete=cc-csc]",
-    "submit": "form button",
-}
-_ASKS: dict[Role, AuthType] = {"card_number": "card", "password": "password", "otp": "otp"}
-_FIND = """selectors => ({elements: selectors.map(
-    it => [...document.querySelectorAll(it)].find(element => element.checkVisibility()))})"""
+    from yourcall.browser.detection.vision import Screenshot
+
+UNSURE = 0.7
 
 
-async def detect(page: Page) -> Detection:
-    """Whether the page needs a person now, judged by the fields that it declares."""
-    fields = []
-    for frame in page.frames:
-        found = await frame.evaluate_handle(_FIND, list(_SELECTORS.values()))
-        filled = await found.evaluate("it => it.elements.map(e => e ? !!e.value : null)")
-        fields += [
-            Field(
-                role=role,
-                frame=frame,
-                filled=filled[index],
-                max_length=None,
-                placeholder="",
-                options=(),
-                _elements=found,
-                _index=index,
-            )
-            for index, role in enumerate(_SELECTORS)
-            if filled[index] is not None
-        ]
-    for role, auth_type in _ASKS.items():
-        if any(field.role == role for field in fields):
-            return Detection(auth_type=auth_type, confidence=0.9, fields=tuple(fields))
-    return Detection(confidence=0.5)
+async def detect(
+    page: Page, *, model: Model | str | None = None, screenshot: Screenshot | None = None
+) -> Detection:
+    """Whether the page needs a person now. Raises `Unavailable` if it cannot be read.
+
+    `model`, a Pydantic AI vision model or its name, is asked only where the structure is unsure.
+    It is shown what `screenshot` returns: by default the viewport, with all fields painted over.
+    """
+    sight, held = await look(page)
+    found = _conclude(sight, held)
+    if model is not None and found.confidence < UNSURE:
+        from yourcall.browser.detection.vision import second_opinion
+
+        found = await second_opinion(found, page, model, screenshot)
+    if found.intervention_type == "payment":
+        amounts = (amount_due(view) for view in (sight.front, sight.page) if view)
+        found = replace(found, amount=next(filter(None, amounts), None))
+    await release(held, {field.frame for field in found.fields})
+    return found
+
+
+def _conclude(sight: Sight, held: Held) -> Detection:
+    finding, has_captcha = rules.judge(sight)
+    if finding is None or finding.belief < NEEDED:
+        doubt = max(finding.belief if finding else 1 - CERTAIN, rules.blindness(sight))
+        return Detection(confidence=round(1 - doubt, 2), has_captcha=has_captcha)
+    return Detection(
+        auth_type=finding.need,
+        provider=finding.provider,
+        confidence=round(finding.belief, 2),
+        oauth_url=finding.oauth_url,
+        has_captcha=has_captcha,
+        fields=tuple(_field(part, held) for part in finding.parts),
+    )
+
+
+def _field(part: Part, held: Held) -> Field:
+    role, item = part
+    frame, elements = held[item.frame]
+    control = item if isinstance(item, Control) else None
+    return Field(
+        role=role,
+        frame=frame,
+        filled=bool(control and control.filled),
+        max_length=control.max_length if control else None,
+        placeholder=control.placeholder if control else "",
+        options=tuple(control.options) if control else (),
+        _elements=elements,
+        _index=item.index,
+    )

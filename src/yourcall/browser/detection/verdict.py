@@ -56,10 +56,13 @@ class Field:
 
     async def element(self) -> ElementHandle:
         """The very element that was judged. Raises Playwright's `Error` once its frame has left."""
-        handle = await self._elements.evaluate_handle("(it, i) => it.elements[i]", self._index)
-        element = handle.as_element()
-        assert element is not None
-        return element
+        return await element_of(self._elements, self._index)
+
+
+async def element_of(elements: JSHandle, index: int) -> ElementHandle:
+    element = (await elements.evaluate_handle("(it, i) => it.elements[i]", index)).as_element()
+    assert element is not None
+    return element
 
 
 @dataclass(frozen=True, kw_only=True)

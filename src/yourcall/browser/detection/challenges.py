@@ -1,0 +1,89 @@
+"""CAPTCHAs that are on show and not yet solved."""
+
+import re
+from collections.abc import Iterator
+
+from yourcall.browser.detection.finding import (
+    CERTAIN,
+    DOUBTFUL,
+    LEANING,
+    LIKELY,
+    UNLIKELY,
+    Finding,
+    Part,
+    with_submit,
+)
+from yourcall.browser.detection.sight import Control, Embed, Item, View, Widget
+from yourcall.browser.detection.vocabulary import brand, fold, says
+
+_FRAME = re.compile(r"captcha|challenges\.cloudflare\.com|arkoselabs|geetest", re.I)
+# These score the visitor in the background, and show a badge at most.
+_PASSIVE = re.compile(r"size=invisible|checkbox-invisible|badge|grecaptcha-(logo|error)|-v3|terms")
+
+
+def is_answer(control: Control) -> bool:
+    return control.takes_text and says("challenge.field", control.about)
+
+
+def has_picture(view: View) -> bool:
+    return any(it.tag in ("img", "canvas") for it in view.widgets)
+
+
+def _is_challenge(embed: Embed) -> bool:
+    address = embed.url.partition("?")[0]
+    return bool(_FRAME.search(f"{address} {embed.title}")) and not _PASSIVE.search(embed.url)
+
+
+def _is_shown(widget: Widget, view: View) -> bool:
+    if widget.size == "invisible" or _PASSIVE.search(f"{widget.classes} {widget.names}"):
+        return False
+    if widget.tag in ("img", "canvas"):  # not an illustration: there is somewhere to answer
+        return any(abs(it.order - widget.order) < 5 for it in view.controls)
+    is_known = brand("captcha_providers", f"{widget.tag} {widget.names} {widget.classes}")
+    # On a bare page, a widget that has yet to be drawn is what the visitor is waiting for.
+    is_drawn = widget.height >= 30 and widget.width >= 30
+    return bool(is_known) and widget.height < 700 and (is_drawn or _is_only_a_gate(view))
+
+
+def _is_only_a_gate(view: View) -> bool:
+    return view.is_bare and not any(it.takes_text for it in view.controls)
+
+
+def find(view: View) -> Iterator[Finding]:
+    answers = [it for it in view.controls if is_answer(it)]
+    widgets = [it for it in view.widgets if _is_shown(it, view)]
+    pictures = [it for it in widgets if it.tag in ("img", "canvas")]
+    if pictures and not answers:
+        boxes = [it for it in view.controls if it.type in ("text", "tel", "number")]
+        boxes = [it for it in boxes if it.frame == pictures[0].frame]
+        answers = sorted(boxes, key=lambda it: abs(it.order - pictures[0].order - 0.1))[:1]
+    frames = [it for it in view.frames if _is_challenge(it)]
+    drawn: list[Embed | Widget] = [*frames, *widgets]
+    if any(it.solved for it in drawn) or (answers and all(it.filled for it in answers)):
+        return
+
+    is_demanded = (view.is_bare or view.blocks) and says("challenge.demand", view.words)
+    signs: list[Item] = [*drawn, *answers]
+    provider = brand(
+        "captcha_providers",
+        *(f"{it.url.partition('?')[0]} {it.title}" for it in frames),
+        *(f"{it.names} {it.classes}" for it in signs),
+    )
+    parts: list[Part] = [("captcha", it) for it in answers[:1]]
+    if signs:
+        belief = CERTAIN if is_demanded else max(_prominence(view, it) for it in signs)
+        yield Finding("captcha", belief, provider, parts=with_submit(view, parts, "login.go_on"))
+    elif is_demanded and view.prose < 700 and view.links <= 10:
+        is_headline = says("challenge.demand", fold(view.title)) or view.prose < 400
+        yield Finding("captcha", LIKELY if is_headline else LEANING)
+
+
+def _prominence(view: View, sign: Item) -> float:
+    """A CAPTCHA under an article's comment box stops nobody from reading."""
+    if view.blocks:
+        return CERTAIN
+    if view.is_bare:
+        return DOUBTFUL if sign.margin and view.prose > 200 else LIKELY
+    if sign.margin or view.is_reading:
+        return UNLIKELY
+    return LEANING if view.prose < 600 else DOUBTFUL

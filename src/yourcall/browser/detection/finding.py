@@ -1,0 +1,51 @@
+"""What a rule concludes from a view."""
+
+from dataclasses import dataclass, field
+
+from yourcall.browser.detection.sight import Button, Control, View
+from yourcall.browser.detection.verdict import AuthType, Role
+from yourcall.browser.detection.vocabulary import brands, says
+
+# A rule's belief that a person is needed: ranks, not measured odds. Above NEEDED, it counts.
+CERTAIN, LIKELY, LEANING, NEEDED, DOUBTFUL, UNLIKELY = 0.97, 0.85, 0.65, 0.5, 0.4, 0.15
+
+Part = tuple[Role, Control | Button]
+
+
+@dataclass
+class Finding:
+    need: AuthType
+    belief: float
+    provider: str | None = None
+    oauth_url: str | None = None
+    parts: list[Part] = field(default_factory=list)
+
+    @property
+    def is_filled(self) -> bool:
+        controls = [part for _, part in self.parts if isinstance(part, Control)]
+        return bool(controls) and all(control.filled for control in controls)
+
+
+def with_submit(view: View, parts: list[Part], *topics: str) -> list[Part]:
+    """Adds the button that sends these fields, where one is plain to see."""
+    if not parts:
+        return parts
+    last = parts[-1][1]
+    own = [it for it in view.buttons if it.frame == last.frame and it.order > last.order]
+    own = sorted((it for it in own if it.form == last.form), key=lambda it: it.order)[:8]
+    outer = [it for it in view.buttons if last.frame and not it.frame and not it.margin]
+    buttons = [
+        it
+        for it in own + outer
+        if not says("login.not_submit", it.words) and not _leads_elsewhere(it)
+    ]
+    ranked = [
+        *(it for topic in topics for it in buttons if not it.link and says(topic, it.words)),
+        *(it for it in buttons if it.submits and it.form and it.frame == last.frame),
+        *(it for it in buttons if it.link and says(topics[0], it.words)),
+    ]
+    return [*parts, ("submit", ranked[0])] if ranked else parts
+
+
+def _leads_elsewhere(button: Button) -> bool:
+    return any(brands(f"{kind}_providers", button.words) for kind in ("sign_in", "payment"))

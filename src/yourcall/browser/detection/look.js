@@ -1,0 +1,242 @@
+// Reports what a visitor can see in one frame, shaped as `Sight` in sight.py. It judges nothing,
+// changes nothing, and reports whether a control is filled but never with what.
+(limits) => {
+  const UNREAD = /^(script|style|noscript|template|svg|head|video|audio|object|datalist)$/;
+  const MARGINS = /^(header|footer|nav|aside|banner|contentinfo|navigation|complementary|menu)$/;
+  const MARGIN_NAMES =
+    /(^|[\s_-])(side-?bar|footer|nav-?bar|top-?bar|drop-?down|modal|pop-?(up|over)|flyout|off-?canvas|comments?|commentform|respond|newsletter)($|[\s_-])/i;
+  const WIDGET_NAMES = /captcha|turnstile|geetest|arkose|yidun|nc_wrapper|altcha/i;
+  const ANSWERS = "[name$=-response], [name=fc-token], [name=frc-captcha-solution], [name=altcha]";
+  const DENSE_SCRIPT = /[\u3040-\u9fff\uac00-\ud7af]/;
+  const PARAGRAPH = 90;
+  const width = innerWidth, height = innerHeight;
+  const elements = [], indexes = new Map();
+
+  const tidy = (text, most = 200) =>
+    String(text ?? "").slice(0, 20 * most).replace(/\s+/g, " ").trim().slice(0, most).toWellFormed();
+  // A form's controls shadow its properties by their names, so attributes are read this way.
+  const attribute = (element, name) => Element.prototype.getAttribute.call(element, name) ?? "";
+  const attributes = (element, ...names) => tidy(names.map((it) => attribute(element, it)).join(" "));
+  const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host;
+  const childrenOf = (node) => {
+    const slotted = node.localName === "slot" ? node.assignedNodes() : [];
+    return slotted.length ? slotted : (node.shadowRoot ?? node).childNodes;
+  };
+
+  function layerAt(x, y) {
+    let top = document.elementFromPoint(x, y), layer = null;
+    for (let inner; (inner = top?.shadowRoot?.elementFromPoint(x, y)) && inner !== top; ) top = inner;
+    for (let node = top; node && node !== document.body; node = parentOf(node)) {
+      const { position } = getComputedStyle(node);
+      if (position === "fixed" || node.matches(":modal")) return node;
+      if (position === "absolute") layer = node;
+    }
+    return layer;
+  }
+
+  // The layers that take the visitor's clicks instead of the page: a dialog and its backdrop.
+  function frontLayers() {
+    const centre = layerAt(width / 2, height / 2);
+    if (!centre) return [];
+    const hits = [];
+    for (const x of [0.08, 0.3, 0.5, 0.7, 0.92])
+      for (const y of [0.05, 0.2, 0.4, 0.6, 0.8, 0.95]) hits.push(layerAt(x * width, y * height));
+    const layers = [centre, ...hits].filter((it, i, all) => it && all.indexOf(it) === i);
+    const covers = (layer) => {
+      const box = layer.getBoundingClientRect();
+      return box.width > 0.9 * width && box.height > 0.6 * height;
+    };
+    const veiled = hits.filter(Boolean).length >= 0.8 * hits.length && layers.some(covers);
+    const dialog = "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]";
+    if (!veiled) return centre.matches(dialog) || centre.querySelector(dialog) ? [centre] : [];
+    return layers.filter((it) => !layers.some((other) => other !== it && other.contains(it)));
+  }
+
+  // Laid out, but where nobody can see it or scroll to it.
+  function isConcealed(element, style) {
+    if (style.opacity === "0" && !element.getAnimations().length) return true;
+    const { position, overflowX, overflowY } = style;
+    const clips = overflowX !== "visible" || overflowY !== "visible";
+    if (!clips && position === "static" && style.transform === "none") return false;
+    if (element === document.body || style.display === "contents") return false;
+    const box = element.getBoundingClientRect();
+    if (clips && (box.width < 2 || box.height < 2))
+      return ![...element.children].some((it) => getComputedStyle(it).position === "fixed");
+    if (/^rect\([01]px, [01]px/.test(style.clip) || style.clipPath === "inset(50%)") return true;
+    if (!box.width || !box.height) return false;
+    if (position === "fixed")
+      return box.right <= 0 || box.bottom <= 0 || box.left >= width || box.top >= height;
+    return box.right + Math.abs(scrollX) <= 0 || (position === "absolute" && box.bottom < -900 - scrollY);
+  }
+
+  function labelOf(element) {
+    const root = element.getRootNode();
+    const named = attribute(element, "aria-labelledby").split(" ").map((id) => root.getElementById(id));
+    const texts = [...(element.labels ?? []), ...named].map((label) =>
+      label?.contains(element) && element.localName !== "input" ? label.firstChild.nodeValue : label?.innerText,
+    );
+    return tidy([...texts, attributes(element, "aria-label", "title")].join(" "));
+  }
+
+  function isSolved(widget) {
+    const near = [widget, widget.parentElement, widget.parentElement?.parentElement];
+    const answers = near.map((it) => it?.querySelector(ANSWERS)).filter(Boolean);
+    return Boolean(answers[0]?.value);
+  }
+
+  function view(roots) {
+    const seen = { controls: [], buttons: [], frames: [], widgets: [], headings: [], prose: 0, links: 0 };
+    const links = [], forms = [], lines = [];
+    let line = "", unlinked = 0, length = 0, lastWords = "", order = 0;
+
+    function endLine(within) {
+      if (!line) return;
+      const text = tidy(line, 2000);
+      const weight = unlinked * (DENSE_SCRIPT.test(text) ? 2.5 : 1);
+      if (weight > PARAGRAPH && !within.margin) seen.prose += Math.round(weight);
+      if (text && length < limits.text) lines.push(text);
+      if (text) (length += text.length + 1), (lastWords = text);
+      (line = ""), (unlinked = 0);
+    }
+
+    function note(list, element, within, facts) {
+      if (list.length >= limits.items) return;
+      const box = element.getBoundingClientRect();
+      if (!indexes.has(element)) indexes.set(element, elements.push(element) - 1);
+      list.push({
+        index: indexes.get(element),
+        order: order++,
+        offset: length + line.length,
+        form: within.form,
+        margin: within.margin,
+        width: Math.round(box.width),
+        height: Math.round(box.height),
+        names: attributes(element, "name", "id", "data-testid", "data-stripe", "formcontrolname"),
+        classes: attributes(element, "class"),
+        ...facts,
+      });
+    }
+
+    function noteControl(element, within) {
+      const box = element.getBoundingClientRect();
+      if (box.width < 4 || box.height < 4) return;
+      const isSelect = element.localName === "select";
+      note(seen.controls, element, within, {
+        type: isSelect ? "select" : element.type,
+        autocomplete: attributes(element, "autocomplete", "x-autocompletetype").toLowerCase(),
+        label: labelOf(element),
+        placeholder: attributes(element, "placeholder"),
+        before: (tidy(line, 2000) || lastWords).slice(-80).toWellFormed(),
+        filled: /^(checkbox|radio)$/.test(element.type) ? element.checked : element.value !== "",
+        locked: element.disabled,
+        max_length: element.maxLength > 0 ? element.maxLength : null,
+        options: isSelect ? [...element.options].slice(0, 130).map((it) => tidy(it.value, 40)) : [],
+      });
+      endLine(within);
+      lastWords = "";
+    }
+
+    function noteButton(element, within, words) {
+      const isLink = element.localName === "a" && attribute(element, "role") !== "button";
+      if (isLink) seen.links++;
+      if (isLink && (words.length > 200 || links.length >= limits.items)) return;
+      const picture = element.querySelector("img[alt]");
+      note(isLink && !within.form ? links : seen.buttons, element, within, {
+        text: tidy(words, 100) || attributes(element, "aria-label", "title", "alt") || tidy(picture?.alt),
+        href: typeof element.href === "string" ? tidy(element.href, 2000) : "",
+        submits: /^(submit|image)$/.test(element.type),
+        link: isLink,
+      });
+    }
+
+    let caption = "";
+    function visit(element, outer, depth) {
+      const tag = element.localName;
+      if (UNREAD.test(tag) || depth > limits.depth) return;
+      const style = getComputedStyle(element);
+      const { display } = style;
+      if (display === "none" || isConcealed(element, style)) return;
+      const shown = style.visibility === "visible";
+      const role = attribute(element, "role");
+      const names = `${attribute(element, "id")} ${attribute(element, "class")}`;
+      const isBlock = tag === "br" || !(display.startsWith("inline") || display === "contents");
+      const isButton =
+        tag === "button" || tag === "a" || role === "button" || (!outer.button && style.cursor === "pointer" && tag !== "label" && !outer.label);
+      const isHeading = /^(h[1-4]|legend)$/.test(tag) || role === "heading";
+      const isMargin =
+        depth > 0 && (MARGINS.test(tag) || MARGINS.test(role) || attribute(element, "aria-hidden") === "true" ||
+        (MARGIN_NAMES.test(names) && !outer.front && !element.querySelector("main, article, h1")));
+      const within = {
+        form: tag === "form" ? forms.push(element) : outer.form,
+        margin: tag === "main" || role === "main" ? false : outer.margin || (isMargin && !outer.front),
+        button: outer.button || isButton,
+        label: outer.label || tag === "label",
+        captioned: outer.captioned || isButton || isHeading,
+        front: outer.front,
+      };
+      if (isBlock) endLine(outer);
+
+      if (shown && !/^(input|label|textarea|a|button)$/.test(tag)) {
+        const source = tag === "img" ? attributes(element, "alt", "src") : "";
+        if (WIDGET_NAMES.test(`${tag} ${names} ${source}`))
+          note(seen.widgets, element, within, {
+            tag, source, size: attribute(element, "data-size"), solved: isSolved(element),
+          });
+      }
+      if (tag === "iframe" || tag === "frame") {
+        const box = element.getBoundingClientRect();
+        if (shown && box.width > 10 && box.height > 10)
+          note(seen.frames, element, within, {
+            url: tidy(element.src, 1000), title: attributes(element, "title"), solved: isSolved(element),
+          });
+        return;
+      }
+      if (tag === "input" && /^(submit|button|image|reset)$/.test(element.type))
+        return shown && noteButton(element, within, element.value);
+      if (tag === "input" || tag === "select" || tag === "textarea")
+        return shown && noteControl(element, within);
+      if (element.isContentEditable) return;
+      if ((tag === "s" || tag === "del") && !isBlock) return; // a price that no longer holds
+      if (tag === "sup" && /\d$/.test(line) && /^\d\d$/.test(element.textContent)) line += ".";
+
+      if (!outer.captioned) caption = "";
+      const start = caption.length;
+      const isFolded = (tag === "details" && !element.open) || style.contentVisibility === "hidden";
+      for (const child of childrenOf(element)) {
+        if (isFolded && child.localName !== "summary") continue;
+        if (child.nodeType === Node.ELEMENT_NODE) visit(child, within, depth + 1);
+        else if (child.nodeType === Node.TEXT_NODE && shown) {
+          const words = child.data.replace(/\s+/g, " ");
+          if (line || words !== " ") line += words;
+          if (!within.button) unlinked += words.length;
+          if (within.captioned && caption.length < 1000) caption += words;
+        }
+      }
+      if (shown && isButton && (!outer.button || tag === "button" || tag === "a"))
+        noteButton(element, within, caption.slice(start));
+      if (shown && isHeading && seen.headings.length < limits.items)
+        seen.headings.push({
+          text: tidy(caption.slice(start)), top: tag === "h1", margin: within.margin, offset: length,
+        });
+      if (isBlock) (endLine(within), (caption += " "));
+      else if (display !== "inline" && line) line += " ";
+    }
+
+    const start = { form: 0, margin: false, front: roots[0] !== document.body };
+    for (const root of roots) visit(root, start, 0);
+    endLine(start);
+    // Links that act as buttons matter where there are few; a portal's hundreds do not.
+    seen.buttons.push(...links.filter((it) => seen.links <= limits.links || !it.margin).slice(0, limits.links));
+    return { ...seen, text: lines.join("\n"), length };
+  }
+
+  const page = view(document.body ? [document.body] : []);
+  const layers = document.body ? frontLayers() : [];
+  const front = layers.length ? view(layers) : null;
+  // An app that is itself one fixed layer hides nothing.
+  const hides = front && (page.length > front.length || page.controls.length > front.controls.length);
+  const sight = { title: tidy(document.title), page, front: hides ? front : null };
+  // Some old libraries give arrays a `toJSON` that returns a string.
+  const json = JSON.stringify(sight, function (key) { return this[key]; });
+  return { elements, json };
+}

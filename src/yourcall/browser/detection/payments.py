@@ -1,0 +1,131 @@
+"""Card forms, and pages on which one click pays."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from yourcall.browser.detection.amounts import amount_due
+from yourcall.browser.detection.finding import (
+    CERTAIN,
+    DOUBTFUL,
+    LEANING,
+    LIKELY,
+    Finding,
+    Part,
+    with_submit,
+)
+from yourcall.browser.detection.sight import Control, View
+from yourcall.browser.detection.verdict import Role
+from yourcall.browser.detection.vocabulary import brand, fold, says
+
+_DECLARED: dict[str, Role] = {
+    "cc-number": "card_number",
+    "cc-name": "card_name",
+    "cc-exp": "card_expiry",
+    "cc-exp-month": "card_month",
+    "cc-exp-year": "card_year",
+    "cc-csc": "card_cvc",
+}
+_NAMED: tuple[Role, ...] = ("card_cvc", "card_name", "card_expiry", "card_number")
+_DATES: tuple[Role, ...] = ("card_month", "card_year")
+_YEAR = re.compile(r"(20)?[1-4]\d")
+
+
+def find(view: View) -> Iterator[Finding]:
+    parts = _card_parts(view)
+    roles = {role for role, _ in parts}
+    hosted = [
+        it for it in view.frames if says("payment.card_frame", fold(f"{it.title} {it.names}"))
+    ]
+    addresses = [urlsplit(it).netloc for it in (*(it.url for it in hosted), view.url)]
+    if parts or hosted:
+        has_date = bool(roles & {"card_expiry", *_DATES})
+        signs = ("card_number" in roles or bool(hosted)) + has_date + ("card_cvc" in roles)
+        is_declared = any(isinstance(it, Control) and "cc-" in it.autocomplete for _, it in parts)
+        is_paying = _is_paying(view)
+        if signs >= 2:
+            belief = CERTAIN + 0.01  # ahead of a sign-in that a checkout also offers
+        elif hosted or "card_number" in roles:
+            is_login = any(it.type == "password" for it in view.controls) and not is_paying
+            belief = LIKELY if hosted or is_declared or is_paying else LEANING
+            belief = DOUBTFUL if is_login else belief
+        else:  # the security code of a saved card
+            belief = LIKELY if "card_cvc" in roles and (is_paying or is_declared) else 0
+        is_aside = all(it.margin for it in (*hosted, *(it for _, it in parts)))
+        if view.is_reading and is_aside and not is_paying:  # such as an appeal for donations
+            belief = min(belief, DOUBTFUL)
+        provider = brand("payment_providers", *addresses, *(it.names for it in hosted))
+        parts = with_submit(view, parts, "payment.pay", "payment.paying", "login.go_on")
+        yield Finding("card", belief, provider, parts=parts)
+    yield from _express(view)
+
+
+def _is_paying(view: View) -> bool:
+    address = urlsplit(view.url)
+    return says("payment.paying", f"{view.headline}\n{fold(address.netloc + address.path)}")
+
+
+def _express(view: View) -> Iterator[Finding]:
+    """A product page has such buttons too, but there the visitor has not begun to pay."""
+    if not (view.blocks or view.is_bare or _is_paying(view)):
+        return
+    buttons = [it for it in view.buttons if not it.margin and len(it.words) < 50]
+    final = [it for it in buttons if not it.link and says("payment.pay", it.words)]
+    offers = [it.text for it in buttons if says("payment.pay_with", it.words)]
+    offers += [it.title for it in view.frames if not it.margin]
+    provider = brand("payment_providers", *offers, urlsplit(view.url).netloc)
+    if final and amount_due(view):
+        yield Finding("express", LEANING + 0.02, provider, parts=[("submit", final[0])])
+    elif provider and _is_paying(view) and not view.is_reading and amount_due(view):
+        has_other_steps = sum(it.takes_text for it in view.controls) > 2
+        yield Finding("express", DOUBTFUL if has_other_steps else LEANING, provider)
+
+
+def _card_parts(view: View) -> list[Part]:
+    controls = [it for it in view.controls if it.takes_text or it.type in ("select", "month")]
+    roles = [_role(it) for it in controls]
+    if not {"card_number", "card_cvc", "card_expiry"} & set(roles):
+        return []
+    for position, control in enumerate(controls):
+        before = roles[position - 1] if position else None
+        is_short = control.max_length in (4, 5, 6) and control.takes_text
+        if roles[position] is None and before == "card_number" and is_short:
+            if controls[position - 1].max_length in (4, 6):  # a number in several boxes
+                roles[position] = _date_role(control) or "card_number"
+        elif roles[position] is None and before in ("card_number", "card_name", "card_cvc"):
+            roles[position] = _date_role(control)
+        elif roles[position] in (None, "card_expiry") and before in ("card_month", "card_expiry"):
+            if _date_role(control) == "card_year" or roles[position] == "card_expiry":
+                roles[position - 1], roles[position] = _DATES
+        if roles[position] is None and before and says("payment.postal_code", control.about):
+            roles[position] = "postal_code"
+    return [(role, control) for role, control in zip(roles, controls, strict=True) if role]
+
+
+def _role(control: Control) -> Role | None:
+    for token in control.autocomplete.split():
+        if token in _DECLARED:
+            return _DECLARED[token]
+    if says("payment.other_card", "\n".join(control.clues[:2])):
+        return None
+    for clue in control.clues:
+        for role in _NAMED:
+            if says(f"payment.{role}", clue):
+                if role == "card_expiry":
+                    return _date_role(control) or role
+                if control.type != "select":
+                    return role
+    return None
+
+
+def _date_role(control: Control) -> Role | None:
+    """Whether it takes the month alone, or the year alone."""
+    numbers = [it for it in control.options if it.isdecimal()]
+    if len(numbers) == 12 and int(numbers[-1]) in (11, 12):
+        return "card_month"
+    if len(numbers) > 3 and all(map(_YEAR.fullmatch, numbers[1:])):
+        return "card_year"
+    for clue in (control.clues[2], control.clues[1], control.clues[0]):
+        if named := [role for role in _DATES if says(f"payment.{role}", clue)]:
+            return named[0] if len(named) == 1 else None
+    return None

@@ -1,0 +1,144 @@
+"""What a visitor can see on a page: plain facts, as `look.js` reports them."""
+
+from functools import cached_property
+
+from msgspec import Struct
+
+from yourcall.browser.detection.vocabulary import fold
+
+# Characters in paragraphs. With more than this, a page is there to be read.
+READING = 1200
+
+
+class Item(Struct, kw_only=True):
+    index: int  # among its frame's elements
+    order: int
+    offset: int  # how much text comes before it
+    form: int  # 0 outside any
+    margin: bool  # in a header, sidebar, footer, comment form or closed menu
+    width: int
+    height: int
+    names: str
+    classes: str
+    frame: int = 0
+
+
+class Control(Item, kw_only=True, dict=True):
+    type: str
+    autocomplete: str
+    label: str
+    placeholder: str
+    before: str
+    filled: bool
+    locked: bool
+    max_length: int | None
+    options: list[str]
+
+    @property
+    def takes_text(self) -> bool:
+        return self.type in ("text", "email", "tel", "number", "password")
+
+    @cached_property
+    def clues(self) -> tuple[str, ...]:
+        """What tells its purpose, the most telling first."""
+        nearby = "" if self.label else self.before
+        return tuple(map(fold, (self.label, self.names, self.placeholder, nearby)))
+
+    @cached_property
+    def about(self) -> str:
+        return "\n".join(self.clues)
+
+
+class Button(Item, kw_only=True, dict=True):
+    text: str
+    href: str
+    submits: bool
+    link: bool
+
+    @cached_property
+    def words(self) -> str:
+        return fold(self.text)
+
+
+class Embed(Item, kw_only=True):
+    """An iframe."""
+
+    url: str
+    title: str
+    solved: bool
+
+
+class Widget(Item, kw_only=True):
+    """An element that is named like a CAPTCHA."""
+
+    tag: str
+    source: str
+    size: str
+    solved: bool
+
+
+class Heading(Struct):
+    text: str
+    top: bool
+    margin: bool
+    offset: int
+
+
+class View(Struct, kw_only=True, dict=True):
+    """A whole page, or only what lies in front of it."""
+
+    controls: list[Control]
+    buttons: list[Button]
+    frames: list[Embed]
+    widgets: list[Widget]
+    headings: list[Heading]
+    prose: int
+    links: int
+    text: str
+    length: int
+    title: str = ""
+    url: str = ""
+    blocks: bool = False
+
+    @property
+    def is_reading(self) -> bool:
+        return self.prose > READING
+
+    @property
+    def is_bare(self) -> bool:
+        """So small that whatever it asks is all there is to do."""
+        return self.length < 1800 and self.links <= 25
+
+    @cached_property
+    def words(self) -> str:
+        """The beginning of the text, which is where a page says what it wants."""
+        return fold(self.text[:4000])
+
+    @cached_property
+    def headline(self) -> str:
+        """The title and the main headings."""
+        headings = [it for it in self.headings if not it.margin and it.text]
+        chosen = [it for it in headings if it.top][:3] or headings[:1]
+        return fold("\n".join([self.title, *(it.text for it in chosen)]))
+
+    def absorb(self, inner: "View", embed: Embed, frame: int) -> None:
+        """Take in what one of this view's frames shows."""
+        for item in (*inner.controls, *inner.buttons, *inner.frames, *inner.widgets):
+            item.frame = item.frame or frame
+            item.margin = item.margin or embed.margin
+        self.controls += inner.controls
+        self.buttons += inner.buttons
+        self.frames += inner.frames
+        self.widgets += inner.widgets
+        if self.blocks or (self.is_bare and not embed.margin):  # not an advertisement
+            self.headings += inner.headings
+            self.text += f"\n{inner.text}"
+            self.length += inner.length
+            self.prose += inner.prose
+            self.links += inner.links
+
+
+class Sight(Struct):
+    title: str
+    page: View
+    front: View | None
