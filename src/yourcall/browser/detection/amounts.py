@@ -18,12 +18,12 @@ _LONGEST_LABEL = 80
 
 
 def amount_due(view: View) -> str | None:
-    """From the pay button, or else a total, or else the only sum in view."""
+    """From the pay button, or else a total, or else the only sum on a small page."""
     buttons = [it for it in view.buttons if not it.link and says("payment.charge", it.words)]
     on_buttons = [sum_ for it in buttons for sum_ in _MONEY.findall(it.text)]
     lines = view.text.split("\n")
     sums = [_MONEY.findall(line) if len(line) < 300 else [] for line in lines]
-    finals, totals = [], []
+    finals, totals, others = [], [], []
     for position, found in enumerate(sums):
         if not found or len(lines[position]) > _LONGEST_LABEL:
             continue
@@ -37,7 +37,10 @@ def amount_due(view: View) -> str | None:
             finals += found
         elif says("payment.total", label):
             totals += found
-    for candidates in (on_buttons, finals, totals, [it for found in sums for it in found]):
+        elif len(_MONEY.sub("", lines[position])) < 12:  # not within a sentence, as offers are
+            others += found
+    is_sole = view.is_bare and len({it for found in sums for it in found}) == 1
+    for candidates in (on_buttons, finals, totals, others if is_sole else []):
         if candidates:
             agree = len({re.sub(r"\D", "", it) for it in candidates}) == 1
             return str(candidates[0]) if agree else None

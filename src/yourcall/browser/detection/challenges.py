@@ -16,17 +16,26 @@ from yourcall.browser.detection.finding import (
 from yourcall.browser.detection.sight import Control, Embed, Item, View, Widget
 from yourcall.browser.detection.vocabulary import brand, fold, says
 
+_PICTURES = ("img", "canvas")
+_BESIDE = 5  # controls and links apart
 _FRAME = re.compile(r"captcha|challenges\.cloudflare\.com|arkoselabs|geetest", re.I)
 # These score the visitor in the background, and show a badge at most.
 _PASSIVE = re.compile(r"size=invisible|checkbox-invisible|badge|grecaptcha-(logo|error)|-v3|terms")
 
 
-def is_answer(control: Control) -> bool:
-    return control.takes_text and says("challenge.field", control.about)
-
-
-def has_picture(view: View) -> bool:
-    return any(it.tag in ("img", "canvas") for it in view.widgets)
+def answer_boxes(view: View) -> list[Control]:
+    """Where a picture's characters go: boxes that say so, or else the one beside the picture."""
+    boxes = [it for it in view.controls if it.type in ("text", "tel", "number")]
+    if named := [it for it in boxes if says("challenge.field", it.about)]:
+        return named
+    beside = [
+        (not says("login.any_code", box.about), abs(box.order - picture.order - 0.1), position)
+        for picture in view.widgets
+        if picture.tag in _PICTURES
+        for position, box in enumerate(boxes)
+        if box.frame == picture.frame and abs(box.order - picture.order) < _BESIDE
+    ]
+    return [boxes[min(beside)[-1]]] if beside else []
 
 
 def _is_challenge(embed: Embed) -> bool:
@@ -37,8 +46,6 @@ def _is_challenge(embed: Embed) -> bool:
 def _is_shown(widget: Widget, view: View) -> bool:
     if widget.size == "invisible" or _PASSIVE.search(f"{widget.classes} {widget.names}"):
         return False
-    if widget.tag in ("img", "canvas"):  # not an illustration: there is somewhere to answer
-        return any(abs(it.order - widget.order) < 5 for it in view.controls)
     is_known = brand("captcha_providers", f"{widget.tag} {widget.names} {widget.classes}")
     # On a bare page, a widget that has yet to be drawn is what the visitor is waiting for.
     is_drawn = widget.height >= 30 and widget.width >= 30
@@ -50,13 +57,8 @@ def _is_only_a_gate(view: View) -> bool:
 
 
 def find(view: View) -> Iterator[Finding]:
-    answers = [it for it in view.controls if is_answer(it)]
-    widgets = [it for it in view.widgets if _is_shown(it, view)]
-    pictures = [it for it in widgets if it.tag in ("img", "canvas")]
-    if pictures and not answers:
-        boxes = [it for it in view.controls if it.type in ("text", "tel", "number")]
-        boxes = [it for it in boxes if it.frame == pictures[0].frame]
-        answers = sorted(boxes, key=lambda it: abs(it.order - pictures[0].order - 0.1))[:1]
+    answers = answer_boxes(view)
+    widgets = [it for it in view.widgets if it.tag not in _PICTURES and _is_shown(it, view)]
     frames = [it for it in view.frames if _is_challenge(it)]
     drawn: list[Embed | Widget] = [*frames, *widgets]
     if any(it.solved for it in drawn) or (answers and all(it.filled for it in answers)):

@@ -39,9 +39,10 @@ def with_submit(view: View, parts: list[Part], *topics: str) -> list[Part]:
         for it in own + outer
         if not says("login.not_submit", it.words) and not _leads_elsewhere(it)
     ]
+    senders = [it for it in buttons if it.submits and it.form and it.frame == last.frame]
     ranked = [
         *(it for topic in topics for it in buttons if not it.link and says(topic, it.words)),
-        *(it for it in buttons if it.submits and it.form and it.frame == last.frame),
+        *(senders if len(senders) == 1 else ()),
         *(it for it in buttons if it.link and says(topics[0], it.words)),
     ]
     return [*parts, ("submit", ranked[0])] if ranked else parts

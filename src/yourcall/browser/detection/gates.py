@@ -44,6 +44,7 @@ def find_notices(view: View) -> Iterator[Finding]:
         is_alone = view.is_bare and view.links <= 12 and len(view.headings) <= 2
         subject = view.headline + (f"\n{words}" if is_alone else "")
     texts = [it for it in view.controls if it.takes_text and not it.margin]
+    texts = [it for it in texts if not says("login.search", it.about)]
     if any(it.type == "email" or says("login.mailing", it.about) for it in texts):
         return  # an offer, whose small print names terms and ages
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from urllib.parse import urlsplit
 
+from msgspec import structs
+
 from yourcall.browser.detection import challenges
 from yourcall.browser.detection.finding import (
     CERTAIN,
@@ -30,6 +32,10 @@ def find(view: View) -> Iterator[Finding]:
     oauth_url = next((it.href for _, it in offers if _is_oauth(it.href)), None)
     if "client_id=" in view.url and _is_oauth(view.url):
         oauth_url = view.url
+    # Many languages have one word for a CAPTCHA's characters and for a one-time code.
+    answers = challenges.answer_boxes(view)
+    controls = [it for it in view.controls if it not in answers and not it.locked]
+    view = structs.replace(view, controls=controls)
     for finding in (*_codes(view), *_passwords(view), *_first_steps(view), *_consent(view)):
         finding.provider, finding.oauth_url = host, oauth_url
         finding.parts = with_submit(view, finding.parts, "login.sign_in", "login.go_on")
@@ -45,10 +51,10 @@ def _is_oauth(url: str) -> bool:
 
 
 def _purpose(view: View) -> str:
-    """Where a page says what it is for: its headline, host and the end of its path."""
+    """Where a page says what it is for: its headline, host and path."""
     address = urlsplit(view.url)
     steps = [step for step in [*address.path.split("/"), address.query] if len(step) < 40]
-    return f"{view.headline}\n{fold(' '.join([address.netloc.split('.')[0], *steps]))}"
+    return "\n".join([view.headline, *map(fold, [address.netloc.split(".")[0], *steps])])
 
 
 def _prominence(view: View, item: Item, *, needs_purpose: bool = False) -> float:
@@ -56,14 +62,20 @@ def _prominence(view: View, item: Item, *, needs_purpose: bool = False) -> float
     if view.blocks:
         return DOUBTFUL if view.prose > 3000 else CERTAIN
     purpose = _purpose(view)
-    if says("login.sign_in", purpose) or says("login.sign_up", purpose):
-        if not view.is_reading:
-            return CERTAIN
-        return LEANING if view.prose < (2500 if item.margin else 6000) else DOUBTFUL
+    stated = [
+        it for it in purpose.split("\n") if says("login.sign_in", it) or says("login.sign_up", it)
+    ]
+    if stated and not view.is_reading:
+        return CERTAIN
+    if stated:  # a sign-in page with small print, or an article about signing in
+        is_label = min(map(len, stated)) < 40
+        return LEANING if is_label and view.prose < (2500 if item.margin else 8000) else DOUBTFUL
     if view.is_reading:
         return UNLIKELY
     if view.is_bare:
-        return DOUBTFUL if item.margin and view.prose > 300 else LIKELY
+        has_own_form = any(it.takes_text and not it.margin for it in view.controls)
+        has_content = has_own_form or view.prose > 300 or view.links > 12
+        return DOUBTFUL if item.margin and has_content else LIKELY
     if item.margin or needs_purpose:
         return UNLIKELY
     above = [it for it in view.headings if 0 <= item.offset - it.offset < _SAME_FORM]
@@ -80,16 +92,20 @@ def _neighbours(view: View, control: Control) -> list[Control]:
         if (it.frame, it.form) == (control.frame, control.form)
         and abs(it.offset - control.offset) < _SAME_FORM
         and it.type not in ("checkbox", "radio")
-        and not says("login.not_an_account", it.about)
+        and not _is_unrelated(it.about)
     ]
+
+
+def _is_unrelated(words: str) -> bool:
+    return says("login.search", words) or says("login.mailing", words)
 
 
 def _is_password(control: Control) -> bool:
     if control.type == "password":
-        return not (control.locked or _NOT_A_LOGIN.search(control.about) or _is_code(control))
-    is_revealed = control.type == "text" and says("login.password", control.clues[1])
+        return not (_NOT_A_LOGIN.search(control.about) or _is_code(control))
+    is_revealed = control.type == "text" and says("login.password", control.clues.names)
     return "current-password" in control.autocomplete or (
-        is_revealed and not says("login.username", control.clues[1]) and not _is_code(control)
+        is_revealed and not says("login.username", control.clues.names) and not _is_code(control)
     )
 
 
@@ -101,9 +117,9 @@ def _passwords(view: View) -> Iterator[Finding]:
         if earlier and _is_password(earlier[-1]):
             continue  # the repetition of the one before
         later = [it for it in near if it.order > password.order]
-        repeats = [it for it in later[:2] if _is_password(it) and it is later[0]]
+        repeats = [it for it in later[:1] if _is_password(it)]
         is_new = bool(repeats) or _is_new(view, password)
-        names = [it for it in earlier if not _is_code(it) and not challenges.is_answer(it)]
+        names = [it for it in earlier if not _is_code(it)]
         named = [it for it in names[-3:] if _is_username(it)] or names
         parts: list[Part] = [("username", named[-1])] if named else []
         parts += [("new_password" if is_new else "password", it) for it in [password, *repeats]]
@@ -119,7 +135,7 @@ def _is_new(view: View, password: Control) -> bool:
     """Sites also put `new-password` on sign-in forms, to keep browsers from filling them."""
     if "current-password" in password.autocomplete:
         return False
-    if says("login.new_password", password.clues[0]):
+    if says("login.new_password", password.clues.label):
         return True
     after = (it for it in view.buttons if it.frame == password.frame and it.order > password.order)
     for button in [it for it in after if not it.link and it.form == password.form][:3]:
@@ -134,15 +150,15 @@ def _is_username(control: Control) -> bool:
 
 
 def _is_code(control: Control) -> bool:
-    if not control.takes_text or challenges.is_answer(control):
+    if not control.takes_text:
         return False
     if "one-time-code" in control.autocomplete:
-        return control.type != "password" or not says("login.password", control.clues[0])
+        return control.type != "password" or not says("login.password", control.clues.label)
     return says("login.code", control.about) and not says("login.other_code", control.about)
 
 
 def _codes(view: View) -> Iterator[Finding]:
-    texts = [it for it in view.controls if it.takes_text and not it.locked]
+    texts = [it for it in view.controls if it.takes_text]
     if any(map(_is_password, texts)):
         return
     codes = [it for it in texts if _is_code(it)]
@@ -154,8 +170,6 @@ def _codes(view: View) -> Iterator[Finding]:
         codes = [it for it in codes if not says("login.other_code", it.about)]
     if not codes or any(it.type == "textarea" for it in _neighbours(view, codes[0])):
         return
-    if challenges.has_picture(view) and not _tells_of_a_code(view, []):
-        return  # many languages have one word for both kinds of code
     names = [it for it in _neighbours(view, codes[0]) if it not in codes and _is_username(it)]
     parts: list[Part] = [("username", it) for it in names[:1]]
     parts += [("otp", it) for it in codes]
@@ -170,21 +184,21 @@ def _tells_of_a_code(view: View, codes: list[Control]) -> bool:
 
 def _first_steps(view: View) -> Iterator[Finding]:
     """A name alone, with the password to follow. A newsletter box looks much the same."""
-    for control in [it for it in view.controls if it.takes_text and not it.locked][:12]:
-        if not _is_username(control) or says("login.not_an_account", control.about):
+    for control in [it for it in view.controls if it.takes_text][:12]:
+        if not _is_username(control) or _is_unrelated(control.about):
             continue
         near = [it for it in _neighbours(view, control) if it.type != "select"]
-        if any(it is not control and not challenges.is_answer(it) for it in near):
+        if any(it is not control for it in near):
             continue
         parts = with_submit(view, [("username", control)], "login.sign_in", "login.go_on")
         button = parts[-1][1].words if isinstance(parts[-1][1], Button) else ""
         lead = fold(view.text[max(0, control.offset - 150) : control.offset])
-        if says("login.not_an_account", button) or says("login.mailing", f"{lead}\n{button}"):
+        if _is_unrelated(button) or says("login.mailing", lead):
             continue
         signs = (
             "username" in control.autocomplete,
             says("login.sign_in", _purpose(view)),
-            says("login.sign_in", button) or says("login.sign_in", control.clues[1]),
+            says("login.sign_in", button) or says("login.sign_in", control.clues.names),
             says("login.go_on", button) and (says("login.sign_in", lead) or bool(_offers(view))),
         )
         if any(signs) and (view.is_bare or not control.margin):

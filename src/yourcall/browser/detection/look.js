@@ -6,6 +6,7 @@
   const MARGIN_NAMES =
     /(^|[\s_-])(side-?bar|footer|nav-?bar|top-?bar|drop-?down|modal|pop-?(up|over)|flyout|off-?canvas|comments?|commentform|respond|newsletter)($|[\s_-])/i;
   const WIDGET_NAMES = /captcha|turnstile|geetest|arkose|yidun|nc_wrapper|altcha/i;
+  const PICTURE_NAMES = /(verif[yi]\w*|valid\w*|check|rand|sec|\bv)[_-]?code|securimage|验证码|驗證碼/i;
   const ANSWERS = "[name$=-response], [name=fc-token], [name=frc-captcha-solution], [name=altcha]";
   const DENSE_SCRIPT = /[\u3040-\u9fff\uac00-\ud7af]/;
   const PARAGRAPH = 90;
@@ -54,7 +55,8 @@
 
   // Laid out, but where nobody can see it or scroll to it.
   function isConcealed(element, style) {
-    if (style.opacity === "0" && !element.getAnimations().length) return true;
+    const isRestyled = element.localName === "select" || element.type === "checkbox";
+    if (style.opacity === "0" && !isRestyled && !element.getAnimations().length) return true;
     const { position, overflowX, overflowY } = style;
     const clips = overflowX !== "visible" || overflowY !== "visible";
     if (!clips && position === "static" && style.transform === "none") return false;
@@ -177,10 +179,11 @@
       if (isBlock) endLine(outer);
 
       if (shown && !/^(input|label|textarea|a|button)$/.test(tag)) {
-        const source = tag === "img" ? attributes(element, "alt", "src") : "";
-        if (WIDGET_NAMES.test(`${tag} ${names} ${source}`))
+        const source = tag === "img" ? `${attribute(element, "alt")} ${attribute(element, "src").replace(/^data:.*/s, "")}` : "";
+        const named = `${tag} ${names} ${source}`;
+        if (WIDGET_NAMES.test(named) || (tag === "img" && PICTURE_NAMES.test(named)))
           note(seen.widgets, element, within, {
-            tag, source, size: attribute(element, "data-size"), solved: isSolved(element),
+            tag, size: attribute(element, "data-size"), solved: isSolved(element),
           });
       }
       if (tag === "iframe" || tag === "frame") {

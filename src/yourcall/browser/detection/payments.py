@@ -55,7 +55,7 @@ def find(view: View) -> Iterator[Finding]:
         if view.is_reading and is_aside and not is_paying:  # such as an appeal for donations
             belief = min(belief, DOUBTFUL)
         provider = brand("payment_providers", *addresses, *(it.names for it in hosted))
-        parts = with_submit(view, parts, "payment.pay", "payment.paying", "login.go_on")
+        parts = with_submit(view, parts, "payment.pay", "payment.charge_card", "login.go_on")
         yield Finding("card", belief, provider, parts=parts)
     yield from _express(view)
 
@@ -82,33 +82,43 @@ def _express(view: View) -> Iterator[Finding]:
 
 
 def _card_parts(view: View) -> list[Part]:
+    """The fields of the first card: a page may have room for a second."""
     controls = [it for it in view.controls if it.takes_text or it.type in ("select", "month")]
-    roles = [_role(it) for it in controls]
-    if not {"card_number", "card_cvc", "card_expiry"} & set(roles):
+    named = [_role(it) for it in controls]
+    if not {"card_number", "card_cvc", "card_expiry"} & set(named):
         return []
-    for position, control in enumerate(controls):
-        before = roles[position - 1] if position else None
-        is_short = control.max_length in (4, 5, 6) and control.takes_text
-        if roles[position] is None and before == "card_number" and is_short:
-            if controls[position - 1].max_length in (4, 6):  # a number in several boxes
-                roles[position] = _date_role(control) or "card_number"
-        elif roles[position] is None and before in ("card_number", "card_name", "card_cvc"):
-            roles[position] = _date_role(control)
-        elif roles[position] in (None, "card_expiry") and before in ("card_month", "card_expiry"):
-            if _date_role(control) == "card_year" or roles[position] == "card_expiry":
-                roles[position - 1], roles[position] = _DATES
-        if roles[position] is None and before and says("payment.postal_code", control.about):
-            roles[position] = "postal_code"
-    return [(role, control) for role, control in zip(roles, controls, strict=True) if role]
+    parts: list[Part] = []
+    before: Role | None = None
+    for position, (control, role) in enumerate(zip(controls, named, strict=True)):
+        if before in ("card_month", "card_expiry") and (
+            role == "card_expiry" or _date_role(control) == "card_year"
+        ):
+            parts[-1], role = ("card_month", parts[-1][1]), "card_year"
+        elif before and not role:
+            is_postal = says("payment.postal_code", control.about)
+            role = "postal_code" if is_postal else _date_role(control)
+        lengths = {control.max_length, controls[position - 1].max_length}
+        if before == "card_number" and role in (None, before) and lengths <= {4, 5, 6}:
+            role = before  # a number in several boxes
+        elif role == "card_number" and any(role == taken for taken, _ in parts[:-1]):
+            break
+        elif any(role == taken for taken, _ in parts):
+            role = None
+        if role:
+            parts.append((role, control))
+        before = role
+    return parts
 
 
 def _role(control: Control) -> Role | None:
     for token in control.autocomplete.split():
         if token in _DECLARED:
             return _DECLARED[token]
-    if says("payment.other_card", "\n".join(control.clues[:2])):
+    if says("payment.other_card", f"{control.clues.label}\n{control.clues.names}"):
         return None
     for clue in control.clues:
+        if says("payment.other_card", clue):
+            return None
         for role in _NAMED:
             if says(f"payment.{role}", clue):
                 if role == "card_expiry":
@@ -125,7 +135,10 @@ def _date_role(control: Control) -> Role | None:
         return "card_month"
     if len(numbers) > 3 and all(map(_YEAR.fullmatch, numbers[1:])):
         return "card_year"
-    for clue in (control.clues[2], control.clues[1], control.clues[0]):
-        if named := [role for role in _DATES if says(f"payment.{role}", clue)]:
-            return named[0] if len(named) == 1 else None
+    for clue in control.clues:
+        named = [role for role in _DATES if says(f"payment.{role}", clue)]
+        if len(named) == 1:
+            return named[0]
+        if named and control.type != "select":
+            return None
     return None

@@ -1,6 +1,8 @@
 """What a visitor can see on a page: plain facts, as `look.js` reports them."""
 
+import re
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -23,6 +25,15 @@ class Item(Struct, kw_only=True):
     frame: int = 0
 
 
+class Clues(NamedTuple):
+    """What tells a control's purpose, folded, the most telling first."""
+
+    label: str
+    placeholder: str
+    names: str
+    nearby: str
+
+
 class Control(Item, kw_only=True, dict=True):
     type: str
     autocomplete: str
@@ -39,10 +50,9 @@ class Control(Item, kw_only=True, dict=True):
         return self.type in ("text", "email", "tel", "number", "password")
 
     @cached_property
-    def clues(self) -> tuple[str, ...]:
-        """What tells its purpose, the most telling first."""
+    def clues(self) -> Clues:
         nearby = "" if self.label else self.before
-        return tuple(map(fold, (self.label, self.names, self.placeholder, nearby)))
+        return Clues(*map(fold, (self.label, self.placeholder, self.names, nearby)))
 
     @cached_property
     def about(self) -> str:
@@ -72,7 +82,6 @@ class Widget(Item, kw_only=True):
     """An element that is named like a CAPTCHA."""
 
     tag: str
-    source: str
     size: str
     solved: bool
 
@@ -119,7 +128,7 @@ class View(Struct, kw_only=True, dict=True):
         """The title and the main headings."""
         headings = [it for it in self.headings if not it.margin and it.text]
         chosen = [it for it in headings if it.top][:3] or headings[:1]
-        return fold("\n".join([self.title, *(it.text for it in chosen)]))
+        return fold("\n".join([*re.split(" [-|–—:·»] ", self.title), *(it.text for it in chosen)]))
 
     def absorb(self, inner: "View", embed: Embed, frame: int) -> None:
         """Take in what one of this view's frames shows."""

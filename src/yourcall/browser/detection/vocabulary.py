@@ -35,7 +35,8 @@ def _compile(phrases: str) -> re.Pattern[str]:
     A phrase matches from the start of a word, or anywhere if it begins with `~`. Its spaces are
     optional, so `card number` also matches `cardnumber`.
     """
-    starts, anywhere = [], ["(?!)"]
+    starts: list[str] = []
+    anywhere: list[str] = []
     for phrase in filter(None, map(str.strip, re.split("[;\n]", _unaccent(phrases)))):
         pattern = phrase.lstrip("~").replace(" ", " ?")
         is_free = phrase[0] == "~" or phrase.lstrip("^(")[0] >= _FIRST_UNSPACED_SCRIPT
