@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from yourcall.model.errors import TooLarge as TooLarge
     from yourcall.model.errors import Unauthorized as Unauthorized
     from yourcall.model.errors import Unavailable as Unavailable
+    from yourcall.model.errors import VaultLocked as VaultLocked
     from yourcall.model.errors import YourCallError as YourCallError
     from yourcall.worker.handlers import handler as handler
     from yourcall.worker.shells import AsyncWorker as AsyncWorker
@@ -33,7 +34,8 @@ _NAMES_BY_MODULE = {
     "client.actions": "action",
     "client.shells": "AsyncClient Client",
     "model.errors": "ActionFailed Cancelled Conflict Expired Forbidden GoalFinished Invalid NoGoal "
-    "NotFound Pending Rejected ResultUnavailable TooLarge Unauthorized Unavailable YourCallError",
+    "NotFound Pending Rejected ResultUnavailable TooLarge Unauthorized Unavailable VaultLocked "
+    "YourCallError",
     "worker.handlers": "handler",
     "worker.shells": "AsyncWorker Worker",
 }

@@ -11,9 +11,12 @@ from yourcall.model.errors import YourCallError
 _NAMES_BY_MODULE = {
     "accounts": "agent login person",
     "demo": "demo",
-    "goals": "cancel pause resume status",
+    "goals": "adjust cancel pause resume status",
     "requests": "allow-again answer approve inbox modify reject show",
     "serve": "serve",
+    "stats": "stats",
+    "submit": "submit",
+    "vault": "vault",
     "worker": "worker",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}

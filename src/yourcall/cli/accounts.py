@@ -3,7 +3,7 @@
 import click
 
 from yourcall.cli.session import ask_password, person_api, segment
-from yourcall.cli.terminal import SHORT_ID, json_option, print_json
+from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
 from yourcall.client.http import Api
 from yourcall.model.templates import visible
 from yourcall.settings.places import find_server
@@ -111,3 +111,20 @@ def invite(name: str, as_json: bool) -> None:
         print_json(link)
     else:
         click.echo(link["url"])
+
+
+@person.command()
+@click.option("--reset", metavar="NAME", help="As an admin, forget this person's authenticator.")
+def codes(reset: str | None) -> None:
+    """Set up your one-time codes, by scanning a QR code with an authenticator app."""
+    import segno
+
+    api, say = person_api(), words()
+    if reset:
+        api.call("DELETE", f"/accounts/{segment(reset)}/otp")
+        return
+    enrolment = api.post("/me/otp")
+    segno.make(enrolment["uri"]).terminal(compact=True)
+    click.echo(say("terminal.scan", secret=enrolment["secret"]))
+    api.post("/me/otp/confirm", otp=click.prompt(say("terminal.code"), err=True))
+    click.echo(say("terminal.enrolled"))

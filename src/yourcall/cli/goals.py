@@ -1,43 +1,51 @@
 """Following and controlling goals."""
 
+from typing import Any
+
 import click
 
 from yourcall.cli.session import person_api, segment
+from yourcall.cli.submit import goal_options, with_options
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
+from yourcall.model.clock import Clock
 from yourcall.model.templates import visible
-from yourcall.model.values import Json
-from yourcall.story import cards
+from yourcall.story import cards, progress
 
 
 @click.command()
 @click.argument("goal_id", required=False)
+@click.option("--details", is_flag=True, help="List the work items and the files too.")
 @json_option
-def status(goal_id: str | None, as_json: bool) -> None:
+def status(goal_id: str | None, details: bool, as_json: bool) -> None:
     """Say how a goal is doing, or without one, every open goal."""
-    api, say = person_api(), words()
-    found = (
-        api.get(f"/goals/{segment(goal_id)}/status") if goal_id else api.get("/goals", limit=200)
-    )
+    path = f"/goals/{segment(goal_id)}/status" if goal_id else "/status"
+    found, say = person_api().get(path, include_details=details), words()
     if as_json:
         print_json(found)
         return
-    goals = [found["goal"]] if goal_id else found["goals"]
-    for goal in goals:
-        _print_goal(goal)
-    for issue in found.get("blocking_issues", ()):
-        waiting = say("terminal.waiting_for", what=cards.headline(say, issue))
-        click.echo(f"{issue['request_id'][:SHORT_ID]}  {waiting}")
-    if not goals:
-        click.echo(say("terminal.no_goals"))
+    for each in [found] if goal_id else found["goals"]:
+        click.echo(f"{each['goal']['id'][:SHORT_ID]}  ", nl=False)
+        click.secho(visible(each["goal"]["title"], lines=False), bold=True)
+        for line in progress.lines(say, each, Clock().now()):
+            click.echo(f"{'':{SHORT_ID}}  {line}")
+        for issue in each["blocking_issues"]:
+            waiting = say("terminal.waiting_for", what=cards.headline(say, issue))
+            click.echo(f"{'':{SHORT_ID}}  {waiting}  [{issue['request_id'][:SHORT_ID]}]")
+    if not goal_id and (found["next_cursor"] or not found["goals"]):
+        click.echo(say("terminal.more_goals" if found["goals"] else "terminal.no_goals"))
 
 
-def _print_goal(goal: Json) -> None:
-    say = words()
-    state = say(f"goal_status.{'interrupted' if goal['interrupted'] else goal['status']}")
-    steps = say("terminal.steps", done=goal["actions_completed"], count=goal["actions"])
-    click.echo(f"{goal['id'][:SHORT_ID]}  ", nl=False)
-    click.secho(visible(goal["title"], lines=False), bold=True)
-    click.echo(f"{'':{SHORT_ID}}  {state} · {steps}")
+@click.command()
+@click.argument("goal_id")
+@goal_options
+@json_option
+def adjust(goal_id: str, as_json: bool, **options: Any) -> None:
+    """Change a goal's priority, deadline or budget."""
+    changed = person_api().call("PATCH", f"/goals/{segment(goal_id)}", with_options({}, options))
+    if as_json:
+        print_json(changed)
+    else:
+        click.echo(words()("terminal.changed"))
 
 
 def _control(action: str, summary: str) -> click.Command:

@@ -19,6 +19,7 @@ from yourcall.model.templates import visible
 from yourcall.model.values import Json, parse
 from yourcall.story import cards, requests
 from yourcall.story.cards import Choice
+from yourcall.story.forms import Field
 
 F = TypeVar("F", bound=Callable[..., Any])
 _COLOURS = {"high": "yellow", "critical": "red"}
@@ -120,20 +121,41 @@ def modify(
 
 @click.command()
 @_deciding
-@click.argument("given", nargs=-1, required=True, metavar="ANSWER | NAME=VALUE...")
-def answer(request_id: str, given: tuple[str, ...], **options: Any) -> None:
-    """Answer with an option, with text, or with NAME=VALUE for each field of a form."""
+@click.argument("given", nargs=-1, metavar="[ANSWER] [NAME=VALUE]...")
+@click.option(
+    "--secret", "secrets", multiple=True, help="The name of a credential to be asked for."
+)
+def answer(
+    request_id: str, given: tuple[str, ...], secrets: tuple[str, ...], **options: Any
+) -> None:
+    """Answer with an option, with text, or with NAME=VALUE for each field of a form.
+
+    Credentials are asked for, unseen, so that they stay out of the shell's history.
+    """
     api = person_api()
     request = _fetch(api, request_id)
-    body, rest = {"answer": " ".join(given)}, given
-    for choice in requests.card(words(), request).choices:
-        if named := choice.answer.get("decision"):
-            rest = given[1:] if fold(given[0]) == fold(named) else ()
-        if choice.form and rest and (named or not choice.single):
-            body = requests.answer(choice, _typed(choice, rest))
-            break
-        rest = given
+    choices = requests.card(words(), request).choices
+    body = _read_answer(choices, given) if given else {}
+    if request["type"] == "missing_information" and "answer" not in body:
+        fields = (each for choice in choices for each in choice.form)
+        listed = [each.path[1] for each in fields if each.path[0] == "credentials"]
+        for name in secrets or listed:
+            if name not in body.setdefault("credentials", {}):
+                label, is_unseen = visible(name, lines=False), sys.stdin.isatty()
+                body["credentials"][name] = click.prompt(label, hide_input=is_unseen, err=True)
     _decide(api, request, body, **options)
+
+
+def _read_answer(choices: list[Choice], given: tuple[str, ...]) -> Json:
+    for choice in (each for each in choices if each.form):
+        named = choice.answer.get("decision")
+        if named and fold(given[0]) == fold(named) and (rest := given[1:]):
+            if choice.single and not rest[0].startswith(f"{choice.form[0].name}="):
+                rest = (f"{choice.form[0].name}={' '.join(rest)}",)
+            return requests.answer(choice, _typed(choice, rest))
+        if not (named or choice.single) and "=" in given[0]:
+            return requests.answer(choice, _typed(choice, given))
+    return {"answer": " ".join(given)}
 
 
 @click.command("allow-again")
@@ -150,14 +172,18 @@ def _fetch(api: Api, request_id: str) -> Json:
 
 
 def _typed(choice: Choice, pairs: tuple[str, ...]) -> dict[str, str]:
-    names = [field.name for field in choice.form]
+    names = {_name(choice, field): field.name for field in choice.form}
     typed = {}
     for pair in pairs:
         name, equals, value = pair.partition("=")
         if not equals or name not in names:
             raise Invalid(f"Expected NAME=VALUE with one of {', '.join(names)}, not {name!r}.")
-        typed[name] = value
+        typed[names[name]] = value
     return typed
+
+
+def _name(choice: Choice, field: Field) -> str:
+    return field.name if choice.into else field.path[-1]
 
 
 def _decide(api: Api, request: Json, body: Json, *, as_json: bool, **options: Any) -> None:
@@ -167,10 +193,12 @@ def _decide(api: Api, request: Json, body: Json, *, as_json: bool, **options: An
     if request["risk"] == "critical" and agrees and not confirm and sys.stdin.isatty():
         word = say("request.confirm_word")
         confirm = fold(click.prompt(say("request.confirm", word=word), err=True)) == word
+    if request.get("otp_required") and agrees and not options["otp"] and sys.stdin.isatty():
+        options["otp"] = click.prompt(words()("terminal.code"), err=True)
     note = "additional_context" if request["type"] == "clarification" else "rationale"
     extras = {note: options["reason"], "conditions": options["conditions"], "otp": options["otp"]}
     extras |= {"confirm": confirm, "resume": not options["pause"]}
-    decided = api.post(f"/requests/{request['id']}/decision", **body | extras)
+    decided = api.post(f"/requests/{request['id']}/decision", **extras | body)
     if as_json:
         print_json(decided)
     elif decided["status"] == "pending":
@@ -198,5 +226,10 @@ def _command_for(request: Json, choice: Choice) -> str:
         spelt = given if isinstance(given, str) else json.dumps(given)
         parts = ["answer", short, *([] if given is None else [shlex.quote(spelt)])]
     is_text = choice.single and given is None
-    parts += ["…"] if is_text else [f"{shlex.quote(field.name)}=…" for field in choice.form]
+    typed = [
+        field for field in choice.form if field.control != "secret" and "own" not in field.path
+    ]
+    parts += ["…"] if is_text else [f"{shlex.quote(_name(choice, field))}=…" for field in typed]
+    if any("own" in field.path for field in choice.form):
+        parts += ["--secret", "NAME"]
     return visible(f"yourcall {' '.join(parts)}", lines=False)

@@ -34,6 +34,8 @@ def print_block(block: Block) -> None:
     click.secho(f"\n{block.title}", bold=True, fg=colour)
     for text in filter(None, [block.text, *(f"- {item}" for item in block.items)]):
         click.echo(textwrap.indent(text, "  "))
+    for link in block.links:
+        click.echo(f"  {link.url}" if link.label == link.url else f"  {link.label}: {link.url}")
     for fact in block.facts:
         was = "" if fact.was is None else f"\n({words()('value.was', value=fact.was)})"
         first, *rest = (fact.value + was).split("\n")

@@ -30,6 +30,7 @@ from yourcall.model.templates import fill
 from yourcall.model.values import Json, new_id, pack
 
 _LONGEST_ERROR = 20_000
+_ASKED = ("stuck", "out of budget")  # what holds an action back until a person answers
 
 
 @dataclass(slots=True)
@@ -93,7 +94,7 @@ class Attempt:
                     step, fields = "refit_action", {"action_id": action.id} | unfit
                 fields["seen"] = action.request_id
             else:
-                is_asked = action.status is ActionStatus.WAITING
+                is_asked = action.status is ActionStatus.WAITING or action.held_by in _ASKED
                 request_id = action.request_id if is_asked else None
                 await wait.for_change(reply.held, request_id, action.url, self._about(action))
 
@@ -111,10 +112,13 @@ class Attempt:
         return sentence
 
     def _bind(self, action: ActionReply) -> BoundArguments:
-        proposed = self.proposal["arguments"]
-        edited = (name for name, value in action.arguments.items() if value != proposed.get(name))
+        proposed, arguments = (
+            self.proposal["arguments"],
+            self.scope.entry.unmasked(action.arguments),
+        )
+        edited = (name for name, value in arguments.items() if value != proposed.get(name))
         unchecked = set() if action.edit_checked else set(edited)
-        return self.signature.bind(action.arguments, self.receiver, unchecked)
+        return self.signature.bind(arguments, self.receiver, unchecked)
 
     def _unfit_edit(self, action: ActionReply) -> Json | None:
         try:
@@ -191,7 +195,7 @@ class Attempt:
             return None
         try:
             if action.result_lost is None:
-                return self.signature.result.load(action.result)
+                return self.signature.result.load(self.scope.entry.unmasked(action.result))
             cause = action.result_lost
         except Invalid as error:
             cause = str(error)

@@ -14,6 +14,7 @@ import msgspec
 from yourcall.client.link import FOREVER, Link, Wire
 from yourcall.model.errors import NoGoal, Pending, Unavailable
 from yourcall.model.requests import Decision
+from yourcall.model.secrets import masks, swap
 from yourcall.model.templates import visible
 from yourcall.model.values import derived_id
 
@@ -31,7 +32,14 @@ class Entry:
     decisions: dict[str, Decision] = field(default_factory=dict)
     left_pending: set[str] = field(default_factory=set)  # calls whose wait ran out
     announced: set[str] = field(default_factory=set)
+    secrets: dict[str, str] = field(default_factory=dict)  # redeemed in this entry, by id
     is_open: bool = True
+
+    def unmasked(self, value: Any) -> Any:
+        """The record holds references in place of credentials; the code needs the real ones."""
+        if not self.secrets:
+            return value
+        return swap(value, {mask: text for text, mask in masks(self.secrets).items()})
 
     def note(self, decisions: Iterable[Decision]) -> None:
         """Keep decisions in the order in which this entry last met them."""

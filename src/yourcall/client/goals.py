@@ -4,14 +4,18 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
 from contextvars import Token
 from functools import wraps
+from os import PathLike
+from pathlib import Path
 from types import TracebackType
 from typing import Any, Concatenate, ParamSpec, Self, TypedDict, TypeVar
 
-from yourcall.client import questions
+from yourcall.client import escalations, questions, work
 from yourcall.client.actions import names
 from yourcall.client.attempts import describe
 from yourcall.client.entry import SCOPE, Entry, Ordinals, Scope, parsed
+from yourcall.client.escalations import Resolution
 from yourcall.client.link import BRIEFLY, Link, Wire, drive
+from yourcall.client.work import AsyncItem, Item
 from yourcall.model.errors import NoGoal, Pending, Rejected, YourCallError
 from yourcall.model.requests import Decision
 from yourcall.model.states import Level
@@ -73,6 +77,35 @@ class AsyncGoal:
             "assignees": names(assignees),
         }
         return await questions.ask(self._scope, self._wire, packet)
+
+    async def escalate(self, /, type: str, plan_b: Any = None, **fields: Any) -> Resolution:
+        """Ask for help: `missing_information`, `stuck`, `budget_exhausted`, `risk_boundary` or
+        `approval_request`, with that type's fields. A refusal raises `Rejected`.
+
+        `plan_b` comes back as the answer if the deadline of a low or medium `urgency` passes.
+        """
+        packet = fields | {"type": type, "plan_b": plan_b}
+        return await escalations.escalate(self._scope, self._wire, packet)
+
+    async def hand_off(self, /, **fields: Any) -> Resolution:
+        """Present the result, and wait for its review. Unless `.accepted`, act on `.feedback`."""
+        return await self.escalate("goal_completed", **fields)
+
+    async def plan(self, items: Sequence[str | Json]) -> None:
+        """Set the work items: ids, or `{id, title, description, depends_on}`."""
+        await self._wire.call("plan_goal", {"goal_id": self.id, "items": items})
+
+    def item(self, id: str) -> AsyncItem:
+        """A block whose actions and requests belong to this work item, and that completes it."""
+        return AsyncItem(self._scope, self._wire, id)
+
+    async def spend(self, tokens: int = 0, cost_usd: float = 0) -> Json:
+        """Charge the budget, and return how it stands. A replay does not charge again."""
+        return await work.spend(self._scope, self._wire, tokens, cost_usd)
+
+    async def attach(self, path: str | PathLike[str], name: str | None = None) -> Json:
+        """Store a file of up to 100 MiB, and return its `id`, `name`, `size` and `url`."""
+        return await work.attach(self._scope, self._wire, Path(path), name)
 
     async def __aenter__(self) -> Self:
         opening = self._opening | {"idempotency_key": None if self._opening["key"] else new_id()}
@@ -148,7 +181,15 @@ class Goal:
         return self._inner.decisions
 
     ask = _blocking(AsyncGoal.ask)
+    escalate = _blocking(AsyncGoal.escalate)
+    hand_off = _blocking(AsyncGoal.hand_off)
+    plan = _blocking(AsyncGoal.plan)
+    spend = _blocking(AsyncGoal.spend)
+    attach = _blocking(AsyncGoal.attach)
     __exit__ = _blocking(AsyncGoal.__aexit__)
+
+    def item(self, id: str) -> Item:
+        return Item(self._inner.item(id))
 
     def __enter__(self) -> Self:
         drive(self._inner.__aenter__())

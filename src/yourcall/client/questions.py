@@ -18,12 +18,14 @@ from yourcall.model.values import Json, derived_id, pack
 async def request(scope: Scope, wire: Wire, packet: Json) -> RequestView:
     """File the request, or find it again, and return it once it is answered or defaulted."""
     entry = scope.entry
+    packet = {name: value for name, value in packet.items() if value is not None}
     pack(packet)  # refuses what cannot be sent
     timing = ("urgency", "timeout_seconds")
     call, ordinal = scope.ordinals.take({k: v for k, v in packet.items() if k not in timing})
     key = derived_id(scope.parent_call, call, ordinal)
     place = {"goal_id": entry.goal_id, "run": entry.run, "work_item_id": scope.item_id, "key": key}
-    wait, step, fields = Wait(entry, wire, key), "file_request", packet | place
+    place["parent_id"] = scope.parent_id
+    wait, step, fields = Wait(entry, wire, key), "file_request", place | packet
     try:
         while True:
             reply = await wire.call(step, fields, wait.patience)

@@ -3,13 +3,14 @@
 from typing import Any
 
 from yourcall.ledger import journal
-from yourcall.model import deadlines
+from yourcall.model import deadlines, quorum
 from yourcall.model.clock import iso, millis
 from yourcall.model.goals import Goal, Rejection
 from yourcall.model.requests import Request
-from yourcall.model.states import LEVELS, Level, RequestStatus, RequestType
+from yourcall.model.states import ESCALATIONS, LEVELS, Level, RequestStatus, RequestType, highest
 from yourcall.model.templates import Language, shorten
 from yourcall.model.values import Json, encode, new_id
+from yourcall.store import accounts
 from yourcall.store.transaction import Transaction
 
 _LONGEST_HEADLINE = 300
@@ -54,7 +55,10 @@ def open_request(
         **fields,
     )
     tx.insert(request)
-    tx.update(goal, requests=goal.requests + 1, requests_open=goal.requests_open + 1)
+    tx.update(goal, requests=goal.requests + 1)
+    if type_ in ESCALATIONS:
+        tx.update(goal, escalations=goal.escalations + 1)
+    journal.count_request(tx, goal, request, 1)
     data = {
         "request_id": request.id,
         "type": type_,
@@ -64,7 +68,29 @@ def open_request(
     }
     tx.record(goal, "human_interaction_required", request.id, data | (announce or {}))
     journal.tell(tx, goal, "asked", "answerers", urgency, request)
+    if request.roles or request.assignees:
+        _flag_unheld(tx, goal, request)
     return request
+
+
+def _flag_unheld(tx: Transaction, goal: Goal, request: Request) -> None:
+    """A request that the present people cannot answer would otherwise wait in silence."""
+    people = [person for person in accounts.of_kind(tx, "person") if not person.disabled]
+    unheld = quorum.missing_roles(request.roles, people)
+    if not any(quorum.may_answer(each, request.roles, request.assignees) for each in people):
+        unheld = unheld or [*request.assignees]
+    if unheld:
+        tx.update(request, packet=request.packet | {"unheld_roles": unheld})
+        tx.record(goal, "role_unheld", request.id, {"request_id": request.id, "roles": unheld})
+        urgency = highest(request.urgency, "medium")
+        journal.tell(tx, goal, "role_unheld", "admins", urgency, request, data={"roles": unheld})
+
+
+def supersede(tx: Transaction, goal: Goal, request: Request) -> None:
+    """Withdraw an escalation that a new one restates, so that the two count as one."""
+    if request.status is RequestStatus.PENDING:
+        tx.update(goal, escalations=goal.escalations - 1)
+        withdraw(tx, goal, request, "superseded")
 
 
 def withdraw(tx: Transaction, goal: Goal, request: Request, reason: str) -> None:

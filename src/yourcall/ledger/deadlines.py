@@ -39,6 +39,7 @@ def _take_step(tx: Transaction, goal: Goal, request: Request) -> None:
         tx.record(goal, "request_reminder", request.id, {"request_id": request.id})
         journal.tell(tx, goal, "reminder", "answerers", request.urgency, request)
         return
+    tx.update(request, missed=True)
     if step.then == "block":
         tx.update(request, overdue=True)
         tx.update(goal, requests_overdue=goal.requests_overdue + 1)

@@ -1,6 +1,8 @@
 """A person decides. Every door that takes an answer ends here."""
 
-from yourcall.ledger import deadlines, goals, journal
+from msgspec.structs import replace
+
+from yourcall.ledger import codes, credentials, deadlines, goals, journal
 from yourcall.ledger.answers.kinds import KINDS
 from yourcall.model import quorum
 from yourcall.model.accounts import Caller
@@ -26,7 +28,9 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
         if named not in (None, request.id):
             raise Invalid(f"The answer names request {named!r}, but was sent to {request.id!r}.")
     require_answerer(caller, request)
-    decision_id = derived_id(caller.id, request.id, body) if body.idempotency_key else new_id()
+    decision_id = new_id()
+    if body.idempotency_key:  # a hash of a weak password would give it away
+        decision_id = derived_id(caller.id, request.id, replace(body, credentials=None, otp=None))
     if any(earlier.id == decision_id for earlier in request.decisions):
         return request_view(request, tx.settings.public_url)
     deadlines.catch_up(tx, goal, request)
@@ -34,6 +38,9 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
         return _lost_race(request)
 
     reading = KINDS[request.type].read(tx, goal, request, body)
+    body = credentials.masked_body(tx, goal, body, "rationale", "conditions", "additional_context")
+    agrees = reading.ends and reading.decision in quorum.AGREEING
+    needs_code = agrees and bool(request.packet.get("otp_required"))
     decision = Decision(
         id=decision_id,
         request_id=request.id,
@@ -46,11 +53,12 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
         conditions=body.conditions,
         additional_context=body.additional_context,
         confirmed=body.confirm,
+        otp_verified=needs_code,
         **reading.fields,
     )
-    ends = reading.ends
-    if ends and decision.decision in quorum.AGREEING:
-        ends = _completes_agreement(request, decision)
+    ends = _completes_agreement(request, decision) if agrees else reading.ends
+    if needs_code and (refusal := codes.check(tx, caller, body.otp)):
+        return refusal
     if not ends and len(request.decisions) >= _MOST_DECISIONS:
         raise Conflict(f"A request holds at most {_MOST_DECISIONS} notes. Approve or reject it.")
     _record(tx, goal, request, decision, ends=ends)

@@ -1,6 +1,6 @@
 """The gate: takes a pending action to running, to a person, or to a refusal."""
 
-from yourcall.ledger import asking, journal
+from yourcall.ledger import asking, budgets, journal, streaks
 from yourcall.model import quorum
 from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import millis
@@ -21,7 +21,10 @@ def ruling_on(tx: Transaction, goal: Goal, action: Action, arguments: Json) -> R
 
 def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
     """Take the action as far as it may go now. Without a lease it stops short of starting."""
-    if action.status is not ActionStatus.PENDING or _held_by(goal, action):
+    if action.status is not ActionStatus.PENDING:
+        return
+    budgets.review(tx, goal)
+    if goal.status is not GoalStatus.ACTIVE or _awaited(tx, goal, action):
         return
     ruling = ruling_on(tx, goal, action, action.arguments)
     if ruling.effect == "forbid":
@@ -51,7 +54,20 @@ def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
         )
 
 
-def _held_by(goal: Goal, action: Action) -> str | None:
+def _awaited(tx: Transaction, goal: Goal, action: Action) -> Request | None:
+    """The open request about its goal, if there is one, that keeps a pending action back."""
+    if goal.budget_request_id:
+        request: Request | None = tx.need(Request, goal.budget_request_id)
+    else:
+        request = streaks.awaited(tx, goal, action.name)
+    if request and action.held_for != request.id:
+        tx.update(action, held_for=request.id)
+    return request
+
+
+def _held_by(goal: Goal, awaited: Request | None) -> str | None:
+    if awaited:
+        return "stuck" if awaited.type == "stuck" else "out of budget"
     return None if goal.status is GoalStatus.ACTIVE else goal.status.replace("_", " ")
 
 
@@ -111,6 +127,7 @@ def ask(
         assignees=definition.assignees,
         decisions=agreed,
         action_id=action.id,
+        parent_id=action.parent_id,
         item_id=action.item_id,
         run=action.run,
     )
@@ -135,12 +152,19 @@ def holds(action: Action, lease: str | None) -> bool:
 
 def reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> ActionReply:
     """Tell the caller how the action stands. One that must wait is woken when that changes."""
-    if action.status in ACTION_MOVES and not holds(action, lease):
+    is_pending = action.status is ActionStatus.PENDING
+    awaited = _awaited(tx, goal, action) if is_pending else None
+    if awaited:
+        tx.watch(action.id, goal.id, awaited.id)
+    elif action.status in ACTION_MOVES and not holds(action, lease):
         tx.watch(action.id, goal.id)
     if action.reason in _ENDED_UNSEEN and lease and action.collected_by is None:
         tx.update(action, collected_by=lease)
     request = tx.need(Request, action.request_id) if action.request_id else None
-    public_url = tx.settings.public_url
+    decisions = request.decisions if request else []
+    if action.held_for:
+        decisions = [*tx.need(Request, action.held_for).decisions, *decisions]
+    request, public_url = awaited or request, tx.settings.public_url
     return ActionReply(
         id=action.id,
         goal_id=goal.id,
@@ -153,10 +177,10 @@ def reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> Act
         edit_checked=action.edit_checked,
         lease=lease if holds(action, lease) else None,
         lease_seconds=tx.settings.lease_seconds,
-        held_by=_held_by(goal, action) if action.status is ActionStatus.PENDING else None,
-        request_id=action.request_id,
+        held_by=_held_by(goal, awaited) if is_pending else None,
+        request_id=request.id if request else None,
         url=request_url(public_url, request.id) if request else f"{public_url}/goals/{goal.id}",
-        decisions=request.decisions if request else [],
+        decisions=decisions,
         result=action.result,
         result_lost=action.result_lost,
         error=action.error,

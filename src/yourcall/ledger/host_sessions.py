@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta
 
-from yourcall.ledger import goals, journal
+from yourcall.ledger import goals, intake, journal
 from yourcall.ledger.joining import collect
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
@@ -54,7 +54,7 @@ def open_host_session(tx: Transaction, caller: Caller, body: OpenSession) -> InS
     session, goal = _find(tx, caller, body)
     if goal and (not goal.has_ended or not (body.fresh_start or _is_completed(goal))):
         return {"goal_id": goal.id}
-    goal_id = goals.open_goal(tx, caller, goals.NewGoal(title=body.title))["goal_id"]
+    goal_id = intake.open_goal(tx, caller, intake.NewGoal(title=body.title))["goal_id"]
     if session:
         tx.update(session, goal_id=goal_id)
     else:

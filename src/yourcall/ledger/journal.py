@@ -4,10 +4,12 @@ from typing import Any
 
 from yourcall.model.actions import Action
 from yourcall.model.goals import Goal
+from yourcall.model.items import WorkItem
 from yourcall.model.notices import Audience, Notice
 from yourcall.model.requests import Request
 from yourcall.model.states import (
     ACTION_MOVES,
+    ESCALATIONS,
     GOAL_ENDINGS,
     GOAL_MOVES,
     REQUEST_MOVES,
@@ -17,7 +19,10 @@ from yourcall.model.states import (
     RequestStatus,
 )
 from yourcall.model.values import Json
+from yourcall.store import items
 from yourcall.store.transaction import Transaction
+
+_ITEM_COUNTERS = {"in_progress": "items_active", "blocked": "items_blocked", "done": "items_done"}
 
 
 def move_goal(
@@ -25,8 +30,42 @@ def move_goal(
 ) -> None:
     assert to in GOAL_MOVES[goal.status], f"a goal cannot go from {goal.status} to {to}"
     data = {"from_status": goal.status, "to_status": to, "reason": reason, "by": by}
-    tx.update(goal, status=to, ended_at=tx.now if to in GOAL_ENDINGS else None)
+    count_time(tx, goal)
+    if to in GOAL_ENDINGS:
+        tx.update(goal, status=to, ended_at=tx.now, due_at=None)
+    else:
+        tx.update(goal, status=to, ended_at=None)
     tx.record(goal, "goal_state", goal.id, data)
+
+
+def count_time(tx: Transaction, goal: Goal) -> None:
+    """Bring the working time up to now, before a change in whether the goal is working."""
+    if goal.counted_at < tx.now:
+        tx.update(goal, worked_ms=goal.worked_by(tx.now), counted_at=tx.now)
+
+
+def change_item(tx: Transaction, goal: Goal, item: WorkItem, **fields: Any) -> None:
+    was = item.shown_status
+    count_time(tx, goal)
+    tx.update(item, **fields)
+    for status, step in ((was, -1), (item.shown_status, 1)):
+        if counter := _ITEM_COUNTERS.get(status):
+            tx.update(goal, **{counter: getattr(goal, counter) + step})
+    if item.escalated and was != "done" == item.status:
+        tx.update(goal, items_escalated=goal.items_escalated + 1)
+
+
+def count_request(tx: Transaction, goal: Goal, request: Request, step: int) -> None:
+    """`step` is 1 as it opens, and -1 as it ends."""
+    count_time(tx, goal)
+    tx.update(goal, requests_open=goal.requests_open + step)
+    if request.parent_id:
+        tx.update(goal, requests_nested=goal.requests_nested + step)
+    if item := items.named(tx, goal, request.item_id):
+        escalated = item.escalated or request.type in ESCALATIONS
+        change_item(
+            tx, goal, item, requests_open=max(0, item.requests_open + step), escalated=escalated
+        )
 
 
 def move_action(
@@ -41,6 +80,7 @@ def move_action(
     """`by` is the person whose word moved it, if anyone's did. `fields` change with the status."""
     was = action.status
     assert to in ACTION_MOVES[was], f"an action cannot go from {was} to {to}"
+    count_time(tx, goal)
     if to is ActionStatus.RUNNING:
         tx.update(goal, actions_running=goal.actions_running + 1)
     elif was is ActionStatus.RUNNING:
@@ -71,11 +111,11 @@ def end_request(
 ) -> None:
     """`outcome` has a `decision`, and `by` if that was a person's."""
     assert to in REQUEST_MOVES[request.status]
-    tx.update(
-        goal,
-        requests_open=goal.requests_open - 1,
-        requests_overdue=goal.requests_overdue - request.overdue,
-    )
+    count_request(tx, goal, request, -1)
+    if request.overdue:
+        tx.update(goal, requests_overdue=goal.requests_overdue - 1)
+    if goal.budget_request_id == request.id:
+        tx.update(goal, budget_request_id=None)
     tx.update(request, status=to, outcome=outcome, ended_at=tx.now, due_at=None, overdue=False)
     data = {
         "request_id": request.id,
@@ -85,6 +125,12 @@ def end_request(
         "decision_digest": outcome.get("decision_digest"),
     }
     tx.record(goal, "request_ended", request.id, data)
+
+
+def tell_submitter(tx: Transaction, goal: Goal, kind: str, urgency: Level, data: Json) -> None:
+    """News that matters only if a person submitted the goal."""
+    if goal.submitted_by:
+        tell(tx, goal, kind, "owner", urgency, data=data)
 
 
 def tell(

@@ -4,7 +4,7 @@ from typing import Annotated, TypedDict
 
 from msgspec import Meta
 
-from yourcall.ledger import gate, journal
+from yourcall.ledger import budgets, gate, journal
 from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action
 from yourcall.model.clock import iso
@@ -32,6 +32,7 @@ def renew_leases(tx: Transaction, caller: Caller, body: Renewal) -> Renewed:
     found = [actions.visible(tx, caller, action_id) for action_id in body.leases]
     for goal, action in found:
         reclaim(tx, goal, action, body.leases[action.id])
+        budgets.review(tx, goal)
     return {"lost": [each.id for _, each in found if not gate.holds(each, body.leases[each.id])]}
 
 

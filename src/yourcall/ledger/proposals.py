@@ -2,7 +2,9 @@
 
 from operator import attrgetter
 
-from yourcall.ledger import asking, gate, goals, journal, leases
+from msgspec.structs import replace
+
+from yourcall.ledger import asking, credentials, gate, goals, journal, leases
 from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action, ActionReply, Definition
 from yourcall.model.clock import iso
@@ -39,7 +41,10 @@ class Proposal(Definition, frozen=True, kw_only=True):
 def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionReply:
     """Propose an action, or find the same call again. It may run only once it has started."""
     goal = goals.own(tx, caller, body.goal_id)
-    call = _call_key(tx, goal, body)
+    if goal.secret_ids:
+        body, call = _masked(tx, goal, body)
+    else:
+        call = _call_key(tx, goal, body)
     first = tx.get(Action, f"{call}-1", within=goal)
     action = tx.need(Action, f"{call}-{first.attempts}") if first else None
     fields = zip(Definition.__struct_fields__, _definition_fields(body), strict=True)
@@ -59,6 +64,16 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
 
 def approval_digest(name: str, definition: Definition, arguments: Json) -> str:
     return digest(name, definition.code, arguments)
+
+
+def _masked(tx: Transaction, goal: Goal, body: Proposal) -> tuple[Proposal, str]:
+    """A call stays the same call when one of its arguments has since been given as a secret."""
+    body = credentials.masked_body(tx, goal, body, "intent", "outcome", "rationale")
+    for arguments in credentials.as_ever_masked(tx, goal, body.arguments):
+        masked = replace(body, arguments=arguments)
+        if tx.get(Action, f"{(call := _call_key(tx, goal, masked))}-1", within=goal):
+            break
+    return masked, call
 
 
 def _call_key(tx: Transaction, goal: Goal, body: Proposal) -> str:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from yourcall.ledger import asking, goals
+from yourcall.ledger import asking, credentials, goals
 from yourcall.ledger.answers.kinds import KINDS
 from yourcall.ledger.decisions import require_answerer
 from yourcall.model.accounts import Caller
@@ -52,13 +52,14 @@ def file(tx: Transaction, goal: Goal, body: Packet) -> Request:
     filing = kind.file(tx, goal, body)
     if filing.fingerprint and (refusal := asking.standing_rejection(tx, goal, filing.fingerprint)):
         return refusal
-    return asking.open_request(
+    headline = credentials.masked(tx, goal, filing.headline)
+    request = asking.open_request(
         tx,
         goal,
         type_,
-        packet | filing.packet,
+        credentials.masked(tx, goal, packet | filing.packet),
         id_=request_id,
-        headline=dict.fromkeys(LANGUAGES, filing.headline) if filing.headline else {},
+        headline=dict.fromkeys(LANGUAGES, headline) if headline else {},
         urgency=highest(filing.urgency, body.urgency),
         digest=asked,
         timeout=body.timeout_seconds,
@@ -67,8 +68,11 @@ def file(tx: Transaction, goal: Goal, body: Packet) -> Request:
         roles=(*body.required_approvals, *(set(filing.roles) - set(body.required_approvals))),
         assignees=body.assignees,
         item_id=body.work_item_id,
+        parent_id=body.parent_id,
         run=body.run,
     )
+    kind.opened(tx, goal, request)
+    return request
 
 
 @command("GET /requests/{request_id}", "anyone")

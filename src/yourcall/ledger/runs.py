@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, TypedDict
 
-from yourcall.ledger import gate, journal, leases
+from yourcall.ledger import credentials, gate, journal, leases, streaks
 from yourcall.ledger.proposals import approval_digest
 from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action, ActionReply
@@ -58,10 +58,10 @@ class Refit(OfAction, frozen=True):
 
 @command("GET /actions/{action_id}", "anyone")
 def get_action(tx: Transaction, caller: Caller, body: AwaitAction) -> ActionReply:
-    """Say how an action stands. With `wait`, hold on while it is waiting or running."""
+    """Say how an action stands. With `wait`, hold on until it can start or has ended."""
     goal, action = actions.visible(tx, caller, body.action_id)
     reply = gate.reply(tx, goal, action, None)
-    if action.status is ActionStatus.PENDING:
+    if action.status is ActionStatus.PENDING and not reply.held_by:
         tx.watch()
     return reply
 
@@ -83,6 +83,7 @@ def finish_action(tx: Transaction, caller: Caller, body: Finish) -> Finished:
     goal, action = actions.visible(tx, caller, body.action_id)
     if body.lease not in action.leases:
         raise Conflict("The action was never started with this `lease`.")
+    body = credentials.masked_body(tx, goal, body, "result", "result_lost", "error")
     outcome = body.outcome or ("completed" if body.error is None else "failed")
     if outcome == "completed" and body.error is not None:
         raise Invalid("A completed action has no `error`.")
@@ -97,6 +98,8 @@ def finish_action(tx: Transaction, caller: Caller, body: Finish) -> Finished:
             leases.reclaim(tx, goal, action, body.lease)
         ending = {"result": body.result, "result_lost": body.result_lost, "error": body.error}
         journal.move_action(tx, goal, action, ActionStatus(outcome), "reported", **ending)
+        if goal.streaks or outcome == "failed":
+            streaks.note_outcome(tx, goal, action)
     elif not is_repeat:
         late = True
         _record_late(tx, goal, action, outcome, body)
@@ -133,6 +136,7 @@ def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body
 def refit_action(tx: Transaction, caller: Caller, body: Refit) -> ActionReply:
     """Say that a person's edit cannot run as written. They are asked again, and told why."""
     goal, action = actions.visible(tx, caller, body.action_id)
+    body = credentials.masked_body(tx, goal, body, "arguments", "problem")
     is_current = action.status is ActionStatus.PENDING and action.request_id == body.seen
     if is_current and action.edited is not None and not action.edit_checked:
         concern = {"kind": "edit_unfit", "arguments": action.edited, "error": body.problem}

@@ -6,9 +6,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from yourcall.ledger import deadlines, jobs, leases, workers
+from yourcall.ledger import deadlines, jobs, leases, schedule, workers
 from yourcall.model.actions import Action
 from yourcall.model.errors import YourCallError
+from yourcall.model.goals import Goal
 from yourcall.model.jobs import Job, Presence
 from yourcall.model.requests import Request
 from yourcall.model.rows import Row
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 DUTIES: dict[type[Row], Callable[..., int]] = {
     Action: leases.expire_due,
     Request: deadlines.fire_due,
+    Goal: schedule.fire_due,
     Presence: workers.expire_due,
     Job: jobs.serve_due,
 }

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypedDict
 import msgspec
 from msgspec import Meta
 
-from yourcall.ledger import gate, goals, jobs
+from yourcall.ledger import gate, goals, intake, jobs
 from yourcall.model.accounts import Caller
 from yourcall.model.clock import iso
 from yourcall.model.commands import COMMANDS, command
@@ -54,7 +54,7 @@ class Claimed(TypedDict):
     jobs: list[JobReply]
 
 
-class NewJob(goals.NewGoal, frozen=True, kw_only=True):
+class NewJob(intake.NewGoal, frozen=True, kw_only=True):
     """With `worker_id` and `lease`, the caller runs the handler itself if it can do so now."""
 
     handler: Name
@@ -147,8 +147,7 @@ def _lease(
 ) -> None:
     goal = goals.own(tx, caller, job.goal_id)
     if enters and (job.lease or (goal.actions and job.node_id is None)):
-        tx.update(goal, entries=goal.entries + 1, interrupted=None)
-        tx.record(goal, "goal_entered", goal.id, {"entry": goal.entries})
+        intake.note_entry(tx, goal)
     jobs.move(tx, goal, job, JobStatus.RUNNING, worker_id=worker.id, lease=lease)
 
 
@@ -163,8 +162,8 @@ def call_handler(tx: Transaction, caller: Caller, body: NewJob) -> JobReply:
         return _standing(tx, job, body)
     if job and body.join and job.status is not JobStatus.READY:
         return _standing(tx, job, body)
-    opening = {name: getattr(body, name) for name in goals.NewGoal.__struct_fields__}
-    goal = tx.need(Goal, goals.open_goal(tx, caller, goals.NewGoal(**opening))["goal_id"])
+    opening = {name: getattr(body, name) for name in intake.NewGoal.__struct_fields__}
+    goal = tx.need(Goal, intake.open_goal(tx, caller, intake.NewGoal(**opening))["goal_id"])
     job = job or jobs.add(tx, goal, job_id, body.handler, body.arguments, run=body.run)
     tx.update(job, failures=0, losses=0)
     if body.worker_id and body.lease and not caller.is_person:
@@ -215,7 +214,7 @@ def _intake(goal: Goal) -> Json:
         "title": goal.title,
         "description": goal.description,
         "priority": goal.priority,
-        "budget": msgspec.to_builtins(goal.budget),
+        "budget": msgspec.to_builtins(goal.budget) or {},
         "deadline": iso(goal.deadline_at),
     }
 

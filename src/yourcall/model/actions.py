@@ -65,6 +65,7 @@ class Action(Row, frozen=True, kw_only=True):
     entry: int = 1  # the latest entry into the goal that made this call
     exposed: bool = False  # on a call's latest attempt: an irreversible body has begun to run
     request_id: str | None = None  # its latest request
+    held_for: str | None = None  # a request about its goal that it has had to wait for
     approved_at: int | None = None  # set while an approval is unspent
     due_at: int | None = None  # when the lease expires
     started_at: int | None = None

@@ -84,6 +84,12 @@ class Unavailable(YourCallError):
     code, status = "unavailable", 503
 
 
+class VaultLocked(YourCallError):
+    """The vault's master key is missing or wrong. Nothing was changed."""
+
+    code, status = "vault_locked", 409
+
+
 class Rejected(YourCallError):
     """A person said no."""
 

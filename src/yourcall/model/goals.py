@@ -1,20 +1,35 @@
 """A goal: the job that everything else belongs to."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta
 
+from yourcall.model.budgets import Budget, Usage
+from yourcall.model.clock import HOUR, MINUTE, millis
 from yourcall.model.rows import AnyText, Row
 from yourcall.model.states import GOAL_ENDINGS, GoalStatus
-from yourcall.model.values import Body
 
 Priority = Annotated[int, Meta(ge=0, le=100)]
+# Between two steps an agent thinks. A longer silence is an agent that is not there.
+_LONGEST_THOUGHT = millis(15 * MINUTE)
 
 
-class Budget(Body, frozen=True):
-    max_tokens: Annotated[int, Meta(gt=0, le=2**53)] | None = None
-    max_hours: Annotated[float, Meta(gt=0, le=1e6)] | None = None
-    max_cost_usd: Annotated[float, Meta(gt=0, le=1e9)] | None = None
+class Streak(msgspec.Struct, frozen=True):
+    """The latest failures of one kind of action, which all had the same error."""
+
+    signature: str = ""
+    action_ids: list[str] = []
+    request_id: str | None = None  # the latest: attempts wait for it, and the count starts after it
+
+
+class CheckIn(msgspec.Struct, frozen=True):
+    """How things stood at the latest check-in."""
+
+    day: int = 0
+    items_done: int = 0
+    escalations: int = 0
+    used_tokens: int = 0
 
 
 class Goal(Row, frozen=True, kw_only=True):
@@ -33,8 +48,12 @@ class Goal(Row, frozen=True, kw_only=True):
     submitted_by: str | None = None
     priority: int = 50
     deadline_at: int | None = None
+    deadline_state: Literal["at_risk", "missed"] | None = None
+    estimated_at: int | None = None  # when it is expected to be done
+    due_at: int | None = None  # its next check-in, or look at its deadline
     ended_at: int | None = None
     entries: int = 0
+    left_done: bool = False  # its agent has finished, and only a request keeps it open
     chain: str = ""  # the hash of its latest event
     actions: int = 0
     actions_open: int = 0
@@ -42,11 +61,29 @@ class Goal(Row, frozen=True, kw_only=True):
     actions_completed: int = 0
     requests: int = 0
     requests_open: int = 0
+    requests_nested: int = 0  # open, and holding up the body of a running action
     requests_overdue: int = 0
     rejections: int = 0
     has_jobs: bool = False
+    escalations: int = 0
+    items: int = 0
+    items_done: int = 0
+    items_active: int = 0
+    items_blocked: int = 0
+    items_escalated: int = 0  # done, but not without an escalation
+    work_began_at: int | None = None  # when its first item started
+    used_tokens: int = 0
+    used_cost_usd: float = 0
+    worked_ms: int = 0  # up to `counted_at`
+    counted_at: int
+    budget_warned: int = 0  # the highest percentage that people have been told of
+    budget_request_id: str | None = None  # while this is open, no action starts
     interrupted: AnyText = None  # the exception that ended its latest entry
-    budget: Budget = Budget()
+    budget: Budget | None = None
+    check_in: CheckIn | None = None
+    streaks: dict[str, Streak] | None = None  # by the name of the action
+    secret_ids: list[str] | None = None  # of the credentials that people have given it
+    criteria_ids: list[str] | None = None  # of the requests whose answers say what success is
     description: AnyText = None
 
     @property
@@ -56,6 +93,18 @@ class Goal(Row, frozen=True, kw_only=True):
     @property
     def shown_status(self) -> str:
         return "blocked" if self.requests_overdue else self.status
+
+    def worked_by(self, now: int) -> int:
+        """Milliseconds of work, which leaves out waiting for people."""
+        gap = max(0, now - self.counted_at)
+        if self.actions_running and not self.requests_nested:
+            return self.worked_ms + gap
+        if self.requests_open or self.interrupted is not None or self.status != GoalStatus.ACTIVE:
+            return self.worked_ms
+        return self.worked_ms + min(gap, _LONGEST_THOUGHT)
+
+    def usage(self, now: int) -> Usage:
+        return Usage(self.used_tokens, self.worked_by(now) / millis(HOUR), self.used_cost_usd)
 
 
 class Run(Row, frozen=True, kw_only=True):

@@ -20,6 +20,7 @@ class Packet(Body, frozen=True, kw_only=True, tag_field="type"):
     idempotency_key: Key | None = None
     run: Key | None = None
     work_item_id: Name | None = None
+    parent_id: Id | None = None  # the running action that asks, if one does
     urgency: Level | None = None
     timeout_seconds: Seconds | None = None
     required_approvals: Roles = ()
@@ -55,4 +56,53 @@ class Approval(Packet, frozen=True, kw_only=True, tag="approval_request"):
     options: list[Json] = []
 
 
-AnyPacket = Clarification | Approval
+class MissingInformation(Packet, frozen=True, kw_only=True, tag="missing_information"):
+    what_needed: Question
+    why_needed: Text | None = None
+    how_to_provide: Text | None = None
+    credentials: Annotated[list[Name], Meta(max_length=20)] = []  # the names of the secrets wanted
+    form: Json | None = None  # for the values that are not secret
+    plan_b: Any = None
+
+
+class Suggestion(Body, frozen=True):
+    option: Name
+    description: Text | None = None
+    pros: list[Text] = []
+    cons: list[Text] = []
+
+
+class Stuck(Packet, frozen=True, kw_only=True, tag="stuck"):
+    minimal_question: Question | None = None
+    error_signature: Text | None = None
+    attempts: Annotated[list[Json], Meta(max_length=100)] = []
+    root_cause_analysis: Text | None = None
+    suggested_options: Annotated[list[Suggestion], Meta(max_length=100)] = []
+    plan_b: Any = None
+
+
+class BudgetExhausted(Packet, frozen=True, kw_only=True, tag="budget_exhausted"):
+    budget_status: Json | None = None
+    current_progress: Json | None = None
+    options: Annotated[list[Json], Meta(max_length=100)] = []
+
+
+class RiskBoundary(Packet, frozen=True, kw_only=True, tag="risk_boundary"):
+    risky_operation: Json
+    risk_assessment: Json | None = None
+    rationale: Text | None = None
+
+
+class HandOff(Packet, frozen=True, kw_only=True, tag="goal_completed"):
+    title: Question | None = None
+    summary: Text | None = None
+    completion_summary: Json | None = None
+    deliverables: Annotated[list[Json | Text], Meta(max_length=1000)] = []
+    quality_report: Json | None = None
+    next_steps: list[Text] = []
+    lessons_learned: list[Text] = []
+
+
+AnyPacket = (
+    Clarification | Approval | MissingInformation | Stuck | BudgetExhausted | RiskBoundary | HandOff
+)

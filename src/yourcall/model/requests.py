@@ -4,6 +4,7 @@ from typing import Any, TypedDict, cast
 
 import msgspec
 
+from yourcall.model.budgets import Budget
 from yourcall.model.clock import iso
 from yourcall.model.deadlines import Ladder, Lapse
 from yourcall.model.rows import Row
@@ -26,7 +27,8 @@ class Answer(Body, frozen=True, kw_only=True):
     feedback: Text | None = None
     values: Json | None = None
     credentials: dict[Name, Text] | None = None
-    budget: Json | None = None
+    advice: Text | None = None
+    budget: Budget | None = None
     max_tokens: Count | None = None
     max_hours: float | None = None
     max_cost_usd: float | None = None
@@ -53,10 +55,13 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
     answer: Any = None
     arguments: Json | None = None  # all the arguments, after the person's edit
     result: Any = None
+    values: Json | None = None
+    credentials: dict[str, str] | None = None  # references to the vault, never the secrets
     rationale: str | None = None
     conditions: str | list[str] | None = None
     additional_context: str | None = None
     confirmed: bool = False
+    otp_verified: bool = False
     digest: str | None = None  # of what was agreed to
 
 
@@ -78,9 +83,11 @@ class Request(Row, frozen=True, kw_only=True):
     status: RequestStatus = RequestStatus.PENDING
     risk: Level | None = None
     overdue: bool = False
+    missed: bool = False  # its deadline passed
     step: int = 0  # how many steps of its deadline have passed
     ended_at: int | None = None
     action_id: str | None = None
+    parent_id: str | None = None  # the running action whose body waits for it
     item_id: str | None = None
     run: str | None = None
     fingerprint: str | None = None  # if it has no action: what a rejection is remembered by

@@ -64,6 +64,16 @@ RequestType = Literal[
     "ask_human",
 ]
 
+# An agent that raises one of these could not go on alone. Questions and approvals are routine.
+ESCALATIONS = {
+    "missing_information",
+    "stuck",
+    "budget_exhausted",
+    "risk_boundary",
+    "outcome_unknown",
+    "ask_human",
+}
+
 # Risk and urgency share one scale.
 Level = Literal["low", "medium", "high", "critical"]
 LEVELS: tuple[Level, ...] = get_args(Level)

@@ -1,17 +1,21 @@
 """How far a goal has come, from its stored counters and a few of its latest rows."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import msgspec
 
 from yourcall.model.accounts import Caller
+from yourcall.model.attachments import attachment_view
+from yourcall.model.budgets import budget_status
 from yourcall.model.clock import iso
 from yourcall.model.commands import command
+from yourcall.model.deadlines import ROWS
 from yourcall.model.goals import Goal
-from yourcall.model.requests import request_url
+from yourcall.model.items import WorkItem, percentage_done
+from yourcall.model.requests import Request, request_url
 from yourcall.model.values import Body, Id, Json, PageSize
 from yourcall.observer.paging import read_cursor, write_cursor
-from yourcall.store import events, goals, requests
+from yourcall.store import attachments, events, goals, items, requests
 from yourcall.store.reader import Reader
 
 _RECENT = 10
@@ -24,6 +28,9 @@ class GoalView(TypedDict):
     interrupted: bool
     agent: str | None
     priority: int
+    progress: int
+    deadline: str | None
+    deadline_state: str | None
     actions: int
     actions_completed: int
     actions_running: int
@@ -33,10 +40,24 @@ class GoalView(TypedDict):
     ended_at: str | None
 
 
+class GoalInFull(GoalView):
+    description: str | None
+    success_criteria: list[Json]
+
+
 class Progress(TypedDict):
-    goal: GoalView
+    goal: GoalInFull
+    work_items: dict[str, int]
+    budget: Json
+    estimated_completion: str | None
     recent_activity: list[Json]
     blocking_issues: list[Json]
+    details: NotRequired[Json]
+
+
+class ProgressPage(TypedDict):
+    goals: list[Progress]
+    next_cursor: str | None
 
 
 class GoalPage(TypedDict):
@@ -46,6 +67,13 @@ class GoalPage(TypedDict):
 
 class ProgressQuery(Body, frozen=True):
     goal_id: Id
+    include_details: bool = False
+
+
+class Overview(Body, frozen=True):
+    include_details: bool = False
+    limit: PageSize = 50
+    cursor: Id | None = None
 
 
 class GoalFilter(Body, frozen=True):
@@ -62,6 +90,9 @@ def goal_view(goal: Goal) -> GoalView:
         "interrupted": goal.interrupted is not None and not goal.has_ended,
         "agent": goal.agent_name,
         "priority": goal.priority,
+        "progress": percentage_done(goal),
+        "deadline": iso(goal.deadline_at),
+        "deadline_state": goal.deadline_state,
         "actions": goal.actions,
         "actions_completed": goal.actions_completed,
         "actions_running": goal.actions_running,
@@ -75,9 +106,44 @@ def goal_view(goal: Goal) -> GoalView:
 @command("GET /goals/{goal_id}/status", "anyone", on="reader")
 def goal_status(reader: Reader, caller: Caller, body: ProgressQuery) -> Progress:
     """Say how far a goal has come, and what it is waiting for."""
-    goal = goals.visible(reader, caller, body.goal_id)
-    return {
-        "goal": goal_view(goal),
+    return _progress(reader, goals.visible(reader, caller, body.goal_id), body.include_details)
+
+
+@command("GET /status", "anyone", on="reader")
+def open_goals_status(reader: Reader, caller: Caller, body: Overview) -> ProgressPage:
+    """Say how far each open goal has come, newest first."""
+    page, cursor = _page(reader, caller, body.cursor, body.limit, ended=False)
+    found = [_progress(reader, goal, body.include_details) for goal in page]
+    return {"goals": found, "next_cursor": cursor}
+
+
+@command("GET /goals", "anyone", on="reader")
+def list_goals(reader: Reader, caller: Caller, body: GoalFilter) -> GoalPage:
+    """List the open goals, newest first."""
+    page, cursor = _page(reader, caller, body.cursor, body.limit, ended=body.include_ended)
+    return {"goals": [goal_view(goal) for goal in page], "next_cursor": cursor}
+
+
+def _page(
+    reader: Reader, caller: Caller, cursor: str | None, limit: int, *, ended: bool
+) -> tuple[list[Goal], str | None]:
+    [before] = read_cursor(cursor, 1) if cursor else [2**62]
+    found = goals.newest(reader, caller, before, limit + 1, ended=ended)
+    return found[:limit], write_cursor(found[limit - 1].number) if len(found) > limit else None
+
+
+def _progress(reader: Reader, goal: Goal, details: bool) -> Progress:
+    criteria = [_criterion(reader.need(Request, id_)) for id_ in goal.criteria_ids or ()]
+    progress: Progress = {
+        "goal": {**goal_view(goal), "description": goal.description, "success_criteria": criteria},
+        "work_items": {
+            "total": goal.items,
+            "done": goal.items_done,
+            "in_progress": goal.items_active,
+            "blocked": goal.items_blocked,
+        },
+        "budget": budget_status(goal.budget, goal.usage(reader.now)),
+        "estimated_completion": iso(goal.ended_at or goal.estimated_at),
         "recent_activity": [
             {
                 "timestamp": iso(event.at),
@@ -87,26 +153,55 @@ def goal_status(reader: Reader, caller: Caller, body: ProgressQuery) -> Progress
             for event in events.latest_of_goal(reader, goal, _RECENT)
         ],
         "blocking_issues": [
-            {
-                "type": request.type,
-                "request_id": request.id,
-                "headline": request.headline,
-                "action": request.packet.get("action"),
-                "overdue": request.overdue,
-                "url": request_url(reader.settings.public_url, request.id),
-            }
-            for request in requests.open_in(reader, goal, _RECENT)
+            _issue(reader, each) for each in requests.open_in(reader, goal, _RECENT)
         ],
+    }
+    if details:
+        files = attachments.of_goal(reader, goal)
+        progress["details"] = {
+            "work_items": [_item(item) for item in items.of_goal(reader, goal)],
+            "attachments": [attachment_view(each, reader.settings.public_url) for each in files],
+            "error": goal.interrupted,
+        }
+    return progress
+
+
+def _criterion(request: Request) -> Json:
+    assert request.outcome
+    last = request.decisions[-1] if request.decisions else None
+    return {
+        "request_id": request.id,
+        "question": request.packet.get("question"),
+        "answer": request.outcome.get("answer"),
+        "additional_context": last and last.additional_context,
+        "by": last and last.by,
     }
 
 
-@command("GET /goals", "anyone", on="reader")
-def list_goals(reader: Reader, caller: Caller, body: GoalFilter) -> GoalPage:
-    """List the open goals, newest first."""
-    [before] = read_cursor(body.cursor, 1) if body.cursor else [2**62]
-    found = goals.newest(reader, caller, before, body.limit + 1, ended=body.include_ended)
-    page = found[: body.limit]
+def _issue(reader: Reader, request: Request) -> Json:
+    action = request.packet.get("action")
+    is_approval = ROWS[request.type] == "approval"
     return {
-        "goals": [goal_view(goal) for goal in page],
-        "next_cursor": write_cursor(page[-1].number) if len(found) > len(page) else None,
+        "type": request.type,
+        "description": request.headline.get("en") or action or request.type.replace("_", " "),
+        "waiting_for": "human_approval" if is_approval else request.type,
+        "request_id": request.id,
+        "work_item_id": request.item_id,
+        "headline": request.headline,
+        "action": action,
+        "overdue": request.overdue,
+        "url": request_url(reader.settings.public_url, request.id),
+    }
+
+
+def _item(item: WorkItem) -> Json:
+    return {
+        "id": item.name,
+        "title": item.title,
+        "description": item.description,
+        "status": item.shown_status,
+        "depends_on": item.depends_on,
+        "escalated": item.escalated,
+        "started_at": iso(item.started_at),
+        "ended_at": iso(item.ended_at),
     }

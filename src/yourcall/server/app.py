@@ -15,7 +15,7 @@ from yourcall.access import signin, tokens
 from yourcall.ledger.ledger import Ledger
 from yourcall.model.errors import Forbidden, Invalid, NotFound, WrongMethod, YourCallError
 from yourcall.model.values import Json, convert, parse
-from yourcall.server import calls, openapi, pages, streams, table
+from yourcall.server import calls, downloads, openapi, pages, streams, table
 from yourcall.server.identity import is_own_host
 from yourcall.server.pages.rendering import error_page
 from yourcall.server.problems import problem_response
@@ -56,6 +56,7 @@ def create_app(ledger: Ledger, *, loopback: bool) -> ASGIApp:
             Route(f"{PREFIX}/login", _login, methods=["POST"]),
             Route(f"{PREFIX}/openapi.json", lambda _: JSONResponse(description())),
             Route("/openapi.json", lambda _: JSONResponse(description())),
+            Route("/attachments/{attachment_id}", downloads.download),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
             *pages.routes(),
         ],

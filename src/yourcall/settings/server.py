@@ -15,7 +15,7 @@ from yourcall.model.values import Body, Json, Name, Seconds
 from yourcall.settings import places
 
 FILE = "yourcall.toml"
-_FROM_ENVIRONMENT = ("database_url", "admin_token", "public_url", "lease_seconds")
+_FROM_ENVIRONMENT = ("database_url", "admin_token", "public_url", "lease_seconds", "vault_key")
 _SHORTEST_TOKEN = 16
 
 
@@ -24,6 +24,7 @@ class Settings(Body, frozen=True, kw_only=True):
     database_url: str | None = None
     admin_token: str | None = None
     public_url: str = ""  # `serve` fills in the listening address
+    vault_key: str | None = None  # in place of the key file
     lease_seconds: Seconds = 15
     approval_lapse_seconds: Seconds = DAY
     backup_people: tuple[Name, ...] = ()

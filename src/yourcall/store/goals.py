@@ -24,5 +24,18 @@ def newest(reader: Reader, caller: Caller, before: int, limit: int, *, ended: bo
     return reader.select(Goal, rest, before, caller.id, limit)
 
 
+def due(reader: Reader, by: int, limit: int) -> list[Goal]:
+    return reader.select(Goal, "WHERE due_at <= ? ORDER BY due_at LIMIT ?", by, limit)
+
+
+def lately_completed(reader: Reader) -> list[tuple[int, int]]:
+    """The work items and the milliseconds of those recent goals that were planned or submitted."""
+    return reader.rows(
+        "SELECT items_done, ended_at - created_at FROM (SELECT items_done, ended_at, created_at, "
+        "status, submitted_by FROM goals ORDER BY number DESC LIMIT 500) recent "
+        "WHERE status = 'completed' AND (items_done > 0 OR submitted_by IS NOT NULL)"
+    )
+
+
 def delete_rejections(tx: Transaction, request_id: str) -> int:
     return tx.delete(Rejection, "request_id = ?", request_id)

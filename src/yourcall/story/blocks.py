@@ -21,6 +21,12 @@ class Fact:
 
 
 @dataclass
+class Link:
+    label: str
+    url: str  # always http or https
+
+
+@dataclass
 class Block:
     """All its text has been through `visible`, and none of it is cut short."""
 
@@ -29,6 +35,7 @@ class Block:
     facts: list[Fact] = field(default_factory=list)
     items: list[str] = field(default_factory=list)
     tone: Literal["plain", "warning"] = "plain"
+    links: list[Link] = field(default_factory=list)
 
 
 def spell(words: Words, value: Any) -> str:

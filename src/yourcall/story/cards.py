@@ -26,7 +26,7 @@ class Choice:
     detail: str = ""
     form: list[Field] = field(default_factory=list)
     values: Json | None = None  # what the form edits
-    into: str = "answer"
+    into: str = "answer"  # if empty, the form's fields are the decision's own
     single: bool = False  # the form's one value is sent by itself
     opener: str = ""  # if set, the form is folded away behind these words
 
@@ -46,6 +46,8 @@ def headline(words: Words, request: Json) -> str:
     own = request["headline"].get(words.language)
     own = own or (words.label(request["action"]) if request.get("action") else None)
     key = f"headline.{request['type']}"
+    if request["type"] == "stuck" and not request["headline"]:
+        key = "headline.keeps_failing"
     if own is None:
         return words(f"type.{request['type']}")
     return visible(words(key, what=own) if words.has(key) else own, lines=False)
@@ -89,6 +91,9 @@ def agreement(words: Words, request: Json) -> list[Block]:
         notes["additional_context"] = each.additional_context
         said = {words(f"note.{name}"): note for name, note in notes.items() if note}
         edit = facts(words, each.arguments or {}, request.get("arguments") or {})
+        said |= (each.values or {}) | dict.fromkeys(each.credentials or (), words("value.sealed"))
+        if each.decision == "provided" and each.answer:
+            said[words("note.additional_context")] = each.answer
         shown = [*facts(words, said), *(fact for fact in edit if fact.was is not None)]
         if shown or request["status"] == "pending" or each is not decisions[-1]:
             is_note = each.decision == "modify" and each.arguments is None
@@ -99,4 +104,7 @@ def agreement(words: Words, request: Json) -> list[Block]:
         agreed = [each for each in decisions if each.decision in quorum.AGREEING and each.digest]
         missing = quorum.missing_roles(request["required_approvals"], agreed)
         blocks.append(Block(words("block.still_needed"), items=[*map(visible, missing)]))
+    if request["status"] == "pending" and (unheld := request.get("unheld_roles")):
+        title, text = words("block.unheld"), words("block.unheld_means")
+        blocks.append(Block(title, text, items=[*map(visible, unheld)], tone="warning"))
     return blocks

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from yourcall.model.values import Json
-from yourcall.story import approvals, cards, forms, questions
+from yourcall.story import approvals, cards, escalations, forms, hand_offs, questions
 from yourcall.story.cards import Card, Choice, Teller
 from yourcall.story.catalogue import Words
 
@@ -11,6 +11,11 @@ TELLERS: dict[str, Teller] = {
     "approval_request": approvals.approval,
     "outcome_unknown": approvals.outcome_unknown,
     "clarification": questions.clarification,
+    "missing_information": escalations.missing_information,
+    "stuck": escalations.stuck,
+    "budget_exhausted": escalations.budget_exhausted,
+    "risk_boundary": escalations.risk_boundary,
+    "goal_completed": hand_offs.goal_completed,
 }
 
 
@@ -25,6 +30,8 @@ def answer(choice: Choice, typed: Mapping[str, str]) -> Json:
     if not choice.form:
         return choice.answer
     values = forms.read(choice.form, typed, choice.values)
+    if not choice.into:
+        return choice.answer | escalations.with_named_secret(values)
     return choice.answer | {
         choice.into: next(iter(values.values()), None) if choice.single else values
     }

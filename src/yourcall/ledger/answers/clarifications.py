@@ -3,7 +3,7 @@
 from typing import Any
 
 from yourcall.ledger import schemas
-from yourcall.ledger.answers.kind import Filing, Kind, Reading
+from yourcall.ledger.answers.kind import Filing, Kind, Reading, join_criteria
 from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
@@ -58,4 +58,4 @@ def _as_typed(value: Any) -> str:
     return fold(value if isinstance(value, str) else encode(value).decode())
 
 
-CLARIFICATION = Kind(read, file)
+CLARIFICATION = Kind(read, file, join_criteria)

@@ -8,9 +8,11 @@ from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
 from yourcall.model.requests import Answer, Request
-from yourcall.model.states import Level
+from yourcall.model.states import Level, RequestStatus
 from yourcall.model.values import Json
 from yourcall.store.transaction import Transaction
+
+_MOST_CRITERIA = 100
 
 
 @dataclass
@@ -46,6 +48,14 @@ class Kind:
     file: Callable[[Transaction, Goal, Any], Filing] | None = None
     # Called once the request has ended by an answer or by its deadline.
     settle: Callable[[Transaction, Goal, Request], None] = _nothing
+    # Called once a request that an agent filed is open.
+    opened: Callable[[Transaction, Goal, Request], None] = _nothing
+
+
+def join_criteria(tx: Transaction, goal: Goal, request: Request) -> None:
+    """Count the request's answer among the goal's criteria of success."""
+    if request.status is not RequestStatus.EXPIRED:
+        tx.update(goal, criteria_ids=[*(goal.criteria_ids or ()), request.id][-_MOST_CRITERIA:])
 
 
 def choice(answer: Answer, choices: Sequence[str]) -> str:

@@ -1,6 +1,14 @@
 """The table of request types."""
 
-from yourcall.ledger.answers import approvals, clarifications
+from yourcall.ledger.answers import (
+    approvals,
+    boundaries,
+    budgets,
+    clarifications,
+    hand_offs,
+    information,
+    stuck,
+)
 from yourcall.ledger.answers.kind import Kind
 from yourcall.model.states import RequestType
 
@@ -8,4 +16,9 @@ KINDS: dict[RequestType, Kind] = {
     "approval_request": approvals.APPROVAL,
     "outcome_unknown": approvals.OUTCOME_UNKNOWN,
     "clarification": clarifications.CLARIFICATION,
+    "missing_information": information.MISSING_INFORMATION,
+    "stuck": stuck.STUCK,
+    "budget_exhausted": budgets.BUDGET_EXHAUSTED,
+    "risk_boundary": boundaries.RISK_BOUNDARY,
+    "goal_completed": hand_offs.GOAL_COMPLETED,
 }

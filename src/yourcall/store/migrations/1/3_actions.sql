@@ -18,6 +18,7 @@ CREATE TABLE actions (
     entry BIGINT NOT NULL,
     exposed BOOLEAN NOT NULL,
     request_id TEXT,
+    held_for TEXT,
     approved_at BIGINT,
     due_at BIGINT,
     started_at BIGINT,

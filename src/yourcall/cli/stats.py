@@ -1,0 +1,29 @@
+"""`stats`."""
+
+import click
+
+from yourcall.cli.session import person_api
+from yourcall.cli.terminal import json_option, print_json, words
+
+
+@click.command()
+@click.option("--days", default=30, show_default=True)
+@json_option
+def stats(days: int, as_json: bool) -> None:
+    """Say how often agents interrupt people, and how quickly people answer."""
+    found, say = person_api().get("/stats", days=days), words()
+    if as_json:
+        print_json(found)
+        return
+    click.echo(say("figures.period", days=days, **found))
+    for key, name, spec in (
+        ("escalations", "escalations_per_goal", ".2f"),
+        ("autonomy", "autonomy_rate", ".0%"),
+    ):
+        value = "–" if found[name] is None else format(found[name], spec)
+        click.echo(say(f"figures.{key}", value=value, target=found["targets"][name]))
+    click.echo(say("figures.interruptions", count=found["interruptions"]))
+    if found["answered"]:
+        spans = {each: say.span(found[f"{each}_seconds_to_answer"]) for each in ("median", "p90")}
+        click.echo(say("figures.answering", **spans))
+    click.echo(say("figures.missed", count=found["deadlines_missed"]))

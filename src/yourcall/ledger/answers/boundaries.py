@@ -1,0 +1,30 @@
+"""A risk boundary: every required role agrees, each by a different person with a one-time code."""
+
+from yourcall.ledger.answers import approvals
+from yourcall.ledger.answers.kind import Filing, Kind, Reading, choice
+from yourcall.model.errors import Invalid
+from yourcall.model.goals import Goal
+from yourcall.model.packets import RiskBoundary
+from yourcall.model.requests import Answer, Request
+from yourcall.model.states import highest
+from yourcall.model.values import derived_id
+from yourcall.store.transaction import Transaction
+
+
+def file(tx: Transaction, goal: Goal, packet: RiskBoundary) -> Filing:
+    operation = packet.risky_operation
+    if not operation:
+        raise Invalid("`risky_operation` must say what would be done.")
+    risk = highest("high", approvals.stated_risk(packet.risk_assessment))
+    summary = operation.get("description") or operation.get("command")
+    headline = summary if isinstance(summary, str) else None
+    return Filing(headline, risk, risk, derived_id(operation), packet={"otp_required": True})
+
+
+def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+    if answer.arguments is not None:
+        raise Invalid("This cannot be edited. Reject it and say why.", why="not_editable")
+    return Reading(choice(answer, ("approve", "reject")), {"digest": request.digest})
+
+
+RISK_BOUNDARY = Kind(read, file, approvals.settle)

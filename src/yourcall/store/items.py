@@ -1,0 +1,21 @@
+"""Queries about work items."""
+
+from yourcall.model.goals import Goal
+from yourcall.model.items import WorkItem, item_row_id
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+
+
+def named(tx: Transaction, goal: Goal, name: str | None) -> WorkItem | None:
+    return tx.get(WorkItem, item_row_id(goal, name), within=goal) if name and goal.items else None
+
+
+def of_goal(reader: Reader, goal: Goal) -> list[WorkItem]:
+    """In the order of the plan."""
+    if not goal.items:
+        return []
+    return reader.select(WorkItem, "WHERE goal_id = ? ORDER BY position, name", goal.id)
+
+
+def delete(tx: Transaction, item: WorkItem) -> None:
+    tx.delete(WorkItem, "id = ?", item.id)

@@ -1,0 +1,136 @@
+"""The cards for escalations: missing information, being stuck, a spent budget, a risk boundary."""
+
+import re
+from typing import Any
+
+from yourcall.model.errors import Invalid
+from yourcall.model.templates import visible
+from yourcall.model.values import Json
+from yourcall.story import forms, progress
+from yourcall.story.blocks import Block, Fact, facts, spell
+from yourcall.story.cards import Card, Choice, headline
+from yourcall.story.catalogue import Words
+from yourcall.story.forms import Field
+from yourcall.story.questions import free_text
+
+_VARIABLE = re.compile(r"(?<![A-Za-z0-9_])[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+(?![A-Za-z0-9_])")
+_MOST_GUESSED = 10
+
+
+def texts(words: Words, request: Json, *names: str) -> list[Block]:
+    return [Block(words(f"block.{n}"), visible(request[n])) for n in names if request.get(n)]
+
+
+def missing_information(words: Words, request: Json) -> Card:
+    hints = f"{request['what_needed']} {request.get('how_to_provide', '')}"
+    guessed = [] if "form" in request else [*dict.fromkeys(_VARIABLE.findall(hints))]
+    form = [
+        Field(("credentials", name), visible(name, lines=False), "secret", "")
+        for name in request.get("credentials") or guessed[:_MOST_GUESSED]
+    ]
+    for field in forms.fields(words, request.get("form"), None):
+        field.path = ("values", *field.path)
+        form.append(field)
+    given = Choice(words("choice.send"), {}, "primary", words("detail.sealed"), form, into="")
+    if form:
+        choices = [given, free_text(words, folded=True)]
+    else:
+        given.opener = words("choice.give_secret")
+        form.append(Field(("own", "name"), words("choice.secret_name"), "line", ""))
+        form.append(Field(("own", "secret"), words("choice.secret"), "secret", ""))
+        choices = [free_text(words, folded=False), given]
+    blocks = texts(words, request, "why_needed", "how_to_provide")
+    return Card(
+        words("headline.missing_information", what=visible(request["what_needed"])), blocks, choices
+    )
+
+
+def with_named_secret(typed: Json) -> Json:
+    """Where the agent named no credential, the person may name one."""
+    own = typed.pop("own", None)
+    if own is None:
+        return typed
+    if "secret" not in own:
+        raise Invalid("The secret itself is missing.", why="no_answer")
+    return typed | {"credentials": {own.get("name", "secret").strip(): own["secret"]}}
+
+
+def stuck(words: Words, request: Json) -> Card:
+    question = request.get("minimal_question")
+    card = Card(visible(question) if question else headline(words, request))
+    card.blocks += texts(words, request, "root_cause_analysis")
+    for each in request.get("suggested_options", ()):
+        label = words("choice.option", name=visible(each["option"], lines=False))
+        description = visible(each.get("description", ""))
+        card.choices.append(Choice(label, {"answer": each["option"]}, detail=description))
+        sides = {words(f"block.{side}"): each[side] for side in ("pros", "cons") if each.get(side)}
+        card.blocks.append(Block(label, description, facts(words, sides)))
+    for number, attempt in enumerate(request.get("attempts", ()), 1):
+        shown = {name: value for name, value in attempt.items() if name not in ("run_number", "at")}
+        card.blocks.append(Block(words("block.attempt", number=number), facts=named(words, shown)))
+    if not card.choices:
+        again = {"decision": "try_again"}
+        card.choices.append(
+            Choice(words("choice.try_again"), again, detail=words("detail.try_again"))
+        )
+    advice = free_text(words, folded="suggested_options" in request)
+    advice.form[0].label = words("choice.advice")
+    card.choices.append(advice)
+    return card
+
+
+def budget_exhausted(words: Words, request: Json) -> Card:
+    status, done = request.get("budget_status") or {}, request.get("current_progress") or {}
+    if request.get("raised_by"):
+        lines = progress.budget_lines(words, status)
+        if total := done["total_work_items"]:
+            lines.append(words("progress.items", done=done["completed_work_items"], count=total))
+        blocks = [Block(words("block.standing"), items=lines)]
+    else:
+        known = {name: value for name, value in (status | done).items() if value is not None}
+        blocks = [Block(words("block.standing_claimed"), facts=named(words, known))]
+    said = {str(each.get("option")): each for each in request.get("options", ())}
+
+    def detail(option: str) -> str:
+        own = (value for name, value in said.get(option, {}).items() if name != "option")
+        return " · ".join([words(f"detail.{option}"), *(spell(words, value) for value in own)])
+
+    limits = ("max_tokens", "max_hours", "max_cost_usd")
+    form = [
+        Field((name,), words(f"choice.new_{name}"), "number", "")
+        for name in [name for name in limits if status.get(name)] or limits
+    ]
+    more = Choice(words("choice.increase_budget"), {"decision": "increase_budget"}, "primary")
+    more.detail, more.form, more.into = detail("increase_budget"), form, "budget"
+    others = [
+        Choice(words(f"choice.{name}"), {"decision": name}, detail=detail(name))
+        for name in ("complete_partial", "pause")
+    ]
+    return Card(headline(words, request), blocks, [more, *others])
+
+
+def risk_boundary(words: Words, request: Json) -> Card:
+    operation = named(words, request["risky_operation"])
+    blocks = [Block(words("block.risky_operation"), facts=operation, tone="warning")]
+    if assessment := request.get("risk_assessment"):
+        blocks.append(Block(words("block.impact_analysis"), facts=named(words, assessment)))
+    choices = [
+        Choice(words("choice.approve"), {"decision": "approve"}, "primary"),
+        Choice(words("choice.reject"), {"decision": "reject"}, "danger"),
+    ]
+    return Card(headline(words, request), blocks + texts(words, request, "rationale"), choices)
+
+
+def named(words: Words, values: dict[str, Any]) -> list[Fact]:
+    """Facts, with the names that the contracts define put into the reader's language."""
+    found = []
+    for name, value in values.items():
+        own = facts(words, {name: value})
+        if words.has(f"field.{name}"):
+            spelt = visible(words.label(name), lines=False)
+            for fact in own:
+                fact.label = words(f"field.{name}") + fact.label.removeprefix(spelt)
+        if name == "risk_level" and words.has(f"risk.{value}"):
+            own[0].value = words(f"risk.{value}")
+        found += own
+    return found

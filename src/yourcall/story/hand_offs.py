@@ -1,0 +1,66 @@
+"""The card for a hand-off. What the ledger recorded stands apart from what the agent says."""
+
+import re
+
+from yourcall.model.clock import HOUR
+from yourcall.model.templates import visible
+from yourcall.model.values import Json
+from yourcall.story.blocks import Block, Link
+from yourcall.story.cards import Card, Choice, headline
+from yourcall.story.catalogue import Words
+from yourcall.story.escalations import named, texts
+from yourcall.story.forms import Field
+
+_WEB_ADDRESS = re.compile(r"https?://[!-~]+", re.IGNORECASE)
+
+
+def goal_completed(words: Words, request: Json) -> Card:
+    blocks = texts(words, request, "summary")
+    files = {each["url"]: each for each in request["files"]}
+    for each in request.get("deliverables", ()):
+        given = (
+            {"url" if _WEB_ADDRESS.fullmatch(each) else "title": each}
+            if isinstance(each, str)
+            else each
+        )
+        if str(given.get("url")) not in files:
+            blocks.append(_deliverable(words, given))
+    if files:
+        links = [Link(visible(each["name"], lines=False), url) for url, each in files.items()]
+        blocks.append(Block(words("block.files"), links=links))
+    if report := request.get("quality_report"):
+        blocks.append(Block(words("block.quality_report"), facts=named(words, report)))
+    for name in ("next_steps", "lessons_learned"):
+        if request.get(name):
+            blocks.append(Block(words(f"block.{name}"), items=[*map(visible, request[name])]))
+    blocks.append(
+        Block(words("block.recorded"), items=_recorded(words, request["recorded_summary"]))
+    )
+    if (claimed := request["completion_summary"]) != request["recorded_summary"]:
+        blocks.append(Block(words("block.standing_claimed"), facts=named(words, claimed)))
+    form = [Field(("feedback",), words("choice.feedback"), "text", "", required=True)]
+    changes = Choice(words("choice.request_changes"), {"decision": "request_changes"}, form=form)
+    changes.into, changes.single, changes.opener = "feedback", True, words("choice.not_yet")
+    accept = Choice(words("choice.accept"), {"decision": "accept"}, "primary")
+    return Card(headline(words, request), blocks, [accept, changes])
+
+
+def _deliverable(words: Words, given: Json) -> Block:
+    rest, url = dict(given), given.get("url")
+    block = Block(words("block.deliverable"))
+    if isinstance(title := rest.get("title"), str):
+        block.text = visible(rest.pop("title", title))
+    if isinstance(url, str) and _WEB_ADDRESS.fullmatch(url):
+        block.links.append(Link(rest.pop("url"), url))  # the address is its own label: no disguise
+    block.facts = named(words, rest)
+    return block
+
+
+def _recorded(words: Words, summary: Json) -> list[str]:
+    lines = [words("progress.worked", span=words.span(summary["duration_hours"] * HOUR))]
+    if total := summary["total_work_items"]:
+        lines.append(words("progress.items", done=summary["work_items_completed"], count=total))
+    if summary["total_tokens"] or summary["total_cost_usd"]:
+        spent = {"tokens": summary["total_tokens"], "cost": summary["total_cost_usd"]}
+        lines.append(words("progress.spent", **spent))
+    return lines

@@ -1,0 +1,40 @@
+"""A goal's progress in a few lines, for a terminal or a chat."""
+
+from yourcall.model.clock import HOUR, from_iso
+from yourcall.model.templates import visible
+from yourcall.model.values import Json
+from yourcall.story.catalogue import Words
+
+
+def lines(words: Words, status: Json, now: int) -> list[str]:
+    goal, items = status["goal"], status["work_items"]
+    state = words(f"goal_status.{'interrupted' if goal['interrupted'] else goal['status']}")
+    if items["total"]:
+        done = words("progress.items", done=items["done"], count=items["total"])
+    else:
+        done = words("terminal.steps", done=goal["actions_completed"], count=goal["actions"])
+    told = [f"{state} · {done}", *budget_lines(words, status["budget"])]
+    if not goal["ended_at"]:
+        if status["estimated_completion"] and from_iso(status["estimated_completion"]) > now:
+            left = words.span((from_iso(status["estimated_completion"]) - now) / 1000)
+            told.append(words("progress.expected", span=left))
+        if goal["deadline"]:
+            span = words.span(abs(from_iso(goal["deadline"]) - now) / 1000)
+            told.append(words(f"progress.deadline_{goal['deadline_state'] or 'ahead'}", span=span))
+    details = status.get("details", {})
+    for item in details.get("work_items", ()):
+        told.append(f"- {visible(item['title'], lines=False)}: {words('item.' + item['status'])}")
+    for file in details.get("attachments", ()):
+        told.append(f"- {visible(file['name'], lines=False)}: {file['url']}")
+    return told
+
+
+def budget_lines(words: Words, budget: Json) -> list[str]:
+    told = []
+    for name in ("tokens", "hours", "cost_usd"):
+        if limit := budget[f"max_{name}"]:
+            used = budget[f"used_{name}"]
+            if name == "hours":
+                used, limit = words.span(used * HOUR), words.span(limit * HOUR)
+            told.append(words(f"progress.{name}", used=used, limit=limit))
+    return told

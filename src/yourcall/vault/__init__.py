@@ -1,0 +1,1 @@
+"""Secrets, encrypted under a master key that is kept outside the database."""
