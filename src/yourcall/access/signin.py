@@ -9,7 +9,7 @@ from typing import Literal, TypedDict
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-from yourcall.access import tokens
+from yourcall.access import attempts, tokens
 from yourcall.model.accounts import Account, Caller
 from yourcall.model.clock import DAY, HOUR, MINUTE
 from yourcall.model.commands import command
@@ -97,14 +97,26 @@ async def use_link(store: Store, secret: str, password: str) -> str:
     return await store.write(spend)
 
 
-async def sign_in(store: Store, given: Credentials, label: str, seconds: int) -> str:
+async def sign_in(store: Store, given: Credentials, label: str, seconds: int, address: str) -> str:
     """Return a session. An unknown name takes as long to refuse as a wrong password."""
+    await store.write(lambda tx: attempts.count(tx, given.name, address))
     person = await store.read(lambda reader: accounts.named(reader, "person", given.name))
     stored = person.password_hash if person and not person.disabled else None
     if not await asyncio.wrap_future(_hashing.submit(_matches, stored, given.password)):
-        raise Unauthorized("That name and password do not match.", why="wrong_password")
-    assert person
-    return await store.write(lambda tx: tokens.issue(tx, person, "session", label, seconds=seconds))
+        raise _wrong_password()
+
+    def admit(tx: Transaction) -> str:
+        assert person
+        if tx.need(Account, person.id).password_hash != stored:  # it was reset meanwhile
+            raise _wrong_password()
+        attempts.forgive(tx, given.name, address)
+        return tokens.issue(tx, person, "session", label, seconds=seconds)
+
+    return await store.write(admit)
+
+
+def _wrong_password() -> Unauthorized:
+    return Unauthorized("That name and password do not match.", why="wrong_password")
 
 
 def _matches(stored: str | None, password: str) -> bool:

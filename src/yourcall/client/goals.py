@@ -9,7 +9,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, Concatenate, ParamSpec, Self, TypedDict, TypeVar
 
-from yourcall.client import escalations, questions, work
+from yourcall.client import escalations, memories, questions, work
 from yourcall.client.actions import names
 from yourcall.client.attempts import describe
 from yourcall.client.entry import SCOPE, Entry, Ordinals, Scope, parsed
@@ -107,6 +107,18 @@ class AsyncGoal:
         """Store a file of up to 100 MiB, and return its `id`, `name`, `size` and `url`."""
         return await work.attach(self._scope, self._wire, Path(path), name)
 
+    async def remember(self, text: str) -> None:
+        """Keep a note for this agent's later goals. People can read it and delete it."""
+        await self._wire.call("remember", {"goal_id": self._scope.entry.goal_id, "text": text})
+
+    async def recall(self, query: str | None = None, limit: int = 20) -> list[memories.Memory]:
+        """This agent's notes and finished actions, newest first, that have each word of `query`."""
+        return await memories.recall(self._scope, self._wire, query, limit)
+
+    async def consequences(self, limit: int = 20) -> list[memories.Consequence]:
+        """What has come of this goal's latest actions, oldest first, as they stand now."""
+        return await memories.consequences(self._scope, self._wire, limit)
+
     async def __aenter__(self) -> Self:
         opening = self._opening | {"idempotency_key": None if self._opening["key"] else new_id()}
         opened = parsed((await self._wire.call("open_goal", opening)).value, _Opened)
@@ -186,6 +198,9 @@ class Goal:
     plan = _blocking(AsyncGoal.plan)
     spend = _blocking(AsyncGoal.spend)
     attach = _blocking(AsyncGoal.attach)
+    remember = _blocking(AsyncGoal.remember)
+    recall = _blocking(AsyncGoal.recall)
+    consequences = _blocking(AsyncGoal.consequences)
     __exit__ = _blocking(AsyncGoal.__aexit__)
 
     def item(self, id: str) -> Item:

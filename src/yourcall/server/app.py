@@ -16,7 +16,7 @@ from yourcall.ledger.ledger import Ledger
 from yourcall.model.errors import Forbidden, Invalid, NotFound, WrongMethod, YourCallError
 from yourcall.model.values import Json, convert, parse
 from yourcall.server import calls, downloads, openapi, pages, streams, table
-from yourcall.server.identity import is_own_host
+from yourcall.server.identity import address_of, is_own_host
 from yourcall.server.pages.rendering import error_page
 from yourcall.server.problems import problem_response
 from yourcall.server.rest import PREFIX, Rest, read_body
@@ -86,5 +86,7 @@ async def _health(request: Request) -> Response:
 async def _login(request: Request) -> Response:
     fields = parse(await read_body(0, request.receive, 2**14))
     given, store = convert(fields, signin.Credentials), request.app.state.ledger.store
-    secret = await signin.sign_in(store, given, "terminal", signin.TERMINAL_SECONDS)
+    secret = await signin.sign_in(
+        store, given, "terminal", signin.TERMINAL_SECONDS, address_of(request)
+    )
     return JSONResponse({"id": tokens.token_id(secret), "token": secret})

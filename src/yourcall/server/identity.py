@@ -26,10 +26,18 @@ def stream_token(connection: HTTPConnection, settings: Settings) -> str | None:
 
 def require_own_origin(connection: HTTPConnection, settings: Settings) -> None:
     origin = connection.headers.get("origin")
-    if origin is None or origin == settings.public_url:
-        return
-    if origin.partition("://")[2] != connection.headers.get("host"):
+    if origin is None:  # a browser leaves it out of some GETs, but then says who sent them
+        is_own = connection.headers.get("sec-fetch-site", "none") in ("none", "same-origin")
+    else:
+        host = connection.headers.get("host")
+        is_own = origin == settings.public_url or origin.partition("://")[2] == host
+    if not is_own:
         raise Forbidden("This came from another site's page.", why="foreign_origin")
+
+
+def address_of(connection: HTTPConnection) -> str:
+    """The caller's own, if a proxy on this machine has passed it on in X-Forwarded-For."""
+    return connection.client.host if connection.client else ""
 
 
 def is_loopback(host: str) -> bool:

@@ -1,7 +1,10 @@
 """Queries about events."""
 
+from collections.abc import Sequence
+
 from yourcall.model.events import Event
 from yourcall.model.goals import Goal
+from yourcall.store.history import marks
 from yourcall.store.reader import Reader
 
 _SELECT = f"SELECT {', '.join(Event.__struct_fields__)} FROM events"
@@ -20,3 +23,23 @@ def latest_of_goal(reader: Reader, goal: Goal, limit: int) -> list[Event]:
     """Newest first."""
     sql = f"{_SELECT} WHERE goal_number = ? ORDER BY id DESC LIMIT ?"
     return [Event(*values) for values in reader.rows(sql, goal.number, limit)]
+
+
+def named_between(
+    reader: Reader, goal: Goal, names: Sequence[str], after: int, before: int, limit: int
+) -> list[Event]:
+    """Newest first."""
+    where = f"goal_number = ? AND id > ? AND id < ? AND name IN ({marks(names)})"
+    sql = f"{_SELECT} WHERE {where} ORDER BY id DESC LIMIT ?"
+    return [Event(*row) for row in reader.rows(sql, goal.number, after, before, *names, limit)]
+
+
+def moves_of(reader: Reader, goal: Goal, action_ids: Sequence[str], after: int) -> list[Event]:
+    """The next changes of these actions' statuses, as many as there are actions.
+
+    Events have no index by subject, which every write would pay for, so the read stops early.
+    """
+    where = f"goal_number = ? AND id > ? AND name = ? AND subject IN ({marks(action_ids)})"
+    params = goal.number, after, "execution_state", *action_ids, len(action_ids)
+    found = reader.rows(f"{_SELECT} WHERE {where} ORDER BY id LIMIT ?", *params)
+    return [Event(*values) for values in found]

@@ -34,7 +34,7 @@ class Block:
     text: str = ""
     facts: list[Fact] = field(default_factory=list)
     items: list[str] = field(default_factory=list)
-    tone: Literal["plain", "warning"] = "plain"
+    tone: Literal["plain", "warning", "prose"] = "plain"  # a page formats prose as Markdown
     links: list[Link] = field(default_factory=list)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from pathlib import Path
@@ -43,6 +44,12 @@ class Words:
             if seconds >= size * least:
                 return self(f"span.{unit}", count=round(seconds / size))
         return self("span.seconds", count=max(0, round(seconds)))
+
+    def listed(self, items: Iterable[str]) -> str:
+        return self("value.comma").join(items)
+
+    def sentences(self, sentences: Iterable[str]) -> str:
+        return ("" if self.language == "zh" else " ").join(filter(None, sentences))
 
     def moment(self, timestamp: str) -> str:
         """A date and time in the reader's time zone, or else in UTC, which is then named."""

@@ -1,16 +1,39 @@
 """The inbox: what is waiting, most pressing first."""
 
+from typing import get_args
+from urllib.parse import urlencode
+
 from starlette.responses import Response
 
+from yourcall.model.states import LEVELS, RequestType
+from yourcall.observer.inbox import MOST_COUNTED
 from yourcall.server.pages.additions import Link
-from yourcall.server.pages.visits import Visit, page
+from yourcall.server.pages.visits import Visit, page, see_other
+from yourcall.story import answering
 
 
 async def _inbox(visit: Visit) -> Response:
-    cursor = visit.request.query_params.get("cursor")
-    listing = await visit.call("list_requests", status="pending", cursor=cursor)
-    return visit.render("inbox.html", **listing)
+    filters, words = visit.asked("query", "urgency", "type", "mine"), visit.words
+    fields = filters | visit.asked("cursor") | {"mine": "mine" in filters}
+    listing = await visit.call("read_inbox", **fields)
+    waiting, onward = listing["waiting"], listing["next_cursor"]
+    return visit.render(
+        "inbox.html",
+        **listing,
+        count=f"{MOST_COUNTED - 1}+" if waiting >= MOST_COUNTED else str(waiting),
+        filters=filters,
+        more=onward and "/?" + urlencode(filters | {"cursor": onward}),
+        urgencies=[(level, words(f"urgency.{level}")) for level in LEVELS[::-1]],
+        types=[(t, words(f"type.{t}")) for t in get_args(RequestType) if words.has(f"type.{t}")],
+    )
 
 
-ROUTES = [page("GET /", _inbox), page("GET /inbox", _inbox)]
+async def _next(visit: Visit) -> Response:
+    """The most pressing request that waits for this person."""
+    listed = (await visit.call("read_inbox", mine=True, limit=20))["requests"]
+    waiting = (each for each in listed if answering.awaits(visit.caller.account, each))
+    return see_other(next((f"/requests/{each['id']}" for each in waiting), "/"))
+
+
+ROUTES = [page("GET /", _inbox), page("GET /inbox", _inbox), page("GET /next", _next)]
 NAVIGATION = [Link("/", "page.inbox", 10)]

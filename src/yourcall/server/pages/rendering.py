@@ -9,11 +9,13 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from yourcall.model.accounts import Caller
+from yourcall.model.clock import from_iso
 from yourcall.model.errors import YourCallError
 from yourcall.model.templates import visible
 from yourcall.model.values import digest
+from yourcall.server.pages import markup
 from yourcall.server.pages.additions import links
-from yourcall.story import cards
+from yourcall.story import answering, cards
 from yourcall.story.catalogue import Words, pick_language
 
 DONE_COOKIE = "yourcall_done"
@@ -34,8 +36,8 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(cards=cards, links=links)
-_templates.filters["visible"] = visible
+_templates.globals.update(answering=answering, cards=cards, links=links, markup=markup)
+_templates.filters.update(visible=visible, marked=markup.marked, millis=from_iso)
 
 
 def caller_of(request: Request) -> Caller | None:
@@ -66,6 +68,7 @@ def fragment(request: Request, template: str, /, **values: object) -> Markup:
         "cursor": getattr(request.state, "cursor", 0),
         "now": request.app.state.ledger.clock.now(),
         "path": request.scope["path"],
+        "here": f"{request.url.path}?{request.url.query}",
         "problem": None,
         "done": words(done) if words.has(done) else None,
     }

@@ -1,65 +1,78 @@
 """One request, and a person's answer to it."""
 
-import json
-
 import msgspec
 from starlette.responses import Response
 
-from yourcall.model import quorum
 from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid, YourCallError
 from yourcall.model.values import Json
 from yourcall.server.pages import additions
 from yourcall.server.pages.visits import Visit, page, see_other
-from yourcall.story import requests
+from yourcall.story import answering, cards, requests, steps
 
 _PANELS = "REQUEST_PANELS"
-_EVENTS = ("request_ended", "request_overdue", "decision_recorded", "asking_allowed_again")
+_EVENTS = (
+    "request_ended",
+    "request_overdue",
+    "decision_recorded",
+    "asking_allowed_again",
+    "execution_state",
+)
+_LARGEST_RAW = 200_000
 
 
-async def _read(visit: Visit) -> Json:
-    view: Json = await visit.call("get_request", **visit.request.path_params)
-    return view
+async def read_background(visit: Visit, request_id: str) -> Json:
+    """The request, and in words its own action, the like ones and the earlier ones."""
+    words = visit.words
+    seen = await visit.call("request_background", request_id=request_id, lang=words.language)
+    return {
+        "request": seen["request"],
+        "own_step": seen["action"] and steps.step(words, seen["action"], in_detail=False),
+        "similar": [steps.step(words, action) for action in seen["similar"]],
+        "earlier": [steps.step(words, action, in_detail=False) for action in seen["earlier"]],
+    }
+
+
+def typed_note(visit: Visit) -> str | None:
+    return visit.form.get("note", "").replace("\r\n", "\n").strip() or None
 
 
 async def show(visit: Visit, error: YourCallError | None = None) -> Response:
     """The page of the request that the path names, with what went wrong if anything did."""
-    request = await _read(visit)
-    roles, assignees = request["required_approvals"], request["assignees"]
-    may_answer = quorum.may_answer(visit.caller.account, roles, assignees)
-    shared = {"request": request, "may_answer": may_answer, "typed": visit.form}
+    background = await read_background(visit, visit.request.path_params["request_id"])
+    request, person = background["request"], visit.caller.account
+    shared = {
+        "request": request,
+        "may_answer": answering.may_answer(person, request),
+        "typed": visit.form,
+    }
     events = [name for panel in additions.declared(_PANELS) for name in panel.events]
+    card, agreement = requests.card(visit.words, request), cards.agreement(visit.words, request)
     return visit.render(
         "request.html",
         error.status if error else 200,
-        **shared,
+        **background | shared,
+        card=card,
+        blocks=[block for block in card.blocks if block not in agreement],
+        agreement=agreement,
+        has_agreed=answering.has_agreed(person, request),
         panels=await additions.panels(visit, _PANELS, request, **shared),
         events=",".join([*_EVENTS, *events]),
-        card=requests.card(visit.words, request),
-        raw=json.dumps(msgspec.to_builtins(request), ensure_ascii=False, indent=2),
+        raw=_raw(request),
         problem=visit.words.error(error) if error else None,
     )
 
 
+def _raw(request: Json) -> str | None:
+    """Left out when it is large: the page above it already shows everything."""
+    shown = msgspec.json.encode({key: it for key, it in request.items() if key != "action_id"})
+    return msgspec.json.format(shown).decode() if len(shown) <= _LARGEST_RAW else None
+
+
 async def _answer(visit: Visit) -> Response:
-    request, form = await _read(visit), visit.form
-    choices = dict(enumerate(requests.card(visit.words, request).choices))
+    request = (await visit.call("request_background", **visit.request.path_params))["request"]
     try:
-        number = form.get("choice", "")
-        choice = next((each for index, each in choices.items() if str(index) == number), None)
-        if choice is None:
-            raise Invalid("No choice was made.", why="no_such_choice")
-        typed = {
-            field.name: form[name]
-            for index, field in enumerate(choice.form)
-            if (name := f"field-{number}-{index}") in form
-        }
-        note = "additional_context" if request["type"] == "clarification" else "rationale"
-        extras = {
-            note: form.get("note", "").replace("\r\n", "\n").strip() or None,
-            "confirm": fold(form.get("confirm", "")) == visit.words("request.confirm_word"),
-        }
-        body = requests.answer(choice, typed) | extras
+        body = _decision(visit, request)
         for panel in additions.declared(_PANELS):
             body |= panel.amend(visit, request, body) if panel.amend else {}
         decided = await visit.call("decide", request_id=request["id"], **body)
@@ -69,6 +82,30 @@ async def _answer(visit: Visit) -> Response:
     except YourCallError as error:
         return await show(visit, error)
     return see_other(f"/requests/{request['id']}")
+
+
+def _decision(visit: Visit, request: Json) -> Json:
+    form, choices = visit.form, requests.card(visit.words, request).choices
+    number = form.get("choice", "")
+    choice = next((each for index, each in enumerate(choices) if str(index) == number), None)
+    if choice is None:
+        raise Invalid("No choice was made.", why="no_such_choice")
+    typed = {
+        field.name: form[name]
+        for index, field in enumerate(choice.form)
+        if (name := f"field-{number}-{index}") in form
+    }
+    note = "additional_context" if request["type"] == "clarification" else "rationale"
+    extras = {
+        note: typed_note(visit),
+        "conditions": form.get("conditions", "").strip() or None,
+        "confirm": fold(form.get("confirm", "")) == visit.words("request.confirm_word"),
+        "otp": "".join(form.get("otp", "").split()) or None,
+        "resume": "pause" not in form,
+    }
+    return {key: it for key, it in extras.items() if it is not None} | requests.answer(
+        choice, typed
+    )
 
 
 async def _allow_again(visit: Visit) -> Response:

@@ -1,17 +1,15 @@
 """Signing in and out."""
 
-import re
-
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from yourcall.access import signin
-from yourcall.model.errors import Invalid, Unauthorized
+from yourcall.model.errors import Invalid, RateLimited, Unauthorized
 from yourcall.model.values import convert
-from yourcall.server.identity import SESSION_COOKIE
+from yourcall.server.identity import SESSION_COOKIE, address_of
 from yourcall.server.pages.rendering import render, words_for
-from yourcall.server.pages.visits import Visit, page, read_form, see_other
+from yourcall.server.pages.visits import Visit, own_path, page, read_form, see_other
 
 _FORM_BYTES = 2**14
 
@@ -23,10 +21,15 @@ async def _login(request: Request) -> Response:
     fields = {"name": form.get("name", ""), "password": form.get("password", "")}
     try:
         given, store = convert(fields, signin.Credentials), request.app.state.ledger.store
-        session = await signin.sign_in(store, given, "browser", signin.BROWSER_SECONDS)
+        session = await signin.sign_in(
+            store, given, "browser", signin.BROWSER_SECONDS, address_of(request)
+        )
     except (Unauthorized, Invalid):
         problem = words_for(request)("error.wrong_password")
         return render(request, "login.html", 401, name=fields["name"], problem=problem)
+    except RateLimited as error:
+        problem = words_for(request).error(error)
+        return render(request, "login.html", error.status, name=fields["name"], problem=problem)
     return _signed_in(request, session)
 
 
@@ -46,8 +49,7 @@ async def _welcome(request: Request) -> Response:
 
 
 def _signed_in(request: Request, session: str) -> Response:
-    wanted = request.query_params.get("next", "")
-    response = see_other(wanted if re.fullmatch(r"(/[\w-]+)+", wanted) else "/")
+    response = see_other(own_path(request.query_params.get("next", "")))
     is_https = request.headers.get("origin", str(request.url)).startswith("https:")
     response.set_cookie(
         SESSION_COOKIE, session, signin.BROWSER_SECONDS, secure=is_https, httponly=True

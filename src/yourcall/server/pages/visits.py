@@ -1,5 +1,6 @@
 """A signed-in person's visit to a page."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from hmac import compare_digest
@@ -7,6 +8,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from markupsafe import Markup
+from starlette.datastructures import URL
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
@@ -32,6 +34,11 @@ class Visit:
     async def call(self, command: str, /, **fields: Any) -> Any:
         return await self.ledger.call(command, self.caller, **fields)
 
+    def asked(self, *names: str) -> dict[str, str]:
+        """Those of these parameters that the address gives a value."""
+        given = self.request.query_params
+        return {name: value for name in names if (value := given.get(name, "").strip())}
+
     def render(self, template: str, status: int = 200, /, **values: object) -> Response:
         return render(self.request, template, status, **values)
 
@@ -48,7 +55,9 @@ def page(route: str, show: Callable[[Visit], Awaitable[Response]]) -> Route:
         try:
             caller = await ledger.callers.identify(request.cookies.get(SESSION_COOKIE))
         except Unauthorized:
-            return see_other("/login?" + urlencode({"next": request.url.path}))
+            # What was posted is lost, so the person goes back to the page that held the form.
+            wanted = request.url if method == "GET" else URL(request.headers.get("referer", ""))
+            return see_other("/login?" + urlencode({"next": wanted.path}))
         if not caller.is_person:
             raise Forbidden("These pages are for people.")
         # Taken before anything is read, so that the page's stream misses nothing.
@@ -66,6 +75,11 @@ async def read_form(request: Request, limit: int) -> dict[str, str]:
     require_own_origin(request, request.app.state.ledger.settings)
     body = await read_body(int(request.headers.get("content-length", 0)), request.receive, limit)
     return dict(parse_qsl(body.decode("latin-1"), keep_blank_values=True))
+
+
+def own_path(wanted: str) -> str:
+    """`wanted` if it is a path on this site, and otherwise the inbox."""
+    return wanted if re.fullmatch(r"(/[\w-]+)+(\?[\w=&%+.~-]*)?", wanted, re.ASCII) else "/"
 
 
 def see_other(path: str, done: str | None = None) -> Response:

@@ -1,0 +1,48 @@
+"""A person's own language and time zone."""
+
+from functools import cache
+from typing import Literal
+from zoneinfo import available_timezones
+
+from yourcall.access.accounts import AccountView, account_view
+from yourcall.model.accounts import Account, Caller, fold
+from yourcall.model.commands import command
+from yourcall.model.errors import Invalid
+from yourcall.model.events import ACCESS_CHANGED
+from yourcall.model.values import Body, Name
+from yourcall.store.transaction import Transaction
+
+AUTOMATIC = "auto"
+
+
+class Preferences(Body, frozen=True):
+    """What is left out stays. `auto` follows the browser."""
+
+    language: Literal["en", "zh", "auto"] | None = None
+    timezone: Name | None = None
+
+
+@cache
+def time_zones() -> dict[str, str]:
+    """The names of the time zones, by their folded forms."""
+    return {fold(name): name for name in sorted(available_timezones() - {"localtime", "Factory"})}
+
+
+@command("PATCH /me", "person")
+def set_preferences(tx: Transaction, caller: Caller, body: Preferences) -> AccountView:
+    """Choose the language and the time zone of your pages and notifications."""
+    account, chosen = tx.need(Account, caller.id), {}
+    if body.language:
+        chosen["language"] = None if body.language == AUTOMATIC else str(body.language)
+    if body.timezone:
+        chosen["timezone"] = time_zones().get(fold(body.timezone).replace(" ", "_"))
+        if chosen["timezone"] is None and body.timezone != AUTOMATIC:
+            raise Invalid(
+                f"{body.timezone!r} is not a time zone. Give one like Europe/Paris.",
+                why="no_time_zone",
+                name=body.timezone,
+            )
+    if chosen:
+        tx.update(account, **chosen)
+        tx.record(None, ACCESS_CHANGED, account.id, {"change": "preferences", "by": caller.name})
+    return account_view(account)

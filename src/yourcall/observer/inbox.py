@@ -1,0 +1,108 @@
+"""The inbox: pending requests, most pressing first, as quick with a million as with a few."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import TypedDict
+
+import msgspec
+
+from yourcall.model import quorum
+from yourcall.model.accounts import Caller
+from yourcall.model.commands import command
+from yourcall.model.requests import RequestView, request_view
+from yourcall.model.states import LEVELS, Level, RequestType
+from yourcall.model.values import Body, Id, Key, PageSize
+from yourcall.observer.paging import read_cursor, write_cursor
+from yourcall.store import history, inbox, searching
+from yourcall.store.inbox import Candidate, Place
+from yourcall.store.reader import Reader
+
+MOST_COUNTED = 100
+FIRST_WINDOW, LATER_WINDOW = 1000, 20_000
+_RANKS_OF_A_LEVEL = 2**48
+
+
+class InboxQuery(Body, frozen=True):
+    urgency: Level | None = None
+    type: RequestType | None = None
+    mine: bool = False  # only those that the caller may answer
+    query: Key | None = None  # every word of it must appear
+    limit: PageSize = 50
+    cursor: Id | None = None
+
+
+class Inbox(TypedDict):
+    requests: list[RequestView]
+    next_cursor: str | None
+    searched_part: bool  # the page is short because the window ended, so more may match
+    waiting: int  # of every kind, counted up to 100
+
+
+@command("GET /inbox", "person", on="reader")
+def read_inbox(reader: Reader, caller: Caller, body: InboxQuery) -> Inbox:
+    """List pending requests. A filter looks through the next 1,000, or 20,000 with a cursor."""
+    after, until = _bounds(body)
+    window = max(LATER_WINDOW if body.cursor else FIRST_WINDOW, body.limit)
+    is_filtered = body.type or body.mine or body.query
+    edge = inbox.window_end(reader, after, window) if is_filtered else None
+    edge = edge if edge and edge < until else None
+    found = _matching(reader, caller, body, after, edge or until)
+    page = found[: history.fitting([each.size for each in found], body.limit)]
+    last = (page[-1].rank, page[-1].number) if len(found) > len(page) else edge
+    requests = inbox.numbered(reader, [each.number for each in page])
+    return {
+        "requests": [request_view(request, reader.settings.public_url) for request in requests],
+        "next_cursor": write_cursor(*last) if last else None,
+        "searched_part": edge is not None and len(found) == len(page),
+        "waiting": inbox.count_up_to(reader, MOST_COUNTED),
+    }
+
+
+def _bounds(body: InboxQuery) -> tuple[Place, Place]:
+    """An urgency is a range of ranks."""
+    after, until = (-1, -1), (2**62, 0)
+    if body.urgency:
+        start = LEVELS[::-1].index(body.urgency) * _RANKS_OF_A_LEVEL
+        after, until = (start, -1), (start + _RANKS_OF_A_LEVEL, -1)
+    if body.cursor:
+        rank, number = read_cursor(body.cursor, 2)
+        after = max(after, (rank, number))
+    return after, until
+
+
+def _values(said: str) -> Iterator[str]:
+    """What a person would read in it: the values, and not the keys or the schemas."""
+    left = [msgspec.json.decode(said)]
+    while left:
+        if isinstance(value := left.pop(), dict):
+            left += [part for key, part in value.items() if not key.endswith("_schema")]
+        elif isinstance(value, list):
+            left += value
+        elif type(value) in (str, int, float):
+            yield str(value)
+
+
+def _matching(
+    reader: Reader, caller: Caller, body: InboxQuery, after: Place, until: Place
+) -> list[Candidate]:
+    """Up to one more than a page."""
+    words = searching.words_of(body.query)
+
+    @cache
+    def is_mine(roles: str, assignees: str) -> bool:
+        return quorum.may_answer(caller.account, *map(msgspec.json.decode, (roles, assignees)))
+
+    found: list[Candidate] = []
+    batch = body.limit + 1
+    while len(found) <= body.limit:
+        seen = inbox.candidates(reader, after, until, body.type, words, batch)
+        found += [
+            each
+            for each in seen
+            if (not body.mine or is_mine(each.roles, each.assignees))
+            and (not words or searching.has_all(words, each.names, *_values(each.said)))
+        ]
+        if len(seen) < batch:
+            break
+        after, batch = (seen[-1].rank, seen[-1].number), FIRST_WINDOW
+    return found[: body.limit + 1]

@@ -1,0 +1,42 @@
+"""One goal: its story, its progress and its controls."""
+
+from starlette.responses import Response
+
+from yourcall.model.errors import YourCallError
+from yourcall.server.pages import additions
+from yourcall.server.pages.visits import Visit, page, see_other
+
+_STEPS_A_PAGE = 25
+
+
+async def show(visit: Visit, error: YourCallError | None = None) -> Response:
+    """The page of the goal that the path names, with what went wrong if anything did."""
+    of_goal = {"goal_id": visit.request.path_params["goal_id"]}
+    paging = visit.asked("cursor") | {"limit": _STEPS_A_PAGE}
+    story = await visit.call("goal_story", lang=visit.words.language, **of_goal | paging)
+    progress = await visit.call("goal_status", **of_goal)
+    goal = progress["goal"]
+    return visit.render(
+        "goal.html",
+        error.status if error else 200,
+        goal=goal,
+        progress=progress,
+        story=story,
+        explained={step.number: step for step in story.explanation},
+        is_latest="cursor" not in paging,
+        panels=await additions.panels(visit, "GOAL_PANELS", goal, goal=goal),
+        typed=visit.form,
+        problem=visit.words.error(error) if error else None,
+    )
+
+
+async def _control(visit: Visit) -> Response:
+    goal_id, action = visit.request.path_params["goal_id"], visit.form.get("action", "")
+    try:
+        standing = await visit.call("control_goal", goal_id=goal_id, action=action)
+    except YourCallError as error:
+        return await show(visit, error)
+    return see_other(f"/goals/{standing['goal_id']}")
+
+
+ROUTES = [page("GET /goals/{goal_id}", show), page("POST /goals/{goal_id}/control", _control)]

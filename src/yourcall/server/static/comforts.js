@@ -1,0 +1,59 @@
+// Small comforts on every page: shortcuts, countdowns, copying, and the browser's time zone.
+const HOUR = 3_600_000;
+let clockSkew = 0;
+
+export function isShortcut(event) {
+  const isTyping = event.target.matches("input:not([type=checkbox]), textarea, select, canvas, [role=application], [contenteditable]");
+  return !(isTyping || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented);
+}
+
+// A key follows a link or moves the focus. None decides anything.
+document.addEventListener("keydown", (event) => {
+  if (!isShortcut(event) || event.key?.length !== 1) return;
+  const key = CSS.escape(event.key);
+  const target = document.querySelector(`[data-key="${key}"], [data-focus="${key}"]`);
+  if (!target) return;
+  event.preventDefault();
+  if (target.matches("a")) target.click();
+  else target.focus();
+});
+
+function tick() {
+  for (const element of document.querySelectorAll("[data-until]")) {
+    const left = element.dataset.until - Date.now() - clockSkew;
+    if (left >= HOUR || left < -1000) continue;
+    const seconds = Math.max(0, Math.floor(left / 1000));
+    const [minutes, rest] = [Math.floor(seconds / 60), String(seconds % 60).padStart(2, "0")];
+    element.textContent = document.body.dataset.countdown.replace("%m", minutes).replace("%s", rest);
+  }
+}
+
+function setClock() {
+  clockSkew = document.body.dataset.now - Date.now();
+  tick();
+}
+
+setClock();
+setInterval(tick, 1000);
+document.addEventListener("yourcall:updated", setClock);
+
+for (const button of document.querySelectorAll("[data-copy]")) {
+  button.hidden = !navigator.clipboard;
+  button.onclick = async () => {
+    await navigator.clipboard.writeText(document.getElementById(button.dataset.copy).textContent);
+    button.textContent = button.dataset.copied;
+  };
+}
+
+function openNamedStep() {
+  const named = document.getElementById(location.hash.slice(1));
+  if (named?.matches("details")) named.open = true;
+}
+
+openNamedStep();
+addEventListener("hashchange", openNamedStep);
+
+for (const keys of document.querySelectorAll(".keys")) keys.hidden = false;
+
+const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
+document.cookie = `yourcall_zone=${zone}; path=/; max-age=31536000; samesite=lax`;

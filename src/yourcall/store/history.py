@@ -1,0 +1,116 @@
+"""Queries about what a goal has done. Each reads a page, however long the goal is.
+
+Actions, requests and events are all numbered by an event's id, so one number orders them all.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import msgspec
+
+from yourcall.model.actions import Action
+from yourcall.model.goals import Goal
+from yourcall.model.requests import Decision, Request
+from yourcall.model.values import MAX_PAYLOAD
+from yourcall.store.reader import Reader
+
+_ACTION_SIZE = "length(proposed) + coalesce(length(edited), 0) + coalesce(length(result), 0)"
+_decisions = msgspec.json.Decoder(list[Decision]).decode
+
+
+class Asked(NamedTuple):
+    """A request, without its packet."""
+
+    id: str
+    number: int
+    action_id: str | None
+    decisions: list[Decision]
+
+
+def marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def fitting(sizes: Sequence[int], limit: int) -> int:
+    """How many make a page, which ends early once it holds a full payload."""
+    return sum(total <= MAX_PAYLOAD for total in accumulate(sizes[:limit])) or min(1, len(sizes))
+
+
+def actions_numbered(reader: Reader, numbers: Sequence[int]) -> list[Action]:
+    """As many from the front as make a page, in the same order."""
+    if not numbers:
+        return []
+    sql = f"SELECT number, {_ACTION_SIZE} FROM actions WHERE number IN ({marks(numbers)})"
+    sizes = dict(reader.rows(sql, *numbers))
+    numbers = numbers[: fitting([sizes.get(number, 0) for number in numbers], len(numbers))]
+    found = reader.select(Action, f"WHERE number IN ({marks(numbers)})", *numbers)
+    by_number = {action.number: action for action in found}
+    return [by_number[number] for number in numbers if number in by_number]
+
+
+def _action_numbers(reader: Reader, where: str, *params: object) -> list[int]:
+    sql = f"SELECT number FROM actions WHERE {where} ORDER BY number DESC LIMIT ?"
+    return [number for (number,) in reader.rows(sql, *params)]
+
+
+def actions_before(
+    reader: Reader, goal: Goal, before: int, limit: int
+) -> tuple[list[Action], bool]:
+    """Newest first, and whether there are earlier ones."""
+    numbers = _action_numbers(reader, "goal_id = ? AND number < ?", goal.id, before, limit + 1)
+    found = actions_numbered(reader, numbers[:limit])
+    return found, len(numbers) > len(found)
+
+
+def open_actions(reader: Reader, goal: Goal, limit: int) -> list[Action]:
+    """The latest that have not ended, oldest first."""
+    most = min(limit, goal.actions_open)
+    numbers = _action_numbers(reader, "goal_id = ? AND ended_at IS NULL", goal.id, most)
+    return actions_numbered(reader, numbers)[::-1]
+
+
+def begun_irreversible(reader: Reader, goal: Goal, name: str, limit: int) -> list[Action]:
+    """The latest irreversible actions of this name whose bodies have begun to run."""
+    # Adding 0 keeps the planner on the index of such actions, and off that of all the goal's.
+    sql = "SELECT number FROM actions WHERE exposed AND goal_id = ? AND name = ?"
+    found = reader.rows(f"{sql} ORDER BY number + 0 DESC LIMIT ?", goal.id, name, limit)
+    return actions_numbered(reader, [number for (number,) in found])
+
+
+def has_completed_irreversible(reader: Reader, goal: Goal) -> bool:
+    where = "exposed AND goal_id = ? AND status = 'completed'"
+    return bool(reader.rows(f"SELECT 1 FROM actions WHERE {where} ORDER BY name LIMIT 1", goal.id))
+
+
+def asked_about(reader: Reader, actions: Sequence[Action]) -> list[Asked]:
+    """Every request about these actions of one goal, oldest first."""
+    asking = [action for action in actions if action.request_id]
+    if not asking:
+        return []
+    select = "SELECT id, number, action_id, decisions FROM requests WHERE"
+    latest = [action.request_id for action in asking]
+    rows = reader.rows(f"{select} id IN ({marks(latest)})", *latest)
+    # An action's first request is made with it, so a later one may have others before it.
+    numbers = {id_: number for id_, number, *_ in rows}
+    again = [each for each in asking if numbers[each.request_id] > each.number + 1]
+    if again:
+        span = min(each.number for each in again), max(numbers[each.request_id] for each in again)
+        where = f"goal_id = ? AND number > ? AND number < ? AND action_id IN ({marks(again)})"
+        rows += reader.rows(f"{select} {where}", again[0].goal_id, *span, *(a.id for a in again))
+    found = {id_: Asked(id_, number, of, _decisions(text)) for id_, number, of, text in rows}
+    return sorted(found.values(), key=lambda asked: asked.number)
+
+
+def questions_between(
+    reader: Reader, goal: Goal, after: int, before: int, limit: int
+) -> tuple[list[Request], bool]:
+    """Requests that are about no action, newest first, and whether there are earlier ones."""
+    rest = (
+        "WHERE goal_id = ? AND number > ? AND number < ? AND action_id IS NULL "
+        "ORDER BY number DESC LIMIT ?"
+    )
+    span = goal.id, after, before
+    sizes = [size for (size,) in reader.rows(f"SELECT size FROM requests {rest}", *span, limit + 1)]
+    count = fitting(sizes, limit)
+    return reader.select(Request, rest, *span, count), len(sizes) > count

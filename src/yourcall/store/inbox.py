@@ -1,0 +1,62 @@
+"""The inbox's queries. None reads more than a window of the pending requests, however many."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from yourcall.model.requests import Request
+from yourcall.store import searching
+from yourcall.store.history import marks
+from yourcall.store.reader import Reader
+
+Place = tuple[int, int]  # a request's rank and number
+_PENDING = "FROM requests WHERE ended_at IS NULL AND (rank, number) > (?, ?)"
+_ORDER = "ORDER BY rank, number"
+_SMALL_PACKET = 8192
+_NAMES = "goal_title || ' ' || coalesce(agent_name, '')"
+_SAID = (
+    f"'[' || headline || CASE WHEN size <= {_SMALL_PACKET} THEN ',' || packet ELSE '' END || ']'"
+)
+
+
+class Candidate(NamedTuple):
+    rank: int
+    number: int
+    size: int
+    roles: str  # JSON
+    assignees: str  # JSON
+    names: str  # of the goal and the agent
+    said: str  # JSON: the headline, and the packet unless it is large
+
+
+def count_up_to(reader: Reader, most: int) -> int:
+    sql = f"SELECT count(*) FROM (SELECT 1 {_PENDING} {_ORDER} LIMIT ?) AS first"
+    return int(reader.rows(sql, -1, -1, most)[0][0])
+
+
+def window_end(reader: Reader, after: Place, size: int) -> Place | None:
+    """The last of the next `size` pending requests, if any follow it."""
+    found = reader.rows(
+        f"SELECT rank, number {_PENDING} {_ORDER} LIMIT 2 OFFSET ?", *after, size - 1
+    )
+    return (found[0][0], found[0][1]) if len(found) == 2 else None
+
+
+def candidates(
+    reader: Reader, after: Place, until: Place, type_: str | None, words: Sequence[str], limit: int
+) -> list[Candidate]:
+    """Those of this type that may have these words, most pressing first."""
+    matching, patterns = searching.perhaps_containing(f"{_NAMES} || {_SAID}", words)
+    columns = "rank, number, size, roles, assignees, " + (
+        f"{_NAMES}, {_SAID}" if words else "'', '[]'"
+    )
+    where = f"AND (rank, number) <= (?, ?){' AND type = ?' * bool(type_)}{matching}"
+    params = *after, *until, *([type_] if type_ else []), *patterns, limit
+    found = reader.rows(f"SELECT {columns} {_PENDING} {where} {_ORDER} LIMIT ?", *params)
+    return [Candidate(*values) for values in found]
+
+
+def numbered(reader: Reader, numbers: Sequence[int]) -> list[Request]:
+    found = (
+        reader.select(Request, f"WHERE number IN ({marks(numbers)})", *numbers) if numbers else []
+    )
+    return sorted(found, key=lambda request: (request.rank, request.number))

@@ -1,0 +1,193 @@
+"""The story of a goal in five views: now, why, what happened, how it fits, what is remembered."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+from yourcall.model.accounts import Caller
+from yourcall.model.commands import command
+from yourcall.model.templates import Language, shorten, visible
+from yourcall.model.values import Json
+from yourcall.observer.history import Happening, Observed, Reader, observe
+from yourcall.observer.memories import Memory
+from yourcall.observer.timeline import GoalPageQuery
+from yourcall.story import answering, cards, steps, structure
+from yourcall.story.catalogue import Words
+from yourcall.story.steps import Step
+
+_LONGEST = 600
+
+
+@dataclass
+class Wanted:
+    request_id: str
+    what: str
+    url: str
+    needs_you: bool
+
+
+@dataclass
+class Stage:
+    status: str
+    label: str
+    summary: str
+    needs_you: bool
+    requests: list[Wanted]
+    steps: list[Step]
+
+
+@dataclass
+class Entry:
+    """One fact. If it is a step, the explanation with the same number says more."""
+
+    number: int
+    at: str
+    what: str
+    detail: str = ""
+    status: str | None = None
+    label: str | None = None
+    request_id: str | None = None
+
+
+@dataclass
+class Structure:
+    outline: list[str]
+    phases: list[structure.Phase]
+
+
+@dataclass
+class Remembered:
+    id: str
+    kind: str
+    text: str
+    at: str
+
+
+@dataclass
+class Memories:
+    items: list[Remembered]
+    has_more: bool
+
+
+@dataclass
+class Story:
+    """`explanation`, `history` and `structure` cover one page, and `next_cursor` the one before."""
+
+    goal_id: str
+    title: str
+    lang: Language
+    stage: Stage
+    explanation: list[Step]
+    history: list[Entry]
+    structure: Structure
+    memory: Memories
+    next_cursor: str | None
+
+
+@command("GET /goals/{goal_id}/story", "anyone", on="reader")
+def goal_story(reader: Reader, caller: Caller, body: GoalPageQuery) -> Story:
+    """Tell a goal's story in plain English or Chinese."""
+    words, seen = Words(body.lang), observe(reader, caller, body)
+    goal, notes, facts = seen["progress"]["goal"], seen["notes"], seen["facts"]
+    explained = [steps.step(words, action) for action in seen["actions"]]
+    phases = structure.phases(words, seen["actions"])
+    return Story(
+        goal_id=goal["id"],
+        title=visible(goal["title"], lines=False),
+        lang=body.lang,
+        stage=_stage(words, caller, seen),
+        explanation=explained,
+        history=_history(words, seen, explained),
+        structure=Structure(
+            structure.outline(words, phases, from_start=seen["next_cursor"] is None), phases
+        ),
+        memory=Memories(
+            [remembered(words, each) for each in (*notes["memories"], *facts["memories"])],
+            bool(notes["next_cursor"] or facts["next_cursor"]),
+        ),
+        next_cursor=seen["next_cursor"],
+    )
+
+
+def goal_standing(goal: Any) -> str:
+    """The status that people are shown."""
+    return (
+        "interrupted" if goal["interrupted"] and goal["status"] == "active" else str(goal["status"])
+    )
+
+
+def _stage(words: Words, caller: Caller, seen: Observed) -> Stage:
+    goal = seen["progress"]["goal"]
+    status = goal_standing(goal)
+    wanted = [_wanted(words, caller, cast(Json, each)) for each in seen["open_requests"]]
+    needs_you = any(each.needs_you for each in wanted)
+    told = [words(f"stage.{status}")] if status != "active" else []
+    if status == "interrupted" and seen["interruption"]:
+        told.append(words("stage.error", what=visible(shorten(seen["interruption"]), lines=False)))
+    if goal["actions_running"]:
+        told.append(words("stage.running", count=goal["actions_running"]))
+    if wanted:
+        key = "stage.needs_you" if needs_you else "stage.needs_others"
+        told.append(words(key, count=goal["open_requests"]))
+    elif goal["ended_at"] is None:
+        told += [] if told else [words("stage.between")]
+        told.append(words("stage.nothing_needed"))
+    doing = [each for each in seen["open_actions"] if not each["is_resumable"]]
+    return Stage(
+        status,
+        words(f"goal_status.{status}"),
+        words.sentences(told),
+        needs_you,
+        wanted,
+        [steps.step(words, action, in_detail=False) for action in doing],
+    )
+
+
+def _wanted(words: Words, caller: Caller, request: Json) -> Wanted:
+    needs_you = caller.is_person and answering.awaits(caller.account, request)
+    return Wanted(request["id"], cards.headline(words, request), request["url"], needs_you)
+
+
+def _history(words: Words, seen: Observed, explained: list[Step]) -> list[Entry]:
+    entries = [
+        Entry(s.number, s.at, s.what, s.outcome or s.standing, s.status, s.label, s.request_id)
+        for s in explained
+    ]
+    entries += [_asked(words, n, cast(Json, request)) for n, request in seen["questions"].items()]
+    entries += filter(None, (_happened(words, each) for each in seen["happenings"]))
+    return sorted(entries, key=lambda entry: entry.number)
+
+
+def _asked(words: Words, number: int, request: Json) -> Entry:
+    what = words(
+        "history.asked", lead=cards.lead(words, request), what=cards.headline(words, request)
+    )
+    entry = Entry(number, request["ended_at"] or request["created_at"], what)
+    entry.request_id = request["id"]
+    if request["status"] == "pending":
+        entry.status, entry.label = "waiting", words("action_status.waiting")
+    else:
+        entry.detail = shorten(cards.ending(words, request), _LONGEST)
+    return entry
+
+
+def _happened(words: Words, happening: Happening) -> Entry | None:
+    """By the most exact sentence that the catalogue has for it. Without one it goes untold."""
+    data, key = happening["data"], f"history.{happening['event']}"
+    details = (data.get(name) for name in ("reason", "to_status", "kind"))
+    known = [each for each in (*(f"{key}_{detail}" for detail in details), key) if words.has(each)]
+    if not known:
+        return None
+    values = {name: visible(shorten(str(it), _LONGEST), lines=False) for name, it in data.items()}
+    return Entry(happening["number"], happening["at"], words(known[0], **values))
+
+
+def remembered(words: Words, memory: Memory) -> Remembered:
+    text = visible(memory["text"])
+    if action := memory["action"]:
+        step = steps.step(words, action, in_detail=False)
+        parts = [words("concern.step", what=step.what, status=step.label), step.outcome]
+        parts += (
+            [step.undo] if action["has_side_effects"] or action["may_have_side_effects"] else []
+        )
+        text = "\n".join(filter(None, parts))
+    return Remembered(memory["id"], memory["kind"], text, memory["at"])

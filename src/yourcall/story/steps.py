@@ -1,0 +1,177 @@
+"""One action in words: why, what changed, whether it can be undone, who agreed, how long."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Literal
+
+from yourcall.model.templates import shorten, visible
+from yourcall.story import cards
+from yourcall.story.blocks import Fact, facts
+from yourcall.story.catalogue import Words
+
+if TYPE_CHECKING:
+    from yourcall.observer.consequences import Consequence
+
+_LONGEST_VALUE = 600
+_MOST_FACTS = 12
+_UNKNOWN = "outcome_unknown"
+
+
+@dataclass
+class Milestone:
+    """Proposed, approved and happened are three different things."""
+
+    state: Literal["proposed", "approved", "happened", "open", "refused", "unknown"]
+    label: str
+
+
+@dataclass
+class Step:
+    number: int
+    what: str
+    status: str
+    label: str
+    at: str
+    standing: str  # why it has this status
+    outcome: str  # in the agent's words
+    why: str  # in the agent's words
+    undo: str
+    agreement: list[str]
+    check: str  # whether what ran is what was approved
+    took: str
+    irreversible: bool
+    attempt: int
+    request_id: str | None
+    milestones: list[Milestone] = field(default_factory=list)
+    details: list[Fact] = field(default_factory=list)
+
+
+def what(words: Words, action: "Consequence") -> str:
+    return visible(action["intent"] or words.label(action["name"]), lines=False)
+
+
+def status(words: Words, action: "Consequence") -> tuple[str, str]:
+    """Its kind and label. A step that ended with nobody knowing how is not said to have stopped."""
+    if action["is_terminal"] and action["reason"] in (_UNKNOWN, "unreported"):
+        key = f"action_status.{action['reason']}"
+        return "unknown", words(key if words.has(key) else f"action_status.{_UNKNOWN}")
+    return action["current_status"], words(f"action_status.{action['current_status']}")
+
+
+def step(words: Words, action: "Consequence", *, in_detail: bool = True) -> Step:
+    kind, label = status(words, action)
+    took = action["duration_ms"]
+    return Step(
+        number=action["number"],
+        what=what(words, action),
+        status=kind,
+        label=label,
+        at=action["ended_at"] or action["started_at"] or action["created_at"],
+        standing=_standing(words, action),
+        outcome=_outcome(words, action),
+        why=visible(shorten(action["rationale"] or "", _LONGEST_VALUE)),
+        undo=_undo(words, action),
+        agreement=_agreement(words, action),
+        check=words("step.as_approved") if action["matches_approval"] else "",
+        took="" if took is None else _duration(words, took / 1000),
+        irreversible=action["irreversible"],
+        attempt=action["attempt"],
+        request_id=action["request_id"],
+        milestones=_milestones(words, action, kind, label),
+        details=_details(words, action) if in_detail else [],
+    )
+
+
+def _duration(words: Words, seconds: float) -> str:
+    return words.span(seconds) if seconds >= 1 else words("span.instant")
+
+
+def _standing(words: Words, action: "Consequence") -> str:
+    by = visible(action["decisions"][-1].by, lines=False) if action["decisions"] else ""
+    key = f"because.{action['reason']}"
+    known = [each for each in (f"{key}_{action['current_status']}", key) if words.has(each)]
+    told = [words(known[0], by=by)] if known else []
+    told += [words(f"step.late_{late['outcome']}") for late in action["late_outcomes"]]
+    return words.sentences(told)
+
+
+def _outcome(words: Words, action: "Consequence") -> str:
+    if error := action["error"]:
+        key = "step.reports_error" if action["current_status"] == "failed" else "step.rule_says"
+        return words(key, what=visible(shorten(error.strip(), _LONGEST_VALUE)))
+    if not (outcome := action["outcome"]):
+        return ""
+    is_persons = action["reason"] == "person_says_it_happened"
+    return visible(outcome) if is_persons else words("step.reports", what=visible(outcome))
+
+
+def _undo(words: Words, action: "Consequence") -> str:
+    if action["has_side_effects"]:
+        return words("undo.done")
+    if action["may_have_side_effects"] and action["current_status"] != "running":
+        return words("undo.maybe")
+    if not action["irreversible"]:
+        return words("undo.reversible")
+    return words("undo.never_ran" if action["is_terminal"] else "undo.ahead")
+
+
+def _agreement(words: Words, action: "Consequence") -> list[str]:
+    """From recorded decisions, never from having waited."""
+    told = []
+    for each in action["decisions"]:
+        conditions = [each.conditions] if isinstance(each.conditions, str) else each.conditions
+        said = [note for note in (each.rationale, *(conditions or ())) if note]
+        is_note = each.decision == "modify" and each.arguments is None
+        outcome = {"decision": "editing" if is_note else each.decision, "by": each.by}
+        sentence = cards.ending(words, {"outcome": outcome | {"answer": each.answer}})
+        note = visible(shorten(" · ".join(said), _LONGEST_VALUE))
+        told.append(words("step.with_note", what=sentence, note=note) if note else sentence)
+    if action["request_id"] is None and action["started_at"]:
+        told.append(words("step.nobody_asked"))
+    return told
+
+
+def _milestones(words: Words, action: "Consequence", kind: str, label: str) -> list[Milestone]:
+    track = [Milestone("proposed", words("milestone.proposed"))]
+    is_asking = action["is_resumable"] and action["reason"] != _UNKNOWN
+    if is_asking:
+        track.append(Milestone("open", words("milestone.not_approved")))
+    elif action["approved_by"] and kind != "rejected":
+        by = visible(words.listed(action["approved_by"]), lines=False)
+        track.append(Milestone("approved", words("ending.approve", by=by)))
+    if kind == "completed":
+        return [*track, Milestone("happened", words("milestone.happened"))]
+    if kind == "unknown" or (action["may_have_side_effects"] and kind != "running"):
+        return [*track, Milestone("unknown", words("milestone.unknown"))]
+    if action["is_terminal"]:
+        return [*track, Milestone("refused", label)]
+    return [*track, Milestone("open", label if kind == "running" else words("milestone.not_yet"))]
+
+
+def _details(words: Words, action: "Consequence") -> list[Fact]:
+    """In brief, with a mark where anything is left out. What is to be approved is never cut."""
+    arguments, before = action["arguments"], action["proposed_arguments"]
+    shown = facts(words, _brief(arguments), before and _brief(before))
+    if action["result"] is not None:
+        shown += facts(words, {words("block.result"): _brief(action["result"])})
+    if len(shown) > 2 * _MOST_FACTS:
+        shown[2 * _MOST_FACTS :] = [Fact("…", "…")]
+    for fact in shown:
+        fact.value = shorten(fact.value, _LONGEST_VALUE)
+        fact.was = fact.was and shorten(fact.was, _LONGEST_VALUE)
+    return shown
+
+
+def _brief(value: Any, depth: int = 3) -> Any:
+    """Bounded, so that a large value costs no more to show than a small one."""
+    if isinstance(value, str):
+        return shorten(value, _LONGEST_VALUE)
+    if not isinstance(value, dict | list) or not value:
+        return value
+    if depth == 0:
+        return "…"
+    is_cut = len(value) > _MOST_FACTS
+    if isinstance(value, list):
+        return [_brief(item, depth - 1) for item in value[:_MOST_FACTS]] + ["…"] * is_cut
+    kept = {shorten(key): _brief(value[key], depth - 1) for key in islice(value, _MOST_FACTS)}
+    return kept | {"…": "…"} if is_cut else kept
