@@ -56,7 +56,7 @@ def _blocks(words: Words, request: Json) -> list[Block]:
         blocks.append(Block(words("block.arguments"), facts=listed))
     for name in ("rationale", "policy_reason"):
         if request.get(name):
-            blocks.append(Block(words(f"block.{name}"), visible(request[name])))
+            blocks.append(Block(words(f"block.{name}"), visible(request[name]), tone="prose"))
     for name in ("impact_analysis", "proposed_changes"):
         given = request.get(name) or []
         for part in given if isinstance(given, list) else [given]:

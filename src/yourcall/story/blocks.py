@@ -9,6 +9,7 @@ from yourcall.model.values import Json
 from yourcall.story.catalogue import Words
 
 _CODE_NAMES = {"command", "cmd", "sql", "query", "script", "code", "statement", "preview", "diff"}
+_EDITS = {f"new_{name}": f"old_{name}" for name in ("string", "str", "text", "content")}
 _MOST_SPREAD = 30
 
 
@@ -54,18 +55,33 @@ def spell(words: Words, value: Any) -> str:
 def facts(words: Words, values: Json, before: Json | None = None, prefix: str = "") -> list[Fact]:
     """Labelled values. A small object is spread out, and what differs from `before` is marked."""
     found = []
+    replaced = {} if before is not None else _replacements(values)
     for name, value in values.items():
+        if name in replaced.values():
+            continue
+        if name in replaced:
+            was = visible(values[replaced[name]])
+            found.append(Fact(prefix + words("value.change"), visible(value), True, was))
+            continue
         label = prefix + visible(words.label(name), lines=False)
         old = value if before is None else before.get(name)
         is_small = isinstance(value, dict) and 0 < len(value) <= _MOST_SPREAD
         if is_small and isinstance(old, dict) and old.keys() == value.keys():
-            found += facts(words, value, old, f"{label} › ")
+            found += facts(words, value, None if before is None else old, f"{label} › ")
             continue
         is_tree = isinstance(value, dict | list) and spell(words, value)[0] in "[{"
         is_code = is_tree or (name.lower() in _CODE_NAMES and isinstance(value, str))
         was = None if old == value else spell(words, old)
         found.append(Fact(label, spell(words, value), is_code, was))
     return found
+
+
+def _replacements(values: Json) -> dict[str, str]:
+    """The name of an edit's new text, with that of the text it replaces."""
+    for new, old in _EDITS.items():
+        if isinstance(values.get(new), str) and isinstance(values.get(old), str):
+            return {new: old}
+    return {}
 
 
 def _is_phrase(value: Any) -> bool:

@@ -123,15 +123,21 @@ def read(form: list[Field], typed: Mapping[str, str], values: Json | None) -> Js
     result = deepcopy(values or {})
     for each in form:
         text = _newlines(typed.get(each.name, each.text))
-        if not text.strip() if values is None else text == _as_a_browser_returns(each.text):
-            continue
-        if values is not None and typed.get(each.name, each.text) == each.text:
+        if not (text.strip() if values is None else is_changed([each], typed)):
             continue
         holder = result
         for step in each.path[:-1]:
             holder = holder.setdefault(step, {})
         holder[each.path[-1]] = _meant(each, text)
     return result
+
+
+def is_changed(form: list[Field], typed: Mapping[str, str]) -> bool:
+    return any(
+        (text := typed.get(each.name, each.text)) != each.text
+        and _newlines(text) != _as_a_browser_returns(each.text)
+        for each in form
+    )
 
 
 def _newlines(text: str) -> str:

@@ -3,12 +3,14 @@
 import msgspec
 from starlette.responses import Response
 
+from yourcall.model import quorum
 from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid, YourCallError
 from yourcall.model.values import Json
 from yourcall.server.pages import additions
 from yourcall.server.pages.visits import Visit, page, see_other
-from yourcall.story import answering, cards, requests, steps
+from yourcall.story import answering, cards, forms, requests, steps
+from yourcall.story.cards import Choice
 
 _PANELS = "REQUEST_PANELS"
 _EVENTS = (
@@ -55,6 +57,7 @@ async def show(visit: Visit, error: YourCallError | None = None) -> Response:
         card=card,
         blocks=[block for block in card.blocks if block not in agreement],
         agreement=agreement,
+        edited=_edited(visit, card.choices),
         has_agreed=answering.has_agreed(person, request),
         panels=await additions.panels(visit, _PANELS, request, **shared),
         events=",".join([*_EVENTS, *events]),
@@ -90,11 +93,10 @@ def _decision(visit: Visit, request: Json) -> Json:
     choice = next((each for index, each in enumerate(choices) if str(index) == number), None)
     if choice is None:
         raise Invalid("No choice was made.", why="no_such_choice")
-    typed = {
-        field.name: form[name]
-        for index, field in enumerate(choice.form)
-        if (name := f"field-{number}-{index}") in form
-    }
+    is_approval = choice.answer.get("decision") in quorum.AGREEING
+    if is_approval and not choice.form and _edited(visit, choices):
+        raise Invalid("Values were changed, and this would ignore them.", why="unused_edit")
+    typed = _typed(visit, int(number), choice)
     note = "additional_context" if request["type"] == "clarification" else "rationale"
     extras = {
         note: typed_note(visit),
@@ -106,6 +108,24 @@ def _decision(visit: Visit, request: Json) -> Json:
     return {key: it for key, it in extras.items() if it is not None} | requests.answer(
         choice, typed
     )
+
+
+def _typed(visit: Visit, number: int, choice: Choice) -> dict[str, str]:
+    return {
+        field.name: visit.form[name]
+        for index, field in enumerate(choice.form)
+        if (name := f"field-{number}-{index}") in visit.form
+    }
+
+
+def _edited(visit: Visit, choices: list[Choice]) -> list[int]:
+    """The numbers of the choices whose values the person has changed."""
+    return [
+        number
+        for number, choice in enumerate(choices)
+        if choice.values is not None
+        and forms.is_changed(choice.form, _typed(visit, number, choice))
+    ]
 
 
 async def _allow_again(visit: Visit) -> Response:
