@@ -9,8 +9,6 @@ from playwright.sync_api import expect
 from tests.support.chromium import sign_in
 from tests.support.processes import output
 
-expect.set_options(timeout=30_000)
-
 
 def read_until(process, pattern):
     return next(found for line in process.stdout if (found := re.search(pattern, line)))[0]
