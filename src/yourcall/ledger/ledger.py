@@ -25,7 +25,7 @@ class Ledger:
         self.settings, self.clock, self.feed = store.settings, store.clock, store.feed
         self.callers = Callers(store)
 
-    async def call(self, name: str, caller: Caller, **fields: Any) -> Any:
+    async def call(self, name: str, caller: Caller, /, **fields: Any) -> Any:
         """Run the command of this name, for a door that has the fields at hand."""
         command = COMMANDS[name]
         command.admit(caller)

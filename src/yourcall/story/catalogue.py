@@ -64,7 +64,9 @@ class Words:
         for key in (f"error.{error.details.get('why')}", f"error.{error.code}"):
             if self.has(key):
                 return self(key, **error.details)
-        return str(error)
+        # The server's own message is more exact than any that the catalogue has for its code.
+        summary = f"refusal.{error.code}"
+        return self(summary if self.has(summary) else "refusal.other", detail=str(error))
 
     def label(self, name: str) -> str:
         """A name from code, such as `order_id` or `email.send`, as words."""
