@@ -1,5 +1,7 @@
 """A made-up morning at a small shop, for the screenshots."""
 
+import random
+
 from tests.support.stories import finish, propose, start
 from yourcall.client.http import Api
 from yourcall.testing import answer, approve, modify
@@ -17,10 +19,15 @@ def open_shop(server):
         Api(server.url, server.add_agent("Support agent")) as support,
         Api(server.url, server.add_agent("Release agent")) as release,
     ):
+        _past_month(server, support, ann)
         paths = _refunds(server, support, ann) | _release(server, release, ben)
+        paths |= _migration(server, release, ann)
     return ann, paths | {
         "inbox": "/",
         "goals": "/goals",
+        "intake": "/goals/new",
+        "dashboard": "/dashboard",
+        "codes": "/settings/codes",
         "settings": "/settings",
         "people": "/settings/people",
         "person": f"/settings/people/{ben.api.get('/me')['id']}",
@@ -28,8 +35,81 @@ def open_shop(server):
     }
 
 
+def _past_month(server, agent, ann):
+    dice = random.Random(4)
+    for _ in range(29):
+        for _ in range(dice.randint(3, 6)):
+            goal = agent.post("/goals", title="Answer the morning's customer emails")["goal_id"]
+            for chance, packet in (
+                (0.5, {"type": "clarification", "question": "Which?"}),
+                (0.2, {"type": "missing_information", "what_needed": "The order number"}),
+            ):
+                if dice.random() < chance:
+                    asked = agent.post("/requests", goal_id=goal, **packet)
+                    server.clock.advance(dice.randint(30, 400))
+                    ann.decide(asked, answer("4410"))
+            agent.post(f"/goals/{goal}/leave")
+        server.advance(86_400 - server.clock.now() / 1000 % 86_400 + 9 * 3600)
+
+
+def _migration(server, agent, ann):
+    about = "Keep **every old address** working."
+    budget = {"max_tokens": 200_000, "max_hours": 8}
+    goal = ann.api.post("/goals", title="Move the blog", description=about, budget=budget)[
+        "goal_id"
+    ]
+    plan = [
+        {"id": "list", "title": "List the posts"},
+        {"id": "copy", "title": "Copy the posts", "depends_on": ["list"]},
+        {"id": "images", "title": "Copy the images", "depends_on": ["list"]},
+        {
+            "id": "dns",
+            "title": "Point the address at the new host",
+            "depends_on": ["copy", "images"],
+        },
+    ]
+    agent.post(f"/goals/{goal}/plan", items=plan)
+    for item, status in (("list", "done"), ("copy", "done"), ("images", "in_progress")):
+        agent.post(f"/goals/{goal}/items", work_item_id=item, status=status)
+    agent.post(f"/goals/{goal}/spend", tokens=151_000)
+    stuck = agent.post(
+        "/requests",
+        goal_id=goal,
+        work_item_id="images",
+        type="stuck",
+        urgency="high",
+        minimal_question="The new host refuses large images. Shrink them, or pay for more?",
+        attempts=[{"strategy": "Upload as they are", "error": "413 Payload Too Large"}],
+        suggested_options=[
+            {"option": "A", "description": "Shrink them", "pros": ["Free"], "cons": ["Less sharp"]},
+            {
+                "option": "B",
+                "description": "Upgrade",
+                "pros": ["No change"],
+                "cons": ["£8 a month"],
+            },
+        ],
+    )
+    finished = agent.post("/goals", title="Tidy the product photos")["goal_id"]
+    review = agent.post(
+        "/requests",
+        goal_id=finished,
+        type="goal_completed",
+        summary="All 212 photos now have a white background.",
+        deliverables=[{"title": "The new gallery", "url": "https://shop.example/gallery"}],
+        next_steps=["Retake the three that are blurred"],
+    )
+    return {
+        "plan": f"/goals/{goal}",
+        "stuck": f"/requests/{stuck['id']}",
+        "review": f"/requests/{review['id']}",
+    }
+
+
 def _refunds(server, agent, ann):
-    goal = agent.post("/goals", title="Settle this week's damaged deliveries")["goal_id"]
+    title, budget = "Settle this week's damaged deliveries", {"max_cost_usd": 5, "max_hours": 2}
+    goal = agent.post("/goals", title=title, budget=budget)["goal_id"]
+    agent.post(f"/goals/{goal}/spend", cost_usd=1.84)
 
     def run(action, seconds, **outcome):
         start(agent, action)

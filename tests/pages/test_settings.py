@@ -45,7 +45,8 @@ def test_an_agent_gets_a_token_that_is_shown_once_and_can_be_revoked(server, sit
     token = secret_on(site.submit("/settings/agents", name="deployer")).rpartition("=")[2]
     with Api(server.url, token) as agent:
         path = f"/settings/agents/{agent.get('/me')['id']}"
-        assert token not in (shown := site.get(path)).text
+        shown = site.get(path)
+        assert token not in shown.text
         [token_id] = [v for v in Page(shown).values("input", "value") if len(v) == 40]
         assert "Revoked." in site.submit(path, do="revoke", token_id=token_id).text
         with pytest.raises(Unauthorized):

@@ -39,11 +39,15 @@ def _print_view(say: Words, view: str, told: Json) -> None:
         stage = told["stage"]
         block.text = stage["summary"]
         block.items = [f"{r['request_id'][:SHORT_ID]}  {r['what']}" for r in stage["requests"]]
-        block.items += [_labelled(say, step) for step in stage["steps"]]
+        block.items += [_labelled(say, step) for step in stage["steps"]] + stage["check_in"]
     elif view == "history":
         block.items = [_lines(_labelled(say, each), each["detail"]) for each in told["history"]]
     elif view == "structure":
         block.text = "\n".join(told["structure"]["outline"]) or say("view.no_steps")
+        block.items = [
+            _lines(_labelled(say, item | {"what": item["title"]}), item["waits_for"])
+            for item in told["structure"]["plan"]
+        ]
     elif view == "memory":
         block.items = [_lines(each["text"]) for each in told["memory"]["items"]]
         block.text = "" if block.items else say("view.no_memory")

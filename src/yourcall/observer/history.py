@@ -8,6 +8,7 @@ from yourcall.model.accounts import Caller
 from yourcall.model.clock import iso
 from yourcall.model.goals import Goal
 from yourcall.model.requests import RequestView, request_view
+from yourcall.model.states import GoalStatus
 from yourcall.model.values import Json
 from yourcall.observer.consequences import Consequence, consequences
 from yourcall.observer.memories import MemoryPage, MemoryQuery, list_memories
@@ -26,6 +27,15 @@ TOLD = (
     "goal_interrupted",
     "asking_allowed_again",
     "agent_said",
+    "goal_planned",
+    "work_item_completed",
+    "work_item_failed",
+    "file_attached",
+    "priority_changed",
+    "deadline_changed",
+    "deadline_at_risk",
+    "budget_changed",
+    "budget_warning",
 )
 
 
@@ -47,7 +57,7 @@ class History(TypedDict):
 
 class Observed(History):
     progress: Progress
-    interruption: str | None
+    check_in: Json | None  # the latest, while the goal is active
     open_actions: list[Consequence]
     open_requests: list[RequestView]
     notes: MemoryPage
@@ -66,8 +76,8 @@ def observe(reader: Reader, caller: Caller, query: GoalPageQuery) -> Observed:
     open_actions = history.open_actions(reader, goal, _MOST_AT_ONCE)
     return {
         **_history(reader, goal, query),
-        "progress": goal_status(reader, caller, ProgressQuery(goal_id=goal.id)),
-        "interruption": goal.interrupted,
+        "progress": goal_status(reader, caller, ProgressQuery(goal.id, include_details=True)),
+        "check_in": _check_in(reader, goal),
         "open_actions": consequences(reader, open_actions, query.lang),
         "open_requests": [
             request_view(request, reader.settings.public_url)
@@ -76,6 +86,13 @@ def observe(reader: Reader, caller: Caller, query: GoalPageQuery) -> Observed:
         "notes": notes,
         "facts": facts,
     }
+
+
+def _check_in(reader: Reader, goal: Goal) -> Json | None:
+    if goal.check_in is None or goal.status is not GoalStatus.ACTIVE:
+        return None
+    latest = events.named_between(reader, goal, ["daily_progress_update"], 0, 2**62, 1)
+    return next((msgspec.json.decode(event.data) for event in latest), None)
 
 
 def _history(reader: Reader, goal: Goal, query: GoalPageQuery) -> History:

@@ -60,8 +60,8 @@ def facts(words: Words, values: Json, before: Json | None = None, prefix: str = 
         if name in replaced.values():
             continue
         if name in replaced:
-            was = visible(values[replaced[name]])
-            found.append(Fact(prefix + words("value.change"), visible(value), True, was))
+            taken_out = visible(values[replaced[name]])
+            found.append(Fact(prefix + words("value.change"), visible(value), True, taken_out))
             continue
         label = prefix + visible(words.label(name), lines=False)
         old = value if before is None else before.get(name)

@@ -27,7 +27,7 @@ def entries() -> dict[str, dict[str, str]]:
 
 class Words:
     def __init__(self, language: Language, zone: str | None = None) -> None:
-        self.language, self._zone = language, zone
+        self.language, self.zone = language, time_zone(zone) if zone else None
 
     def __call__(self, key: str, /, **values: object) -> str:
         """The entry, filled in. With `count=1`, an entry's `one` is its English singular."""
@@ -51,14 +51,19 @@ class Words:
     def sentences(self, sentences: Iterable[str]) -> str:
         return ("" if self.language == "zh" else " ").join(filter(None, sentences))
 
+    def day(self, timestamp: str) -> str:
+        """A day, as it is counted in UTC."""
+        return self._written(datetime.fromisoformat(timestamp), "time.day_pattern")
+
     def moment(self, timestamp: str) -> str:
         """A date and time in the reader's time zone, or else in UTC, which is then named."""
+        at = datetime.fromisoformat(timestamp).astimezone(self.zone or UTC)
+        return self._written(at, "time.pattern") + ("" if self.zone else " UTC")
+
+    def _written(self, at: datetime, pattern: str) -> str:
         from babel.dates import format_datetime  # slow to import, and few commands need it
 
-        zone = time_zone(self._zone) if self._zone else None
-        at = datetime.fromisoformat(timestamp).astimezone(zone or UTC)
-        written = format_datetime(at, self("time.pattern"), locale=self.language)
-        return written if zone else f"{written} UTC"
+        return format_datetime(at, self(pattern), locale=self.language)
 
     def error(self, error: YourCallError) -> str:
         for key in (f"error.{error.details.get('why')}", f"error.{error.code}"):

@@ -1,5 +1,6 @@
 """The story of a goal in five views: now, why, what happened, how it fits, what is remembered."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -10,7 +11,7 @@ from yourcall.model.values import Json
 from yourcall.observer.history import Happening, Observed, Reader, observe
 from yourcall.observer.memories import Memory
 from yourcall.observer.timeline import GoalPageQuery
-from yourcall.story import answering, cards, steps, structure
+from yourcall.story import answering, cards, plans, steps, structure
 from yourcall.story.catalogue import Words
 from yourcall.story.steps import Step
 
@@ -33,6 +34,7 @@ class Stage:
     needs_you: bool
     requests: list[Wanted]
     steps: list[Step]
+    check_in: list[str]
 
 
 @dataclass
@@ -52,6 +54,7 @@ class Entry:
 class Structure:
     outline: list[str]
     phases: list[structure.Phase]
+    plan: list[plans.Item]
 
 
 @dataclass
@@ -98,7 +101,9 @@ def goal_story(reader: Reader, caller: Caller, body: GoalPageQuery) -> Story:
         explanation=explained,
         history=_history(words, seen, explained),
         structure=Structure(
-            structure.outline(words, phases, from_start=seen["next_cursor"] is None), phases
+            structure.outline(words, phases, from_start=seen["next_cursor"] is None),
+            phases,
+            plans.items(words, seen["progress"]["details"]["work_items"]),
         ),
         memory=Memories(
             [remembered(words, each) for each in (*notes["memories"], *facts["memories"])],
@@ -121,8 +126,8 @@ def _stage(words: Words, caller: Caller, seen: Observed) -> Stage:
     wanted = [_wanted(words, caller, cast(Json, each)) for each in seen["open_requests"]]
     needs_you = any(each.needs_you for each in wanted)
     told = [words(f"stage.{status}")] if status != "active" else []
-    if status == "interrupted" and seen["interruption"]:
-        told.append(words("stage.error", what=visible(shorten(seen["interruption"]), lines=False)))
+    if status == "interrupted" and (error := seen["progress"]["details"]["error"]):
+        told.append(words("stage.error", what=visible(shorten(error), lines=False)))
     if goal["actions_running"]:
         told.append(words("stage.running", count=goal["actions_running"]))
     if wanted:
@@ -139,6 +144,7 @@ def _stage(words: Words, caller: Caller, seen: Observed) -> Stage:
         needs_you,
         wanted,
         [steps.step(words, action, in_detail=False) for action in doing],
+        plans.check_in(words, seen["check_in"]) if seen["check_in"] else [],
     )
 
 
@@ -173,12 +179,13 @@ def _asked(words: Words, number: int, request: Json) -> Entry:
 def _happened(words: Words, happening: Happening) -> Entry | None:
     """By the most exact sentence that the catalogue has for it. Without one it goes untold."""
     data, key = happening["data"], f"history.{happening['event']}"
-    details = (data.get(name) for name in ("reason", "to_status", "kind"))
-    known = [each for each in (*(f"{key}_{detail}" for detail in details), key) if words.has(each)]
-    if not known:
-        return None
-    values = {name: visible(shorten(str(it), _LONGEST), lines=False) for name, it in data.items()}
-    return Entry(happening["number"], happening["at"], words(known[0], **values))
+    given = {name: shorten(str(it), _LONGEST) for name, it in data.items() if it is not None}
+    values = {name: visible(text, lines=False) for name, text in given.items()}
+    which = data.get("reason") or data.get("kind") or ("missed" if data.get("missed") else None)
+    for each in (f"{key}_{which}", f"{key}_to_{data.get('to_status')}", key):
+        with suppress(KeyError):  # there is no such sentence, or it names what the event lacks
+            return Entry(happening["number"], happening["at"], words(each, **values))
+    return None
 
 
 def remembered(words: Words, memory: Memory) -> Remembered:

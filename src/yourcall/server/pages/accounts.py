@@ -96,6 +96,9 @@ async def _change(visit: Visit) -> Response:
             case "revoke":
                 await visit.call("revoke_token", token_id=form.get("token_id", ""))
                 return see_other(account["path"], "revoked")
+            case "codes":
+                await visit.call("reset_codes", **of)
+                return see_other(account["path"], "codes_reset")
             case "roles":
                 await visit.call("change_account", roles=_roles(visit), **of)
             case "disable" | "enable":

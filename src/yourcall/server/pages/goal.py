@@ -4,6 +4,8 @@ from starlette.responses import Response
 
 from yourcall.model.errors import YourCallError
 from yourcall.server.pages import additions
+from yourcall.server.pages.drawing import draw
+from yourcall.server.pages.terms import as_typed, typed_terms
 from yourcall.server.pages.visits import Visit, page, see_other
 
 _STEPS_A_PAGE = 25
@@ -25,7 +27,10 @@ async def show(visit: Visit, error: YourCallError | None = None) -> Response:
         explained={step.number: step for step in story.explanation},
         is_latest="cursor" not in paging,
         panels=await additions.panels(visit, "GOAL_PANELS", goal, goal=goal),
+        terms=as_typed(visit, progress),
         typed=visit.form,
+        drawing=draw(story.structure.plan),
+        **await visit.call("list_attachments", **of_goal),
         problem=visit.words.error(error) if error else None,
     )
 
@@ -39,4 +44,18 @@ async def _control(visit: Visit) -> Response:
     return see_other(f"/goals/{standing['goal_id']}")
 
 
-ROUTES = [page("GET /goals/{goal_id}", show), page("POST /goals/{goal_id}/control", _control)]
+async def _adjust(visit: Visit) -> Response:
+    try:
+        standing = await visit.call(
+            "change_goal", **visit.request.path_params, **typed_terms(visit)
+        )
+    except YourCallError as error:
+        return await show(visit, error)
+    return see_other(f"/goals/{standing['goal_id']}", "saved")
+
+
+ROUTES = [
+    page("GET /goals/{goal_id}", show),
+    page("POST /goals/{goal_id}", _adjust),
+    page("POST /goals/{goal_id}/control", _control),
+]

@@ -16,6 +16,7 @@ from yourcall.model.values import digest
 from yourcall.server.pages import markup
 from yourcall.server.pages.additions import links
 from yourcall.story import answering, cards
+from yourcall.story.blocks import spell
 from yourcall.story.catalogue import Words, pick_language
 
 DONE_COOKIE = "yourcall_done"
@@ -36,7 +37,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(answering=answering, cards=cards, links=links, markup=markup)
+_templates.globals.update(answering=answering, cards=cards, links=links, markup=markup, spell=spell)
 _templates.filters.update(visible=visible, marked=markup.marked, millis=from_iso)
 
 
@@ -69,6 +70,7 @@ def fragment(request: Request, template: str, /, **values: object) -> Markup:
         "now": request.app.state.ledger.clock.now(),
         "path": request.scope["path"],
         "here": f"{request.url.path}?{request.url.query}",
+        "public_url": request.app.state.ledger.settings.public_url,
         "problem": None,
         "done": words(done) if words.has(done) else None,
     }

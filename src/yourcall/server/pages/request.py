@@ -35,10 +35,6 @@ async def read_background(visit: Visit, request_id: str) -> Json:
     }
 
 
-def typed_note(visit: Visit) -> str | None:
-    return visit.form.get("note", "").replace("\r\n", "\n").strip() or None
-
-
 async def show(visit: Visit, error: YourCallError | None = None) -> Response:
     """The page of the request that the path names, with what went wrong if anything did."""
     background = await read_background(visit, visit.request.path_params["request_id"])
@@ -57,6 +53,7 @@ async def show(visit: Visit, error: YourCallError | None = None) -> Response:
         card=card,
         blocks=[block for block in card.blocks if block not in agreement],
         agreement=agreement,
+        codes=await visit.call("get_codes") if request.get("otp_required") else None,
         edited=_edited(visit, card.choices),
         has_agreed=answering.has_agreed(person, request),
         panels=await additions.panels(visit, _PANELS, request, **shared),
@@ -99,7 +96,7 @@ def _decision(visit: Visit, request: Json) -> Json:
     typed = _typed(visit, int(number), choice)
     note = "additional_context" if request["type"] == "clarification" else "rationale"
     extras = {
-        note: typed_note(visit),
+        note: visit.text("note"),
         "conditions": form.get("conditions", "").strip() or None,
         "confirm": fold(form.get("confirm", "")) == visit.words("request.confirm_word"),
         "otp": "".join(form.get("otp", "").split()) or None,

@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from yourcall.model.errors import Invalid, YourCallError
 from yourcall.model.values import Json
-from yourcall.server.pages.request import read_background, typed_note
+from yourcall.server.pages.request import read_background
 from yourcall.server.pages.visits import Visit, page, see_other
 from yourcall.story import answering, cards, requests
 
@@ -41,7 +41,7 @@ async def _decide(visit: Visit) -> Response:
             continue
         try:
             await visit.call(
-                "decide", request_id=request["id"], decision=decision, rationale=typed_note(visit)
+                "decide", request_id=request["id"], decision=decision, rationale=visit.text("note")
             )
         except YourCallError as error:
             left_out.append((request, visit.words.error(error)))

@@ -39,6 +39,10 @@ class Visit:
         given = self.request.query_params
         return {name: value for name in names if (value := given.get(name, "").strip())}
 
+    def text(self, name: str) -> str | None:
+        """What was typed into a field of several lines, if anything."""
+        return self.form.get(name, "").replace("\r\n", "\n").strip() or None
+
     def render(self, template: str, status: int = 200, /, **values: object) -> Response:
         return render(self.request, template, status, **values)
 
