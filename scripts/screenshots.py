@@ -11,11 +11,10 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from scripts.shop import open_shop
-from tests.support.chromium import launch_options, sign_in
+from tests.support.chromium import DESKTOP, PHONE, launch_options, sign_in
 from yourcall.testing import Server
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-DESKTOP, PHONE = {"width": 1120, "height": 720}, {"width": 390, "height": 780}
 FOR_THE_README = [
     ("inbox", "en", "light", DESKTOP),
     ("refund", "en", "light", DESKTOP),

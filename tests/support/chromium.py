@@ -2,7 +2,11 @@
 
 from contextlib import suppress
 
+from axe_playwright_python.sync_playwright import Axe
+
 from tests.support import programs
+
+DESKTOP, PHONE = {"width": 1120, "height": 720}, {"width": 375, "height": 760}
 
 
 def launch_options():
@@ -18,3 +22,11 @@ def sign_in(page, person):
     page.goto(person.api.post(f"/accounts/{me['id']}/links", kind="signin")["url"])
     page.locator("main button").click()
     page.wait_for_url(f"{person.api.url}/")
+
+
+def assert_usable(page):
+    """axe finds nothing serious, and nothing sticks out at the side."""
+    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == [], page.url
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url

@@ -3,7 +3,6 @@
 import msgspec
 from starlette.responses import Response
 
-from yourcall.model import quorum
 from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid, YourCallError
 from yourcall.model.values import Json
@@ -90,8 +89,7 @@ def _decision(visit: Visit, request: Json) -> Json:
     choice = next((each for index, each in enumerate(choices) if str(index) == number), None)
     if choice is None:
         raise Invalid("No choice was made.", why="no_such_choice")
-    is_approval = choice.answer.get("decision") in quorum.AGREEING
-    if is_approval and not choice.form and _edited(visit, choices):
+    if not choice.form and choice.tone != "danger" and _edited(visit, choices):
         raise Invalid("Values were changed, and this would ignore them.", why="unused_edit")
     typed = _typed(visit, int(number), choice)
     note = "additional_context" if request["type"] == "clarification" else "rationale"
@@ -116,12 +114,11 @@ def _typed(visit: Visit, number: int, choice: Choice) -> dict[str, str]:
 
 
 def _edited(visit: Visit, choices: list[Choice]) -> list[int]:
-    """The numbers of the choices whose values the person has changed."""
+    """The numbers of the folded forms in which the person has typed."""
     return [
         number
         for number, choice in enumerate(choices)
-        if choice.values is not None
-        and forms.is_changed(choice.form, _typed(visit, number, choice))
+        if choice.opener and forms.is_changed(choice.form, _typed(visit, number, choice))
     ]
 
 

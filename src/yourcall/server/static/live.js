@@ -37,6 +37,7 @@ function swap(page) {
   const anchor = anchorOf();
   const top = anchor?.getBoundingClientRect().top;
   const focused = document.activeElement;
+  main.style.paddingTop = "";
   document.title = page.title;
   document.body.dataset.now = page.body.dataset.now;
   for (const part of document.querySelectorAll("[data-live]")) {
@@ -78,8 +79,8 @@ function retire(part, fresh) {
 
 // What the person is about to press, or else the form that they may be about to use.
 function anchorOf() {
-  const pointedAt = main.querySelector(":is(button, a, summary, input, textarea, select):hover");
-  const focused = main.contains(document.activeElement) ? document.activeElement : null;
+  const pointedAt = main.querySelector(":is(button, .button, .rows a, form *):hover");
+  const focused = main.querySelector("form :focus");
   return [pointedAt, focused, main.querySelector("[data-steady]")].find((element) => {
     const box = element?.getBoundingClientRect();
     return box && box.bottom > 0 && box.top < innerHeight && again(element);
@@ -96,7 +97,7 @@ function hold(anchor, top) {
   if (!anchor || Math.abs(drift()) < 1) return;
   main.style.minHeight = `${scrollY + innerHeight + Math.max(drift(), 0)}px`;
   scrollBy(0, drift());
-  if (drift() < -1) main.style.paddingTop = `${parseFloat(getComputedStyle(main).paddingTop) - drift()}px`;
+  if (drift() < -1 && drift() > -innerHeight / 2) main.style.paddingTop = `${parseFloat(getComputedStyle(main).paddingTop) - drift()}px`;
 }
 
 function listen() {

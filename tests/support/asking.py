@@ -1,0 +1,69 @@
+"""One pending request of every type. `text` rewrites all that the agent writes."""
+
+from tests.support.stories import finish, propose
+from yourcall.testing import approve
+
+
+def one_of_each(agent, person, text=str):
+    """Ids by a name, each in a goal of its own. `person` must hold the role that `text` makes of it."""
+
+    def goal(**fields):
+        return agent.post("/goals", title=text("A goal"), **fields)["goal_id"]
+
+    def file(type_, goal_id=None, **fields):
+        return agent.post("/requests", goal_id=goal_id or goal(), type=type_, **fields)["id"]
+
+    def pay(**fields):
+        arguments = {text("amount"): 80}
+        return propose(agent, goal(), text("pay"), arguments, irreversible=True, **fields)
+
+    lost = pay()
+    person.decide(lost["request_id"], approve())
+    finish(agent, lost, outcome="lost")
+    spent = goal(budget={"max_tokens": 100})
+    agent.post(f"/goals/{spent}/spend", tokens=100)
+    [budget] = person.api.get("/requests", goal_id=spent)["requests"]
+    done = goal()
+    agent.post(f"/goals/{done}/attachments", name=text("report"), content="aGVsbG8=")
+    said, option = text("some words"), {"option": text("b"), "description": text("other way")}
+    return {
+        "approval": pay(intent=text("pay it"), rationale=said)["request_id"],
+        "edit": pay()["request_id"],
+        "rejection": file(
+            "approval_request",
+            action=text("migrate it"),
+            impact_analysis={"risk_level": "medium", "affected_systems": [said]},
+            proposed_changes={"file": said, "preview": said},
+            options=[{"option": "approve", "description": said, "next_steps": said}],
+        ),
+        "critical": pay(risk="critical")["request_id"],
+        "options": file("clarification", question=said, options=[text("tea"), text("coffee")]),
+        "form": file(
+            "clarification",
+            question=said,
+            context=said,
+            form={"properties": {text("seats"): {"type": "integer"}}},
+        ),
+        "unknown": agent.get(f"/actions/{lost['id']}")["request_id"],
+        "information": file("missing_information", what_needed=said, credentials=[text("key")]),
+        "stuck": file(
+            "stuck",
+            minimal_question=said,
+            attempts=[{"strategy": said, "error": said}],
+            suggested_options=[option | {"pros": [said], "cons": [said]}],
+        ),
+        "budget": budget["id"],
+        "boundary": file(
+            "risk_boundary",
+            risky_operation={"command": said, "affected_rows": 12},
+            required_approvals=[text("officer")],
+        ),
+        "hand_off": file(
+            "goal_completed",
+            done,
+            summary=said,
+            deliverables=["https://shop.example/gallery"],
+            quality_report={"deterministic_gates": {said: said}},
+            next_steps=[said],
+        ),
+    }
