@@ -25,8 +25,9 @@ FORBIDDEN = re.compile(
     re.IGNORECASE,
 )
 CHINESE = re.compile("[\u4e00-\u9fff]+")
+LATIN = re.compile("[A-Za-z_]{2,}")
 # Names and units that Chinese writes in Latin letters too.
-BORROWED = {"yourcall", "UTC", "Token", "KB", "English"}
+BORROWED = {"yourcall", "UTC", "Token", "KB", "English", "YOURCALL_PUBLIC_URL"}
 _GREEK = str.maketrans(ascii_letters, "αβγδεζηθικλμνξοπρστυφχψωάέ" * 2)
 
 
@@ -135,11 +136,11 @@ def test_every_surface_speaks_plainly_in_one_language(world, cli, language):
         wrong = FORBIDDEN.findall(everything + words) + re.findall(r"\bNone\b|\{\w+\}", words)
         wrong += [each["action_id"] for each in actions if each["action_id"] in everything]
         if language == "zh":
-            wrong += set(re.findall("[A-Za-z]{2,}", words)) - BORROWED - {"admin", "local"}
+            wrong += set(LATIN.findall(words)) - BORROWED - {"admin", "local"}
         else:
             wrong += set(CHINESE.findall(words)) - {"中文"}
         faults |= {(word, where) for word in wrong}
-    assert dict(faults) == {}
+    assert not faults, "\n".join(f"{word}: {where}" for word, where in dict(faults).items())
 
 
 def test_the_catalogue_has_every_sentence_in_both_languages():
@@ -151,7 +152,7 @@ def test_the_catalogue_has_every_sentence_in_both_languages():
         assert fields(entry["en"]) == fields(entry["zh"]) >= fields(entry.get("one", "")), key
         assert not FORBIDDEN.search(re.sub(r"\{.*?\}", "", " ".join(entry.values()))), key
         assert not CHINESE.search(entry["en"]), key
-        english = set(re.findall("[A-Za-z]{2,}", re.sub(r"\{.*?\}", "", entry["zh"])))
+        english = set(LATIN.findall(re.sub(r"\{.*?\}", "", entry["zh"])))
         assert CHINESE.search(entry["zh"]) or english <= BORROWED, key
 
 

@@ -6,6 +6,7 @@ from yourcall.story import forms
 from yourcall.story.blocks import Block, facts
 from yourcall.story.cards import Card, Choice, headline
 from yourcall.story.catalogue import Words
+from yourcall.story.escalations import named
 
 
 def approval(words: Words, request: Json) -> Card:
@@ -60,7 +61,12 @@ def _blocks(words: Words, request: Json) -> list[Block]:
     for name in ("impact_analysis", "proposed_changes"):
         given = request.get(name) or []
         for part in given if isinstance(given, list) else [given]:
-            blocks.append(Block(words(f"block.{name}"), facts=facts(words, part)))
+            blocks.append(Block(words(f"block.{name}"), facts=named(words, part)))
+    for option in request.get("options", ()):
+        rest = {name: value for name, value in option.items() if name != "option"}
+        key = f"block.if_you_{option.get('option')}"
+        title, shown = (words(key), rest) if words.has(key) else (words("block.option"), option)
+        blocks.append(Block(title, facts=named(words, shown)))
     return blocks
 
 
