@@ -5,7 +5,7 @@ from yourcall.testing import approve
 
 
 def one_of_each(agent, person, text=str):
-    """Ids by a name, each in a goal of its own. `person` must hold the role that `text` makes of it."""
+    """Ids by a name, each in a goal of its own. `person` must hold the role `text("officer")`."""
 
     def goal(**fields):
         return agent.post("/goals", title=text("A goal"), **fields)["goal_id"]

@@ -54,7 +54,8 @@ def _blocks(words: Words, request: Json) -> list[Block]:
         blocks.append(Block(words("concern.lapsed"), tone="warning"))
     if arguments := request.get("arguments"):
         listed = facts(words, arguments, request.get("proposed_arguments"))
-        blocks.append(Block(words("block.arguments"), facts=listed))
+        is_ahead = request["status"] == "pending" and request["type"] == "approval_request"
+        blocks.append(Block(words("block.arguments" if is_ahead else "block.asked"), facts=listed))
     for name in ("rationale", "policy_reason"):
         if request.get(name):
             blocks.append(Block(words(f"block.{name}"), visible(request[name]), tone="prose"))

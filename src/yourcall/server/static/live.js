@@ -20,6 +20,7 @@ export async function refresh() {
   // The pause grows while events keep coming, so that a busy goal does not keep the server busy.
   for (let pause = SHORTEST_PAUSE; stale; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
     stale = false;
+    const began = performance.now();
     try {
       const reply = await fetch(main.dataset.page ?? location.href, { redirect: "manual" });
       if (reply.ok) swap(new DOMParser().parseFromString(await reply.text(), "text/html"));
@@ -28,7 +29,7 @@ export async function refresh() {
     } catch {
       stale = true;
     }
-    await new Promise((resolve) => setTimeout(resolve, pause));
+    await new Promise((resolve) => setTimeout(resolve, Math.max(pause, performance.now() - began)));
   }
   refreshing = false;
 }
