@@ -14,7 +14,7 @@ _MONEY = re.compile(
     rf"|(?<![\d.,]){_NUMBER}(?:,-)? ?"
     rf"(?:(?:{_SIGN})(?! ?\d)|[元円원]|(?:{_CODES}|kr|zł|Kč|Ft|lei|TL|руб|грн|лв)\b)"
 )
-_LONGEST_LABEL = 80
+_LONGEST_LABEL = 60
 
 
 def amount_due(view: View) -> str | None:
@@ -30,7 +30,7 @@ def amount_due(view: View) -> str | None:
         label = fold(_MONEY.sub("", lines[position]))
         for above in (position - 1, position - 2):  # the label is in a cell of its own
             if len(label) < 4 and label.isascii() and above >= 0 and not sums[above]:
-                label = fold(lines[above][:_LONGEST_LABEL])
+                label = fold(lines[above]) if len(lines[above]) <= _LONGEST_LABEL else "text"
         if says("payment.part_total", label):
             continue
         if says("payment.final_total", label):

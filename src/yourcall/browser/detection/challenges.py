@@ -46,14 +46,19 @@ def _is_challenge(embed: Embed) -> bool:
 def _is_shown(widget: Widget, view: View) -> bool:
     if widget.size == "invisible" or _PASSIVE.search(f"{widget.classes} {widget.names}"):
         return False
+    if says("challenge.small_print", fold(widget.text)):
+        return False
+    if _is_only_a_gate(view):  # the widget is what the visitor waits for, drawn yet or not
+        return True
     is_known = brand("captcha_providers", f"{widget.tag} {widget.names} {widget.classes}")
-    # On a bare page, a widget that has yet to be drawn is what the visitor is waiting for.
-    is_drawn = widget.height >= 30 and widget.width >= 30
-    return bool(is_known) and widget.height < 700 and (is_drawn or _is_only_a_gate(view))
+    is_drawn = widget.width >= 30 and 30 <= widget.height < 700
+    return is_drawn and bool(is_known or says("challenge.demand", fold(widget.text)))
 
 
 def _is_only_a_gate(view: View) -> bool:
-    return view.is_bare and not any(it.takes_text for it in view.controls)
+    fields = [it for it in view.controls if it.takes_text and not says("login.search", it.about)]
+    is_tiny = view.length < 600 and view.links <= 5 and not fields
+    return is_tiny and (view.blocks or any(it.submits for it in view.buttons))
 
 
 def find(view: View) -> Iterator[Finding]:

@@ -146,7 +146,7 @@
       note(isLink && !within.form ? links : seen.buttons, element, within, {
         text: tidy(words, 100) || attributes(element, "aria-label", "title", "alt") || tidy(picture?.alt),
         href: typeof element.href === "string" ? tidy(element.href, 2000) : "",
-        submits: /^(submit|image)$/.test(element.type),
+        submits: /^(submit|image)$/i.test(attribute(element, "type")),
         link: isLink,
       });
     }
@@ -183,7 +183,7 @@
         const named = `${tag} ${names} ${source}`;
         if (WIDGET_NAMES.test(named) || (tag === "img" && PICTURE_NAMES.test(named)))
           note(seen.widgets, element, within, {
-            tag, size: attribute(element, "data-size"), solved: isSolved(element),
+            tag, text: tidy(element.textContent), size: attribute(element, "data-size"), solved: isSolved(element),
           });
       }
       if (tag === "iframe" || tag === "frame") {

@@ -82,6 +82,7 @@ class Widget(Item, kw_only=True):
     """An element that is named like a CAPTCHA."""
 
     tag: str
+    text: str
     size: str
     solved: bool
 
