@@ -42,6 +42,6 @@ def amount_due(view: View) -> str | None:
     is_sole = view.is_bare and len({it for found in sums for it in found}) == 1
     for candidates in (on_buttons, finals, totals, others if is_sole else []):
         if candidates:
-            agree = len({re.sub(r"\D", "", it) for it in candidates}) == 1
+            agree = len({re.sub(r" |[.,]00(?!\d)", "", it) for it in candidates}) == 1
             return str(candidates[0]) if agree else None
     return None

@@ -69,12 +69,14 @@ def find(view: View) -> Iterator[Finding]:
     if any(it.solved for it in drawn) or (answers and all(it.filled for it in answers)):
         return
 
-    is_demanded = (view.is_bare or view.blocks) and says("challenge.demand", view.words)
+    is_demanded = (view.is_bare or view.blocks) and says(
+        "challenge.demand", f"{view.headline}\n{view.words}"
+    )
     signs: list[Item] = [*drawn, *answers]
     provider = brand(
         "captcha_providers",
         *(f"{it.url.partition('?')[0]} {it.title}" for it in frames),
-        *(f"{it.names} {it.classes}" for it in signs),
+        *(f"{it.tag} {it.names} {it.classes}" for it in widgets),
     )
     parts: list[Part] = [("captcha", it) for it in answers[:1]]
     if signs:

@@ -1,30 +1,36 @@
 """Wallet choosers, and notices that must be answered before the page can be used."""
 
 from collections.abc import Iterator
+from urllib.parse import urlsplit
 
 from yourcall.browser.detection.finding import CERTAIN, DOUBTFUL, LEANING, LIKELY, Finding
-from yourcall.browser.detection.sight import View
+from yourcall.browser.detection.sight import READING, View
 from yourcall.browser.detection.vocabulary import brand, brands, fold, says
 
 
 def find_wallets(view: View) -> Iterator[Finding]:
     """A "Connect wallet" button in the header only offers; a chooser asks."""
-    if view.is_reading:
+    if view.prose > 2 * READING:  # a chooser may describe each of its wallets
         return
     buttons = "\n".join(it.words for it in view.buttons if not it.margin and len(it.words) < 60)
     headings = fold("\n".join(it.text for it in view.headings if not it.margin))
-    if not (view.blocks or view.is_bare or says("gate.wallet", headings)):
+    is_headed = says("gate.wallet", f"{view.headline}\n{headings}")
+    if not (view.blocks or view.is_bare or is_headed or "wallet" in view.headline):
         return
     offered = brands("wallet_providers", f"{buttons}\n{headings}")
-    is_asked = says("gate.wallet", view.words if view.blocks else f"{headings}\n{buttons}")
-    if view.blocks:
+    if view.is_reading:
+        if is_headed and len(offered) > 2:
+            yield Finding("wallet", LEANING, offered[0])
+        return
+    is_asked = is_headed or says("gate.wallet", view.words if view.blocks else buttons)
+    if view.blocks or is_headed:
         offered = offered or brands("wallet_providers", view.words)
     if is_asked and offered:
         yield Finding("wallet", CERTAIN, offered[0])
     elif is_asked and buttons:
-        is_alone = view.blocks or says("gate.wallet", headings) or len(view.buttons) <= 3
+        is_alone = view.blocks or (view.is_bare and is_headed) or len(view.buttons) <= 3
         yield Finding("wallet", LIKELY if is_alone else DOUBTFUL)
-    elif len(brands("wallet_providers", buttons)) >= 2 and "wallet" in view.words:
+    elif len(offered) >= 2 and "wallet" in view.words:
         yield Finding("wallet", LIKELY if view.blocks else LEANING, offered[0])
 
 
@@ -50,7 +56,7 @@ def find_notices(view: View) -> Iterator[Finding]:
 
     if answers and says("gate.age", subject) and not view.is_reading:
         yield Finding("age", belief)
-    elif answers and says("gate.cookies", subject) and (view.blocks or _is_wall(view)):
+    elif (answers and says("gate.cookies", words)) if view.blocks else _is_cookie_page(view):
         names = [f"{it.names} {it.classes}" for it in (*answers, *view.frames)]
         yield Finding("cookies", belief, brand("consent_providers", *names))
     elif says("gate.region", subject) and (view.blocks or view.is_bare) and not view.is_reading:
@@ -60,11 +66,16 @@ def find_notices(view: View) -> Iterator[Finding]:
         yield Finding("terms", belief)
 
 
-def _is_wall(view: View) -> bool:
-    """A page of its own, and not a small page with a bar or a cookie policy."""
+def _is_cookie_page(view: View) -> bool:
+    """A page of its own, and not a small page with a bar, or a cookie policy."""
     buttons = [it for it in view.buttons if not it.link and says("gate.accept", it.words)]
-    is_named = says("gate.cookies", view.headline) or says("gate.before", view.headline)
-    return bool(buttons) and (is_named or "consent" in view.url) and view.prose < 4000
+    if not buttons or not says("gate.cookies", view.words):
+        return False
+    address = urlsplit(view.url)
+    if says("gate.before", view.headline) or "consent" in address.netloc + address.path[:20]:
+        return True
+    is_named = says("gate.cookies", view.headline) or (view.links <= 5 and not view.headings)
+    return is_named and view.prose < 4000 and not all(it.margin for it in buttons)
 
 
 def _asks_for_terms(view: View, subject: str) -> bool:

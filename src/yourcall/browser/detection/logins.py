@@ -23,7 +23,7 @@ from yourcall.browser.detection.vocabulary import brand, fold, says
 
 _SAME_FORM = 400  # characters of text between two controls
 _OAUTH = re.compile(r"[?&]client_id=|/oauth2?\b|/authorize\b|/auth/\w|/sso\b|/saml\b", re.I)
-_NOT_A_LOGIN = re.compile(r"api ?key|secret|token|ssn\b|social security|cv[vc]")
+_NOT_A_LOGIN = re.compile(r"api ?key|client ?secret|access ?token|\bssn\b|social security|cv[vc]")
 
 
 def find(view: View) -> Iterator[Finding]:

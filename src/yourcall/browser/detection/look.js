@@ -6,29 +6,42 @@
   const MARGIN_NAMES =
     /(^|[\s_-])(side-?bar|footer|nav-?bar|top-?bar|drop-?down|modal|pop-?(up|over)|flyout|off-?canvas|comments?|commentform|respond|newsletter)($|[\s_-])/i;
   const WIDGET_NAMES = /captcha|turnstile|geetest|arkose|yidun|nc_wrapper|altcha/i;
-  const PICTURE_NAMES = /(verif[yi]\w*|valid\w*|check|rand|sec|\bv)[_-]?code|securimage|验证码|驗證碼/i;
+  const PICTURE_NAMES =
+    /(verif[yi]\w*|valid\w*|check|rand|sec|\bv)[_-]?code|securimage|验证码|驗證碼/i;
   const ANSWERS = "[name$=-response], [name=fc-token], [name=frc-captcha-solution], [name=altcha]";
   const DENSE_SCRIPT = /[\u3040-\u9fff\uac00-\ud7af]/;
   const PARAGRAPH = 90;
-  const width = innerWidth, height = innerHeight;
-  const elements = [], indexes = new Map();
+  const width = innerWidth,
+    height = innerHeight;
+  const elements = [],
+    indexes = new Map();
 
   const tidy = (text, most = 200) =>
-    String(text ?? "").slice(0, 20 * most).replace(/\s+/g, " ").trim().slice(0, most).toWellFormed();
-  // A form's controls shadow its properties by their names, so attributes are read this way.
+    String(text ?? "")
+      .slice(0, 20 * most)
+      .replace(/\s+/g, " ")
+      .trim()
+      .slice(0, most)
+      .toWellFormed();
+  // A form's controls shadow its properties by their names, so some are read by way of the class.
+  const childNodes = Object.getOwnPropertyDescriptor(Node.prototype, "childNodes").get;
   const attribute = (element, name) => Element.prototype.getAttribute.call(element, name) ?? "";
-  const attributes = (element, ...names) => tidy(names.map((it) => attribute(element, it)).join(" "));
+  const attributes = (element, ...names) =>
+    tidy(names.map((it) => attribute(element, it)).join(" "));
   const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host;
   const childrenOf = (node) => {
     const slotted = node.localName === "slot" ? node.assignedNodes() : [];
-    return slotted.length ? slotted : (node.shadowRoot ?? node).childNodes;
+    return slotted.length ? slotted : childNodes.call(node.shadowRoot ?? node);
   };
 
   function layerAt(x, y) {
-    let top = document.elementFromPoint(x, y), layer = null;
-    for (let inner; (inner = top?.shadowRoot?.elementFromPoint(x, y)) && inner !== top; ) top = inner;
+    let top = document.elementFromPoint(x, y),
+      layer = null;
+    for (let inner; (inner = top?.shadowRoot?.elementFromPoint(x, y)) && inner !== top;)
+      top = inner;
     for (let node = top; node && node !== document.body; node = parentOf(node)) {
-      const { position } = getComputedStyle(node);
+      const { position, zIndex } = getComputedStyle(node);
+      if (zIndex < 0) return null; // a background
       if (position === "fixed" || node.matches(":modal")) return node;
       if (position === "absolute") layer = node;
     }
@@ -45,7 +58,8 @@
     const layers = [centre, ...hits].filter((it, i, all) => it && all.indexOf(it) === i);
     const covers = (layer) => {
       const box = layer.getBoundingClientRect();
-      return box.width > 0.9 * width && box.height > 0.6 * height;
+      const share = hits.filter((it) => it === layer).length / hits.length; // counts a `::before` too
+      return share > 0.5 || (box.width > 0.9 * width && box.height > 0.6 * height);
     };
     const veiled = hits.filter(Boolean).length >= 0.8 * hits.length && layers.some(covers);
     const dialog = "dialog, [role=dialog], [role=alertdialog], [aria-modal=true]";
@@ -68,14 +82,29 @@
     if (!box.width || !box.height) return false;
     if (position === "fixed")
       return box.right <= 0 || box.bottom <= 0 || box.left >= width || box.top >= height;
-    return box.right + Math.abs(scrollX) <= 0 || (position === "absolute" && box.bottom < -900 - scrollY);
+    return (
+      box.right + Math.abs(scrollX) <= 0 || (position === "absolute" && box.bottom < -900 - scrollY)
+    );
+  }
+
+  function isMargin(element, style, names) {
+    if (MARGINS.test(element.localName) || MARGINS.test(attribute(element, "role"))) return true;
+    if (attribute(element, "aria-hidden") === "true") return true;
+    if (MARGIN_NAMES.test(names)) return !element.querySelector("main, article, h1");
+    if (style.position !== "fixed") return false;
+    const box = element.getBoundingClientRect(); // a bar along the top or the bottom
+    return box.height > 0 && (box.bottom < 0.35 * height || box.top > 0.55 * height);
   }
 
   function labelOf(element) {
     const root = element.getRootNode();
-    const named = attribute(element, "aria-labelledby").split(" ").map((id) => root.getElementById(id));
+    const named = attribute(element, "aria-labelledby")
+      .split(" ")
+      .map((id) => root.getElementById(id));
     const texts = [...(element.labels ?? []), ...named].map((label) =>
-      label?.contains(element) && element.localName !== "input" ? label.firstChild.nodeValue : label?.innerText,
+      label?.contains(element) && element.localName !== "input"
+        ? label.firstChild.nodeValue
+        : label?.innerText,
     );
     return tidy([...texts, attributes(element, "aria-label", "title")].join(" "));
   }
@@ -87,9 +116,23 @@
   }
 
   function view(roots) {
-    const seen = { controls: [], buttons: [], frames: [], widgets: [], headings: [], prose: 0, links: 0 };
-    const links = [], forms = [], lines = [];
-    let line = "", unlinked = 0, length = 0, lastWords = "", order = 0;
+    const seen = {
+      controls: [],
+      buttons: [],
+      frames: [],
+      widgets: [],
+      headings: [],
+      prose: 0,
+      links: 0,
+    };
+    const links = [],
+      forms = [],
+      lines = [];
+    let line = "",
+      unlinked = 0,
+      length = 0,
+      lastWords = "",
+      order = 0;
 
     function endLine(within) {
       if (!line) return;
@@ -97,8 +140,8 @@
       const weight = unlinked * (DENSE_SCRIPT.test(text) ? 2.5 : 1);
       if (weight > PARAGRAPH && !within.margin) seen.prose += Math.round(weight);
       if (text && length < limits.text) lines.push(text);
-      if (text) (length += text.length + 1), (lastWords = text);
-      (line = ""), (unlinked = 0);
+      if (text) ((length += text.length + 1), (lastWords = text));
+      ((line = ""), (unlinked = 0));
     }
 
     function note(list, element, within, facts) {
@@ -128,7 +171,7 @@
         autocomplete: attributes(element, "autocomplete", "x-autocompletetype").toLowerCase(),
         label: labelOf(element),
         placeholder: attributes(element, "placeholder"),
-        before: (tidy(line, 2000) || lastWords).slice(-80).toWellFormed(),
+        before: (tidy(line.slice(-200)) || lastWords).slice(-80).toWellFormed(),
         filled: /^(checkbox|radio)$/.test(element.type) ? element.checked : element.value !== "",
         locked: element.disabled,
         max_length: element.maxLength > 0 ? element.maxLength : null,
@@ -141,10 +184,19 @@
     function noteButton(element, within, words) {
       const isLink = element.localName === "a" && attribute(element, "role") !== "button";
       if (isLink) seen.links++;
-      if (isLink && (words.length > 200 || links.length >= limits.items)) return;
+      // Links may act as buttons, but hardly the hundreds in a portal's menus.
+      const isMenu = within.margin && seen.links > limits.links / 2;
+      if (
+        isLink &&
+        (words.length > 200 || isMenu || (!within.form && links.length >= limits.links))
+      )
+        return;
       const picture = element.querySelector("img[alt]");
       note(isLink && !within.form ? links : seen.buttons, element, within, {
-        text: tidy(words, 100) || attributes(element, "aria-label", "title", "alt") || tidy(picture?.alt),
+        text:
+          tidy(words, 100) ||
+          attributes(element, "aria-label", "title", "alt") ||
+          tidy(picture?.alt),
         href: typeof element.href === "string" ? tidy(element.href, 2000) : "",
         submits: /^(submit|image)$/i.test(attribute(element, "type")),
         link: isLink,
@@ -155,6 +207,14 @@
     function visit(element, outer, depth) {
       const tag = element.localName;
       if (UNREAD.test(tag) || depth > limits.depth) return;
+      // Turnstile draws into a closed shadow root. Only its hidden field shows where it is.
+      if (tag === "input" && element.name === "cf-turnstile-response" && element.parentElement)
+        note(seen.widgets, element.parentElement, outer, {
+          tag: "turnstile",
+          text: "",
+          size: "",
+          solved: element.value !== "",
+        });
       const style = getComputedStyle(element);
       const { display } = style;
       if (display === "none" || isConcealed(element, style)) return;
@@ -162,15 +222,17 @@
       const role = attribute(element, "role");
       const names = `${attribute(element, "id")} ${attribute(element, "class")}`;
       const isBlock = tag === "br" || !(display.startsWith("inline") || display === "contents");
-      const isButton =
-        tag === "button" || tag === "a" || role === "button" || (!outer.button && style.cursor === "pointer" && tag !== "label" && !outer.label);
-      const isHeading = /^(h[1-4]|legend)$/.test(tag) || role === "heading";
-      const isMargin =
-        depth > 0 && (MARGINS.test(tag) || MARGINS.test(role) || attribute(element, "aria-hidden") === "true" ||
-        (MARGIN_NAMES.test(names) && !outer.front && !element.querySelector("main, article, h1")));
+      const looksClickable =
+        style.cursor === "pointer" && !outer.button && !outer.label && tag !== "label";
+      const isButton = tag === "button" || tag === "a" || role === "button" || looksClickable;
+      const isHeading = /^(h[1-6]|legend)$/.test(tag) || role === "heading";
+      const isMain = tag === "main" || role === "main";
       const within = {
         form: tag === "form" ? forms.push(element) : outer.form,
-        margin: tag === "main" || role === "main" ? false : outer.margin || (isMargin && !outer.front),
+        margin:
+          !isMain &&
+          !outer.front &&
+          (outer.margin || (depth > 0 && isMargin(element, style, names))),
         button: outer.button || isButton,
         label: outer.label || tag === "label",
         captioned: outer.captioned || isButton || isHeading,
@@ -179,18 +241,26 @@
       if (isBlock) endLine(outer);
 
       if (shown && !/^(input|label|textarea|a|button)$/.test(tag)) {
-        const source = tag === "img" ? `${attribute(element, "alt")} ${attribute(element, "src").replace(/^data:.*/s, "")}` : "";
+        const source =
+          tag === "img"
+            ? `${attribute(element, "alt")} ${attribute(element, "src").replace(/^data:.*/s, "")}`
+            : "";
         const named = `${tag} ${names} ${source}`;
         if (WIDGET_NAMES.test(named) || (tag === "img" && PICTURE_NAMES.test(named)))
           note(seen.widgets, element, within, {
-            tag, text: tidy(element.textContent), size: attribute(element, "data-size"), solved: isSolved(element),
+            tag,
+            text: tidy(element.textContent),
+            size: attribute(element, "data-size"),
+            solved: isSolved(element),
           });
       }
       if (tag === "iframe" || tag === "frame") {
         const box = element.getBoundingClientRect();
         if (shown && box.width > 10 && box.height > 10)
           note(seen.frames, element, within, {
-            url: tidy(element.src, 1000), title: attributes(element, "title"), solved: isSolved(element),
+            url: tidy(element.src, 1000),
+            title: attributes(element, "title"),
+            solved: isSolved(element),
           });
         return;
       }
@@ -219,7 +289,10 @@
         noteButton(element, within, caption.slice(start));
       if (shown && isHeading && seen.headings.length < limits.items)
         seen.headings.push({
-          text: tidy(caption.slice(start)), top: tag === "h1", margin: within.margin, offset: length,
+          text: tidy(caption.slice(start)),
+          top: tag === "h1",
+          margin: within.margin,
+          offset: length,
         });
       if (isBlock) (endLine(within), (caption += " "));
       else if (display !== "inline" && line) line += " ";
@@ -228,18 +301,21 @@
     const start = { form: 0, margin: false, front: roots[0] !== document.body };
     for (const root of roots) visit(root, start, 0);
     endLine(start);
-    // Links that act as buttons matter where there are few; a portal's hundreds do not.
-    seen.buttons.push(...links.filter((it) => seen.links <= limits.links || !it.margin).slice(0, limits.links));
+    seen.buttons.push(...links);
     return { ...seen, text: lines.join("\n"), length };
   }
 
   const page = view(document.body ? [document.body] : []);
   const layers = document.body ? frontLayers() : [];
   const front = layers.length ? view(layers) : null;
-  // An app that is itself one fixed layer hides nothing.
-  const hides = front && (page.length > front.length || page.controls.length > front.controls.length);
+  // An app that is itself one fixed layer hides nothing, though a toast may lie outside it.
+  const slack = front && (front.links > 25 || front.prose > 3000) ? 200 : 0;
+  const hides =
+    front && (page.length > front.length + slack || page.controls.length > front.controls.length);
   const sight = { title: tidy(document.title), page, front: hides ? front : null };
   // Some old libraries give arrays a `toJSON` that returns a string.
-  const json = JSON.stringify(sight, function (key) { return this[key]; });
+  const json = JSON.stringify(sight, function (key) {
+    return this[key];
+  });
   return { elements, json };
-}
+};

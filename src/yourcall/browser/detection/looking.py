@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 from playwright.async_api import Error, Frame, JSHandle, Page
 
+from yourcall.browser.detection.chromium import first_line
 from yourcall.browser.detection.sight import Embed, Sight
 from yourcall.browser.detection.verdict import element_of
 from yourcall.model.errors import Unavailable
@@ -19,7 +20,7 @@ FRAME_SECONDS = 3.0
 _NAVIGATIONS = 4
 _FRAMES = 16
 _FRAME_DEPTH = 3
-_LIMITS = {"text": 60_000, "items": 400, "links": 120, "depth": 400}
+_LIMITS = {"text": 60_000, "items": 400, "links": 160, "depth": 400}
 _SCRIPT = Path(__file__).with_name("look.js").read_text("utf-8")
 
 # Each frame that was looked at, with its elements. `Item.frame` is a position in this list.
@@ -37,10 +38,10 @@ async def look(page: Page) -> tuple[Sight, Held]:
                     await page.wait_for_load_state("domcontentloaded")
                     return (await _look_into(page.main_frame, held, 0))[0], held
                 except (Error, msgspec.DecodeError) as error:  # most often, it has just navigated
-                    cause = str(error).partition("\n")[0]
+                    cause = first_line(error)
     except TimeoutError:
         cause = f"it did not answer within {PAGE_SECONDS:g} seconds"
-    raise Unavailable(f"The page cannot be read: {cause}", why="page_unreadable")
+    raise Unavailable(f"The page cannot be read: {cause}", why="page_unreadable", cause=cause)
 
 
 async def _look_into(frame: Frame, held: Held, depth: int) -> tuple[Sight, int]:
@@ -50,7 +51,7 @@ async def _look_into(frame: Frame, held: Held, depth: int) -> tuple[Sight, int]:
     sight = msgspec.json.decode(await handle.evaluate("it => it.json"), type=Sight)
     sight.page.title, sight.page.url = sight.title, frame.url
     if sight.front:
-        sight.front.blocks = True
+        sight.front.blocks, sight.front.url = True, frame.url
     if depth == _FRAME_DEPTH or not any(child.url for child in frame.child_frames):
         return sight, position
 

@@ -69,7 +69,7 @@ def _express(view: View) -> Iterator[Finding]:
     """A product page has such buttons too, but there the visitor has not begun to pay."""
     if not (view.blocks or view.is_bare or _is_paying(view)):
         return
-    buttons = [it for it in view.buttons if not it.margin and len(it.words) < 50]
+    buttons = [it for it in view.buttons if len(it.words) < 50 and not (it.margin and it.link)]
     final = [it for it in buttons if not it.link and says("payment.pay", it.words)]
     offers = [it.text for it in buttons if says("payment.pay_with", it.words)]
     offers += [it.title for it in view.frames if not it.margin]
