@@ -11,6 +11,7 @@ from yourcall.model.errors import YourCallError
 _NAMES_BY_MODULE = {
     "accounts": "agent login person",
     "demo": "demo",
+    "detect": "detect",
     "goals": "adjust cancel pause resume status",
     "pair": "pair",
     "requests": "allow-again answer approve inbox modify reject show",
