@@ -82,6 +82,7 @@ def test_errors_name_their_cause(site, tmp_path):
     (tmp_path / "page.txt").write_text(LOGIN)
     assert "neither" in detect(str(tmp_path / "page.txt"), status=1)
     assert "neither" in detect("javascript:alert(1)", status=1)
+    assert "did not open" in detect("http://[x", status=1)
     assert "did not open: net::ERR_SSL" in detect(site.url.replace("http", "https"), status=1)
     assert "YOURCALL_CHROMIUM" in detect(site.url, status=1, YOURCALL_CHROMIUM=str(tmp_path / "x"))
 

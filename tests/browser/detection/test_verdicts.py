@@ -37,6 +37,16 @@ NEEDS = {
         "password",
         None,
     ),
+    "a password asked again": (
+        shop(modal("<label>Confirm your password <input type=password>")),
+        "password",
+        None,
+    ),
+    "a card frame with a broken address": (
+        '<iframe title="Card number" src="https://[x">',
+        "card",
+        None,
+    ),
     "a first step": (
         "<h1>Welcome back</h1><input autocomplete=username><button>Next</button>",
         "username",

@@ -144,6 +144,7 @@
       ((line = ""), (unlinked = 0));
     }
 
+    // `facts` is a function because some of them cost a search of the page.
     function note(list, element, within, facts) {
       if (list.length >= limits.items) return;
       const box = element.getBoundingClientRect();
@@ -158,7 +159,7 @@
         height: Math.round(box.height),
         names: attributes(element, "name", "id", "data-testid", "data-stripe", "formcontrolname"),
         classes: attributes(element, "class"),
-        ...facts,
+        ...facts(),
       });
     }
 
@@ -166,7 +167,7 @@
       const box = element.getBoundingClientRect();
       if (box.width < 4 || box.height < 4) return;
       const isSelect = element.localName === "select";
-      note(seen.controls, element, within, {
+      note(seen.controls, element, within, () => ({
         type: isSelect ? "select" : element.type,
         autocomplete: attributes(element, "autocomplete", "x-autocompletetype").toLowerCase(),
         label: labelOf(element),
@@ -176,7 +177,7 @@
         locked: element.disabled,
         max_length: element.maxLength > 0 ? element.maxLength : null,
         options: isSelect ? [...element.options].slice(0, 130).map((it) => tidy(it.value, 40)) : [],
-      });
+      }));
       endLine(within);
       lastWords = "";
     }
@@ -192,7 +193,7 @@
       )
         return;
       const picture = element.querySelector("img[alt]");
-      note(isLink && !within.form ? links : seen.buttons, element, within, {
+      note(isLink && !within.form ? links : seen.buttons, element, within, () => ({
         text:
           tidy(words, 100) ||
           attributes(element, "aria-label", "title", "alt") ||
@@ -200,7 +201,7 @@
         href: typeof element.href === "string" ? tidy(element.href, 2000) : "",
         submits: /^(submit|image)$/i.test(attribute(element, "type")),
         link: isLink,
-      });
+      }));
     }
 
     let caption = "";
@@ -209,12 +210,12 @@
       if (UNREAD.test(tag) || depth > limits.depth) return;
       // Turnstile draws into a closed shadow root. Only its hidden field shows where it is.
       if (tag === "input" && element.name === "cf-turnstile-response" && element.parentElement)
-        note(seen.widgets, element.parentElement, outer, {
+        note(seen.widgets, element.parentElement, outer, () => ({
           tag: "turnstile",
           text: "",
           size: "",
           solved: element.value !== "",
-        });
+        }));
       const style = getComputedStyle(element);
       const { display } = style;
       if (display === "none" || isConcealed(element, style)) return;
@@ -247,21 +248,21 @@
             : "";
         const named = `${tag} ${names} ${source}`;
         if (WIDGET_NAMES.test(named) || (tag === "img" && PICTURE_NAMES.test(named)))
-          note(seen.widgets, element, within, {
+          note(seen.widgets, element, within, () => ({
             tag,
             text: tidy(element.textContent),
             size: attribute(element, "data-size"),
             solved: isSolved(element),
-          });
+          }));
       }
       if (tag === "iframe" || tag === "frame") {
         const box = element.getBoundingClientRect();
         if (shown && box.width > 10 && box.height > 10)
-          note(seen.frames, element, within, {
+          note(seen.frames, element, within, () => ({
             url: tidy(element.src, 1000),
             title: attributes(element, "title"),
             solved: isSolved(element),
-          });
+          }));
         return;
       }
       if (tag === "input" && /^(submit|button|image|reset)$/.test(element.type))

@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from playwright.async_api import Error, Page, async_playwright
@@ -24,7 +23,7 @@ def address_of(target: str) -> str:
     if re.match(r"https?://[^/]", target, re.I):
         return target
     if target.startswith("file://"):
-        target = url2pathname(urlsplit(target).path)
+        target = url2pathname(target.removeprefix("file://"))
     is_file = False
     with suppress(OSError, RuntimeError):
         path = Path(target).expanduser()
@@ -43,7 +42,7 @@ def address_of(target: str) -> str:
 async def detect_at(address: str, *, wait: float, model: str | None) -> Detection:
     """A saved page is opened offline, so that looking at it tells nobody."""
     async with async_playwright() as playwright, await launch(playwright) as browser:
-        is_saved = urlsplit(address).scheme == "file"
+        is_saved = address.startswith("file:")
         page = await browser.new_page(offline=is_saved, service_workers="block")
         if is_saved:
             await page.route(re.compile("^https?:"), lambda route: route.abort())

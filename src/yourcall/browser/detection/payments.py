@@ -37,7 +37,9 @@ def find(view: View) -> Iterator[Finding]:
     hosted = [
         it for it in view.frames if says("payment.card_frame", fold(f"{it.title} {it.names}"))
     ]
-    addresses = [urlsplit(it).netloc for it in (*(it.url for it in hosted), view.url)]
+    addresses = [  # origins; a frame's address may be malformed
+        "/".join(url.split("/")[:3]) for url in (*(it.url for it in hosted), view.url)
+    ]
     if parts or hosted:
         has_date = bool(roles & {"card_expiry", *_DATES})
         signs = ("card_number" in roles or bool(hosted)) + has_date + ("card_cvc" in roles)
