@@ -4,9 +4,11 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # a hook starts on every tool call, so nothing is imported until it is used
 if TYPE_CHECKING:
+    from yourcall.policy.assessment import assess as assess
+    from yourcall.policy.gate import judge_offline as judge_offline
     from yourcall.policy.signatures import error_signature as error_signature
 
-_HOMES = {"error_signature": "signatures"}
+_HOMES = {"assess": "assessment", "error_signature": "signatures", "judge_offline": "gate"}
 
 
 def __getattr__(name: str) -> object:

@@ -1,48 +1,189 @@
 """The verdict on one action. The ledger asks when it is proposed, edited and started."""
 
-from typing import Literal
+from functools import lru_cache
+from pathlib import Path
+from typing import TypedDict
 
 import msgspec
 
+from yourcall.model.accounts import fold
 from yourcall.model.actions import Definition
 from yourcall.model.states import Level, highest
-from yourcall.model.values import Json
+from yourcall.model.templates import LANGUAGES, Language, fill
+from yourcall.model.values import Body, Json, convert
+from yourcall.policy import operators
+from yourcall.policy.arguments import read_arguments
+from yourcall.policy.findings import CATEGORY_RISKS, Finding, Report, verdict
+from yourcall.policy.site import Site
+from yourcall.settings.policy import Effect, Policy, Rule, items
 from yourcall.settings.server import Settings
 
-CATEGORY_RISKS: dict[str, Level] = {
-    "add_dependency": "medium",
-    "database_migration": "high",
-    "production_deploy": "high",
-    "security_config_change": "high",
-    "delete_resources": "critical",
-}
+
+class RulingView(TypedDict):
+    effect: Effect
+    risk: Level
+    urgency: Level
+    roles: tuple[str, ...]
+    categories: tuple[str, ...]
+    reason: dict[Language, str] | None
 
 
 class Ruling(msgspec.Struct, frozen=True):
-    effect: Literal["allow", "ask", "forbid"]
+    effect: Effect
     risk: Level
     urgency: Level
     roles: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
-    reason: str | None = None
+    reasons: dict[Language, str] | None = None
+    unchecked: bool = False  # some of it could not be read, so only a person can answer for it
+
+    def reason_in(self, language: Language) -> str | None:
+        return self.reasons[language] if self.reasons else None
+
+    @property
+    def reason(self) -> str | None:
+        return self.reason_in("en")
+
+    def view(self) -> RulingView:
+        return {
+            "effect": self.effect,
+            "risk": self.risk,
+            "urgency": self.urgency,
+            "roles": self.roles,
+            "categories": self.categories,
+            "reason": self.reasons,
+        }
+
+
+class AgentPolicy(Body, frozen=True):
+    """All that it takes to judge one agent's actions away from the server."""
+
+    policy: Policy = Policy()
+    home: str | None = None
 
 
 def judge(
     settings: Settings, agent: str | None, name: str, definition: Definition, arguments: Json
 ) -> Ruling:
     """What must happen before this agent runs this action with these arguments."""
-    category_risk = CATEGORY_RISKS.get(definition.category or "")
-    asks = bool(
-        definition.irreversible
-        or definition.approval
-        or definition.required_approvals
-        or category_risk
-    )
-    risk = highest("medium" if definition.irreversible else "low", category_risk, definition.risk)
-    return Ruling(
-        "ask" if asks else "allow",
+    policy = settings.policy
+    rules = [rule for rule in policy.rules if operators.is_for_agent(rule, agent)]
+    return _rule(policy, rules, settings.home, name, definition, arguments)
+
+
+def for_agent(settings: Settings, agent: str | None) -> AgentPolicy:
+    own = (rule for rule in settings.policy.rules if operators.is_for_agent(rule, agent))
+    policy = msgspec.structs.replace(settings.policy, rules=tuple(own))
+    return AgentPolicy(policy, str(settings.home))
+
+
+def judge_offline(rules: Json | None, name: str, definition: Json, arguments: Json) -> Ruling:
+    """As the server would, by the reply of `GET /policy`, or without one by the defaults."""
+    given = convert({} if rules is None else rules, AgentPolicy)
+    declared = convert(definition, Definition)
+    return _rule(given.policy, [*given.policy.rules], given.home, name, declared, arguments)
+
+
+@lru_cache(maxsize=8)
+def _site(production: tuple[str, ...], other: tuple[str, ...], home: Path | str | None) -> Site:
+    return Site(production, other, str(home) if home else None)
+
+
+def _rule(
+    policy: Policy,
+    rules: list[Rule],
+    home: Path | str | None,
+    name: str,
+    definition: Definition,
+    arguments: Json,
+) -> Ruling:
+    category = definition.category
+    least: Level = "medium" if definition.irreversible else "low"
+    risk = highest(least, CATEGORY_RISKS.get(category or ""), definition.risk)
+    asks = definition.irreversible or definition.approval or definition.required_approvals
+    declared = Ruling(
+        "ask" if asks or category in policy.require_approval_for else "allow",
         risk,
-        highest(risk, definition.urgency),
+        _urgency(risk, definition),
         definition.required_approvals,
-        (definition.category,) if definition.category else (),
+        (category,) if category else (),
     )
+    places = [value for value in arguments.values() if type(value) is str and _is_rooted(value)]
+    if not (rules or places or definition.judged_by):
+        return declared
+    report = Report(_site(policy.production, policy.not_production, home))
+    report.findings += (Finding("own_home", each) for each in filter(report.site.is_home, places))
+    if definition.judged_by:
+        read_arguments(report, definition.judged_by, arguments)
+    applying = []
+    for rule in rules:
+        answer = operators.applies(rule, name, definition, arguments, report)
+        if isinstance(answer, str):
+            report.add("bad_argument", answer)
+        if answer is True or (answer and rule.effect == "ask"):
+            applying.append(rule)
+    if not (applying or report.findings):
+        return declared
+    return _weigh(policy, applying, definition, declared, report)
+
+
+def _is_rooted(text: str) -> bool:
+    return text.startswith(("/", "~", "$")) or text[1:2] == ":"
+
+
+def _urgency(risk: Level, definition: Definition) -> Level:
+    # A critical request expires in minutes, and a host's session may be left to run overnight.
+    return highest(
+        "high" if risk == "critical" and definition.host_runs else risk, definition.urgency
+    )
+
+
+def _weigh(
+    policy: Policy, rules: list[Rule], definition: Definition, declared: Ruling, report: Report
+) -> Ruling:
+    """The strictest rule wins, whatever their order."""
+    allowing, asking, forbidding = (
+        [rule for rule in rules if rule.effect == effect] for effect in ("allow", "ask", "forbid")
+    )
+    live = [finding for finding in report.findings if _stands(finding, policy, allowing, report)]
+    found = verdict(live if live and not asking else report.findings)
+    insists = definition.approval or definition.required_approvals
+    excused = not insists and operators.excuse_action(allowing, definition, report)
+    asks = live or asking or (declared.effect == "ask" and not excused)
+    reasons = found.reasons if live else None
+    if not found.forbidden and (speaking := forbidding or asking):
+        speaker = next((rule for rule in speaking if rule.reason), speaking[0])
+        if forbidding or speaker.reason or not found.needs_approval:
+            reasons = _reasons(speaker)
+        else:
+            reasons = found.reasons
+    risk = highest(declared.risk, found.risk, *(rule.risk or "medium" for rule in asking))
+    urgencies = [rule.urgency for rule in asking if rule.urgency]
+    roles = {fold(role): role for rule in asking for role in items(rule.roles)}
+    return Ruling(
+        "forbid" if found.forbidden or forbidding else "ask" if asks else "allow",
+        risk,
+        highest(*urgencies, definition.urgency) if urgencies else _urgency(risk, definition),
+        (
+            *declared.roles,
+            *(roles[each] for each in roles if each not in map(fold, declared.roles)),
+        ),
+        tuple(dict.fromkeys([*found.categories, *declared.categories])),
+        reasons,
+        any(not finding.categories for finding in live),
+    )
+
+
+def _stands(finding: Finding, policy: Policy, allowing: list[Rule], report: Report) -> bool:
+    """No setting waives the built-in rule, or text that could not be checked."""
+    if finding.forbidden or not finding.categories:
+        return True
+    is_wanted = any(category in policy.require_approval_for for category in finding.categories)
+    return is_wanted and not any(operators.excuses(rule, finding, report) for rule in allowing)
+
+
+def _reasons(rule: Rule) -> dict[Language, str]:
+    if rule.reason:
+        return {language: fill(rule.reason, {}, language) for language in LANGUAGES}
+    key = "rule_forbids" if rule.effect == "forbid" else "rule_asks"
+    return Finding(key, operators.describe(rule)).sentences

@@ -13,6 +13,7 @@ from yourcall.model.errors import Invalid
 from yourcall.model.states import Level
 from yourcall.model.values import Body, Json, Name, Seconds
 from yourcall.settings import places
+from yourcall.settings.policy import Policy
 
 FILE = "yourcall.toml"
 _FROM_ENVIRONMENT = ("database_url", "admin_token", "public_url", "lease_seconds", "vault_key")
@@ -27,6 +28,7 @@ class Settings(Body, frozen=True, kw_only=True):
     vault_key: str | None = None  # in place of the key file
     lease_seconds: Seconds = 15
     approval_lapse_seconds: Seconds = DAY
+    policy: Policy = Policy()
     backup_people: tuple[Name, ...] = ()
     deadlines: dict[RowName, dict[Level, Ladder]] = {}
 

@@ -1,0 +1,34 @@
+"""Reads the arguments that an action says are a command, SQL or a file change."""
+
+from typing import Any
+
+from yourcall.model.actions import Meaning
+from yourcall.model.conditions import MISSING, values_at
+from yourcall.model.values import Json
+from yourcall.policy import files
+from yourcall.policy.assessment import read
+from yourcall.policy.findings import Report
+from yourcall.policy.site import LONGEST_PATH
+
+_OPTIONAL = ("content", "replaces", "directory")
+
+
+def read_arguments(report: Report, judged_by: dict[str, Meaning], arguments: Json) -> None:
+    given: dict[str, list[Any]] = {}
+    for name, meaning in judged_by.items():
+        path = (name,) if name in arguments else tuple(name.split("."))
+        for value in values_at(arguments, path):
+            is_words = isinstance(value, list) and all(isinstance(word, str) for word in value)
+            if isinstance(value, str) or (is_words and meaning not in _OPTIONAL):
+                given.setdefault(meaning, []).append(value)
+            elif meaning not in _OPTIONAL or value not in (None, MISSING):
+                report.add("bad_argument", name)
+    report.directory = given.get("directory", [""])[0][-LONGEST_PATH:]
+    for kind in ("shell", "sql", "patch"):
+        for text in given.get(kind, ()):
+            read(report, kind, text)
+    new = "\n".join(given["content"]) if "content" in given else None
+    old = "\n".join(given.get("replaces", ()))
+    for value in given.get("path", ()):
+        for file in [value] if isinstance(value, str) else value:
+            files.read_change(report, file, new, old)

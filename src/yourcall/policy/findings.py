@@ -1,0 +1,88 @@
+"""What reading a text turns up, and the verdict that it comes to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from yourcall.model.states import LEVELS, Level, highest
+from yourcall.policy.rulebook import book
+from yourcall.policy.site import Site
+
+if TYPE_CHECKING:
+    from yourcall.model.templates import Language
+    from yourcall.policy.shell.calls import Call
+
+CATEGORY_RISKS: dict[str, Level] = {
+    "add_dependency": "medium",
+    "database_migration": "high",
+    "production_deploy": "high",
+    "security_config_change": "high",
+    "delete_resources": "critical",
+}
+_LONGEST_SUBJECT = 80
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    reason: str  # its name in `rules/reasons.toml`
+    what: str = ""  # the subject of that sentence
+    call: "Call | None" = None  # the command that does it, if one does
+
+    @property
+    def categories(self) -> list[str]:
+        categories: list[str] = book("reasons")[self.reason].get("categories", [])
+        return categories
+
+    @property
+    def risk(self) -> Level:
+        own = book("reasons")[self.reason].get("risk")
+        return highest("low", own, *map(CATEGORY_RISKS.get, self.categories))
+
+    @property
+    def forbidden(self) -> bool:
+        return "forbidden" in book("reasons")[self.reason]
+
+    @property
+    def sentences(self) -> "dict[Language, str]":
+        what = " ".join(self.what[: _LONGEST_SUBJECT + 1].split())
+        what = what if len(self.what) <= _LONGEST_SUBJECT else what[:-2] + "…"
+        entry = book("reasons")[self.reason]
+        return {"en": entry["en"].format(what=what), "zh": entry["zh"].format(what=what)}
+
+
+@dataclass(slots=True)
+class Report:
+    """Gathers what is found in the texts of one action."""
+
+    site: Site
+    directory: str = ""  # where the action runs, if it says
+    findings: list[Finding] = field(default_factory=list)
+    calls: "list[Call]" = field(default_factory=list)
+
+    def add(self, reason: str, what: str = "", call: "Call | None" = None) -> None:
+        self.findings.append(Finding(reason, what, call))
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    needs_approval: bool
+    forbidden: bool  # by the built-in rule, which no approval overrides
+    categories: tuple[str, ...]  # the gravest first
+    risk: Level
+    reasons: "dict[Language, str]"
+
+    @property
+    def reason(self) -> str:
+        return self.reasons["en"]
+
+
+def verdict(findings: Sequence[Finding]) -> Verdict:
+    """The gravest finding gives the risk and the sentence."""
+    firsts = {each.reason: each for each in reversed(findings)}
+    ranked = sorted(
+        (firsts[reason] for reason in dict.fromkeys(each.reason for each in findings)),
+        key=lambda each: (not each.forbidden, -LEVELS.index(each.risk)),
+    )
+    gravest = ranked[0] if ranked else Finding("harmless")
+    categories = dict.fromkeys(name for each in ranked for name in each.categories)
+    return Verdict(bool(ranked), gravest.forbidden, (*categories,), gravest.risk, gravest.sentences)

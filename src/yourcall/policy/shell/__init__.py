@@ -1,0 +1,1 @@
+"""Reads a shell script for what it would do: `syntax` parses, `walk` follows, the rest judge."""

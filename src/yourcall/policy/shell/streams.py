@@ -1,0 +1,83 @@
+"""What a command writes, where the script shows it: the next command may run it or delete it."""
+
+import re
+
+from yourcall.policy.shell.calls import Call
+from yourcall.policy.shell.effects import DECODED, DOWNLOADED, UNKNOWN, Place, Stream
+from yourcall.policy.shell.syntax import unescape
+
+_FORMAT = re.compile(r"%-?\d{0,3}[sdbq]")
+_FIND_NAMES = {"-name", "-iname", "-path", "-ipath", "-wholename"}
+FIND_RUNS = {"-exec", "-execdir", "-ok", "-okdir"}
+
+
+def output(place: Place, call: Call, stdin: Stream | None) -> Stream:
+    name, kind, operands = call.program.name, call.program.kind, call.operands
+    if name == "echo":
+        text = " ".join(word for word in call.words[1:] if word not in ("-n", "-e", "-en", "-ne"))
+        return Stream((unescape(text) if call.has("-e") else text) + "\n")
+    if name == "printf":
+        return Stream(_printf(operands))
+    if name == "cat" and operands not in ([], ["-"]):
+        return read(place, operands[0]) if len(operands) == 1 else Stream(file=operands[0])
+    if kind == "find":
+        return Stream("\n".join(found(call)))
+    if kind == "http":
+        return Stream(DOWNLOADED)
+    if kind == "decode":
+        return Stream(DECODED, operands[-1] if operands else "")
+    if name in ("which", "command") and operands:
+        return Stream(operands[-1])
+    if name in ("mktemp", "pwd", "true", ":"):
+        return Stream({"mktemp": "/tmp/tmp.XXXXXX", "pwd": "$PWD"}.get(name, ""))
+    if stdin is None and name in ("gunzip", "zcat", "gzip", "pv") and operands:
+        return Stream(file=operands[-1])
+    if stdin is None:
+        named = (place.report.site.target(word) for word in operands[:4])
+        return Stream(target="production" if "production" in named else None)
+    if kind in ("filter", "tee") or stdin.text.endswith(UNKNOWN):
+        return stdin
+    return Stream(f"{stdin.text}\n{UNKNOWN}", stdin.file, stdin.target)
+
+
+def read(place: Place, word: str) -> Stream:
+    path = place.path(word)
+    if path == "/dev/null":
+        return Stream("")
+    return Stream(place.written[path]) if path in place.written else Stream(file=word)
+
+
+def found(call: Call) -> list[str]:
+    """Globs that cover all that a `find` could find."""
+    words = [word for word in call.words[1:200] if word not in ("-H", "-L", "-P")]
+    first_test = next((at for at, word in enumerate(words) if word[:1] in "-(!"), len(words))
+    branches: list[list[str]] = [[]]
+    for at, word in enumerate(words[first_test:], start=first_test):
+        if word in FIND_RUNS or word == "-delete":
+            break
+        if word in ("-o", "-or"):
+            branches.append([])
+        elif word == "-prune":
+            branches[-1].append("")
+        elif word in _FIND_NAMES and words[at - 1] not in ("!", "-not"):
+            branches[-1] += words[at + 1 : at + 2]
+    if "(" in words and {"!", "-not"} & {words[words.index("(") - 1]}:
+        branches = [[]]
+    # What is pruned on one side of `-o` is what the other side leaves alone.
+    kept = [branch for branch in branches[:-1] if "" not in branch] + branches[-1:]
+    globs = [(branch[0] if branch else "") or "*" for branch in kept[:12]]
+    return [
+        f"{root.rstrip('/')}/*/{glob}".replace("/*/*", "/*")
+        for root in words[:first_test][:12] or ["."]
+        for glob in globs
+    ]
+
+
+def _printf(operands: list[str]) -> str:
+    template, *values = operands or [""]
+    gaps = len(_FORMAT.findall(template))
+    if not gaps or len(template) > 200:
+        return unescape(" ".join(operands))
+    rest = iter(values)
+    rounds = range(0, max(len(values), 1), gaps)
+    return "".join(_FORMAT.sub(lambda _: next(rest, ""), unescape(template)) for _ in rounds)

@@ -1,0 +1,333 @@
+"""Follows a script from command to command, into wrappers, substitutions and piped code."""
+
+import re
+from dataclasses import replace
+from itertools import takewhile
+
+from yourcall.policy import paths
+from yourcall.policy.code import risky_calls
+from yourcall.policy.findings import Report
+from yourcall.policy.rulebook import book, names
+from yourcall.policy.shell import effects, patterns, streams, verbs
+from yourcall.policy.shell.calls import ASSIGNMENT, Call, program_named, target_of_assignment
+from yourcall.policy.shell.effects import DECODED, DOWNLOADED, UNKNOWN, Place, Stream
+from yourcall.policy.shell.expansion import Expander, TooMuch
+from yourcall.policy.shell.syntax import DEEPEST, Command, Unreadable, parse
+from yourcall.policy.shell.wrappers import unwrap
+from yourcall.policy.site import LONGEST_PATH, stricter
+
+_DECLARES = {"export", "declare", "local", "readonly", "typeset"}
+_ONLY_A_VARIABLE = re.compile(r"\s*\$\{?[A-Za-z_]\w*\}?\s*")
+_STRAY_WINDOW = 24
+
+
+def read_shell(report: Report, script: str | list[str]) -> None:
+    """`script` is shell text, or the words of one command."""
+    walk = _Walk(sum(map(len, [script] if isinstance(script, str) else script)))
+    try:
+        if isinstance(script, str):
+            walk.script(Place(report), script, None)
+        else:
+            walk.run(Place(report), script, None)
+    except (TooMuch, RecursionError):
+        report.add("too_intricate")
+
+
+class _Walk(Expander):
+    def deeper(self, place: Place, via: Call | None = None) -> Place:
+        """A place for a child process, whose `cd` and `export` stay its own."""
+        if place.depth >= DEEPEST:
+            raise TooMuch
+        return replace(place, depth=place.depth + 1, via=via or place.via)
+
+    def script(self, place: Place, text: str, stdin: Stream | None) -> Stream:
+        self.spend(len(text))
+        try:
+            commands = parse(text, self.substitutions)
+        except Unreadable:
+            self.rummage(place, text)
+            return Stream()
+        return self.commands(self.deeper(place), commands, stdin)
+
+    def rummage(self, place: Place, text: str) -> None:
+        """With no syntax to go by, any word may begin a command, and nothing is only a string."""
+        effects.run_sql(place, None, re.sub(r"""['"`]|--""", " ", text))
+        for piece in re.finditer(r"(\|?)([^\n;&|()`{}]+)", re.sub(r"""['"\\\0]""", "", text)):
+            words = piece[2].split()
+            for at, word in enumerate(words):
+                if at == 0 or self.is_known(word):
+                    stdin = Stream() if piece[1] else None
+                    self.run(self.deeper(place), words[at : at + _STRAY_WINDOW], stdin)
+
+    def is_known(self, word: str) -> bool:
+        program = program_named(word)
+        return program.name in patterns.rules() or program.kind in effects.READERS
+
+    def substitute(self, place: Place, commands: list[Command]) -> str:
+        return self.commands(self.deeper(place), commands, None).text
+
+    def commands(self, place: Place, commands: list[Command], stdin: Stream | None) -> Stream:
+        written: list[Stream] = []
+        for command in commands:
+            if command.words or command.redirects or command.group:
+                source = written.pop() if command.piped and written else stdin
+                written.append(self.command(place, command, source))
+        if len(written) == 1:
+            return written[0]
+        return Stream("\n".join(stream.text for stream in written if stream.text))
+
+    def command(self, place: Place, command: Command, stdin: Stream | None) -> Stream:
+        result = Stream("")
+        for words, targets in self.readings(place, command):
+            redirects = list(
+                zip((each.operator for each in command.redirects), targets, strict=True)
+            )
+            for operator, target in redirects:
+                if operator == "<":
+                    paths.touch(place.report, place.path(target))
+                    stdin = streams.read(place, target)
+                elif operator.startswith("<<"):
+                    stdin = Stream(target)
+            if command.group:
+                inner = self.deeper(place) if command.subshell else place
+                result = self.commands(inner, command.group, stdin)
+            if words:
+                result = self.run(place, words, stdin)
+            for operator, target in redirects:
+                if ">" in operator and not (operator == ">&" and len(target) < 2):
+                    self.spend(len(result.text) * (target != "/dev/null"))
+                    effects.write(place, target, result.text, append=operator == ">>")
+        return result
+
+    def run(self, place: Place, words: list[str], stdin: Stream | None) -> Stream:
+        self.spend(0, len(words) + 2)
+        site, context = place.report.site, stricter(place.context, stdin.target if stdin else None)
+        start = next((at for at, word in enumerate(words) if not ASSIGNMENT.match(word)), None)
+        for assignment in words[:start]:
+            context = stricter(context, target_of_assignment(site, assignment))
+            if start is None:
+                self.assign(assignment)
+        if start is None:
+            return Stream("")
+        words = words[start:]
+        if words[0].startswith((DOWNLOADED, DECODED)):
+            place.report.add("runs_download" if DOWNLOADED in words[0] else "runs_hidden")
+        call = Call(program_named(words[0]), words, context, place.remote, place.via)
+        place.report.calls.append(call)
+        if inner := unwrap(call):
+            call.wraps = True
+            own = Call(call.program, inner.before, context, place.remote)
+            self.check_home(place, own)
+            within = self.deeper(place, call)
+            within.context = own.target(site) if inner.remote else context
+            within.remote |= inner.remote
+            within.directory = "" if inner.remote else place.directory
+            if inner.script is not None:
+                return self.script(within, inner.script, stdin)
+            return self.run(within, inner.words, stdin)
+        self.check_home(place, call)
+        self.follow(place, call, stdin)
+        return streams.output(place, call, stdin)
+
+    def check_home(self, place: Place, call: Call) -> None:
+        if call.program.name not in ("echo", "printf"):
+            for word in call.words[1:]:
+                if "/" in word or "$" in word or place.directory or place.report.directory:
+                    path = re.sub(r"^(?:[\w-]+=)?(?:@|file:(?://)?|sqlite:///)?", "", word)
+                    paths.touch(place.report, place.path(path))
+
+    def follow(self, place: Place, call: Call, stdin: Stream | None) -> None:
+        """Go into whatever code this call runs, or else judge the call itself."""
+        name, kind = call.program.name, call.program.kind
+        if stdin and kind not in ("filter", "quiet"):
+            self.spend(len(stdin.text) // 8)
+        if kind == "shell":
+            self.shell(place, call, stdin)
+        elif kind == "interpreter":
+            self.interpreter(place, call, stdin)
+        elif kind == "find":
+            self.find(place, call)
+        elif kind == "xargs":
+            self.xargs(place, call, stdin or Stream())
+        elif kind == "builtin":
+            self.builtin(place, call, stdin)
+        elif "/" in call.words[0] and place.path(call.words[0]) in place.written:
+            self.script(place, place.written[place.path(call.words[0])], stdin)
+        elif kind not in ("filter", "quiet") and (kind == "rm" or not call.does_nothing):
+            self.judge(place, call, stdin)
+        if name == "perl":
+            effects.READERS["edit"](place, call, stdin)
+
+    def judge(self, place: Place, call: Call, stdin: Stream | None) -> None:
+        report, program = place.report, call.program
+        if reader := effects.READERS.get(program.kind):
+            reader(place, call, stdin)
+        elif program.kind == "code":
+            given = call.values("--eval", "-c", "--command") + call.operands[1:2]
+            for text in [*given, *([stdin.text] if stdin else ())]:
+                self.code(place, call, text)
+        elif program.kind == "lines" and stdin:
+            for line in filter(None, map(str.split, stdin.text.splitlines())):
+                self.run(self.deeper(place), [call.words[0], *line], None)
+        matched = [
+            (reason, limit)
+            for text, reason, limit in patterns.rules().get(program.name, ())
+            if patterns.compiled(text).matches(call, report.site)
+        ]
+        reasons = [why for why, limit in matched if patterns.applies(limit, call, report.site)]
+        is_settled = reasons or program.complete or any(limit == "live" for _, limit in matched)
+        if not is_settled:
+            reasons += verbs.guess(call, report.site)
+            if not reader:
+                self.unknown_wrapper(place, call, stdin)
+        if "harmless" not in reasons:
+            for reason in reasons:
+                report.add(reason, call.label, call)
+
+    def unknown_wrapper(self, place: Place, call: Call, stdin: Stream | None) -> None:
+        if "query" in call.operands[:2] or not verbs.only_reads(call):
+            effects.stray_sql(place, call, stdin)
+        if "--" in call.words[:-1]:
+            self.run(self.deeper(place), call.words[call.words.index("--") + 1 :], stdin)
+        elif not verbs.only_reads(call):
+            for at, word in enumerate(call.words[1:5], start=1):
+                if names("words", "often_wrapped")(word.partition(" ")[0]):
+                    if " " in word:
+                        self.script(place, word, stdin)
+                    else:
+                        self.run(self.deeper(place), call.words[at:], stdin)
+                    return
+
+    def builtin(self, place: Place, call: Call, stdin: Stream | None) -> None:
+        name, operands = call.program.name, call.operands
+        if name == "cd":
+            moved = place.path(operands[0]) if operands and operands[0] != "-" else "$OLDPWD"
+            place.directory = moved if len(moved) < LONGEST_PATH // 8 else "$OLDPWD"
+            place.directory = "~" if call.words == ["cd"] else place.directory
+        elif name in _DECLARES:
+            for word in filter(ASSIGNMENT.match, operands):
+                self.assign(word)
+                named = target_of_assignment(place.report.site, word)
+                place.context = stricter(place.context, named)
+            self.judge(place, call, stdin)
+        elif name == "for" and operands:
+            self.define(operands[0], operands[2:] if operands[1:2] == ["in"] else ["$@"])
+        elif name == "read":
+            for variable in operands[:8]:
+                self.define(variable, (stdin or Stream()).text.splitlines()[:9] or [UNKNOWN])
+        elif name == "trap" and operands:
+            self.script(place, operands[0], None)
+        elif name == "alias":
+            for word in operands:
+                self.script(place, word.partition("=")[2], None)
+        elif name == "eval":
+            self.given_script(place, " ".join(call.words[1:]), stdin)
+
+    def given_script(self, place: Place, text: str, stdin: Stream | None) -> None:
+        if _ONLY_A_VARIABLE.fullmatch(text) and text.strip("${} ") not in self.variables:
+            place.report.add("runs_hidden")
+        self.script(place, text, stdin)
+
+    def shell(self, place: Place, call: Call, stdin: Stream | None) -> None:
+        own, rest = _own_options(call)
+        call.wraps, place = (
+            True,
+            place if call.program.name == "source" else self.deeper(place, call),
+        )
+        if own.has("--version", "--help") or (own.has("-n") and call.program.name == "sh"):
+            return
+        if own.has("-c") and rest:
+            for number, value in enumerate(rest[1:10]):
+                self.define(str(number), [value])
+            self.define("@", rest[2:] or ["$@"])
+            self.given_script(place, rest[0], stdin)
+        elif rest and rest[0] not in ("-", "/dev/stdin") and not own.has("-s"):
+            self.script_file(place, rest, stdin)
+        elif stdin and stdin.file and stdin.text == UNKNOWN:
+            self.script_file(place, [stdin.file], None)
+        elif stdin:
+            if UNKNOWN in stdin.text.split("\n") and DOWNLOADED not in stdin.text:
+                place.report.add("runs_hidden")
+            self.given_script(place, stdin.text, None)
+
+    def script_file(self, place: Place, words: list[str], stdin: Stream | None) -> None:
+        """A script that is not in the text can be judged only by its name and its arguments."""
+        path = words[0] if words[0].startswith(("/", "~", "$")) else f"./{words[0]}"
+        self.run(self.deeper(place), [path, *words[1:]], stdin)
+
+    def interpreter(self, place: Place, call: Call, stdin: Stream | None) -> None:
+        own, rest = _own_options(call)
+        inline = own.values(*book("words")["code_options"].split())
+        if modules := own.values("-m", "-jar"):
+            call.wraps = True
+            self.run(self.deeper(place, call), [modules[0], *rest], stdin)
+        elif inline:
+            self.code(place, call, "\n".join(inline))
+        elif rest and place.path(rest[0]) in place.written:
+            self.code(place, call, place.written[place.path(rest[0])])
+        elif rest and rest[0] != "-":
+            call.wraps = True
+            self.script_file(self.deeper(place, call), rest, stdin)
+        elif stdin:
+            self.code(place, call, stdin.text)
+
+    def code(self, place: Place, call: Call, text: str) -> None:
+        self.spend(len(text))
+        if text.startswith((DOWNLOADED, DECODED)):
+            place.report.add("runs_download" if DOWNLOADED in text else "runs_hidden")
+        for reason, what, strings in risky_calls(text):
+            if reason == "shell":
+                self.script(place, " ".join(strings), None)
+            elif reason == "sql":
+                effects.run_sql(place, call, " ".join(strings))
+            elif reason == "tree":
+                effects.remove(place, call, ["/".join(strings) or UNKNOWN], recursive=True)
+            elif reason == "strings":
+                for string in strings:
+                    paths.touch(place.report, place.path(string.replace("YOURCALL_", "$YOURCALL_")))
+            else:
+                place.report.add(reason, what, call)
+
+    def find(self, place: Place, call: Call) -> None:
+        found, words = streams.found(call), iter(call.words)
+        for word in words:
+            if word == "-delete":
+                effects.remove(place, call, found, recursive=True)
+                self.spend(0, len(found))
+            elif word in streams.FIND_RUNS:
+                inner = takewhile(lambda each: each.strip() not in (";", "+"), words)
+                self.for_each(place, list(inner), "{}", found)
+
+    def xargs(self, place: Place, call: Call, stdin: Stream) -> None:
+        own, rest = _own_options(call)
+        call.wraps = True
+        items = stdin.text.split() or [UNKNOWN]
+        if ":::" in rest:
+            rest, items = rest[: rest.index(":::")], rest[rest.index(":::") + 1 :]
+        marker = (own.values("-I", "-J", "--replace") or ["{}"])[0] or "{}"
+        if len(rest) == 1 and " " in rest[0]:
+            rest = ["sh", "-c", rest[0] if marker in rest[0] else f"{rest[0]} {marker}"]
+        if any(marker in word for word in rest):
+            self.for_each(place, rest, marker, items)
+        elif rest:
+            self.spend(len(stdin.text))
+            self.run(self.deeper(place), [*rest, *items], None)
+
+    def for_each(self, place: Place, words: list[str], marker: str, items: list[str]) -> None:
+        for item in items if words else ():
+            self.spend(sum(len(word) + word.count(marker) * len(item) for word in words))
+            self.run(self.deeper(place), [word.replace(marker, item) for word in words], None)
+
+
+def _own_options(call: Call) -> tuple[Call, list[str]]:
+    """Parts an interpreter's options from the script or command that follows, with its own."""
+    words, at = call.words, 1
+    while at < len(words) and len(words[at]) > 1 and words[at][0] in "-+":
+        word = words[at]
+        takes = word in call.program.valued or (
+            word[1] != "-" and word[1:].isalpha() and f"-{word[-1]}" in call.program.valued
+        )
+        at += 1 + takes
+        if word in ("--", "-m", "-jar"):
+            break
+    return Call(call.program, words[:at]), words[at:]

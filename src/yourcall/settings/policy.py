@@ -1,0 +1,71 @@
+"""The operator's policy: `[policy]` and its `[[policy.rules]]`."""
+
+import re
+from difflib import get_close_matches
+from typing import Literal, get_args
+
+from yourcall.model import conditions
+from yourcall.model.states import Level
+from yourcall.model.templates import Wording
+from yourcall.model.values import Body, Name, Text
+
+Category = Literal[
+    "database_migration",
+    "production_deploy",
+    "delete_resources",
+    "add_dependency",
+    "security_config_change",
+]
+CATEGORIES: tuple[Category, ...] = get_args(Category)
+Effect = Literal["allow", "ask", "forbid"]
+Several = Text | tuple[Text, ...] | None
+_SELECTORS = ("agent", "action", "category", "command", "when")
+_NOT_ONE_COMMAND = re.compile(r"""^\s*[-!]|&&|[;<>`'"\n]|\$\(|(?:^|\s)\||\|(?:\s|$)|^\s*\w+=""")
+
+
+class Rule(Body, frozen=True, kw_only=True):
+    """It applies where all its selectors do. A list is any of its items, but all of `when`."""
+
+    agent: Several = None
+    action: Several = None
+    category: Several = None
+    command: Several = None
+    when: Several = None
+    effect: Effect
+    roles: Name | tuple[Name, ...] = ()
+    risk: Level | None = None
+    urgency: Level | None = None
+    reason: Wording | None = None
+
+    def __post_init__(self) -> None:
+        given = {
+            name: getattr(self, name) for name in _SELECTORS if getattr(self, name) is not None
+        }
+        if not given:
+            raise ValueError('A rule must say what it applies to. For all, write action = "*"')
+        for name, value in given.items():
+            if not items(value) or not all(item.strip(" !") for item in items(value)):
+                raise ValueError(f"`{name}` is empty")
+        if self.when and not self.action:
+            raise ValueError("`when` needs an `action`, whose arguments it is about")
+        if self.effect != "ask" and (self.roles or self.risk or self.urgency):
+            raise ValueError('`roles`, `risk` and `urgency` need effect = "ask"')
+        for text in items(self.when):
+            conditions.parse(text)
+        for text in filter(_NOT_ONE_COMMAND.search, items(self.command)):
+            raise ValueError(f"`command` must be one program and its words, unquoted, not {text!r}")
+        for name in set(items(self.category)).difference(CATEGORIES):
+            # Agents may make up categories, so only what looks like a slip is refused.
+            for meant in get_close_matches(name.lower(), CATEGORIES, 1, 0.5):
+                raise ValueError(f"There is no `category` {name!r}. Did you mean {meant!r}?")
+
+
+class Policy(Body, frozen=True, kw_only=True):
+    require_approval_for: tuple[Category, ...] = CATEGORIES
+    production: tuple[Name, ...] = ()  # beside the usual names
+    not_production: tuple[Name, ...] = ()
+    rules: tuple[Rule, ...] = ()
+
+
+def items(value: Several) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value or ()
