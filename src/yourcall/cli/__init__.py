@@ -10,9 +10,11 @@ from yourcall.model.errors import YourCallError
 # Each module has a click command for each of its names.
 _NAMES_BY_MODULE = {
     "accounts": "agent login person",
+    "check": "check",
     "demo": "demo",
     "detect": "detect",
     "goals": "adjust cancel pause resume status",
+    "grants": "grant",
     "pair": "pair",
     "requests": "allow-again answer approve inbox modify reject show",
     "serve": "serve",

@@ -1,6 +1,6 @@
 """The gate: takes a pending action to running, to a person, or to a refusal."""
 
-from yourcall.ledger import asking, budgets, journal, streaks
+from yourcall.ledger import asking, budgets, granted, journal, streaks
 from yourcall.model import quorum
 from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import millis
@@ -32,20 +32,25 @@ def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
             tx, goal, action, ActionStatus.REJECTED, "forbidden", error=ruling.reason
         )
         return
+    grant = None
     if ruling.effect == "ask" or action.concerns:
         agreed = _unspent_agreements(tx, action, ruling)
-        if not agreed or quorum.missing_roles(ruling.roles, agreed):
+        is_agreed = agreed and not quorum.missing_roles(ruling.roles, agreed)
+        if not is_agreed and not (grant := granted.covering(tx, goal, action, ruling)):
             lapsed = action.approved_at is not None and not agreed
             reason = "approval_lapsed" if lapsed else "needs_approval"
             ask(tx, goal, action, "approval_request", reason, ruling, agreed)
             return
     if lease is not None:
+        reason = "started" if action.approved_at is None else "started_as_approved"
+        if grant or action.granted:
+            tx.update(action, granted=grant and granted.use(tx, goal, action, grant))
         journal.move_action(
             tx,
             goal,
             action,
             ActionStatus.RUNNING,
-            "started" if action.approved_at is None else "started_as_approved",
+            "started_by_grant" if grant else reason,
             leases=[*action.leases, lease],
             due_at=lease_end(tx),
             started_at=tx.now,
@@ -106,7 +111,9 @@ def ask(
         "rationale": definition.rationale,
         "version": definition.version,
         "categories": ruling.categories,
-        "policy_reason": ruling.reason,
+        "policy_reason": ruling.reasons,
+        "judged_by": definition.judged_by,
+        "grantable": granted.is_grantable(action, ruling),
         "concerns": action.concerns,
         "proposed_arguments": None if action.edited is None else action.proposed,
         "arguments_schema": definition.arguments_schema,

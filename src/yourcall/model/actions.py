@@ -75,6 +75,7 @@ class Action(Row, frozen=True, kw_only=True):
     leases: list[str] = []  # of every start; while it runs, the last one holds it
     concerns: list[Json] = []  # reasons to ask that no rule or grant answers
     late_outcomes: list[Json] = []  # reported after the matter had been settled otherwise
+    granted: Json | None = None  # the `id` of the grant that it started under, and `by` whom
     error: AnyText = None
     result_lost: AnyText = None  # why the result could not be stored
     definition: Definition

@@ -56,9 +56,10 @@ def _blocks(words: Words, request: Json) -> list[Block]:
         listed = facts(words, arguments, request.get("proposed_arguments"))
         is_ahead = request["status"] == "pending" and request["type"] == "approval_request"
         blocks.append(Block(words("block.arguments" if is_ahead else "block.asked"), facts=listed))
-    for name in ("rationale", "policy_reason"):
-        if request.get(name):
-            blocks.append(Block(words(f"block.{name}"), visible(request[name]), tone="prose"))
+    if rationale := request.get("rationale"):
+        blocks.append(Block(words("block.rationale"), visible(rationale), tone="prose"))
+    if reasons := request.get("policy_reason"):
+        blocks.append(Block(words("block.policy_reason"), visible(reasons[words.language])))
     for name in ("impact_analysis", "proposed_changes"):
         given = request.get(name) or []
         for part in given if isinstance(given, list) else [given]:

@@ -28,6 +28,7 @@ CREATE TABLE actions (
     leases TEXT NOT NULL,
     concerns TEXT NOT NULL,
     late_outcomes TEXT NOT NULL,
+    granted TEXT,
     error TEXT,
     result_lost TEXT,
     definition TEXT NOT NULL,

@@ -1,0 +1,110 @@
+"""A grant: a person's approval, given in advance, for calls of one action within bounds."""
+
+import re
+from decimal import Decimal
+from typing import Any, TypedDict
+
+from yourcall.model import conditions
+from yourcall.model.clock import iso
+from yourcall.model.rows import Row
+from yourcall.model.states import Level
+from yourcall.model.values import Json
+
+_IDENTIFIER = re.compile(r"(?:^|_)(?:id|number|no|code|port|year)$|[a-z]I[dD]$|account|phone")
+
+
+class Grant(Row, frozen=True, kw_only=True):
+    table = "grants"
+    number: int
+    name: str  # of the action
+    goal_id: str | None = None
+    goal_title: str | None = None
+    agent_id: str | None = None
+    agent_name: str | None = None
+    person_id: str
+    person_name: str
+    created_at: int
+    expires_at: int | None = None
+    revoked_at: int | None = None
+    revoked_by: str | None = None
+    uses: int = 0
+    # Made from a request, it goes no further than what the person saw there.
+    request_id: str | None = None
+    shape: str | None = None  # a digest of the action's version and its parameters
+    risk: Level = "high"
+    categories: tuple[str, ...] | None = None
+    bounds: tuple[str, ...] = ()  # conditions on the arguments
+
+
+class GrantedNames(Row, frozen=True, kw_only=True):
+    """One row, which stays in memory, so that an action with no grant costs no query."""
+
+    table = "granted_names"
+    names: list[str]
+
+
+class GrantView(TypedDict):
+    id: str
+    action: str
+    when: tuple[str, ...]
+    categories: tuple[str, ...] | None
+    goal_id: str | None
+    goal_title: str | None
+    agent: str | None
+    by: str
+    created_at: str
+    expires_at: str | None
+    revoked_at: str | None
+    revoked_by: str | None
+    request_id: str | None
+    uses: int
+
+
+def grant_view(grant: Grant) -> GrantView:
+    return {
+        "id": grant.id,
+        "action": grant.name,
+        "when": grant.bounds,
+        "categories": grant.categories,
+        "goal_id": grant.goal_id,
+        "goal_title": grant.goal_title,
+        "agent": grant.agent_name,
+        "by": grant.person_name,
+        "created_at": iso(grant.created_at),
+        "expires_at": iso(grant.expires_at),
+        "revoked_at": iso(grant.revoked_at),
+        "revoked_by": grant.revoked_by,
+        "request_id": grant.request_id,
+        "uses": grant.uses,
+    }
+
+
+def quantity(request: Json, name: str, value: Any) -> Decimal | None:
+    """An argument's value, if it is an amount, of which less is safer."""
+    number = conditions.number(value, request.get("arguments_schema"), (name,))
+    return None if number is None or number < 0 or _IDENTIFIER.search(name) else number
+
+
+def at_most(name: str, most: Decimal) -> str:
+    return f"{conditions.spell(name, '>=', 0)} and {conditions.spell(name, '<=', most)}"
+
+
+def exactly(request: Json, name: str, value: Any) -> str:
+    number = conditions.number(value, request.get("arguments_schema"), (name,))
+    return conditions.spell(name, "==", value if number is None else number)
+
+
+def is_bounded_by_default(request: Json, name: str) -> bool:
+    """Beside a command or a file change, the other arguments are only trimmings."""
+    judged = request.get("judged_by")
+    return not judged or any(each.partition(".")[0] == name for each in judged)
+
+
+def usual_bounds(request: Json, arguments: Json) -> list[str]:
+    """Amounts may be smaller than those approved, and all else must be the same."""
+    return [
+        exactly(request, name, value) if most is None else at_most(name, most)
+        for name, value in arguments.items()
+        if is_bounded_by_default(request, name)
+        for most in [quantity(request, name, value)]
+    ]

@@ -1,0 +1,120 @@
+"""Making a grant while approving, and listing and revoking grants."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from starlette.responses import Response
+
+from yourcall.model import grants
+from yourcall.model.clock import HOUR
+from yourcall.model.errors import Invalid
+from yourcall.model.values import Json, encode
+from yourcall.server.pages.additions import Link, Panel
+from yourcall.server.pages.visits import Visit, page, see_other
+from yourcall.story import grants as told
+
+_SCOPES: dict[str, Json] = {"goal": {}, "hour": {"seconds": HOUR}}
+_AMOUNT = re.compile(r"[0-9]{1,30}(?:\.[0-9]{1,30})?")
+_MOST_ARGUMENTS = 30
+_LARGEST_ARGUMENTS = 50_000
+_EVENTS = ("grant_made", "grant_used", "grant_revoked")
+
+
+@dataclass
+class Bound:
+    """One argument's row in the form."""
+
+    name: str
+    most: Decimal | None  # if it is an amount
+    usual: str  # same, most or any
+
+
+def _bounds(request: Json) -> list[Bound]:
+    found = []
+    for name, value in request["arguments"].items():
+        most = grants.quantity(request, name, value)
+        usual = "same" if most is None else "most"
+        found.append(
+            Bound(name, most, usual if grants.is_bounded_by_default(request, name) else "any")
+        )
+    return found
+
+
+def _is_offered(request: Json) -> bool:
+    arguments = request.get("arguments") or {}
+    is_small = len(arguments) <= _MOST_ARGUMENTS and len(encode(arguments)) <= _LARGEST_ARGUMENTS
+    return bool(request.get("grantable")) and is_small
+
+
+async def _offer(visit: Visit, request: Json) -> Json | None:
+    if request["status"] == "pending" and _is_offered(request):
+        return {"bounds": _bounds(request), "tried": "grant" in visit.request.query_params}
+    return None
+
+
+def _chosen(visit: Visit, request: Json) -> Json | None:
+    """The grant that the form asks for. Only the offer's own buttons name a scope."""
+    scope = _SCOPES.get(visit.request.query_params.get("grant", ""))
+    if scope is None or not _is_offered(request):
+        return None
+    when = []
+    for number, bound in enumerate(_bounds(request)):
+        choice = visit.form.get(f"grant-{number}", bound.usual)
+        if choice == "most":
+            typed = visit.form.get(f"grant-{number}-most", "").strip()
+            if not _AMOUNT.fullmatch(typed):
+                raise Invalid(f"The limit {typed!r} is not a number.", why="bad_bound")
+            when.append(grants.at_most(bound.name, Decimal(typed)))
+        elif choice != "any":
+            when.append(grants.exactly(request, bound.name, request["arguments"][bound.name]))
+    return scope | {"request_id": request["id"], "when": when}
+
+
+def _check(visit: Visit, request: Json, decision: Json) -> Json:
+    """A mistake in the grant must keep the approval from being recorded."""
+    _chosen(visit, request)
+    return {}
+
+
+async def _make(visit: Visit, request: Json) -> None:
+    if chosen := _chosen(visit, request):
+        await visit.call("create_grant", **chosen)
+
+
+async def _made_here(visit: Visit, request: Json) -> Json | None:
+    if not request.get("grantable"):
+        return None
+    listed = await visit.call("list_grants", request_id=request["id"], include_ended=True)
+    return {"grants": listed["grants"], "told": told}
+
+
+async def _of_goal(visit: Visit, goal: Json) -> Json | None:
+    listed = await visit.call("list_grants", goal_id=goal["id"])
+    return {"grants": listed["grants"], "told": told}
+
+
+async def _list(visit: Visit) -> Response:
+    query = visit.request.query_params
+    ended = "ended" in query
+    listed = await visit.call(
+        "list_grants", include_ended=ended, cursor=query.get("cursor") or None
+    )
+    return visit.render("grants.html", **listed, ended=ended, told=told)
+
+
+async def _revoke(visit: Visit) -> Response:
+    await visit.call("revoke_grant", **visit.request.path_params)
+    return see_other("/settings/grants", done="grant_revoked")
+
+
+ROUTES = [
+    page("GET /settings/grants", _list),
+    page("POST /settings/grants/{grant_id}/revoke", _revoke),
+]
+SETTINGS = [Link("/settings/grants", "grant.title")]
+REQUEST_PANELS = [
+    Panel("grant_offer.html", _offer, "answer", amend=_check, after=_make),
+    Panel("grant_panel.html", _made_here, "side", _EVENTS),
+]
+GOAL_PANELS = [Panel("grant_panel.html", _of_goal, "side", _EVENTS)]

@@ -1,0 +1,78 @@
+"""Grants in words, for pages and the terminal alike."""
+
+import json
+from itertools import pairwise
+
+from yourcall.model import conditions
+from yourcall.model.clock import from_iso
+from yourcall.model.templates import shorten, visible
+from yourcall.model.values import Json
+from yourcall.story.catalogue import Words
+
+_RELATIONS = {
+    "==": "is",
+    "!=": "is_not",
+    "<": "under",
+    "<=": "at_most",
+    ">": "over",
+    ">=": "at_least",
+    "in": "among",
+    "not in": "not_among",
+    "matches": "like",
+    "not matches": "unlike",
+}
+
+
+def title(words: Words, grant: Json) -> str:
+    return visible(words.label(grant["action"]), lines=False)
+
+
+def bounds(words: Words, grant: Json) -> list[str]:
+    """What a call must be like."""
+    said = []
+    for text in grant["when"]:
+        parsed = conditions.parse(text)
+        telling = [each for each, following in pairwise(parsed) if not _is_floor(each, following)]
+        said += [_bound(words, each) for each in [*telling, parsed[-1]]]
+    if kinds := grant["categories"]:
+        said.append(words("grant.only", what=", ".join(category(words, each) for each in kinds)))
+    return said if grant["when"] else [words("grant.any_arguments"), *said]
+
+
+def category(words: Words, name: str) -> str:
+    key = f"risk_category.{name}"
+    return words(key) if words.has(key) else visible(name, lines=False)
+
+
+def reach(words: Words, grant: Json, now: int) -> str:
+    """Where it holds, for how long, who gave it and how often it was used."""
+    if grant["goal_id"]:
+        parts = [words("grant.in_goal", title=visible(grant["goal_title"], lines=False))]
+    else:
+        parts = [words("grant.for_agent", agent=visible(grant["agent"], lines=False))]
+    if grant["revoked_by"]:
+        parts.append(words("grant.revoked_by", by=visible(grant["revoked_by"], lines=False)))
+    elif not is_in_force(grant, now):
+        parts.append(words("grant.expired"))
+    elif grant["expires_at"]:
+        left = (from_iso(grant["expires_at"]) - now) / 1000
+        parts.append(words("time.left", span=words.span(left)))
+    parts.append(words("grant.given_by", by=visible(grant["by"], lines=False)))
+    return " · ".join([*parts, words("grant.uses", count=grant["uses"])])
+
+
+def is_in_force(grant: Json, now: int) -> bool:
+    has_expired = grant["expires_at"] and from_iso(grant["expires_at"]) <= now
+    return not (grant["revoked_at"] or has_expired)
+
+
+def _is_floor(condition: conditions.Condition, following: conditions.Condition) -> bool:
+    """`at least 0` goes without saying before `at most`."""
+    is_zero = (condition.operator, condition.value) == (">=", 0)
+    return is_zero and (following.path, following.operator) == (condition.path, "<=")
+
+
+def _bound(words: Words, condition: conditions.Condition) -> str:
+    value = shorten(json.dumps(condition.value, ensure_ascii=False))
+    key = f"bound.{_RELATIONS[condition.operator]}"
+    return visible(words(key, name=words.label(condition.name), value=value), lines=False)
