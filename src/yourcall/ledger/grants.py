@@ -74,7 +74,7 @@ def create_grant(tx: Transaction, caller: Caller, body: NewGrant) -> GrantView:
     if origin:
         fields |= {"agent_id": origin.agent_id, "agent_name": origin.agent_name}
     if goal:
-        if goal.key is None:
+        if goal.key is None and not body.request_id:
             goals.require_open(goal)
         fields |= {"goal_id": goal.id, "goal_title": goal.title}
     grant = Grant(

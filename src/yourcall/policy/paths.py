@@ -30,7 +30,11 @@ def is_regenerable(path: str) -> bool:
         return True
     if any(map(names("paths", "caches"), steps)):
         return True
-    if _SYSTEM.match(path) or (path.startswith(("/", "~", "$HOME")) and len(steps) < 3):
+    if (
+        "src" in folders[-1:]
+        or _SYSTEM.match(path)
+        or (path.startswith(("/", "~", "$HOME")) and len(steps) < 3)
+    ):
         return False
     is_output = names("paths", "outputs")
     last = folders[-1] if folders and name == "*" else name

@@ -98,7 +98,7 @@ class Call:
     @property
     def does_nothing(self) -> bool:
         """Whether it is a dry run, or asks for help."""
-        if self.words[-1] in ("-h", "-?", "/?") and "-h" in self.options:
+        if self.words[-1] == "-h" and "-h" in self.options and not self.program.kind:
             return True
         return not self.has("--no-dry-run") and any(
             (name in self.program.dry or names("words", "dry_options")(name))

@@ -14,6 +14,8 @@ from yourcall.policy.sql import read_sql
 # These stand for output that cannot be known. Each reads back as itself if it is parsed again.
 UNKNOWN, DOWNLOADED, DECODED = "$(…)", "$(curl)", "$(base64)"
 
+_GLOB = re.compile(r"[*?\[(]|\{\w{1,9}\.\.")
+_LONGEST_APPENDED = 2**16
 _OPEN_MODE = re.compile(r"0*[2-7][0-7]{3}|[0-7]*[2367]|.*[+=][rwxXt]*s.*")
 _OTHERS_WRITE = re.compile(r"(?:^|,)(?:[ug]*[oa][ugoa]*)[+=][rxX]*w")
 _SQL_START = re.compile(
@@ -56,14 +58,13 @@ def write(place: Place, word: str, text: str, *, append: bool = False, old: str 
             place.report.add("empties_file", path)
         files.read_change(place.report, path, text.replace(UNKNOWN, ""), old)
         before = place.written.get(path, "") if append else ""
-        place.written[path] = before[-LONGEST_PATH:] + text
+        place.written[path] = before[-_LONGEST_APPENDED:] + text
 
 
 def remove(place: Place, call: Call, words: list[str], *, recursive: bool) -> None:
     for word in words:
         path = place.path(word)
-        is_many = word in (UNKNOWN, DOWNLOADED, "$@", "$*") or any(char in word for char in "*?[(")
-        is_many &= word in (UNKNOWN, DOWNLOADED) or UNKNOWN not in word or "*" in word
+        is_many = word in (UNKNOWN, DOWNLOADED, "$@") or _GLOB.search(word.replace(UNKNOWN, ""))
         if paths.is_regenerable(path):
             continue
         if is_many:
@@ -167,16 +168,18 @@ def run_sql(place: Place, call: Call | None, text: str) -> None:
 
 def _sql_client(place: Place, call: Call, stdin: Stream | None) -> None:
     scripts = [stdin.file] if stdin and stdin.file else []
+    outputs = set(call.values("-o", "--output"))
     if stdin and DOWNLOADED in stdin.text:
         place.report.add("runs_sql_file", DOWNLOADED, call)
     for text in [*_arguments(call), *([stdin.text] if stdin else ())]:
         named = re.fullmatch(r"(?:(?:\\ir?|\.read|source) |@)?(\S+);?", text.strip()[:LONGEST_PATH])
         if not named:
             run_sql(place, call, text)
-        elif place.path(named[1]) in place.written and not call.has("-o", "--output"):
-            run_sql(place, call, place.written[place.path(named[1])])
-        elif re.search(r"\.[cs]ql;?$", text) and text not in call.values("-o", "--output"):
-            scripts.append(named[1])
+        elif text not in outputs:
+            if place.path(named[1]) in place.written:
+                run_sql(place, call, place.written[place.path(named[1])])
+            if re.search(r"\.[cs]ql;?$", text):
+                scripts.append(named[1])
     for script in scripts:
         is_telling = re.search(book("sql")["risky_files"], script.lower())
         if is_telling or call.target(place.report.site) == "production":

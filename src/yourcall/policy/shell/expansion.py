@@ -36,9 +36,10 @@ class Expander(ABC):
         if self.work_left < 0 or self.words_left < 0:
             raise TooMuch
 
-    def assign(self, assignment: str) -> None:
+    def assign(self, assignment: str, *, lasts: bool = True) -> None:
+        """One that holds for a single command leaves the variable unknown to the others."""
         if found := ASSIGNMENT.match(assignment):
-            self.define(found[1], [found[2]])
+            self.define(found[1], [found[2]] if lasts else [f"${found[1]}", found[2]])
 
     def define(self, name: str, values: list[str]) -> None:
         known = list(dict.fromkeys([*self.variables.get(name, ()), *values]))

@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from yourcall.policy.rulebook import book
+from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell.calls import Call
 from yourcall.policy.shell.patterns import applies, is_package
 from yourcall.policy.site import Site
 
 _SUBCOMMAND = re.compile(r":?[A-Za-z][\w:-]{0,80}(?:\.[a-z_]{5,20}){0,3}")
 _TOKEN = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])")
+_GLUED = re.compile(r"(delete|destroy|drop|purge|remove|create|add|set|list|get|show)(.+)")
 _SCRIPT_ENDING = re.compile(r"\.[a-z\d]{1,4}$")
 _MOST_SUBCOMMANDS = 6
 
@@ -44,9 +45,12 @@ def guess(call: Call, site: Site) -> Iterator[str]:
             if _SUBCOMMAND.fullmatch(task.partition("[")[0]) and not _only_builds(_tokens(task)):
                 yield from _read(call, site, [_tokens(task)])
         return
-    parts = [_tokens(_SCRIPT_ENDING.sub("", call.program.name))]
+    written = call.words[0][-255:].rpartition("/")[2]
+    name = written if written.lower() == call.program.name else call.program.name
+    parts = [_tokens(_SCRIPT_ENDING.sub("", name))]
+    prose = call.values(*filter(names("words", "prose_options"), call.options))
     for at, operand in enumerate(call.operands[:_MOST_SUBCOMMANDS]):
-        if not _SUBCOMMAND.fullmatch(operand):
+        if not _SUBCOMMAND.fullmatch(operand) or (at in call.doubtful and operand in prose):
             continue
         if at not in call.doubtful:
             parts.append(_tokens(operand))
@@ -65,7 +69,12 @@ def only_reads(call: Call) -> bool:
 
 
 def _tokens(word: str) -> list[str]:
-    return [token.lower() for token in _TOKEN.findall(word)]
+    tokens: list[str] = []
+    for token in map(str.lower, _TOKEN.findall(word)):
+        glued = _GLUED.fullmatch(token)  # as in `deletetable`
+        is_pair = glued and (glued[2] in _are("data") or glued[2] in _are("access"))
+        tokens += glued.groups() if glued and is_pair else [token]
+    return tokens
 
 
 def _only_builds(tokens: list[str]) -> bool:
@@ -89,13 +98,22 @@ def _read(call: Call, site: Site, parts: list[list[str]]) -> Iterator[str]:
                 yield "changes_access"
             if reason or (token in _are("makes") and number):
                 return
-    options = {name[2:].partition("-")[0] for name in call.options if name.startswith("--")}
-    if options & _are("destroying_options") and _are("builds").isdisjoint(tokens):
-        yield "deletes_resources"
-    elif "migrate" in options:
-        yield "migrates"
-    elif options & {"deploy", "publish"} and applies("production", call, site):
-        yield "deploys"
+    if _are("builds").isdisjoint(tokens):
+        yield from _options(call, site)
+
+
+def _options(call: Call, site: Site) -> Iterator[str]:
+    """Older tools have their verb as an option: `--delete`, `--drop-tables`."""
+    for name, values in call.options.items():
+        if not name.startswith("--") or any(value[:1].isdigit() for value in values):
+            continue
+        verb, _, noun = name[2:].partition("-")
+        if verb in _are("destroying_options") and (noun in ("", "all") or noun in _are("data")):
+            yield "deletes_resources"
+        elif name == "--migrate":
+            yield "migrates"
+        elif name in ("--deploy", "--publish") and applies("production", call, site):
+            yield "deploys"
 
 
 def _loss(verb: _Verb) -> str | None:
@@ -127,7 +145,8 @@ def _migration(verb: _Verb) -> str | None:
 
 def _change(call: Call, site: Site, verb: _Verb) -> str | None:
     word = verb.word
-    changes = word in _are("changes") and not verb.near("local_settings")
+    is_cmdlet = word == "new" and not verb.before
+    changes = (word in _are("changes") or is_cmdlet) and not verb.near("local_settings")
     if word in _are("grants") or (changes and (verb.near("access") or verb.near("passwords"))):
         return "changes_access"
     if word in _are("releases") and not _is_noun(verb):
@@ -146,6 +165,8 @@ def _change(call: Call, site: Site, verb: _Verb) -> str | None:
             name = call.operands[last]
             if word not in name and name not in _are("packages") and is_package(name):
                 return "adds_dependency"
+    if word == "apply" and call.has("-f", "--filename", "--auto-approve", "-auto-approve"):
+        return "changes_infrastructure" if applies("live", call, site) else None
     return "changes_production" if changes and applies("production", call, site) else None
 
 

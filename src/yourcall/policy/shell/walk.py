@@ -105,8 +105,7 @@ class _Walk(Expander):
         start = next((at for at, word in enumerate(words) if not ASSIGNMENT.match(word)), None)
         for assignment in words[:start]:
             context = stricter(context, target_of_assignment(site, assignment))
-            if start is None:
-                self.assign(assignment)
+            self.assign(assignment, lasts=start is None)
         if start is None:
             return Stream("")
         words = words[start:]
@@ -151,10 +150,10 @@ class _Walk(Expander):
             self.xargs(place, call, stdin or Stream())
         elif kind == "builtin":
             self.builtin(place, call, stdin)
-        elif "/" in call.words[0] and place.path(call.words[0]) in place.written:
-            self.script(place, place.written[place.path(call.words[0])], stdin)
         elif kind not in ("filter", "quiet") and (kind == "rm" or not call.does_nothing):
             self.judge(place, call, stdin)
+        if "/" in call.words[0] and place.path(call.words[0]) in place.written:
+            self.script(place, place.written[place.path(call.words[0])], stdin)
         if name == "perl":
             effects.READERS["edit"](place, call, stdin)
 
@@ -200,7 +199,7 @@ class _Walk(Expander):
 
     def builtin(self, place: Place, call: Call, stdin: Stream | None) -> None:
         name, operands = call.program.name, call.operands
-        if name == "cd":
+        if name in ("cd", "popd"):
             moved = place.path(operands[0]) if operands and operands[0] != "-" else "$OLDPWD"
             place.directory = moved if len(moved) < LONGEST_PATH // 8 else "$OLDPWD"
             place.directory = "~" if call.words == ["cd"] else place.directory

@@ -16,6 +16,7 @@ class Wrapper:
     joined: bool  # the command's words are joined, and read by a shell
     remote: bool
     unless: frozenset[str]  # options and first words with which it runs nothing
+    keeps_options: bool  # even those after the command are its own, up to `--`
 
 
 @dataclass(slots=True)
@@ -33,11 +34,12 @@ def _wrappers() -> dict[str, list[Wrapper]]:
         valued, script, unless = (
             frozenset(entry.get(key, "").split()) for key in ("valued", "script", "unless")
         )
-        skip, joined, remote = entry.get("skip", 0), "joined" in entry, "remote" in entry
+        skip = entry.get("skip", 0)
+        joined, remote, keeps = (key in entry for key in ("joined", "remote", "keeps_options"))
         for head, *path in map(str.split, entry["match"]):
             for program in map(program_named, head.split("|")):
                 steps, takes = [step.split("|") for step in path], valued | script | program.valued
-                wrapper = Wrapper(steps, takes, skip, script, joined, remote, unless)
+                wrapper = Wrapper(steps, takes, skip, script, joined, remote, unless, keeps)
                 found.setdefault(program.name, []).append(wrapper)
     return found
 
@@ -70,6 +72,9 @@ def _unwrap(wrapper: Wrapper, words: list[str]) -> Inner | None:
             skip -= 1
         else:
             inner = words[at - 1 :]
+            if wrapper.keeps_options:
+                end = inner.index("--") if "--" in inner else len(inner)
+                inner = [each for each in inner[:end] if each[:1] != "-"] + inner[end + 1 :]
             script = " ".join(inner) if wrapper.joined or len(inner) == 1 else None
             return Inner(words[: at - 1], wrapper.remote, inner, script)
     # A shell that is given no command reads one from its input.
