@@ -53,7 +53,7 @@ def test_the_page_says_why_in_the_readers_language(agent, goal_id, person, brows
     with browser.new_context(locale="zh-CN") as context:
         sign_in(page := context.new_page(), person)
         page.goto(url)
-        expect(page.locator("#blocks")).to_contain_text("它会删除“<b>photos”及其中的全部内容。")
+        expect(page.locator("main")).to_contain_text("它会删除“<b>photos”及其中的全部内容。")
         assert not page.get_by_text("以后也允许类似操作").count()
 
 

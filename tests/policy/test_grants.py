@@ -38,6 +38,8 @@ def test_a_grant_passes_small_refunds_and_is_cited(client, person):
         with pytest.raises(Pending):
             refund(1, Decimal(500))
     assert person.api.get("/grants")["grants"] == [grant | {"uses": 1}]
+    story = json.dumps(person.api.get(f"/goals/{goal.id}/story"), ensure_ascii=False)
+    assert f"Allowed by admin’s standing grant {grant['id'][:8]}" in story
     with client.goal("Others", wait=0), pytest.raises(Pending):
         refund(1, Decimal(20))
 

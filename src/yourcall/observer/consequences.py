@@ -59,6 +59,7 @@ class Consequence(Snapshot):
     was_suspended: bool
     is_still_pending: bool
     approved_by: list[str]
+    grant: Json | None  # the `id` of the grant that it started under, and `by` whom
     decisions: list[Decision]
     rationale: str | None
     arguments: Json
@@ -95,6 +96,7 @@ def _snapshot(action: Action, agreed: list[Decision], language: Language) -> Sna
     definition, began, ended = action.definition, action.started_at, action.ended_at
     intent = fill(definition.intent, action.arguments, language) if definition.intent else None
     intent = shorten(intent, _LONGEST_SENTENCE) if intent and intent.strip() else None
+    is_answered = began and action.request_id and not action.granted
     is_timed = began is not None and action.reason == "reported"
     return {
         "action_id": action.id,
@@ -112,7 +114,7 @@ def _snapshot(action: Action, agreed: list[Decision], language: Language) -> Sna
         "irreversible": definition.irreversible,
         "is_resumable": action.status is ActionStatus.WAITING,
         "is_terminal": ended is not None,
-        "matches_approval": bool(agreed) if began and action.request_id else None,
+        "matches_approval": bool(agreed) if is_answered else None,
         "created_at": iso(action.created_at),
         "started_at": iso(began),
         "ended_at": iso(ended),
@@ -136,6 +138,7 @@ def _consequence(action: Action, decisions: list[Decision], language: Language) 
         "was_suspended": action.request_id is not None,
         "is_still_pending": action.ended_at is None,
         "approved_by": [*dict.fromkeys(each.by for each in agreed)],
+        "grant": action.granted,
         "decisions": decisions,
         "rationale": definition.rationale,
         "arguments": action.arguments,
@@ -157,6 +160,8 @@ def _line(view: Consequence) -> str:
     if view["approved_by"]:
         edit = " with changes" if view["proposed_arguments"] is not None else ""
         notes.append(f"approved{edit} by {', '.join(view['approved_by'])}")
+    if view["grant"]:
+        notes.append(f"allowed by {view['grant']['by']}'s standing grant")
     for each in view["decisions"]:
         notes += [f"{each.by} said: {said}" for said in (each.rationale, each.conditions) if said]
     result = None if view["result"] is None else encode(view["result"]).decode()

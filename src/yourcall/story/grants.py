@@ -61,6 +61,11 @@ def reach(words: Words, grant: Json, now: int) -> str:
     return " · ".join([*parts, words("grant.uses", count=grant["uses"])])
 
 
+def citation(words: Words, granted: Json) -> str:
+    """With the short id that the lists show."""
+    return words("grant.cited", by=visible(granted["by"], lines=False), id=granted["id"][:8])
+
+
 def is_in_force(grant: Json, now: int) -> bool:
     has_expired = grant["expires_at"] and from_iso(grant["expires_at"]) <= now
     return not (grant["revoked_at"] or has_expired)

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from yourcall.model.templates import shorten, visible
-from yourcall.story import cards
+from yourcall.story import cards, grants
 from yourcall.story.blocks import Fact, facts
 from yourcall.story.catalogue import Words
 
@@ -126,7 +126,9 @@ def _agreement(words: Words, action: "Consequence") -> list[str]:
         sentence = cards.ending(words, {"outcome": outcome | {"answer": each.answer}})
         note = visible(shorten(" · ".join(said), _LONGEST_VALUE))
         told.append(words("step.with_note", what=sentence, note=note) if note else sentence)
-    if action["request_id"] is None and action["started_at"]:
+    if action["grant"]:
+        told.append(grants.citation(words, action["grant"]))
+    elif action["request_id"] is None and action["started_at"]:
         told.append(words("step.nobody_asked"))
     return told
 
@@ -136,6 +138,8 @@ def _milestones(words: Words, action: "Consequence", kind: str, label: str) -> l
     is_asking = action["is_resumable"] and action["reason"] != _UNKNOWN
     if is_asking:
         track.append(Milestone("open", words("milestone.not_approved")))
+    elif action["grant"]:
+        track.append(Milestone("approved", grants.citation(words, action["grant"])))
     elif action["approved_by"] and kind != "rejected":
         by = visible(words.listed(action["approved_by"]), lines=False)
         track.append(Milestone("approved", words("ending.approve", by=by)))

@@ -219,8 +219,9 @@ def _http(place: Place, call: Call, stdin: Stream | None) -> None:
 
 def _yourcall(place: Place, call: Call, stdin: Stream | None) -> None:
     """Whatever is not known to be harmless is forbidden, so a new command is safe by default."""
-    if call.operands and not names("words", "own_harmless_commands")(call.operands[0]):
-        place.report.add("own_command", f"yourcall {call.operands[0]}", call)
+    is_harmless = not call.operands or names("words", "own_harmless_commands")(call.operands[0])
+    if not is_harmless or call.has("--uninstall"):
+        place.report.add("own_command", " ".join(["yourcall", *call.operands[:1]]), call)
 
 
 # By the `kind` that the books give a program.

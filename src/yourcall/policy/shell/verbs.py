@@ -50,7 +50,8 @@ def guess(call: Call, site: Site) -> Iterator[str]:
     parts = [_tokens(_SCRIPT_ENDING.sub("", name))]
     prose = call.values(*filter(names("words", "prose_options"), call.options))
     for at, operand in enumerate(call.operands[:_MOST_SUBCOMMANDS]):
-        if not _SUBCOMMAND.fullmatch(operand) or (at in call.doubtful and operand in prose):
+        is_message = at == len(call.operands) - 1 and operand in prose
+        if is_message or not _SUBCOMMAND.fullmatch(operand):
             continue
         if at not in call.doubtful:
             parts.append(_tokens(operand))
