@@ -1,7 +1,8 @@
-"""The outbox: what people are to be told, queued in the transaction that caused it."""
+"""The outbox: what people are to be told, and each message that comes of it."""
 
 from typing import Literal
 
+from yourcall.model.addresses import Channel, Problem
 from yourcall.model.rows import Row
 from yourcall.model.states import Level
 from yourcall.model.values import Json
@@ -9,9 +10,16 @@ from yourcall.model.values import Json
 # answerers: whoever may answer the request. backup: they and the backup people.
 # owner: whoever submitted the goal, or else the admins.
 Audience = Literal["answerers", "backup", "owner", "admins"]
+DeliveryStatus = Literal["queued", "held", "sent", "failed", "dropped", "nowhere"]
+
+ENDED = "ended"  # tells nobody, but has the request's chat messages updated
+SHOWN = "shown"  # a request that the person asked a chat to show
+_ABOUT_AN_ENDING = ("expired", "defaulted")
 
 
 class Notice(Row, frozen=True, kw_only=True):
+    """Queued in the transaction that caused it, and deleted in the one that addresses it."""
+
     table = "notices"
     number: int
     goal_id: str
@@ -21,5 +29,36 @@ class Notice(Row, frozen=True, kw_only=True):
     urgency: Level
     every_channel: bool
     created_at: int
-    taken_at: int | None = None  # when delivery took it over
     data: Json
+
+
+class Delivery(Row, frozen=True, kw_only=True):
+    """One notice for one address, or with status `nowhere`, the fact that it reached nobody."""
+
+    table = "deliveries"
+    number: int  # of its notice
+    goal_id: str
+    request_id: str | None
+    kind: str
+    urgency: Level
+    created_at: int
+    status: DeliveryStatus = "queued"
+    person_id: str | None = None
+    address_id: str | None = None
+    channel: Channel | None = None
+    due_at: int | None = None
+    attempts: int = 0
+    tried_at: int | None = None
+    problem: Problem | None = None
+    reference: str | None = None  # the chat message. If this is due, that is to be updated
+    data: Json
+
+    @property
+    def needs_open_request(self) -> bool:
+        is_news = self.reference is None and self.kind not in _ABOUT_AN_ENDING
+        return is_news and self.request_id is not None
+
+    @property
+    def cannot_wait(self) -> bool:
+        """Neither quiet hours nor a digest holds it back."""
+        return self.urgency == "critical" or self.kind == SHOWN or self.reference is not None

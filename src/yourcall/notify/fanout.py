@@ -1,0 +1,180 @@
+"""Turns a notice into deliveries: who is told, where, and where else if that fails."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from yourcall.model import quorum
+from yourcall.model.accounts import ADMIN, Account, fold
+from yourcall.model.addresses import Address, Contact, QuietHours
+from yourcall.model.goals import Goal
+from yourcall.model.notices import ENDED, SHOWN, Audience, Delivery, Notice
+from yourcall.model.requests import Request
+from yourcall.model.values import new_id
+from yourcall.notify import quiet, routing
+from yourcall.store import addresses, outbox
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+
+AT_ONCE = 0  # as a due time, ahead of any backlog
+
+
+def address_notice(tx: Transaction, notice: Notice) -> list[Delivery]:
+    """Queue its deliveries. If it is critical and can reach nobody, return the record of that."""
+    request = tx.get(Request, notice.request_id) if notice.request_id else None
+    if notice.kind == ENDED:
+        for delivery in outbox.of_request(tx, request.id) if request else ():
+            update_chat(tx, delivery)
+        return []
+    draft = Delivery(
+        id="",
+        number=notice.number,
+        goal_id=notice.goal_id,
+        request_id=notice.request_id,
+        kind=notice.kind,
+        urgency=notice.urgency,
+        created_at=notice.created_at,
+        data=notice.data,
+    )
+    if draft.needs_open_request and (request is None or request.ended_at is not None):
+        return []
+    chosen = [
+        address
+        for person in _audience(tx, notice.audience, notice.goal_id, request)
+        for address in _addresses_for(tx, person, notice)
+    ]
+    for address in chosen:
+        queue(tx, draft, address)
+    return [] if chosen else _last_resort(tx, draft, set())
+
+
+def reroute(tx: Transaction, failed: Delivery) -> list[Delivery]:
+    """Try another address, unless the notice has reached this person or still may."""
+    if failed.reference or failed.kind == SHOWN:
+        return []
+    siblings = outbox.of_same_notice(tx, failed)
+    hopeful = {each.person_id for each in siblings if _is_hopeful(each)}
+    tried = {each.address_id for each in siblings}
+    if failed.person_id in hopeful:
+        return []
+    untried = [each for each in usable(tx, failed.person_id or "") if each.id not in tried]
+    if others := routing.next_best(untried, failed.urgency):
+        queue(tx, failed, others[0])
+    if others or hopeful or failed.urgency != "critical" or None in tried:
+        return []
+    return _last_resort(tx, failed, tried)
+
+
+def queue(tx: Transaction, like: Delivery, address: Address) -> None:
+    delivery = tx.insert(_anew(like, address.id))
+    tx.update(delivery, person_id=address.person_id, channel=address.channel)
+    tx.update(delivery, due_at=AT_ONCE if delivery.cannot_wait else tx.now)
+    wake(tx, address)
+
+
+def update_chat(tx: Transaction, delivery: Delivery) -> None:
+    """If it became a chat message, have that show how its request now stands."""
+    if delivery.reference and (address := tx.get(Address, delivery.address_id or "")):
+        tx.update(delivery, due_at=AT_ONCE, attempts=0)
+        wake(tx, address)
+
+
+def wake(tx: Transaction, address: Address) -> None:
+    """New work ends a backoff, but not a wait that the provider asked for."""
+    if address.holder is None:
+        tx.update(address, due_at=max(tx.now, address.not_before))
+
+
+def usable(reader: Reader, person_id: str) -> list[Address]:
+    return [
+        address
+        for address in addresses.of_person(reader, person_id)
+        if address.enabled and not routing.lacking(reader.settings.notify, address.channel)
+    ]
+
+
+def quiet_now(reader: Reader, person: Account) -> tuple[QuietHours, int] | None:
+    """The person's quiet hours and their end, if they hold now."""
+    hours = reader.need(Contact, person.id).quiet_hours
+    end = quiet.until(hours, person.timezone, reader.now)
+    return (hours, end) if hours and end else None
+
+
+def _addresses_for(reader: Reader, person: Account, notice: Notice) -> list[Address]:
+    """With those that quiet hours will hold back, which is decided as each falls due."""
+    own = usable(reader, person.id)
+    chosen = own if notice.every_channel else routing.choose(own, notice.urgency)
+    if notice.urgency == "critical" or (quiet_hours := quiet_now(reader, person)) is None:
+        return chosen
+    at_night = routing.matching(own, quiet.lowered(quiet_hours[0], notice.urgency))
+    if notice.request_id is None and any(each.channel != "webhook" for each in at_night):
+        return at_night  # nothing stays open, so there is nothing to send again in the morning
+    return at_night + [address for address in chosen if address not in at_night]
+
+
+def _reachable(reader: Reader) -> list[Account]:
+    people = (reader.need(Account, id_) for id_ in addresses.roster(reader).address_ids)
+    return [person for person in people if not person.disabled]
+
+
+def _is_among(person: Account, names: Iterable[str]) -> bool:
+    return bool(names := tuple(names)) and quorum.may_answer(person, (), names)
+
+
+def _audience(
+    reader: Reader, audience: Audience, goal_id: str, request: Request | None
+) -> list[Account]:
+    people = _reachable(reader)
+    if request and audience in ("answerers", "backup"):
+        backups = reader.settings.backup_people if audience == "backup" else ()
+        agreed = {each.person_id for each in quorum.agreements(request.decisions, request.digest)}
+        return [
+            person
+            for person in people
+            if _is_among(person, backups)
+            or (
+                quorum.may_answer(person, request.roles, request.assignees)
+                and (person.id not in agreed or audience == "backup")
+            )
+        ]
+    goal = reader.get(Goal, goal_id) if audience == "owner" else None
+    if goal and (owner := goal.submitted_by):
+        return [each for each in people if fold(owner) in (each.id, each.folded_name)]
+    return [person for person in people if ADMIN in map(fold, person.roles)]
+
+
+def _last_resort(tx: Transaction, like: Delivery, tried: set[str | None]) -> list[Delivery]:
+    """What is critical goes to the backup people and the admins before it goes nowhere."""
+    is_critical = like.urgency == "critical"
+    others = [
+        address
+        for person in (_reachable(tx) if is_critical else ())
+        if _is_among(person, (ADMIN, *tx.settings.backup_people))
+        for address in routing.choose(usable(tx, person.id), "critical")
+        if address.id not in tried
+    ]
+    for address in others:
+        queue(tx, like, address)
+    if others or not (is_critical or like.request_id):
+        return []
+    unheard = tx.insert(replace(_anew(like, None), status="nowhere"))
+    return [unheard] if is_critical else []
+
+
+def _anew(like: Delivery, address_id: str | None) -> Delivery:
+    return Delivery(
+        id=new_id(),
+        number=like.number,
+        goal_id=like.goal_id,
+        request_id=like.request_id,
+        kind=like.kind,
+        urgency=like.urgency,
+        created_at=like.created_at,
+        address_id=address_id,
+        data=like.data,
+    )
+
+
+def _is_hopeful(delivery: Delivery) -> bool:
+    is_waiting = delivery.status in ("queued", "held") and delivery.problem is None
+    return delivery.status == "sent" or is_waiting

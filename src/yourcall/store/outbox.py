@@ -1,0 +1,76 @@
+"""Queries about notices and their deliveries."""
+
+from yourcall.model.notices import Delivery, Notice
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+
+_DUE = "WHERE address_id = ? AND due_at <= ? ORDER BY due_at, number, id LIMIT ?"
+NEVER = 2**62
+
+
+def has_work(reader: Reader) -> bool:
+    sql = "SELECT min(id) FROM notices UNION ALL SELECT min(id) FROM addresses WHERE due_at <= ?"
+    return any(found for (found,) in reader.rows(sql, reader.now))
+
+
+def take_notices(tx: Transaction, limit: int) -> list[Notice]:
+    """The oldest, which are thereby deleted."""
+    notices = tx.select(Notice, "ORDER BY id LIMIT ?", limit)
+    if notices:
+        tx.delete(Notice, "id <= ?", notices[-1].id)
+    return notices
+
+
+def due(reader: Reader, address_id: str, by: int, limit: int) -> list[Delivery]:
+    return reader.select(Delivery, _DUE, address_id, by, limit)
+
+
+def due_about_ended(reader: Reader, address_id: str, limit: int) -> set[str]:
+    """The ids of those now `due` whose request has ended. No request is loaded: it may be large."""
+    ended_at = "SELECT ended_at FROM requests WHERE requests.id = request_id"
+    sql = f"SELECT id, ({ended_at}) FROM deliveries {_DUE}"
+    return {id_ for id_, at in reader.rows(sql, address_id, reader.now, limit) if at is not None}
+
+
+def next_due(reader: Reader, address_id: str) -> int | None:
+    sql = "SELECT min(due_at) FROM deliveries WHERE address_id = ? AND due_at IS NOT NULL"
+    found: int | None = reader.rows(sql, address_id)[0][0]
+    return found
+
+
+def count_waiting(reader: Reader, address_id: str) -> int:
+    sql = "SELECT count(*) FROM deliveries WHERE address_id = ? AND due_at IS NOT NULL"
+    return int(reader.rows(sql, address_id)[0][0])
+
+
+def of_request(reader: Reader, request_id: str) -> list[Delivery]:
+    return reader.select(Delivery, "WHERE request_id = ? ORDER BY number, id", request_id)
+
+
+def of_same_notice(reader: Reader, delivery: Delivery) -> list[Delivery]:
+    rest = "WHERE goal_id = ? AND number = ? AND kind = ?"
+    return reader.select(Delivery, rest, delivery.goal_id, delivery.number, delivery.kind)
+
+
+def in_chat(reader: Reader, address_id: str, reference: str) -> Delivery | None:
+    rest = "WHERE address_id = ? AND reference = ? LIMIT 1"
+    return next(iter(reader.select(Delivery, rest, address_id, reference)), None)
+
+
+def count_unheard(reader: Reader) -> int:
+    """How many open critical requests have a notice that reached nobody, and none that did."""
+    sql = """
+        SELECT count(*) FROM requests r WHERE ended_at IS NULL AND urgency = 'critical'
+        AND EXISTS (SELECT 1 FROM deliveries WHERE request_id = r.id AND status = 'nowhere')
+        AND NOT EXISTS (SELECT 1 FROM deliveries WHERE request_id = r.id AND status = 'sent')
+    """
+    return int(reader.rows(sql)[0][0])
+
+
+def has_older(reader: Reader, than: int) -> bool:
+    return bool(reader.rows("SELECT 1 FROM deliveries WHERE created_at < ? LIMIT 1", than))
+
+
+def delete_older(tx: Transaction, than: int, limit: int) -> int:
+    oldest = "SELECT id FROM deliveries WHERE created_at < ? LIMIT ?"
+    return tx.delete(Delivery, f"id IN ({oldest})", than, limit)
