@@ -5,6 +5,7 @@ from typing import Annotated, Literal, get_args
 import msgspec
 from msgspec import Meta
 
+from yourcall.model.checks import Phrase
 from yourcall.model.rows import Row
 from yourcall.model.states import Level
 from yourcall.model.values import Body, Name
@@ -24,6 +25,10 @@ class Problem(msgspec.Struct, frozen=True):
     why: str
     detail: str = ""
 
+    def phrases(self) -> list[Phrase]:
+        detail = [Phrase("undelivered.detail", {"detail": self.detail})] if self.detail else []
+        return [Phrase(f"undelivered.{self.why}"), *detail]
+
 
 class Address(Row, frozen=True, kw_only=True):
     """One place to reach one person. Each is a queue of its own, so none holds up another."""
@@ -32,7 +37,7 @@ class Address(Row, frozen=True, kw_only=True):
     person_id: str
     channel: Channel
     shown: str  # enough to recognise it by, and nothing secret
-    target: str  # sealed, unless it is the id of a chat account
+    target: str  # the whole address, sealed
     created_at: int
     enabled: bool = True
     trusted: bool = False  # entered by an admin, so it may be on the server's own network
@@ -44,6 +49,7 @@ class Address(Row, frozen=True, kw_only=True):
     problem: Problem | None = None  # of the latest attempt
     tried_at: int | None = None
     recent: list[int] = []  # when its latest messages went
+    tests: list[int] = []  # and its latest tests
 
 
 class QuietHours(Body, frozen=True, omit_defaults=False):

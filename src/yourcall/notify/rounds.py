@@ -36,6 +36,7 @@ class Round(NamedTuple):
     jobs: list[Job]
     unheard: list[Delivery]  # critical, and reached nobody
     more: bool
+    has_addresses: bool
 
 
 class Result(NamedTuple):
@@ -65,7 +66,7 @@ def take(tx: Transaction, holder: str, busy: Collection[str]) -> Round:
         else:
             _release(tx, address)
             more = True
-    return Round(jobs, unheard, more)
+    return Round(jobs, unheard, more, bool(addresses.roster(tx).address_ids))
 
 
 def record(tx: Transaction, holder: str, address_id: str, results: list[Result]) -> list[Delivery]:

@@ -71,6 +71,6 @@ def has_older(reader: Reader, than: int) -> bool:
     return bool(reader.rows("SELECT 1 FROM deliveries WHERE created_at < ? LIMIT 1", than))
 
 
-def delete_older(tx: Transaction, than: int, limit: int) -> int:
+def delete_older(tx: Transaction, than: int, limit: int = 5000) -> int:
     oldest = "SELECT id FROM deliveries WHERE created_at < ? LIMIT ?"
     return tx.delete(Delivery, f"id IN ({oldest})", than, limit)

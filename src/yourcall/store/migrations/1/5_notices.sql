@@ -52,7 +52,8 @@ CREATE TABLE addresses (
     failures BIGINT NOT NULL,
     problem TEXT,
     tried_at BIGINT,
-    recent TEXT NOT NULL
+    recent TEXT NOT NULL,
+    tests TEXT NOT NULL
 );
 CREATE INDEX addresses_due ON addresses (due_at) WHERE due_at IS NOT NULL;
 

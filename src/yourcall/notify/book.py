@@ -1,0 +1,100 @@
+"""The changes to a person's addresses and quiet hours that every door makes alike."""
+
+from typing import Any
+
+from yourcall.model.accounts import Account
+from yourcall.model.addresses import (
+    ADDRESSES_CHANGED,
+    Address,
+    Channel,
+    Contact,
+    Problem,
+    QuietHours,
+    Urgencies,
+)
+from yourcall.model.errors import Invalid
+from yourcall.model.states import LEVELS, Level
+from yourcall.notify import fanout, quiet, rounds, targets
+from yourcall.notify.targets import Target
+from yourcall.store import addresses, outbox
+from yourcall.store.transaction import Transaction
+
+MOST_ADDRESSES = 30
+
+
+def contact_of(tx: Transaction, person_id: str) -> Contact:
+    return tx.get(Contact, person_id) or tx.insert(Contact(id=person_id))
+
+
+def levels(chosen: Urgencies | None) -> list[Level] | None:
+    return None if chosen is None else [each for each in LEVELS if {each, "all"} & {*chosen}]
+
+
+def put(
+    tx: Transaction,
+    person: Account,
+    id_: str,
+    channel: Channel,
+    target: Target,
+    shown: str,
+    by: str,
+    **fields: Any,
+) -> Address:
+    """Add the address. One that is there already keeps its queue."""
+    contact_of(tx, person.id)
+    sealed = targets.sealed(tx.settings, id_, target)
+    address = tx.get(Address, id_) or addresses.insert(
+        tx,
+        Address(
+            id=id_,
+            person_id=person.id,
+            channel=channel,
+            shown=shown,
+            target=sealed,
+            created_at=tx.now,
+        ),
+    )
+    change(tx, address, by, target=sealed, **fields)
+    return address
+
+
+def require_room(tx: Transaction, person_id: str) -> None:
+    if len(addresses.of_person(tx, person_id)) > MOST_ADDRESSES:
+        raise Invalid(
+            f"A person may have at most {MOST_ADDRESSES} addresses.",
+            why="too_many_addresses",
+            count=MOST_ADDRESSES,
+        )
+
+
+def change(tx: Transaction, address: Address, by: str, **fields: Any) -> None:
+    tx.update(address, **fields)
+    look_again(tx, address)
+    _record(tx, address.person_id, by, change="address_set", channel=address.channel)
+
+
+def remove(tx: Transaction, address: Address, by: str) -> None:
+    """What was waiting for it goes to the person's next best address."""
+    waiting = outbox.due(tx, address.id, outbox.NEVER, outbox.NEVER)
+    addresses.delete(tx, address)
+    for delivery in waiting:
+        rounds.give_up(tx, delivery, Problem("removed"))
+    _record(tx, address.person_id, by, change="address_removed", channel=address.channel)
+
+
+def set_quiet_hours(tx: Transaction, person: Account, hours: QuietHours | None, by: str) -> None:
+    tx.update(contact_of(tx, person.id), quiet_hours=hours and quiet.checked(hours, person.timezone))
+    for address in addresses.of_person(tx, person.id):
+        look_again(tx, address)
+    _record(tx, person.id, by, change="quiet_hours")
+
+
+def look_again(tx: Transaction, address: Address) -> None:
+    """What was held back, or was waiting to be tried again, may now go."""
+    for delivery in outbox.due(tx, address.id, outbox.NEVER, outbox.NEVER):
+        tx.update(delivery, due_at=min(delivery.due_at or 0, tx.now))
+        fanout.wake(tx, address)
+
+
+def _record(tx: Transaction, person_id: str, by: str, **data: str) -> None:
+    tx.record(None, ADDRESSES_CHANGED, person_id, data | {"by": by})

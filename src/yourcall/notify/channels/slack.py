@@ -1,0 +1,140 @@
+"""A Slack app, which speaks in direct messages and hears by Socket Mode."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from itertools import groupby
+from typing import Any
+from xml.sax.saxutils import escape, unescape
+
+import msgspec
+from websockets.asyncio.client import connect
+from websockets.exceptions import WebSocketException
+
+from yourcall.model.values import Json, encode
+from yourcall.notify.channels.chat import Heard, pieces
+from yourcall.notify.channels.outside import Http, unlogged
+from yourcall.notify.failures import Failure, unreachable
+from yourcall.settings.notify import Notify
+from yourcall.story.notices import Message
+
+_PASSING = {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable"}
+_PASSING |= {"request_timeout"}
+_CREDENTIALS = {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"}
+_LINK = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+
+
+class Slack:
+    def __init__(self, settings: Notify, http: Http) -> None:
+        assert settings.slack
+        self._tokens, self._http = settings.slack, http
+        self._base = settings.rebase("https://slack.com")
+
+    async def send(self, user: str, message: Message) -> str:
+        plain = {"mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
+        sent = await self._call("chat.postMessage", channel=user, **_content(message) | plain)
+        return f"{sent['channel']}:{sent['ts']}"
+
+    async def replace(self, reference: str, message: Message) -> None:
+        channel, ts = reference.split(":")
+        try:
+            await self._call("chat.update", channel=channel, ts=ts, **_content(message))
+        except Failure as failure:
+            if failure.problem.detail != "message_not_found":
+                raise
+
+    async def acknowledge(self, press: Heard, text: str = "") -> None:
+        if text:
+            await self.send(press.user, Message(text))
+
+    async def listen(
+        self, hear: Callable[[Heard], Awaitable[None]], connected: Callable[[], None]
+    ) -> None:
+        opened = await self._call("apps.connections.open", self._tokens.app_token)
+        # Slack wants each envelope acknowledged within 3 seconds, so none waits for a reply.
+        hearing: set[asyncio.Future[None]] = set()
+        try:
+            with unlogged():
+                async with connect(opened["url"], close_timeout=1) as socket:
+                    async for frame in socket:
+                        envelope = msgspec.json.decode(frame)
+                        if "envelope_id" in envelope:
+                            receipt = encode({"envelope_id": envelope["envelope_id"]})
+                            await socket.send(receipt, text=True)
+                        if envelope["type"] == "hello":
+                            connected()
+                        elif envelope["type"] == "disconnect":
+                            break
+                        elif heard := _heard(envelope):
+                            hearing.add(task := asyncio.ensure_future(hear(heard)))
+                            task.add_done_callback(hearing.discard)
+            await asyncio.gather(*hearing)
+        except (WebSocketException, OSError, ImportError) as error:
+            await asyncio.gather(*hearing)
+            raise unreachable(error) from None
+        finally:
+            for task in tuple(hearing):
+                task.cancel()
+
+    async def link_url(self, code: str) -> None:
+        return None
+
+    async def _call(self, method: str, token: str | None = None, **fields: Any) -> Json:
+        headers = {"authorization": f"Bearer {token or self._tokens.bot_token}"}
+        reply = await self._http.post(f"{self._base}/api/{method}", encode(fields), headers)
+        if reply.status != 200:
+            raise reply.failure()
+        if (body := reply.json()).get("ok"):
+            return body
+        error = str(body.get("error"))
+        why = "busy" if error in _PASSING else "credentials" if error in _CREDENTIALS else "refused"
+        raise Failure(why, error, passing=error in _PASSING)
+
+
+def _content(message: Message) -> Json:
+    """As rich text, in which a mention is an element of its own and text is never parsed."""
+    parts: list[Json] = []
+    for is_code, run in groupby(pieces(message), lambda piece: piece.style == "code"):
+        texts = [_text(f"{text}\n", bold=style == "bold") for text, style in run]
+        texts[-1]["text"] = texts[-1]["text"].removesuffix("\n") or " "
+        kind = "rich_text_preformatted" if is_code else "rich_text_section"
+        parts.append({"type": kind, "elements": texts})
+    if message.url:
+        link = {"type": "link", "url": message.url, "text": message.link}
+        parts.append({"type": "rich_text_section", "elements": [link]})
+    blocks = [{"type": "rich_text", "elements": parts}]
+    buttons = [
+        {
+            "type": "button",
+            "action_id": value,
+            "text": {"type": "plain_text", "text": _inert(label), "emoji": False},
+        }
+        | ({} if tone == "plain" else {"style": tone})
+        for label, value, tone in message.buttons
+    ]
+    blocks += [{"type": "actions", "elements": buttons}] if buttons else []
+    return {"text": escape(message.title), "blocks": blocks, "parse": "none"}
+
+
+def _text(text: str, *, bold: bool) -> Json:
+    return {"type": "text", "text": _inert(text)} | ({"style": {"bold": True}} if bold else {})
+
+
+def _inert(text: str) -> str:
+    """A second guard: with an unseen joiner in it, `<!channel>` is no mention anywhere."""
+    return re.sub(r"<(?=[!@#])", "<\u2060", text)
+
+
+def _heard(envelope: Json) -> Heard | None:
+    payload = envelope.get("payload", {})
+    if payload.get("type") == "block_actions":
+        place, action = payload["container"], payload["actions"][0]
+        reference = f"{place.get('channel_id')}:{place.get('message_ts')}"
+        return Heard(action["action_ts"], payload["user"]["id"], "", action["action_id"], reference)
+    event = payload.get("event", {})
+    is_direct = event.get("type") == "message" and event.get("channel_type") == "im"
+    if not is_direct or "bot_id" in event or event.get("subtype") not in (None, "thread_broadcast"):
+        return None
+    text = unescape(_LINK.sub(lambda link: link[2] or link[1], event.get("text", "")))
+    thread = event.get("thread_ts")
+    return Heard(event["ts"], event["user"], text, None, thread and f"{event['channel']}:{thread}")

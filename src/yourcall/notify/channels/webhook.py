@@ -1,0 +1,68 @@
+"""Webhooks, signed as the Standard Webhooks specification says."""
+
+import asyncio
+import hmac
+import secrets
+import socket
+import time
+from base64 import b64decode, b64encode
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import httpx2
+
+from yourcall.model.values import encode
+from yourcall.notify.channels.outside import Http, on_thread
+from yourcall.notify.failures import TIMEOUT_SECONDS, Failure, unreachable
+from yourcall.notify.letters import Letter
+
+_PREFIX = "whsec_"
+
+
+def new_secret() -> str:
+    return _PREFIX + b64encode(secrets.token_bytes(32)).decode()
+
+
+def key_of(secret: str) -> bytes:
+    """Raises `ValueError` if it is not base64."""
+    text = secret.removeprefix(_PREFIX)
+    return b64decode(text + "=" * (-len(text) % 4), validate=True)
+
+
+async def send(http: Http, url: str, secret: str, letter: Letter, *, trusted: bool) -> None:
+    message = letter.message
+    said = {"title": message.title, "text": "\n".join(message.lines), "url": message.url}
+    data = said | {"urgency": message.urgency} | letter.event["data"]
+    body = encode(letter.event | {"data": data})
+    id_, now = f"msg_{letter.id}", str(int(time.time()))
+    signature = hmac.digest(key_of(secret), f"{id_}.{now}.".encode() + body, "sha256")
+    headers = {
+        "webhook-id": id_,
+        "webhook-timestamp": now,
+        "webhook-signature": f"v1,{b64encode(signature).decode()}",
+    }
+    if trusted:
+        reply = await http.post(url, body, headers)
+    else:
+        # Sent to the very address that was checked, since the name may resolve otherwise next time.
+        named = httpx2.URL(url)
+        headers["host"] = named.netloc.decode()
+        pinned = named.copy_with(host=await _public_address(url))
+        reply = await http.post(str(pinned), body, headers, sni_hostname=named.raw_host.decode())
+    if reply.status == 410:
+        raise Failure("gone", "HTTP 410", passing=False)
+    if not 200 <= reply.status < 300:
+        raise reply.failure()
+
+
+async def _public_address(url: str) -> str:
+    host = urlsplit(url).hostname
+    try:
+        async with asyncio.timeout(TIMEOUT_SECONDS):
+            found = await on_thread(lambda: socket.getaddrinfo(host, None, 0, socket.SOCK_STREAM))
+    except (OSError, UnicodeError) as error:
+        raise unreachable(error) from None
+    addresses = [ip_address(each[4][0]) for each in found]
+    if not all((getattr(each, "ipv4_mapped", None) or each).is_global for each in addresses):
+        raise Failure("private", passing=False)
+    return str(min(addresses, key=lambda each: each.version))

@@ -1,0 +1,104 @@
+"""A parcel of deliveries, written out in its reader's language as things stand now."""
+
+from typing import NamedTuple, cast
+
+from yourcall.model.accounts import Account
+from yourcall.model.actions import Action
+from yourcall.model.addresses import CHATS, Address, Contact
+from yourcall.model.clock import iso
+from yourcall.model.goals import Goal
+from yourcall.model.notices import Delivery
+from yourcall.model.requests import Request, request_view
+from yourcall.model.states import LEVELS
+from yourcall.model.templates import Language, fill
+from yourcall.model.values import Json
+from yourcall.store.reader import Reader
+from yourcall.story import chat, notices
+from yourcall.story.catalogue import Words
+from yourcall.story.notices import Facts, Message
+
+_OF_A_REQUEST = ("id", "type", "status", "urgency", "risk", "overdue", "expires_at")
+
+
+class Letter(NamedTuple):
+    id: str  # the same on every attempt
+    words: Words
+    message: Message
+    event: Json  # the same for a program
+    replaces: str | None = None  # a chat message
+
+
+class Writer:
+    """Writes to one address."""
+
+    def __init__(self, reader: Reader, address: Address) -> None:
+        self._reader, self._url = reader, reader.settings.public_url
+        self._is_chat = address.channel in CHATS
+        self._person = reader.need(Account, address.person_id)
+        self._words = words_of(reader, self._person)
+
+    def letter(self, parcel: list[Delivery]) -> Letter | None:
+        """None if there is no longer anything to say."""
+        first, words = parcel[0], self._words
+        if len(parcel) > 1:
+            pressing = sorted(parcel, key=lambda each: -LEVELS.index(each.urgency))
+            known = [*map(self._facts, pressing[: notices.LISTED])]
+            told = [self._tell(facts) for facts in known if facts]
+            message = notices.digest(words, told, len(parcel) - known.count(None), self._url)
+            message.buttons = [chat.inbox_button(words)]
+            return Letter(first.id, words, message, {}) if told else None
+        if (facts := self._facts(first)) is None:
+            return None
+        if first.reference and facts.request:
+            message = chat.request_message(words, facts.request, self._reader.now)
+            return Letter(first.id, words, message, {}, first.reference)
+        message = self._tell(facts)
+        if self._is_chat and facts.request:
+            chat.with_card(words, message, facts.request)
+        about = {
+            "goal": facts.goal,
+            "request": facts.request and {name: facts.request[name] for name in _OF_A_REQUEST},
+            "details": facts.data,
+        }
+        return Letter(first.id, words, message, self._event(first.kind, first.created_at, about))
+
+    def test(self, id_: str) -> Letter:
+        message = notices.test(self._words, self._person.name, self._url)
+        about: Json = {"goal": None, "request": None, "details": {}}
+        return Letter(id_, self._words, message, self._event("test", self._reader.now, about))
+
+    def _tell(self, facts: Facts) -> Message:
+        return notices.tell(self._words, facts, self._url, self._reader.now)
+
+    def _event(self, kind: str, at: int, about: Json) -> Json:
+        data = {"person": self._person.name} | about
+        return {"type": f"notification.{kind}", "timestamp": iso(at), "data": data}
+
+    def _facts(self, delivery: Delivery) -> Facts | None:
+        reader = self._reader
+        goal = reader.get(Goal, delivery.goal_id)
+        request = reader.get(Request, delivery.request_id) if delivery.request_id else None
+        is_open = request is not None and request.ended_at is None
+        if goal is None or (delivery.needs_open_request and not is_open):
+            return None
+        action_id = delivery.data.get("action_id")
+        action = reader.get(Action, action_id) if action_id else None
+        return Facts(
+            delivery.kind,
+            delivery.urgency,
+            delivery.data,
+            {"id": goal.id, "title": goal.title, "agent": goal.agent_name, "status": goal.status},
+            cast(Json, request_view(request, self._url)) if request else None,
+            self._named(action) if action else None,
+        )
+
+    def _named(self, action: Action) -> Json:
+        intent, language = action.definition.intent, self._words.language
+        headline = {language: fill(intent, action.arguments, language)} if intent else {}
+        return {"type": "approval_request", "action": action.name, "headline": headline}
+
+
+def words_of(reader: Reader, person: Account, language: Language | None = None) -> Words:
+    hours = reader.need(Contact, person.id).quiet_hours
+    zone = person.timezone or (hours.timezone if hours else None)
+    return Words(language or person.language or "en", zone)

@@ -1,0 +1,119 @@
+"""An address as someone typed it: checked, put in its one spelling, and kept sealed."""
+
+import re
+from email.utils import parseaddr
+from typing import NamedTuple
+from unicodedata import normalize
+from urllib.parse import urlsplit
+
+import httpx2
+import msgspec
+
+from yourcall.model.addresses import CHATS, Address, Channel
+from yourcall.model.errors import Forbidden, Invalid
+from yourcall.model.values import encode
+from yourcall.notify import routing
+from yourcall.notify.channels import services, webhook
+from yourcall.settings.server import Settings
+
+_EMAIL = re.compile(r"[\w.!#$%&'*+/=^`{|}~-]+@[\w-]+(\.[\w-]+)*")
+# What these providers hand out, and how Apprise spells it.
+_NATIVE = {
+    r"https://open\.feishu\.cn/open-apis/bot/v2/hook/([\w-]+)/?": "feishu://{}",
+    r"https://oapi\.dingtalk\.com/robot/send\?access_token=(\w+)": "dingtalk://{}",
+}
+# Their hosts are fixed. Other services can be aimed at any host, file or device of the server.
+_FOR_ANYONE = ("NotifyFeishu", "NotifyDingTalk", "NotifyWeComBot", "NotifyPushover")
+_EXAMPLES = {
+    "email": "an email address such as ann@example.com",
+    "sms": "a phone number with its country code, such as +14155550123",
+    "phone": "a phone number with its country code, such as +14155550123",
+    "ntfy": "an ntfy topic: up to 64 letters, digits, - and _",
+    "fcm": "an FCM device token",
+    "webhook": "a URL that begins with https:// or http://",
+    "apprise": "a URL that Apprise knows, such as feishu://TOKEN",
+}
+
+
+class Target(NamedTuple):
+    address: str
+    secret: str = ""  # that a webhook is signed with
+
+
+def checked(settings: Settings, channel: Channel, typed: str, *, trusted: bool) -> tuple[str, str]:
+    """The address, and how it may be shown. It can take a second, so call it on a thread."""
+    text = typed.strip()
+    if channel in CHATS:
+        raise Invalid(f"A {channel} account is linked from the chat: `yourcall notify link`.")
+    if channel == "email":
+        text = parseaddr(text)[1] if re.fullmatch(r"[^<>,\r\n]*<[^<>]+>", text) else text
+        if len(text) <= 254 and _EMAIL.fullmatch(text):
+            return text, text
+    elif channel in ("sms", "phone"):
+        number = re.sub(r"^00", "+", re.sub(r"\(0\)|[\s().-]", "", normalize("NFKC", text)))
+        if re.fullmatch(r"\+[1-9][0-9]{6,14}", number):
+            return number, number
+    elif channel == "ntfy":
+        topic = text.removeprefix(settings.notify.ntfy.url.rstrip("/") + "/")
+        if re.fullmatch(r"[\w-]{1,64}", topic, re.ASCII):
+            return topic, _hinted(topic)  # whoever knows a topic can read it
+    elif channel == "fcm":
+        if re.fullmatch(r"[\w:-]+", text, re.ASCII):
+            return text, _hinted(text)
+    elif channel == "webhook":
+        if shown := _origin(text):
+            return text, shown
+    elif found := _service(settings, text, trusted):
+        return found
+    raise Invalid(f"The {channel} address must be {_EXAMPLES[channel]}.", why=f"not_{channel}")
+
+
+def checked_secret(secret: str) -> str:
+    try:
+        if 24 <= len(webhook.key_of(secret.strip())) <= 64:
+            return secret.strip()
+    except ValueError:
+        pass
+    raise Invalid(
+        "A webhook's `secret` is whsec_ and 24 to 64 bytes in base64. Leave it out to get one.",
+        why="not_webhook_secret",
+    )
+
+
+def sealed(settings: Settings, address_id: str, target: Target) -> str:
+    return encode(target).decode()
+
+
+def opened(settings: Settings, address: Address) -> Target:
+    return msgspec.json.decode(address.target, type=Target)
+
+
+def _hinted(secret: str) -> str:
+    return f"{secret[: min(6, len(secret) // 2)]}…"
+
+
+def _origin(text: str) -> str | None:
+    """Without the rest of the URL, which often is a credential."""
+    try:
+        url, _ = httpx2.URL(text), urlsplit(text).port
+    except (httpx2.InvalidURL, ValueError):
+        return None
+    if url.scheme not in ("http", "https") or not url.host or " " in text:
+        return None
+    return f"{url.scheme}://{url.netloc.decode()}{'' if url.raw_path == b'/' else '/…'}"
+
+
+def _service(settings: Settings, url: str, trusted: bool) -> tuple[str, str] | None:
+    if lacks := routing.lacking(settings.notify, "apprise"):
+        raise Invalid(f"This needs an extra: {lacks}", why="channel_not_set_up", lacks=lacks)
+    for pattern, spelling in _NATIVE.items():
+        if native := re.fullmatch(pattern, url):
+            url = spelling.format(native[1])
+    if (service := services.service(url)) is None:
+        return None
+    if not trusted and type(service).__name__ not in _FOR_ANYONE:
+        raise Forbidden(
+            "Only an admin may add a service other than Feishu, DingTalk, WeCom and Pushover.",
+            why="service_needs_admin",
+        )
+    return url, str(service.service_name)

@@ -1,0 +1,12 @@
+"""Runs every check. Any module that the table of commands imports may add one."""
+
+from yourcall.model.accounts import Caller
+from yourcall.model.checks import CHECKS, Finding
+from yourcall.model.commands import Nothing, command
+from yourcall.store.reader import Reader
+
+
+@command("GET /doctor", "admin", on="reader")
+def run_checks(reader: Reader, caller: Caller, body: Nothing) -> dict[str, list[Finding]]:
+    """Look for what is wrong with this installation. The findings are by check."""
+    return {name: list(run(reader)) for name, run in CHECKS.items()}
