@@ -5,7 +5,7 @@ from typing import Any
 from yourcall.model.actions import Action
 from yourcall.model.goals import Goal
 from yourcall.model.items import WorkItem
-from yourcall.model.notices import Audience, Notice
+from yourcall.model.notices import ENDED, Audience, Notice
 from yourcall.model.requests import Request
 from yourcall.model.states import (
     ACTION_MOVES,
@@ -19,7 +19,7 @@ from yourcall.model.states import (
     RequestStatus,
 )
 from yourcall.model.values import Json
-from yourcall.store import items
+from yourcall.store import addresses, items
 from yourcall.store.transaction import Transaction
 
 _ITEM_COUNTERS = {"in_progress": "items_active", "blocked": "items_blocked", "done": "items_done"}
@@ -125,6 +125,8 @@ def end_request(
         "decision_digest": outcome.get("decision_digest"),
     }
     tx.record(goal, "request_ended", request.id, data)
+    if addresses.roster(tx).has_chats:
+        tell(tx, goal, ENDED, "answerers", request.urgency, request)
 
 
 def tell_submitter(tx: Transaction, goal: Goal, kind: str, urgency: Level, data: Json) -> None:
@@ -145,6 +147,8 @@ def tell(
     data: Json | None = None,
 ) -> None:
     """Queue a notification about the event that was recorded last."""
+    if urgency != "critical" and not addresses.roster(tx).address_ids:
+        return  # there is nobody to tell, and nothing to raise an alarm about
     notice = Notice(
         id=f"{tx.last_event:012}-{kind}",
         number=tx.last_event,

@@ -8,6 +8,7 @@ from msgspec import Meta
 from yourcall.model.checks import Phrase
 from yourcall.model.rows import Row
 from yourcall.model.states import Level
+from yourcall.model.templates import Language
 from yourcall.model.values import Body, Name
 
 Channel = Literal["email", "telegram", "slack", "ntfy", "fcm", "sms", "phone", "webhook", "apprise"]
@@ -65,6 +66,7 @@ class Contact(Row, frozen=True, kw_only=True):
 
     table = "contacts"
     quiet_hours: QuietHours | None = None
+    language: Language | None = None  # that they set this up in, for want of a chosen one
     link_code: str | None = None  # the hash of the code that links a chat account
     link_expires_at: int = 0
 

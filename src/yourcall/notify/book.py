@@ -14,6 +14,7 @@ from yourcall.model.addresses import (
 )
 from yourcall.model.errors import Invalid
 from yourcall.model.states import LEVELS, Level
+from yourcall.model.templates import Language
 from yourcall.notify import fanout, quiet, rounds, targets
 from yourcall.notify.targets import Target
 from yourcall.store import addresses, outbox
@@ -22,8 +23,11 @@ from yourcall.store.transaction import Transaction
 MOST_ADDRESSES = 30
 
 
-def contact_of(tx: Transaction, person_id: str) -> Contact:
-    return tx.get(Contact, person_id) or tx.insert(Contact(id=person_id))
+def contact_of(tx: Transaction, person_id: str, language: Language | None = None) -> Contact:
+    contact = tx.get(Contact, person_id) or tx.insert(Contact(id=person_id))
+    if language:
+        tx.update(contact, language=language)
+    return contact
 
 
 def levels(chosen: Urgencies | None) -> list[Level] | None:
@@ -83,7 +87,9 @@ def remove(tx: Transaction, address: Address, by: str) -> None:
 
 
 def set_quiet_hours(tx: Transaction, person: Account, hours: QuietHours | None, by: str) -> None:
-    tx.update(contact_of(tx, person.id), quiet_hours=hours and quiet.checked(hours, person.timezone))
+    tx.update(
+        contact_of(tx, person.id), quiet_hours=hours and quiet.checked(hours, person.timezone)
+    )
     for address in addresses.of_person(tx, person.id):
         look_again(tx, address)
     _record(tx, person.id, by, change="quiet_hours")

@@ -26,7 +26,9 @@ from yourcall.story.catalogue import Words, pick_language
 from yourcall.story.notices import Message
 
 log = logging.getLogger(__name__)
-_PROGRESS = re.compile(r"\bhow\b.*\b(going|doing|far)\b|\b(progress|status)\b|进度|进展|状态|怎么样", re.I)
+_PROGRESS = re.compile(
+    r"\bhow\b.*\b(going|doing|far)\b|\b(progress|status)\b|进度|进展|状态|怎么样", re.I
+)
 _INBOX = re.compile(r"\b(inbox|waiting|pending)\b|待办|收件箱", re.I)
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _AT_ONCE = 5

@@ -62,6 +62,9 @@ class Courier:
             except YourCallError as error:
                 log.warning("Notifications must wait: %s", error)
                 await asyncio.sleep(1)
+            except Exception:  # whatever it was, the next critical request must still go out
+                log.exception("A round of notifications failed")
+                await asyncio.sleep(1)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_TICK_SECONDS):
                     await self._woken.wait()
@@ -75,7 +78,7 @@ class Courier:
             await asyncio.wait(tasks)
 
     def _hear(self, events: list[Event]) -> None:
-        """A notice follows an event. With nobody to tell, or after an action's, the tick will do."""
+        """A notice follows an event. With nobody to tell, or for an action's, the tick will do."""
         if self._has_addresses:
             if any(event.name != "execution_state" for event in events):
                 self.wake()
@@ -129,7 +132,9 @@ class Courier:
             log.warning("Could not notify by %s at %s: %s", address.channel, address.shown, failure)
         return results
 
-    async def _send(self, address: Address, parcel: Parcel, letter: Letter | Failure | None) -> Result:
+    async def _send(
+        self, address: Address, parcel: Parcel, letter: Letter | Failure | None
+    ) -> Result:
         if not isinstance(letter, Letter):
             return Result(parcel, failure=letter)
         is_own_host = address.channel in ("webhook", "apprise")
@@ -149,7 +154,11 @@ class Courier:
     def _say_unheard(self, unheard: list[Delivery]) -> None:
         url = self._store.settings.public_url
         for each in unheard:
-            link = request_url(url, each.request_id) if each.request_id else f"{url}/goals/{each.goal_id}"
+            link = (
+                request_url(url, each.request_id)
+                if each.request_id
+                else f"{url}/goals/{each.goal_id}"
+            )
             log.warning("CRITICAL, AND NOBODY COULD BE NOTIFIED: %s See `yourcall doctor`.", link)
 
     async def _prune(self) -> None:

@@ -99,6 +99,7 @@ class Writer:
 
 
 def words_of(reader: Reader, person: Account, language: Language | None = None) -> Words:
-    hours = reader.need(Contact, person.id).quiet_hours
+    contact = reader.need(Contact, person.id)
+    hours = contact.quiet_hours
     zone = person.timezone or (hours.timezone if hours else None)
-    return Words(language or person.language or "en", zone)
+    return Words(language or person.language or contact.language or "en", zone)

@@ -10,6 +10,7 @@ from yourcall.model.addresses import Address, Channel, ChatChannel
 from yourcall.model.clock import MINUTE, iso, millis
 from yourcall.model.commands import command
 from yourcall.model.errors import Invalid
+from yourcall.model.templates import Language
 from yourcall.model.values import Body, derived_id, digest
 from yourcall.notify import book, routing, targets
 from yourcall.notify.failures import Failure
@@ -24,6 +25,7 @@ _LASTS = millis(10 * MINUTE)
 
 class NewChatLink(Body, frozen=True):
     channel: ChatChannel
+    language: Language | None = None
 
 
 class ChatLink(TypedDict):
@@ -52,7 +54,7 @@ async def link_chat(store: Store, caller: Caller, body: NewChatLink) -> ChatLink
         ) from None
 
     def keep(tx: Transaction) -> int:
-        contact = book.contact_of(tx, caller.id)
+        contact = book.contact_of(tx, caller.id, body.language)
         tx.update(contact, link_code=digest(body.channel, code), link_expires_at=tx.now + _LASTS)
         return contact.link_expires_at
 

@@ -49,7 +49,11 @@ class _Line:
 
 
 async def listen(
-    store: Store, holder: str, channel: Channel, chat: Chat, hear: Callable[[Heard], Awaitable[None]]
+    store: Store,
+    holder: str,
+    channel: Channel,
+    chat: Chat,
+    hear: Callable[[Heard], Awaitable[None]],
 ) -> None:
     """Until cancelled. The lease's row also tells `doctor` how the connection stands."""
     line, lease = _Line(channel, chat, hear), store.settings.lease_seconds

@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import aclosing
-from typing import Annotated, NamedTuple, NotRequired, TypedDict
+from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -23,6 +23,7 @@ from yourcall.model.clock import iso
 from yourcall.model.commands import command
 from yourcall.model.errors import Invalid, NotFound, RateLimited
 from yourcall.model.states import Level
+from yourcall.model.templates import Language
 from yourcall.model.values import Body, Id, derived_id, new_id
 from yourcall.notify import book, rounds, routing, targets
 from yourcall.notify.channels import webhook
@@ -35,6 +36,7 @@ from yourcall.store.reader import Reader
 from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
 
+State = Literal["off", "failing", "works", "untried"]
 _TESTS_A_MINUTE = 5
 
 
@@ -48,6 +50,7 @@ class NewAddress(OfAccount, frozen=True):
     address: Annotated[str, Meta(max_length=4096)]
     secret: Annotated[str, Meta(max_length=200)] | None = None
     for_urgency: Urgencies | None = None
+    language: Language | None = None  # for messages, unless the person has chosen one
 
 
 class OfAddress(Body, frozen=True):
@@ -69,7 +72,7 @@ class AddressView(TypedDict):
     address: str
     enabled: bool
     for_urgency: list[Level]
-    lacks: str | None
+    state: State
     tried_at: str | None
     problem: Problem | None
     secret: NotRequired[str]  # of a webhook, only in the reply that made it
@@ -122,6 +125,7 @@ async def add_address(store: Store, caller: Caller, body: NewAddress) -> Address
 
     def add(tx: Transaction) -> AddressView:
         person = _person(tx, caller, body.account_id)
+        book.contact_of(tx, person.id, body.language)
         id_, secret = _put(tx, caller, person, checked)
         book.require_room(tx, person.id)
         return _view(tx, tx.need(Address, id_), secret)
@@ -235,15 +239,17 @@ def _address(reader: Reader, caller: Caller, address_id: str) -> Address:
 
 
 def _view(reader: Reader, address: Address, secret: str = "") -> AddressView:
+    problem = routing.problem_of(reader.settings.notify, address)
+    state: State = "failing" if problem else "works" if address.tried_at else "untried"
     view: AddressView = {
         "id": address.id,
         "channel": address.channel,
         "address": address.shown,
         "enabled": address.enabled,
         "for_urgency": list(routing.urgencies(address)),
-        "lacks": routing.lacking(reader.settings.notify, address.channel),
+        "state": state if address.enabled else "off",
         "tried_at": iso(address.tried_at),
-        "problem": address.problem,
+        "problem": problem,
     }
     if secret:
         view["secret"] = secret

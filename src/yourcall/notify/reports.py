@@ -49,7 +49,9 @@ def _view(reader: Reader, delivery: Delivery, is_open: bool) -> DeliveryView:
     if status in ("queued", "held") and delivery.needs_open_request and not is_open:
         status = "dropped"
     elif status in ("queued", "held") and address:
-        next_at = max(reader.now, delivery.due_at or 0, 0 if address.holder else address.due_at or 0)
+        next_at = max(
+            reader.now, delivery.due_at or 0, 0 if address.holder else address.due_at or 0
+        )
         if status == "queued" and address.not_before > reader.now:
             problem = problem or address.problem
     return {
@@ -87,13 +89,14 @@ def _addresses_work(reader: Reader) -> Iterator[Finding]:
             "finding.address",
             {"person": person.name, "channel": address.channel, "address": address.shown},
         )
-        lacks = routing.lacking(reader.settings.notify, address.channel)
-        if problem := Problem("not_set_up", lacks) if lacks else address.problem:
+        if problem := routing.problem_of(reader.settings.notify, address):
             waiting = outbox.count_waiting(reader, address.id)
             backlog = [Phrase("finding.backlog", {"count": waiting})] if waiting else []
             yield Finding("failed", [where, *problem.phrases(), *backlog])
         else:
-            yield Finding("ok", [where, Phrase(f"finding.{'works' if address.tried_at else 'untried'}")])
+            yield Finding(
+                "ok", [where, Phrase(f"finding.{'works' if address.tried_at else 'untried'}")]
+            )
 
 
 @check("chats")

@@ -87,7 +87,6 @@ def record(tx: Transaction, holder: str, address_id: str, results: list[Result])
     for delivery in failed:
         unheard += fanout.reroute(tx, delivery)
     if address.holder == holder:
-
         is_down = any(each.passing for each in failures) and len(failures) == len(tried)
         _release(tx, address, tx.now + _backoff(address.failures) if is_down else 0)
     return unheard
@@ -165,7 +164,9 @@ def _mark(tx: Transaction, delivery: Delivery, result: Result) -> None:
         _drop(tx, delivery)
         return
     was_update, failure = delivery.reference is not None, result.failure
-    tx.update(delivery, attempts=delivery.attempts + 1, problem=failure.problem if failure else None)
+    tx.update(
+        delivery, attempts=delivery.attempts + 1, problem=failure.problem if failure else None
+    )
     if not was_update:
         status = "sent" if failure is None else "queued" if failure.passing else "failed"
         tx.update(delivery, status=status, tried_at=tx.now)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 
-from yourcall.model.addresses import Address, Channel
+from yourcall.model.addresses import Address, Channel, Problem
 from yourcall.model.states import LEVELS, Level
 from yourcall.settings.notify import Notify
 
@@ -35,6 +35,12 @@ def lacking(settings: Notify, channel: Channel) -> str | None:
     if channel in THROUGH_APPRISE and not _has_apprise():
         return 'pip install "yourcall[notify]"'
     return None
+
+
+def problem_of(settings: Notify, address: Address) -> Problem | None:
+    if lacks := lacking(settings, address.channel):
+        return Problem("not_set_up", lacks)
+    return None if address.problem and address.problem.why == "not_set_up" else address.problem
 
 
 @cache

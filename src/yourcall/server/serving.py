@@ -15,6 +15,7 @@ from yourcall.ledger.ledger import Ledger, open_ledger
 from yourcall.model.clock import Clock
 from yourcall.model.errors import Conflict
 from yourcall.model.values import MAX_BODY
+from yourcall.notify.courier import delivering
 from yourcall.server.app import create_app
 from yourcall.server.identity import is_loopback
 from yourcall.settings.server import Settings
@@ -47,7 +48,7 @@ async def serve(
         url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}"
         url += f":{listener.getsockname()[1]}"
         settings = replace(settings, public_url=settings.public_url or url)
-        async with open_ledger(settings, clock) as ledger:
+        async with open_ledger(settings, clock) as ledger, delivering(ledger):
             setup_link = await first_run.prepare_admin(ledger.store, reset=reset_admin)
             agent_token = await first_run.prepare_local_agent(ledger.store, url)
             config = uvicorn.Config(

@@ -1,6 +1,8 @@
 """How the server reaches each provider. People's own addresses are in the database."""
 
 import os
+from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -78,10 +80,12 @@ class Notify(Body, frozen=True):
 
 
 def with_environment(values: Json) -> Json:
-    """The file's `notify` table under variables such as YOURCALL_SMTP_PASSWORD."""
+    """The file's values, under variables such as YOURCALL_SMTP_PASSWORD."""
+    values = deepcopy(values)
     for provider in Provider.__subclasses__():
         name = provider.__name__.lower()
         for key in provider.__struct_fields__:
             if value := os.environ.get(f"YOURCALL_{name}_{key}".upper(), "").strip():
-                values = values | {name: values.get(name, {}) | {key: value}}
+                with suppress(AttributeError, TypeError):  # it is no table, and will be refused
+                    values.setdefault("notify", {}).setdefault(name, {})[key] = value
     return values

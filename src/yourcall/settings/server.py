@@ -14,6 +14,7 @@ from yourcall.model.states import Level
 from yourcall.model.values import Body, Json, Name, Seconds
 from yourcall.settings import places
 from yourcall.settings.policy import Policy
+from yourcall.settings.notify import Notify, with_environment
 
 FILE = "yourcall.toml"
 _FROM_ENVIRONMENT = ("database_url", "admin_token", "public_url", "lease_seconds", "vault_key")
@@ -29,6 +30,7 @@ class Settings(Body, frozen=True, kw_only=True):
     lease_seconds: Seconds = 15
     approval_lapse_seconds: Seconds = DAY
     policy: Policy = Policy()
+    notify: Notify = Notify()
     backup_people: tuple[Name, ...] = ()
     deadlines: dict[RowName, dict[Level, Ladder]] = {}
 
@@ -70,7 +72,7 @@ def load(home: Path | None = None) -> Settings:
     for key in _FROM_ENVIRONMENT:
         if value := os.environ.get(f"YOURCALL_{key.upper()}", "").strip():
             values[key] = value
-    return build(home, values)
+    return build(home, with_environment(values))
 
 
 def build(home: Path, values: Json) -> Settings:

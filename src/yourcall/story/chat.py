@@ -64,7 +64,7 @@ def with_card(words: Words, message: Message, request: Json, confirming: str = "
         hint = "chat.reply_for" if "decision" in reply.answer else "chat.reply_to_answer"
         message.details.append(Piece(words(hint, choice=reply.label)))
     elif not message.buttons:
-        message.details.append(Piece(words("chat.page_only")))
+        message.details.append(Piece(words("error.page_only")))
     return message
 
 
@@ -117,7 +117,9 @@ def _details(words: Words, request: Json, card: Card) -> Iterator[Piece]:
             yield Piece(_marked(block.text))
         yield from (Piece(f"• {_marked(item)}") for item in block.items)
         for fact in block.facts:
-            yield Piece(f"{fact.label}:" if fact.is_code else f"{fact.label}: {_marked(fact.value)}")
+            yield Piece(
+                f"{fact.label}:" if fact.is_code else f"{fact.label}: {_marked(fact.value)}"
+            )
             if fact.is_code:
                 yield Piece(fact.value, "code")
             if fact.was is not None:

@@ -30,7 +30,9 @@ class Telegram:
     async def replace(self, reference: str, message: Message) -> None:
         chat, number = map(int, reference.split(":"))
         try:
-            await self._call("editMessageText", chat_id=chat, message_id=number, **_content(message))
+            await self._call(
+                "editMessageText", chat_id=chat, message_id=number, **_content(message)
+            )
         except Failure as failure:
             if not any(said in failure.problem.detail for said in ("not modified", "not found")):
                 raise

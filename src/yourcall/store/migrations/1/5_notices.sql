@@ -60,6 +60,7 @@ CREATE INDEX addresses_due ON addresses (due_at) WHERE due_at IS NOT NULL;
 CREATE TABLE contacts (
     id TEXT PRIMARY KEY REFERENCES accounts (id),
     quiet_hours TEXT,
+    language TEXT,
     link_code TEXT UNIQUE,
     link_expires_at BIGINT NOT NULL
 );

@@ -1,0 +1,135 @@
+"""A person's own addresses and quiet hours, and on a request's page, who was told."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import segno
+from starlette.responses import Response
+from starlette.routing import Route
+
+from yourcall.model.addresses import CHANNELS, CHATS, Problem, QuietHours
+from yourcall.model.errors import YourCallError
+from yourcall.model.states import LEVELS
+from yourcall.model.values import Json
+from yourcall.notify import quiet
+from yourcall.server.pages.additions import Link, Panel
+from yourcall.server.pages.visits import Visit, page, see_other
+from yourcall.story import findings
+
+_PATH = "/settings/notifications"
+_LOWERED = ("high", "medium")
+
+
+async def _show(visit: Visit, status: int = 200, **values: object) -> Response:
+    preferences = await visit.call("get_notifications", account_id="me")
+    hours = preferences["quiet_hours"] or QuietHours(enabled=False)
+    shown = {
+        "hours": hours,
+        "zone": hours.timezone or visit.words.zone or "",
+        "lowered": {level: quiet.lowered(hours, level) for level in _LOWERED},
+        "levels": LEVELS,
+        "chats": CHATS,
+        "channels": [channel for channel in CHANNELS if channel not in CHATS],
+        "explain": partial(_explain, visit),
+        "typed": visit.form,
+        "secret": None,
+        "link": None,
+    }
+    return visit.render("notifications.html", status, **preferences | shown | values)
+
+
+def _explain(visit: Visit, problem: Problem) -> str:
+    return findings.say(visit.words, problem.phrases())
+
+
+async def _add(visit: Visit) -> Response:
+    fields = {name: visit.form.get(name, "") for name in ("channel", "address")}
+    added = await visit.call(
+        "add_address", account_id="me", language=visit.words.language, **fields
+    )
+    if "secret" in added:
+        return await _show(visit, secret=added["secret"], typed={})
+    return see_other(_PATH, done="address_added")
+
+
+async def _change(visit: Visit) -> Response:
+    chosen = [level for level in LEVELS if level in visit.form]
+    fields = {"enabled": "enabled" in visit.form, "for_urgency": chosen}
+    await visit.call("change_address", **visit.request.path_params | fields)
+    return see_other(_PATH, done="saved")
+
+
+async def _test(visit: Visit) -> Response:
+    if problem := (await visit.call("test_address", **visit.request.path_params))["problem"]:
+        return await _show(visit, problem=_explain(visit, problem))
+    return see_other(_PATH, done="test_sent")
+
+
+async def _remove(visit: Visit) -> Response:
+    await visit.call("remove_address", **visit.request.path_params)
+    return see_other(_PATH, done="address_removed")
+
+
+async def _link(visit: Visit) -> Response:
+    link = await visit.call(
+        "link_chat", channel=visit.form.get("chat", ""), language=visit.words.language
+    )
+    picture = link["url"] and segno.make(link["url"], micro=False).png_data_uri(scale=5)
+    return await _show(visit, link=link | {"chat": visit.form["chat"], "picture": picture})
+
+
+async def _set_quiet_hours(visit: Visit) -> Response:
+    form = visit.form
+    zone = form.get("timezone", "").strip()
+    await visit.call(
+        "set_quiet_hours",
+        account_id="me",
+        enabled="enabled" in form,
+        start=form.get("start", ""),
+        end=form.get("end", ""),
+        timezone=None if zone in ("", visit.caller.account.timezone) else zone,  # follows them
+        downgrade_urgency={level: form[level] for level in _LOWERED if level in form},
+    )
+    return see_other(_PATH, done="saved")
+
+
+def _post(path: str, act: Callable[[Visit], Awaitable[Response]]) -> Route:
+    async def post(visit: Visit) -> Response:
+        try:
+            return await act(visit)
+        except YourCallError as error:
+            return await _show(visit, error.status, problem=visit.words.error(error))
+
+    return page(f"POST {_PATH}/{path}", post)
+
+
+async def _deliveries(visit: Visit, request: Json) -> Json:
+    found = (await visit.call("list_deliveries", request_id=request["id"]))["deliveries"]
+    statuses = {each["status"] for each in found}
+    # A later step of the deadline tells the same people again, and the latest attempt is the news.
+    latest = {
+        (each["person"], each["channel"], each["problem"]): each
+        for each in found
+        if each["status"] not in ("dropped", "nowhere")
+    }
+    is_unheard = "sent" not in statuses and request["status"] == "pending"
+    is_failing = any(each["problem"] for each in latest.values())
+    is_lost = "nowhere" in statuses and (request["urgency"] == "critical" or is_failing)
+    return {
+        "deliveries": list(latest.values()),
+        "alarm": is_unheard and ("nowhere" if is_lost else is_failing and "trouble"),
+        "explain": partial(_explain, visit),
+    }
+
+
+ROUTES = [
+    page(f"GET {_PATH}", _show),
+    _post("addresses", _add),
+    _post("addresses/{address_id}", _change),
+    _post("addresses/{address_id}/test", _test),
+    _post("addresses/{address_id}/remove", _remove),
+    _post("link", _link),
+    _post("quiet-hours", _set_quiet_hours),
+]
+SETTINGS = [Link(_PATH, "notifications.title", order=20)]
+REQUEST_PANELS = [Panel("deliveries.html", _deliveries, "side")]
