@@ -1,12 +1,15 @@
+import warnings
 from contextlib import ExitStack
 from datetime import datetime
 
 import pytest
+from click.testing import CliRunner
 
 from tests.notify.standins.mail import Mailbox
 from tests.notify.standins.services import Services
 from tests.support.notices import Receiver
 from tests.support.waiting import until
+from yourcall.cli import main
 from yourcall.client.http import Api
 from yourcall.testing import Server
 
@@ -56,9 +59,20 @@ class Shop:
     def status(self, request):
         return self.admin.api.get(f"/requests/{request['id']}")
 
+    def cli(self, *arguments, status=0, **env):
+        env = {"YOURCALL_URL": self.server.url, "YOURCALL_TOKEN": self.server.admin_token} | env
+        result = CliRunner().invoke(main, [*map(str, arguments)], env=env, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
     def move_to(self, moment):
         now = self.server.clock.now() / 1000
         self.server.clock.advance(datetime.fromisoformat(moment).timestamp() - now)
+
+
+@pytest.fixture(autouse=True)
+def _apprise_imports_imghdr():
+    warnings.filterwarnings("ignore", "'imghdr' is deprecated", DeprecationWarning)
 
 
 @pytest.fixture

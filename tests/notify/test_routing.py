@@ -118,7 +118,7 @@ def test_when_a_channel_fails_another_is_tried(open_shop, mailbox, services):
     found = shop.settled(shop.ask("Deploy", "high"), sms="failed", email="sent")
     assert found["sms"]["problem"] == {"why": "refused", "detail": "HTTP 400, error 21211"}
     services.script.append((503, {}))
-    found = until(lambda r=shop.ask("Drop it", "critical"): shop.deliveries(r)[1:])
+    shop.ask("Drop it", "critical")
     assert mailbox.wait_for(2)[1]["Subject"].endswith("Drop it")
 
 

@@ -83,7 +83,8 @@ class Conversation:
         token = Token(id=address.id, account_id=person.id, kind="session", label="", created_at=0)
         words = words_of(reader, person, "zh" if _CHINESE.search(heard.text) else None)
         about = outbox.in_chat(reader, address.id, heard.reference) if heard.reference else None
-        return Speaker(address.id, Caller(person, token, ""), words, about and about.request_id)
+        request_id = about.request_id if about else None
+        return Speaker(address.id, Caller(person, token, ""), words, request_id)
 
     async def _say(self, heard: Heard, text: str) -> None:
         if heard.button is not None:

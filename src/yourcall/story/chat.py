@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
 from yourcall.model import quorum
+from yourcall.model.states import Level
 from yourcall.model.templates import shorten, visible
 from yourcall.model.values import Json, derived_id, encode
 from yourcall.story import cards, notices, requests
@@ -72,7 +73,7 @@ def request_message(words: Words, request: Json, now: int, confirming: str = "")
     """The request as it now stands."""
     goal = {"title": request["goal_title"], "agent": request["agent"], "status": None}
     kind = "asked" if request["status"] == "pending" else "settled"
-    urgency = request["urgency"] if kind == "asked" else "low"
+    urgency: Level = request["urgency"] if kind == "asked" else "low"
     message = notices.tell(words, notices.Facts(kind, urgency, {}, goal, request, None), "", now)
     return with_card(words, message, request, confirming)
 

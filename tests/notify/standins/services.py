@@ -1,4 +1,4 @@
-"""Twilio, FCM, ntfy, Feishu, DingTalk and WeCom, with the paths, checks and replies of their docs."""
+"""Twilio, FCM, ntfy, Feishu, DingTalk and WeCom, with the paths and replies of their docs."""
 
 import json
 import re

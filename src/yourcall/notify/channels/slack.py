@@ -73,13 +73,13 @@ class Slack:
             await asyncio.gather(*hearing)
             raise unreachable(error) from None
         finally:
-            for task in tuple(hearing):
-                task.cancel()
+            for unfinished in tuple(hearing):
+                unfinished.cancel()
 
     async def link_url(self, code: str) -> None:
         return None
 
-    async def _call(self, method: str, token: str | None = None, **fields: Any) -> Json:
+    async def _call(self, method: str, token: str | None = None, /, **fields: Any) -> Json:
         headers = {"authorization": f"Bearer {token or self._tokens.bot_token}"}
         reply = await self._http.post(f"{self._base}/api/{method}", encode(fields), headers)
         if reply.status != 200:

@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from yourcall.model.addresses import CHANNELS, CHATS, Problem, QuietHours
 from yourcall.model.errors import YourCallError
-from yourcall.model.states import LEVELS
+from yourcall.model.states import LEVELS, Level
 from yourcall.model.values import Json
 from yourcall.notify import quiet
 from yourcall.server.pages.additions import Link, Panel
@@ -17,7 +17,7 @@ from yourcall.server.pages.visits import Visit, page, see_other
 from yourcall.story import findings
 
 _PATH = "/settings/notifications"
-_LOWERED = ("high", "medium")
+_LOWERED: tuple[Level, ...] = ("high", "medium")
 
 
 async def _show(visit: Visit, status: int = 200, **values: object) -> Response:
