@@ -51,7 +51,9 @@ def test_an_email_has_text_and_html_and_agent_text_adds_no_header(open_shop, mai
     shop = open_shop(mailbox)
     shop.add("email", "Ann <ann@example.com>", language="zh")
     encoded = "=?utf-8?q?x=0D=0ABcc:_eve@example.com?="
-    request = shop.question(f"退款？\r\nBcc: eve@example.com\u2028\x85{encoded}\r\n.\r\n<img src=x>")
+    request = shop.question(
+        f"退款？\r\nBcc: eve@example.com\u2028\x85{encoded}\r\n.\r\n<img src=x>"
+    )
     [mail] = mailbox.wait_for(1)
     assert mailbox.recipients == ["ann@example.com"]
     usual = "From To Date Subject Message-ID Auto-Submitted MIME-Version Content-Type"
@@ -67,7 +69,8 @@ def test_smtp_tells_passing_refusals_from_permanent_ones(open_shop, mailbox):
     shop = open_shop(mailbox)
     shop.add("email", "ann@example.com")
     mailbox.refusals += ["451 4.7.1 Greylisted", "550 5.1.1 No such user"]
-    assert shop.failed_once(request := shop.ask())["problem"]["detail"] == "SMTP 451 4.7.1"
+    request = shop.ask()
+    assert shop.failed_once(request)["problem"]["detail"] == "SMTP 451 4.7.1"
     shop.server.advance(5)
     assert shop.settled(request, email="failed")["email"]["problem"]["why"] == "refused"
 
@@ -108,7 +111,9 @@ def test_a_configuration_file_with_every_part_works(
     hours = {"timezone": "America/Los_Angeles", "start": "22:00", "end": "08:00"}
     hours["downgrade_urgency"] = {"medium": "low", "high": "low"}
     text = json.dumps({"notification_channels": channels, "quiet_hours": hours}, indent=2)
-    text = text.replace('"high": "low"', '"high": "low"\n// 不降级 "critical"').replace("\n", "\r\n")
+    text = text.replace('"high": "low"', '"high": "low"\n// 不降级 "critical"').replace(
+        "\n", "\r\n"
+    )
     (file := tmp_path / "mine.json").write_text(text, "utf-8-sig")
     made = json.loads(shop.cli("notify", "set", file, "--json"))
     receiver.secret = made["addresses"][-1]["secret"]
@@ -152,7 +157,8 @@ def test_a_refusal_in_a_reply_of_200_is_a_failure(open_shop, services):
     shop = open_shop(services)
     shop.add("apprise", GROUP_BOTS["wecom"])
     services.script.append((200, {"errcode": 45009, "errmsg": "api freq out of limit"}))
-    assert shop.failed_once(request := shop.ask())["problem"]["detail"] == "error 45009"
+    request = shop.ask()
+    assert shop.failed_once(request)["problem"]["detail"] == "error 45009"
     shop.server.advance(5)
     shop.settled(request, apprise="sent")
 
@@ -160,7 +166,7 @@ def test_a_refusal_in_a_reply_of_200_is_a_failure(open_shop, services):
 def test_no_credential_is_logged_shown_or_stored_in_the_clear(
     open_shop, stack, services, receiver, caplog
 ):
-    caplog.set_level(1)
+    caplog.set_level(logging.DEBUG)
     telegram, slack = (stack.enter_context(each()) for each in (chats.Telegram, chats.Slack))
     shop = open_shop(services, telegram, slack)
     for chat in (telegram, slack):

@@ -110,7 +110,7 @@ def inbox_button(words: Words) -> Button:
 
 
 def _details(words: Words, request: Json, card: Card) -> Iterator[Piece]:
-    if card.headline != notices.one_line(cards.headline(words, request), notices.LONGEST_WHAT):
+    if card.headline != notices.what(words, request):
         yield Piece(_marked(card.headline))
     for block in card.blocks:
         yield Piece(f"⚠ {block.title}" if block.tone == "warning" else block.title, "bold")

@@ -11,7 +11,6 @@ from yourcall.story import cards
 from yourcall.story.catalogue import Words
 
 LISTED = 10
-LONGEST_WHAT = 200
 _LONGEST_LINE = 300
 
 
@@ -60,7 +59,7 @@ def tell(words: Words, facts: Facts, public_url: str, now: int) -> Message:
     values |= {"goal": one_line(goal["title"], 120), "kind": words.label(one_line(facts.kind))}
     values["agent"] = one_line(goal["agent"] or words("value.an_agent"))
     if about := request or facts.action:
-        values["what"] = one_line(cards.headline(words, about), LONGEST_WHAT)
+        values["what"] = what(words, about)
     if request:
         values["lead"] = cards.lead(words, request)
     lines = _LINES.get(facts.kind, _said)(words, facts)
@@ -75,6 +74,11 @@ def tell(words: Words, facts: Facts, public_url: str, now: int) -> Message:
         return Message(title, lines, request["url"], words("notice.open_request"), facts.urgency)
     url = f"{public_url}/goals/{goal['id']}"
     return Message(title, lines, url, words("notice.open_goal"), facts.urgency)
+
+
+def what(words: Words, about: Json) -> str:
+    flat = {language: " ".join(text.split()) for language, text in about["headline"].items()}
+    return one_line(cards.headline(words, about | {"headline": flat}), 200)
 
 
 def standing(words: Words, request: Json, now: int) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
@@ -22,7 +23,7 @@ T = TypeVar("T")
 _LONGEST_REPLY = 4 * 2**20
 _is_sending = ContextVar("is_sending", default=False)
 
-for _name in ("httpx2", "urllib3.connectionpool", "websockets.client"):
+for _name in ("apprise", "httpx2", "urllib3.connectionpool", "websockets.client"):
     logging.getLogger(_name).addFilter(lambda record: not _is_sending.get())
 
 
@@ -106,6 +107,7 @@ class Http:
         if (key := (parts.scheme, parts.netloc, name)) not in self._clients:
             self._clients[key] = httpx2.AsyncClient(
                 timeout=None,
+                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
                 trust_env=parts.hostname not in LOOPBACK,
                 verify=parts.scheme == "https",  # plain HTTP has no use for the slow-loading roots
                 headers={"user-agent": f"yourcall/{__version__}", "accept-encoding": "identity"},

@@ -1,8 +1,8 @@
 """Push, SMS, phone calls and every other one-way service, through Apprise."""
 
 import json
-import logging
 import re
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
@@ -11,7 +11,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from yourcall.model.addresses import Channel
 from yourcall.model.templates import shorten
-from yourcall.notify.channels.outside import on_thread
+from yourcall.notify.channels.outside import on_thread, unlogged
 from yourcall.notify.failures import Failure, from_status, unreachable
 from yourcall.notify.letters import Letter
 from yourcall.settings.server import Settings
@@ -43,7 +43,6 @@ def _apprise() -> Any:
     import apprise
     from requests.adapters import HTTPAdapter
 
-    logging.getLogger("apprise").propagate = False  # it logs URLs and payloads
     plain_send = HTTPAdapter.send
 
     def send(adapter: HTTPAdapter, request: Any, *args: Any, **options: Any) -> Any:
@@ -56,8 +55,8 @@ def _apprise() -> Any:
         except OSError as error:
             exchange.failure = unreachable(error)
             raise
-        if reply.status_code >= 400:
-            exchange.failure = from_status(reply.status_code, reply.headers.get("retry-after"))
+        if not options.get("stream"):
+            exchange.failure = _failure(reply)
         return reply
 
     HTTPAdapter.send = send  # type: ignore[method-assign,assignment]
@@ -68,7 +67,8 @@ def service(url: str) -> "NotifyBase | None":
     """What Apprise makes of a URL. Slow at first."""
     apprise = _apprise()
     asset = apprise.AppriseAsset(app_id="yourcall", app_desc="yourcall", image_url_mask=False)
-    found: NotifyBase | None = apprise.Apprise.instantiate(url, asset=asset)
+    with unlogged():
+        found: NotifyBase | None = apprise.Apprise.instantiate(url, asset=asset)
     return found
 
 
@@ -80,25 +80,20 @@ def _send(settings: Settings, channel: Channel, target: str, letter: Letter) -> 
     if (plugin := service(_url(settings, channel, target, letter))) is None:
         raise Failure("bad_settings", passing=False)
     title, body = _texts(channel, letter)
-    sender, said = _apprise().Apprise(plugin), list[str]()
     _exchange.set(exchange := _Exchange(settings))
-    if sender.notify(
-        body,
-        title,
-        body_format="text",
-        log_callback=lambda entry, _: said.append(entry.message),
-        log_level=logging.WARNING,
-    ):
-        return
-    # Only the provider's error code is taken from what Apprise says: the rest may name a token.
-    code = "".join(re.findall(r"error=-?\d+", " ".join(said))[-1:]).replace("=", " ")
-    if (failure := exchange.failure) is None:
-        # Feishu, DingTalk and WeCom answer 200 even to a message sent too fast, so this may pass.
-        raise Failure("refused", code, passing=True)
-    why, detail = failure.problem.why, failure.problem.detail
-    if code and code.removeprefix("error") not in detail:
-        detail += f", {code}"
-    raise Failure(why, detail, passing=failure.passing, retry_after=failure.retry_after)
+    if not _apprise().Apprise(plugin).notify(body, title, body_format="text"):
+        raise exchange.failure or Failure("refused", passing=True)
+
+
+def _failure(reply: Any) -> Failure:
+    """What the reply means, should Apprise say that it failed. Its words may quote a token."""
+    code = ""
+    with suppress(ValueError, AttributeError, TypeError, OSError):
+        code = f"error {(body := reply.json()).get('errcode', body.get('code')):d}"
+    if reply.status_code >= 300:
+        return from_status(reply.status_code, reply.headers.get("retry-after"), code)
+    # Feishu, DingTalk and WeCom answer 200 even to a message sent too fast, so this may pass.
+    return Failure("refused", code, passing=True)
 
 
 def _texts(channel: Channel, letter: Letter) -> tuple[str, str]:
