@@ -122,6 +122,18 @@ def test_when_a_channel_fails_another_is_tried(open_shop, mailbox, services):
     assert mailbox.wait_for(2)[1]["Subject"].endswith("Drop it")
 
 
+def test_what_is_critical_does_not_sit_out_a_providers_wait(open_shop, mailbox, services):
+    shop = open_shop(mailbox, services)
+    shop.add("email", "ann@example.com", for_urgency=["low"])
+    shop.add("ntfy", "anns-topic")
+    services.script.append((429, {"code": 42901, "error": "limit"}, {"retry-after": "600"}))
+    shop.failed_once(shop.ask())
+    shop.settled(critical := shop.ask("Drop it", "critical"), ntfy="queued", email="sent")
+    assert len(services.calls) == 1
+    shop.server.advance(600)
+    shop.settled(critical, ntfy="sent", email="sent")
+
+
 def test_a_critical_request_that_every_address_refuses_is_said_loudly(open_shop, mailbox, caplog):
     shop = open_shop(mailbox)
     shop.add("email", "ann@example.com")

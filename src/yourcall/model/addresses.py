@@ -27,8 +27,10 @@ class Problem(msgspec.Struct, frozen=True):
     detail: str = ""
 
     def phrases(self) -> list[Phrase]:
-        detail = [Phrase("undelivered.detail", {"detail": self.detail})] if self.detail else []
-        return [Phrase(f"undelivered.{self.why}"), *detail]
+        values = {"detail": self.detail}
+        is_apart = self.detail and self.why != "not_set_up"
+        apart = [Phrase("undelivered.detail", values)] if is_apart else []
+        return [Phrase(f"undelivered.{self.why}", values), *apart]
 
 
 class Address(Row, frozen=True, kw_only=True):

@@ -32,6 +32,7 @@ _PROGRESS = re.compile(
 _INBOX = re.compile(r"\b(inbox|waiting|pending)\b|待办|收件箱", re.I)
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _AT_ONCE = 5
+_GOALS_TOLD = 6  # as many as surely fit one message
 
 
 class Speaker(NamedTuple):
@@ -146,7 +147,7 @@ class Conversation:
 
     async def _tell_progress(self, heard: Heard, speaker: Speaker) -> None:
         call = partial(self._ledger.call, caller=speaker.caller)
-        page = await call("list_goals", limit=2 * _AT_ONCE - 2)
+        page = await call("list_goals", limit=_GOALS_TOLD)
         reports = [await call("goal_status", goal_id=goal["id"]) for goal in page["goals"]]
         more, url = page["next_cursor"] is not None, self._ledger.settings.public_url
         await self._line.send(heard.user, chat.progress(speaker.words, reports, more, url))

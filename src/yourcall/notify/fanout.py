@@ -69,7 +69,7 @@ def queue(tx: Transaction, like: Delivery, address: Address) -> None:
     delivery = tx.insert(_anew(like, address.id))
     tx.update(delivery, person_id=address.person_id, channel=address.channel)
     tx.update(delivery, due_at=AT_ONCE if delivery.cannot_wait else tx.now)
-    wake(tx, address)
+    wake(tx, address, at_once=delivery.cannot_wait)
 
 
 def update_chat(tx: Transaction, delivery: Delivery) -> None:
@@ -79,10 +79,11 @@ def update_chat(tx: Transaction, delivery: Delivery) -> None:
         wake(tx, address)
 
 
-def wake(tx: Transaction, address: Address) -> None:
-    """New work ends a backoff, but not a wait that the provider asked for."""
+def wake(tx: Transaction, address: Address, *, at_once: bool = False) -> None:
+    """New work ends a backoff. In a wait that the provider asked for, the urgent is rerouted."""
     if address.holder is None:
-        tx.update(address, due_at=max(tx.now, address.not_before))
+        due_at = tx.now if at_once else max(tx.now, address.not_before)
+        tx.update(address, due_at=min(due_at, address.due_at or due_at))
 
 
 def usable(reader: Reader, person_id: str) -> list[Address]:

@@ -31,7 +31,7 @@ class _Line:
         while True:
             try:
                 await self._chat.listen(self._hear, self._note)
-                await asyncio.sleep(0.1)
+                await asyncio.sleep(0.25)
             except Exception as error:  # its text may hold a credential
                 unknown = Failure("unreadable", type(error).__name__, passing=True)
                 failure = error if isinstance(error, Failure) else unknown

@@ -39,6 +39,7 @@ def list_deliveries(
     """Say who was told of a request, on which channel, and what failed."""
     request = requests.visible(reader, caller, body.request_id)
     found = [each for each in outbox.of_request(reader, request.id) if each.kind != SHOWN]
+    found.sort(key=lambda each: (each.number, each.person_id or "", each.channel or ""))
     views = [_view(reader, each, request.ended_at is None) for each in found]
     return {"deliveries": views}
 

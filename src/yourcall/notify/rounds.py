@@ -60,7 +60,11 @@ def take(tx: Transaction, holder: str, busy: Collection[str]) -> Round:
     for address in addresses.due(tx):
         if address.id in busy:
             continue
-        if parcels := _pack(tx, address, _sift(tx, address, unheard)):
+        if address.not_before > tx.now:
+            unheard += _go_round(tx, address)
+            _release(tx, address)
+            more = True
+        elif parcels := _pack(tx, address, _sift(tx, address, unheard)):
             tx.update(address, holder=holder, due_at=tx.now + lease)
             jobs.append(Job(replace(address), [[*map(replace, each)] for each in parcels]))
         else:
@@ -108,6 +112,15 @@ def give_up(tx: Transaction, delivery: Delivery, problem: Problem) -> list[Deliv
     status = "sent" if delivery.reference else "failed"
     tx.update(delivery, status=status, due_at=None, problem=problem)
     return fanout.reroute(tx, delivery)
+
+
+def _go_round(tx: Transaction, address: Address) -> list[Delivery]:
+    """What cannot wait out a `Retry-After` goes elsewhere too, and keeps its place in front."""
+    unheard = []
+    for delivery in outbox.due(tx, address.id, fanout.AT_ONCE, outbox.NEVER):
+        tx.update(delivery, due_at=fanout.AT_ONCE + 1, problem=address.problem or Problem("busy"))
+        unheard += fanout.reroute(tx, delivery)
+    return unheard
 
 
 def _sift(tx: Transaction, address: Address, unheard: list[Delivery]) -> list[Delivery]:
@@ -194,8 +207,11 @@ def _drop(tx: Transaction, delivery: Delivery) -> None:
 
 
 def _release(tx: Transaction, address: Address, backoff_until: int = 0) -> None:
-    if (due_at := outbox.next_due(tx, address.id)) is not None:
-        due_at = max(due_at, address.not_before, 0 if due_at == fanout.AT_ONCE else backoff_until)
+    due_at = outbox.next_due(tx, address.id)
+    if due_at == fanout.AT_ONCE:
+        due_at = tx.now
+    elif due_at is not None:
+        due_at = max(due_at, address.not_before, backoff_until)
     tx.update(address, holder=None, due_at=due_at)
 
 

@@ -14,6 +14,7 @@ from yourcall.model.templates import shorten
 from yourcall.notify.channels.outside import on_thread, unlogged
 from yourcall.notify.failures import Failure, from_status, unreachable
 from yourcall.notify.letters import Letter
+from yourcall.settings.places import LOOPBACK
 from yourcall.settings.server import Settings
 
 if TYPE_CHECKING:
@@ -48,8 +49,9 @@ def _apprise() -> Any:
     def send(adapter: HTTPAdapter, request: Any, *args: Any, **options: Any) -> Any:
         if (exchange := _exchange.get()) is None:  # someone else's use of `requests`
             return plain_send(adapter, request, *args, **options)
-        if (rebased := exchange.settings.notify.rebase(request.url)) != request.url:
-            request.url, options["proxies"] = rebased, None
+        request.url = exchange.settings.notify.rebase(request.url)
+        if urlsplit(request.url).hostname in LOOPBACK:
+            options["proxies"] = None
         try:
             reply = plain_send(adapter, request, *args, **options)
         except OSError as error:

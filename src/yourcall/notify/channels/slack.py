@@ -63,6 +63,8 @@ class Slack:
                             await socket.send(receipt, text=True)
                         if envelope["type"] == "hello":
                             connected()
+                        elif envelope.get("reason") == "link_disabled":
+                            raise Failure("refused", "link_disabled", passing=True)
                         elif envelope["type"] == "disconnect":
                             break
                         elif heard := _heard(envelope):
