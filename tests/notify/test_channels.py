@@ -191,6 +191,23 @@ def test_no_credential_is_logged_shown_or_stored_in_the_clear(
     assert "HTTP 401" in seen and [secret for secret in secrets if secret in seen] == []
 
 
+def test_addresses_survive_a_new_key_and_a_lost_one_stops_no_email(open_shop, mailbox, receiver):
+    shop = open_shop(mailbox)
+    shop.add("email", "ann@example.com")
+    receiver.subscribe(shop.admin)
+    shop.admin.api.post("/vault/rotate")
+    key_file = shop.server.home / "vault.key"
+    newest = key_file.read_text().split()[0]
+    key_file.unlink()
+    request = shop.ask()
+    until(lambda: [each["attempts"] > 0 for each in shop.deliveries(request)] == [True, True])
+    found = shop.settled(request, email="sent", webhook="queued")
+    assert found["webhook"]["problem"]["why"] == "sealed"
+    key_file.write_text(newest)
+    shop.server.advance(60)
+    shop.settled(request, email="sent", webhook="sent")
+
+
 def test_a_webhook_takes_a_given_secret(open_shop, receiver):
     shop = open_shop()
     receiver.subscribe(shop.admin, secret=webhook.new_secret())

@@ -125,6 +125,41 @@ def test_a_question_is_answered_by_an_option_or_a_reply(shop, chat):
     assert shop.status(open_ended)["outcome"]["answer"] == "Sorry & <thanks>"
 
 
+def test_every_type_of_request_offers_what_a_chat_can_safely_do(shop, chat):
+    def sent(text, type_, **fields):
+        shop.server.advance(MINUTE)  # so that these are no burst
+        request = shop.file(type_, **fields)
+        return request, arrival(shop, chat, request, text)
+
+    request, message = sent("API_KEY", "missing_information", what_needed="The API_KEY")
+    assert message.buttons == {} and "Never send a password" in message.text
+    chat.say(ANN, "hunter2", reply_to=message)
+    chat.told("cannot be answered by a reply")
+    assert shop.status(request)["decisions"] == []
+    shop.admin.decide(request, {"answer": "Later"})
+
+    risky = {"risky_operation": {"description": "Erase the users"}}
+    _, message = sent("Erase", "risk_boundary", required_approvals=["finance"], **risky)
+    assert list(message.buttons) == ["Reject"] and "one-time code" in message.text
+
+    options = [{"option": "A", "description": "Use the other library"}]
+    request, message = sent(
+        "Which way", "stuck", minimal_question="Which way?", suggested_options=options
+    )
+    chat.tap(message, "Option A")
+    until(lambda: shop.status(request)["outcome"])
+
+    request, message = sent("budget", "budget_exhausted")
+    assert len(message.buttons) == 2 and "open the request." in message.text
+
+    shop.goal_id = shop.agent.post("/goals", title="Add sign-in")["goal_id"]
+    done = {"summary": "It works", "deliverables": ["https://git.example/pull/1"]}
+    request, message = sent("It works", "goal_completed", **done)
+    assert "https://git.example/pull/1" in message.text and len(message.buttons) == 1
+    chat.say(ANN, "Add tests", reply_to=message)
+    assert until(lambda: shop.status(request)["decisions"])[0]["rationale"] == "Add tests"
+
+
 def test_asking_how_it_is_going_gets_the_progress_in_that_language(shop, chat):
     shop.ask("Refund order 7")
     chat.say(ANN, "How is it going?")

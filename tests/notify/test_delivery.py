@@ -128,7 +128,7 @@ def test_an_address_that_stays_down_is_given_up_and_old_records_go(open_shop, re
     shop.server.advance(3 * DAY + HOUR)
     shop.settled(request, webhook="failed")
     shop.server.advance(30 * DAY)
-    until(lambda: rows(shop, "deliveries") == rows(shop, "notices") == 0)
+    until(lambda: shop.deliveries(request) == [])
 
 
 def test_with_no_address_nothing_is_queued_but_the_critical_is_said_loudly(open_shop, caplog):

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.support.manual import ROOT
+from tests.support.waiting import until
 from yourcall import action
 from yourcall.ledger import journal
 from yourcall.model.goals import Goal
@@ -20,6 +21,7 @@ KINDS = {
     "daily_progress_update": (CHECK_IN, "Day 3 of “42”"),
     "goal_ended": ({"status": "failed"}, "“42” has failed"),
     "role_unheld": ({"roles": ["1", "2"]}, "Nobody can answer, since nobody has this role: 1, 2"),
+    "deadline_at_risk": ({"missed": True}, "“42” has missed its deadline"),
     "agent_idle": ({"message": "1\n2"}, "local is waiting for input: 42"),
     "quota_moved": ({"goal": "{0}"}, "News of “42”: Quota moved"),
     "late_outcome": ({}, "News of “42”: Late outcome"),  # its wording needs more than it was given
@@ -42,6 +44,30 @@ def test_every_kind_of_notice_reads_well_even_an_unknown_one(open_shop, receiver
         assert told["url"].endswith(f"/goals/{goal_id}") and "None" not in told["text"]
         assert told["title"] == title if language == "en" else re.search("[一-鿿]", told["title"])
     assert "8500" in receiver.told("daily_progress_update")[0]["text"]
+
+
+def test_the_submitter_alone_hears_how_their_goal_goes(open_shop, receiver):
+    shop = open_shop()
+    receiver.subscribe(ann := shop.server.add_person("Ann"))
+    receiver.subscribe(shop.admin, "Ann", secret=receiver.secret)
+    shop.add("webhook", f"{receiver.url}/admin", secret=receiver.secret)
+    shop.agent.post(f"/goals/{shop.goal_id}/control", action="cancel")
+    goal_id = ann.api.post("/goals", title="Sign-in", budget={"max_tokens": 100})["goal_id"]
+    path = f"/goals/{goal_id}"
+    shop.agent.post(f"{path}/plan", items=[{"id": "form", "title": "Build the form"}])
+    shop.agent.post(f"{path}/items", work_item_id="form", status="in_progress")
+    shop.agent.post(f"{path}/spend", tokens=75)
+    shop.server.advance(25 * 3600)
+    shop.agent.post(f"{path}/control", action="cancel")
+    until(lambda: len(receiver.told()) == 5)
+    assert {(each["person"], each["title"]) for each in receiver.told()} == {
+        ("Ann", "local has taken on “Sign-in”"),
+        ("Ann", "Work has started on “Sign-in”"),
+        ("Ann", "“Sign-in” has used 70% of its budget"),
+        ("Ann", "Day 1 of “Sign-in”"),
+        ("Ann", "“Sign-in” was stopped"),
+    }
+    assert "Now: Build the form" in receiver.told("daily_progress_update")[0]["text"]
 
 
 def test_each_step_of_a_deadline_is_told_once(open_shop, receiver):

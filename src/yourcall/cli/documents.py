@@ -1,6 +1,7 @@
 """JSON and YAML files that people write."""
 
 import json
+import re
 from typing import Any
 
 import click
@@ -8,9 +9,14 @@ import click
 from yourcall.model.errors import Invalid
 from yourcall.model.values import MAX_BODY, Json, too_deep, too_large
 
+_STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|//[^\n]*')
+
 
 def read_document(path: str) -> Json:
-    """The object in a file, or on standard input for `-`. Both parsers read a BOM."""
+    """The object in a file, or on standard input for `-`. Both parsers read a BOM.
+
+    JSON may have `//` comments.
+    """
     import yaml
 
     class Loader(yaml.SafeLoader):
@@ -28,7 +34,7 @@ def read_document(path: str) -> Json:
         if len(raw) > MAX_BODY:
             raise too_large(path)
         if path.lower().endswith(".json"):
-            found = json.loads(raw, object_pairs_hook=_unique)
+            found = json.loads(_STRING_OR_COMMENT.sub(rb"\1", raw), object_pairs_hook=_unique)
         else:
             found = yaml.load(raw, Loader)
     except RecursionError:

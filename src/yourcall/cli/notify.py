@@ -2,20 +2,18 @@
 
 import re
 import sys
-from typing import BinaryIO
 
 import click
 import msgspec
 
+from yourcall.cli.documents import read_document
 from yourcall.cli.session import person_api, segment
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
 from yourcall.model.addresses import CHANNELS, CHATS, Problem
-from yourcall.model.errors import Invalid
 from yourcall.model.templates import visible
-from yourcall.model.values import Json, parse
+from yourcall.model.values import Json
 from yourcall.story.findings import say
 
-_STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]|\\.)*")|//[^\n]*')
 _person = click.option("--person", default="me", help="Whose, if you are an admin.")
 
 
@@ -33,16 +31,12 @@ def show(person: str, as_json: bool) -> None:
 
 
 @notify.command("set")
-@click.argument("file", type=click.File("rb"))
+@click.argument("file")
 @_person
 @json_option
-def set_(file: BinaryIO, person: str, as_json: bool) -> None:
-    """Replace them with a JSON file's `notification_channels` and `quiet_hours`."""
-    text = _STRING_OR_COMMENT.sub(rb"\1", file.read().removeprefix(b"\xef\xbb\xbf"))
-    try:
-        body = parse(text)
-    except Invalid as error:
-        raise Invalid(str(error).replace("The body", file.name)) from None
+def set_(file: str, person: str, as_json: bool) -> None:
+    """Replace them with a JSON or YAML file's `notification_channels` and `quiet_hours`."""
+    body = read_document(file)
     _print(person_api().call("PUT", f"/accounts/{segment(person)}/notifications", body), as_json)
 
 

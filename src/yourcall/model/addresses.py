@@ -39,8 +39,8 @@ class Address(Row, frozen=True, kw_only=True):
     table = "addresses"
     person_id: str
     channel: Channel
-    shown: str  # enough to recognise it by, and nothing secret
-    target: str  # the whole address, sealed
+    shown: str  # the address, or if that is sealed, enough to recognise it by
+    secret_id: str | None = None
     created_at: int
     enabled: bool = True
     trusted: bool = False  # entered by an admin, so it may be on the server's own network

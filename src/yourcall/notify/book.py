@@ -46,7 +46,6 @@ def put(
 ) -> Address:
     """Add the address. One that is there already keeps its queue."""
     contact_of(tx, person.id)
-    sealed = targets.sealed(tx.settings, id_, target)
     address = tx.get(Address, id_) or addresses.insert(
         tx,
         Address(
@@ -54,11 +53,11 @@ def put(
             person_id=person.id,
             channel=channel,
             shown=shown,
-            target=sealed,
             created_at=tx.now,
         ),
     )
-    change(tx, address, by, target=sealed, **fields)
+    targets.store(tx, address, target)
+    change(tx, address, by, **fields)
     return address
 
 
@@ -80,6 +79,7 @@ def change(tx: Transaction, address: Address, by: str, **fields: Any) -> None:
 def remove(tx: Transaction, address: Address, by: str) -> None:
     """What was waiting for it goes to the person's next best address."""
     waiting = outbox.due(tx, address.id, outbox.NEVER, outbox.NEVER)
+    targets.store(tx, address, None)
     addresses.delete(tx, address)
     for delivery in waiting:
         rounds.give_up(tx, delivery, Problem("removed"))

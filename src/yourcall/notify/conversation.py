@@ -32,7 +32,6 @@ _PROGRESS = re.compile(
 _INBOX = re.compile(r"\b(inbox|waiting|pending)\b|待办|收件箱", re.I)
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 _AT_ONCE = 5
-_GOALS_TOLD = 6  # as many as surely fit one message
 
 
 class Speaker(NamedTuple):
@@ -146,11 +145,9 @@ class Conversation:
         return decided
 
     async def _tell_progress(self, heard: Heard, speaker: Speaker) -> None:
-        call = partial(self._ledger.call, caller=speaker.caller)
-        page = await call("list_goals", limit=_GOALS_TOLD)
-        reports = [await call("goal_status", goal_id=goal["id"]) for goal in page["goals"]]
-        more, url = page["next_cursor"] is not None, self._ledger.settings.public_url
-        await self._line.send(heard.user, chat.progress(speaker.words, reports, more, url))
+        page = await self._ledger.call("open_goals_status", speaker.caller, limit=_AT_ONCE)
+        url, now = self._ledger.settings.public_url, self._ledger.clock.now()
+        await self._line.send(heard.user, chat.overview(speaker.words, page, url, now))
 
     async def _show_inbox(self, heard: Heard, speaker: Speaker) -> None:
         """Through the outbox, so that these messages too are updated when their requests end."""

@@ -15,17 +15,19 @@ from yourcall.model.events import Event
 from yourcall.model.notices import Delivery
 from yourcall.model.requests import request_url
 from yourcall.model.values import new_id
-from yourcall.notify import listening, rounds
+from yourcall.notify import listening, rounds, targets
 from yourcall.notify.conversation import Conversation
 from yourcall.notify.failures import Failure
 from yourcall.notify.letters import Letter, Writer
 from yourcall.notify.post import Post
 from yourcall.notify.rounds import Job, Parcel, Result
+from yourcall.notify.targets import Target
 from yourcall.store import outbox
 from yourcall.store.reader import Reader
 from yourcall.store.store import Store
 
 log = logging.getLogger(__name__)
+Written = Letter | Failure | None
 _TICK_SECONDS = 0.25
 _TURN_SECONDS = 5  # after which an address starts no more of its job, so that the urgent is next
 _WEBHOOKS_IN_FLIGHT = 4
@@ -113,14 +115,14 @@ class Courier:
     async def _send_all(self, job: Job) -> list[Result]:
         """Stops at a passing failure, since the rest would meet it too."""
         address, results = job.address, list[Result]()
-        letters = await self._store.read(partial(_write_all, job=job))
+        target, letters = await self._store.read(partial(_write_all, job=job))
         waiting, loop = zip(job.parcels, letters, strict=True), asyncio.get_running_loop()
         until = loop.time() + _TURN_SECONDS
 
         async def work() -> None:
             nonlocal until
             for parcel, letter in waiting:
-                results.append(result := await self._send(address, parcel, letter))
+                results.append(result := await self._send(address, target, parcel, letter))
                 if result.failure and result.failure.passing:
                     until = 0
                 if loop.time() > until:
@@ -133,7 +135,7 @@ class Courier:
         return results
 
     async def _send(
-        self, address: Address, parcel: Parcel, letter: Letter | Failure | None
+        self, address: Address, target: Target | Failure, parcel: Parcel, letter: Written
     ) -> Result:
         if not isinstance(letter, Letter):
             return Result(parcel, failure=letter)
@@ -143,7 +145,7 @@ class Courier:
             if all(each.needs_open_request and each.request_id in ended for each in parcel):
                 return Result(parcel)
             try:
-                return Result(parcel, True, await self._post.send(address, letter))
+                return Result(parcel, True, await self._post.send(address, target, letter))
             except Failure as failure:
                 return Result(parcel, failure=failure)
             except Exception as error:  # its text may hold a credential
@@ -170,8 +172,10 @@ class Courier:
             self._pruned_at = now
 
 
-def _write_all(reader: Reader, job: Job) -> list[Letter | Failure | None]:
-    writer, letters = Writer(reader, job.address), list[Letter | Failure | None]()
+def _write_all(reader: Reader, job: Job) -> tuple[Target | Failure, list[Written]]:
+    if (address := reader.get(Address, job.address.id)) is None:  # removed just now
+        return Target(""), [Failure("removed", passing=False)] * len(job.parcels)
+    writer, letters = Writer(reader, address), list[Written]()
     for parcel in job.parcels:
         try:
             letters.append(writer.letter(parcel))
@@ -180,7 +184,7 @@ def _write_all(reader: Reader, job: Job) -> list[Letter | Failure | None]:
         except Exception:  # one bad row must not jam its address
             log.exception("A notification could not be written")
             letters.append(Failure("internal", passing=False))
-    return letters
+    return targets.opened(reader, address), letters
 
 
 @asynccontextmanager

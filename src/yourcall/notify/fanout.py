@@ -140,7 +140,7 @@ def _audience(
         ]
     goal = reader.get(Goal, goal_id) if audience == "owner" else None
     if goal and (owner := goal.submitted_by):
-        return [each for each in people if fold(owner) in (each.id, each.folded_name)]
+        return [person for person in people if person.id == owner]
     return [person for person in people if ADMIN in map(fold, person.roles)]
 
 

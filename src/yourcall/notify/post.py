@@ -1,7 +1,7 @@
 """Sends one letter to one address, on whichever channel that is."""
 
 from yourcall.model.addresses import Address, Channel
-from yourcall.notify import routing, targets
+from yourcall.notify import routing
 from yourcall.notify.channels import mail, services, webhook
 from yourcall.notify.channels.chat import Chat
 from yourcall.notify.channels.outside import Http
@@ -9,6 +9,7 @@ from yourcall.notify.channels.slack import Slack
 from yourcall.notify.channels.telegram import Telegram
 from yourcall.notify.failures import Failure
 from yourcall.notify.letters import Letter
+from yourcall.notify.targets import Target
 from yourcall.settings.server import Settings
 
 
@@ -21,12 +22,13 @@ class Post:
         if settings.notify.slack:
             self.chats["slack"] = Slack(settings.notify, self._http)
 
-    async def send(self, address: Address, letter: Letter) -> str | None:
+    async def send(self, address: Address, target: Target | Failure, letter: Letter) -> str | None:
         """Raises `Failure`. Returns a reference to a chat message."""
         settings, channel = self._settings, address.channel
         if lacks := routing.lacking(settings.notify, channel):
             raise Failure("not_set_up", lacks, passing=False)
-        target = targets.opened(settings, address)
+        if isinstance(target, Failure):
+            raise target
         if chat := self.chats.get(channel):
             if letter.replaces is None:
                 return await chat.send(target.address, letter.message)

@@ -155,19 +155,19 @@ def remove_address(tx: Transaction, caller: Caller, body: OfAddress) -> dict[str
 async def test_address(store: Store, caller: Caller, body: OfAddress) -> AddressView:
     """Send a test now, whatever the hour. The reply's `problem` is null if it was taken."""
 
-    def begin(tx: Transaction) -> tuple[Address, Letter]:
+    def begin(tx: Transaction) -> tuple[Address, targets.Target | Failure, Letter]:
         address = _address(tx, caller, body.address_id)
         tests = [at for at in address.tests if at > tx.now - rounds.BURST_WINDOW]
         if len(tests) >= _TESTS_A_MINUTE:
             raise RateLimited("Too many tests. Wait a minute.", why="many_tests", retry_after=60)
         tx.update(address, tests=[*tests, tx.now])
-        return replace(address), Writer(tx, address).test(new_id())
+        return replace(address), targets.opened(tx, address), Writer(tx, address).test(new_id())
 
-    address, letter = await store.write(begin)
+    address, target, letter = await store.write(begin)
     failures = []
     try:
         async with aclosing(Post(store.settings)) as post:
-            await post.send(address, letter)
+            await post.send(address, target, letter)
     except Failure as failure:
         failures.append(failure)
 
@@ -207,7 +207,8 @@ def _put(tx: Transaction, caller: Caller, person: Account, checked: _Checked) ->
     entry = checked.entry
     id_ = derived_id(person.id, entry.channel, entry.address)
     earlier = tx.get(Address, id_)
-    secret = entry.secret or (targets.opened(tx.settings, earlier).secret if earlier else "")
+    kept = targets.opened(tx, earlier) if earlier else None
+    secret = entry.secret or (kept.secret if isinstance(kept, targets.Target) else "")
     made = webhook.new_secret() if entry.channel == "webhook" and not secret else ""
     book.put(
         tx,

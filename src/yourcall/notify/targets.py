@@ -10,12 +10,19 @@ import httpx2
 import msgspec
 
 from yourcall.model.addresses import CHATS, Address, Channel
-from yourcall.model.errors import Forbidden, Invalid
+from yourcall.model.errors import Forbidden, Invalid, VaultLocked
+from yourcall.model.secrets import Secret
 from yourcall.model.values import encode
 from yourcall.notify import routing
 from yourcall.notify.channels import services, webhook
+from yourcall.notify.failures import Failure
 from yourcall.settings.server import Settings
+from yourcall.store import secrets
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+from yourcall.vault import sealing
 
+_SEALED = ("webhook", "apprise", "ntfy", "fcm")
 _EMAIL = re.compile(r"[\w.!#$%&'*+/=^`{|}~-]+@[\w-]+(\.[\w-]+)*")
 # What these providers hand out, and how Apprise spells it.
 _NATIVE = {
@@ -80,12 +87,23 @@ def checked_secret(secret: str) -> str:
     )
 
 
-def sealed(settings: Settings, address_id: str, target: Target) -> str:
-    return encode(target).decode()
+def store(tx: Transaction, address: Address, target: Target | None) -> None:
+    """Only what is a credential is sealed, so that a lost key stops no email, call or chat."""
+    if address.secret_id:
+        secrets.delete(tx, address.secret_id)
+    if target and address.channel in _SEALED:
+        sealed = sealing.seal(tx, None, f"{address.channel} address", encode(target).decode())
+        tx.update(address, secret_id=sealed.id)
 
 
-def opened(settings: Settings, address: Address) -> Target:
-    return msgspec.json.decode(address.target, type=Target)
+def opened(reader: Reader, address: Address) -> Target | Failure:
+    if address.secret_id is None:
+        return Target(address.shown)
+    try:
+        text = sealing.unseal(reader.settings, reader.need(Secret, address.secret_id))
+    except VaultLocked:
+        return Failure("sealed", passing=True)
+    return msgspec.json.decode(text, type=Target)
 
 
 def _hinted(secret: str) -> str:

@@ -5,9 +5,9 @@ from dataclasses import fields
 
 from yourcall.model import quorum
 from yourcall.model.states import Level
-from yourcall.model.templates import shorten, visible
+from yourcall.model.templates import shorten
 from yourcall.model.values import Json, derived_id, encode
-from yourcall.story import cards, notices, requests
+from yourcall.story import notices, progress, requests
 from yourcall.story.blocks import Block
 from yourcall.story.cards import Card, Choice
 from yourcall.story.catalogue import Words
@@ -18,7 +18,7 @@ _ROOM = 2200  # UTF-16 units of details; with the rest, within Telegram's 4096
 _LARGEST_REQUEST = 100_000
 _MOST_BUTTONS = 10
 _LONGEST_LABEL = 30
-_TEXT_PARTS = {"title", "text", "facts", "items", "tone"}
+_TEXT_PARTS = {"title", "text", "facts", "items", "links", "tone"}
 
 
 class Offer:
@@ -36,9 +36,14 @@ class Offer:
         if not self.is_whole:
             self.details, self.numbered = [], False
             plain = [choice for choice in plain if choice.tone == "danger"]
+        self.hints = [] if self.is_whole else [words("chat.too_long")]
+        if request.get("otp_required"):
+            plain = [each for each in plain if each.answer.get("decision") not in quorum.AGREEING]
+            self.hints.append(words("chat.needs_code"))
         self.choices = {derived_id(choice.answer)[:12]: choice for choice in plain}
-        typed = [choice for choice in card.choices if _takes_a_reply(choice)]
-        self.by_reply = typed[0] if len(typed) == 1 and self.is_whole else None
+        self.by_reply = _by_reply(card.choices) if self.is_whole else None
+        if self.is_whole:
+            self.hints += _hints(words, card.choices, self.by_reply)
 
 
 def with_card(words: Words, message: Message, request: Json, confirming: str = "") -> Message:
@@ -59,44 +64,30 @@ def with_card(words: Words, message: Message, request: Json, confirming: str = "
         label = shorten(" ".join(choice.label.split()), _LONGEST_LABEL)
         label = f"{number}. {label}" if offer.numbered else label
         message.buttons.append(Button(label, f"{id_}:{key}", choice.tone))
-    if not offer.is_whole:
-        message.details.append(Piece(words("chat.too_long")))
-    elif reply := offer.by_reply:
-        hint = "chat.reply_for" if "decision" in reply.answer else "chat.reply_to_answer"
-        message.details.append(Piece(words(hint, choice=reply.label)))
-    elif not message.buttons:
-        message.details.append(Piece(words("error.page_only")))
+    gap = [""] if offer.hints and offer.details else []
+    message.details += map(Piece, gap + offer.hints)
     return message
 
 
 def request_message(words: Words, request: Json, now: int, confirming: str = "") -> Message:
     """The request as it now stands."""
-    goal = {"title": request["goal_title"], "agent": request["agent"], "status": None}
+    goal = {"title": request["goal_title"], "agent": request["agent"]}
     kind = "asked" if request["status"] == "pending" else "settled"
     urgency: Level = request["urgency"] if kind == "asked" else "low"
     message = notices.tell(words, notices.Facts(kind, urgency, {}, goal, request, None), "", now)
     return with_card(words, message, request, confirming)
 
 
-def progress(words: Words, reports: Sequence[Json], more: bool, public_url: str) -> Message:
-    """`reports` are the status of each open goal."""
+def overview(words: Words, page: Json, public_url: str, now: int) -> Message:
+    """`page` is the status of the open goals."""
+    reports, more = page["goals"], page["next_cursor"] is not None
     title = words("chat.progress" if reports else "chat.no_goals")
     message = Message(title, [], f"{public_url}/goals", words("chat.open_goals"))
     for report in reports:
-        goal, items = report["goal"], report.get("work_items") or {}
-        parts = [words(f"goal_status.{'interrupted' if goal['interrupted'] else goal['status']}")]
-        if items.get("total"):
-            parts.append(words("chat.items", done=items["done"], count=items["total"]))
-        elif goal["actions"]:
-            parts.append(words("chat.steps", done=goal["actions_completed"], count=goal["actions"]))
-        if used := (report.get("budget") or {}).get("percentage_used"):
-            parts.append(words("chat.budget", percent=round(used)))
-        if at := report.get("estimated_completion"):
-            parts.append(words("chat.estimate", moment=words.moment(at)))
-        message.details.append(Piece(shorten(visible(goal["title"], lines=False), 80), "bold"))
-        message.details.append(Piece(" · ".join(parts)))
+        message.details.append(Piece(notices.one_line(report["goal"]["title"], 80), "bold"))
+        message.details += map(Piece, progress.lines(words, report, now))
         for issue in report["blocking_issues"][:2]:
-            what = shorten(cards.headline(words, issue), 80)
+            what = shorten(notices.what(words, issue), 80)
             message.details.append(Piece(words("chat.waiting_for", what=what)))
     if more:
         message.details.append(Piece(words("chat.more_goals")))
@@ -117,6 +108,8 @@ def _details(words: Words, request: Json, card: Card) -> Iterator[Piece]:
         if block.text:
             yield Piece(_marked(block.text))
         yield from (Piece(f"• {_marked(item)}") for item in block.items)
+        for link in block.links:
+            yield Piece(link.url if link.label == link.url else f"{link.label}: {link.url}")
         for fact in block.facts:
             yield Piece(
                 f"{fact.label}:" if fact.is_code else f"{fact.label}: {_marked(fact.value)}"
@@ -149,7 +142,30 @@ def _is_text(block: Block) -> bool:
     return not any(getattr(block, name) for name in others)
 
 
-def _takes_a_reply(choice: Choice) -> bool:
-    """One field of ordinary text, and no risk that a stray reply lets something run."""
-    is_text = [field.control in ("line", "text") for field in choice.form] == [True]
-    return is_text and choice.answer.get("decision") not in (*quorum.AGREEING, "happened")
+def _has_secret(choice: Choice) -> bool:
+    return any(field.control == "secret" for field in choice.form)
+
+
+def _by_reply(choices: Sequence[Choice]) -> Choice | None:
+    """The one choice that is a single text, unless a stray reply could let something run, or what
+    is asked for is a secret."""
+    found = [
+        choice
+        for choice in choices
+        if [field.control in ("line", "text") for field in choice.form] == [True]
+        and choice.answer.get("decision") not in (*quorum.AGREEING, "happened")
+    ]
+    wants_secret = any(_has_secret(choice) and not choice.opener for choice in choices)
+    return found[0] if len(found) == 1 and not wants_secret else None
+
+
+def _hints(words: Words, choices: Sequence[Choice], reply: Choice | None) -> Iterator[str]:
+    """How to give the answers that have no button."""
+    if reply:
+        hint = "chat.reply_for" if "decision" in reply.answer else "chat.reply_to_answer"
+        yield words(hint, choice=reply.label)
+    for choice in choices:
+        if _has_secret(choice):
+            yield words("chat.no_secrets")
+        elif choice.form and choice is not reply and not choice.opener:
+            yield words("chat.page_for", choice=choice.label)

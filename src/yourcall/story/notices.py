@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from yourcall.model.clock import DAY
 from yourcall.model.states import Level, highest
 from yourcall.model.templates import shorten, visible
 from yourcall.model.values import Json
@@ -109,7 +110,8 @@ def test(words: Words, name: str, public_url: str) -> Message:
 
 def _title(words: Words, facts: Facts, values: dict[str, str]) -> str:
     """The most exact wording that there is, and that the facts can fill."""
-    variant = facts.data.get("outcome") or facts.data.get("status") or facts.goal["status"]
+    data = facts.data
+    variant = "missed" if data.get("missed") else data.get("outcome") or data.get("status")
     for key in (f"{facts.kind}_{variant}", facts.kind):
         try:
             return words(f"notice_title.{key}", **values)
@@ -141,7 +143,7 @@ def _check_in(words: Words, facts: Facts) -> list[str]:
         "used": since.get("budget_used") or None,
         "now": data.get("current_status"),
         "next": data.get("next_milestone"),
-        "left": data.get("estimated_days_remaining"),
+        "left": words.span(days * DAY) if (days := data.get("estimated_days_remaining")) else None,
     }
     told = [
         words(f"check_in_notice.{name}", count=value, text=one_line(value))

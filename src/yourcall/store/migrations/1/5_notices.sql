@@ -41,7 +41,7 @@ CREATE TABLE addresses (
     person_id TEXT NOT NULL REFERENCES accounts (id),
     channel TEXT NOT NULL,
     shown TEXT NOT NULL,
-    target TEXT NOT NULL,
+    secret_id TEXT,
     created_at BIGINT NOT NULL,
     enabled BOOLEAN NOT NULL,
     trusted BOOLEAN NOT NULL,
