@@ -1,5 +1,6 @@
 import sqlite3
 import time
+from collections import Counter
 from contextlib import closing
 from email.utils import formatdate
 
@@ -154,8 +155,12 @@ def test_killing_the_server_in_the_middle_of_delivery_loses_nothing(machine, rec
     until(lambda: not receiver.script)
     machine.serve()
     until(lambda: {each["request"]["id"] for each in receiver.told()} == asked)
-    ids = [call.headers["webhook-id"] for call in receiver.calls]
-    assert len(set(ids)) == 12 and all(ids.count(call.headers["webhook-id"]) > 1 for call in lost)
+
+    def tries():
+        return Counter(call.headers["webhook-id"] for call in receiver.calls.copy())
+
+    until(lambda: all(tries()[call.headers["webhook-id"]] > 1 for call in lost))
+    assert len(tries()) == 12
 
 
 def test_two_servers_on_one_database_send_each_message_once(open_shop, cluster, stack):

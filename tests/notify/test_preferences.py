@@ -68,6 +68,8 @@ def test_addresses_are_taken_as_people_type_them_or_refused_with_an_example(open
     ]:
         with pytest.raises(Invalid, match=f"The {channel} address must be"):
             shop.add(channel, typed)
+    with pytest.raises(Invalid, match="not 'urgent'"):
+        shop.add("email", "ann@example.com", for_urgency=[" Low ", "Urgent"])
     with pytest.raises(Invalid, match="linked from the chat"):
         shop.add("telegram", "501")
 
@@ -148,5 +150,9 @@ def test_the_examples_of_the_manual_are_accepted(open_shop, tmp_path, monkeypatc
     (tmp_path / "yourcall.toml").write_text(blocks("docs/notifications.md", "toml")[0])
     monkeypatch.setenv("YOURCALL_SMTP_PASSWORD", "from the environment")
     assert settings.load(tmp_path).notify.smtp.password == "from the environment"
+    monkeypatch.setenv("YOURCALL_TELEGRAM_BOT_TOKEN", "12:sec ret")
+    with pytest.raises(Invalid, match="`bot_token` must be ASCII") as refusal:
+        settings.load(tmp_path)
+    assert "sec ret" not in str(refusal.value)
     document = json.loads(blocks("docs/notifications.md", "json")[0])
     assert len(open_shop().put("notifications", **document)["addresses"]) > 5

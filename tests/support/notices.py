@@ -52,6 +52,8 @@ class StandIn:
                 url, size = urlsplit(self.path), int(self.headers["content-length"])
                 headers = {name.lower(): value for name, value in self.headers.items()}
                 call = Call(url.path, dict(parse_qsl(url.query)), headers, self.rfile.read(size))
+                if len(call.body) < size:  # the sender was killed
+                    raise ConnectionResetError
                 status, body, *more = stand_in.serve(call)
                 content = json.dumps(body).encode()
                 self.send_response(status)

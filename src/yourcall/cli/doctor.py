@@ -76,10 +76,11 @@ def _run(check: Callable[[], Iterator[Finding]]) -> list[Finding]:
 
 
 def _ask_server(found: dict[str, list[Finding]]) -> Iterator[Finding]:
-    try:
-        found |= msgspec.convert(person_api().get("/doctor"), dict[str, list[Finding]])
-    except (Unauthorized, Forbidden):
-        yield finding("warning", "needs_admin")
+    if os.environ.get("YOURCALL_TOKEN") or sys.stdin.isatty():  # else nobody is there to ask
+        with suppress(Unauthorized, Forbidden):
+            found |= msgspec.convert(person_api().get("/doctor"), dict[str, list[Finding]])
+            return
+    yield finding("warning", "needs_admin")
 
 
 def _padded(text: str, width: int) -> str:

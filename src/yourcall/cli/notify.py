@@ -48,7 +48,7 @@ def set_(file: str, person: str, as_json: bool) -> None:
 @json_option
 def add(channel: str, address: str, urgencies: str | None, person: str, as_json: bool) -> None:
     """Add an address."""
-    chosen = re.findall(r"\w+", urgencies.lower()) if urgencies else None
+    chosen = re.findall(r"\w+", urgencies) if urgencies else None
     path = f"/accounts/{segment(person)}/addresses"
     added = person_api().post(path, channel=channel, address=address, for_urgency=chosen)
     print_json(added) if as_json else _print_address(added)

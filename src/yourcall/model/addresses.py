@@ -17,7 +17,7 @@ CHANNELS: tuple[Channel, ...] = get_args(Channel)
 CHATS: tuple[ChatChannel, ...] = get_args(ChatChannel)
 ADDRESSES_CHANGED = "notifications_changed"
 
-Urgencies = Annotated[list[Level | Literal["all"]], Meta(max_length=5)]
+Urgencies = Annotated[list[Name], Meta(max_length=5)]  # levels, or "all"
 
 
 class Problem(msgspec.Struct, frozen=True):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from yourcall.model.accounts import Account
+from yourcall.model.accounts import Account, fold
 from yourcall.model.addresses import (
     ADDRESSES_CHANGED,
     Address,
@@ -31,7 +31,12 @@ def contact_of(tx: Transaction, person_id: str, language: Language | None = None
 
 
 def levels(chosen: Urgencies | None) -> list[Level] | None:
-    return None if chosen is None else [each for each in LEVELS if {each, "all"} & {*chosen}]
+    if chosen is None:
+        return None
+    given = set(map(fold, chosen))
+    if unknown := given - {*LEVELS, "all"}:
+        raise Invalid(f"`for_urgency` takes {', '.join(LEVELS)} or all, not {min(unknown)!r}.")
+    return [level for level in LEVELS if level in given or "all" in given]
 
 
 def put(

@@ -175,7 +175,8 @@ class Courier:
 def _write_all(reader: Reader, job: Job) -> tuple[Target | Failure, list[Written]]:
     if (address := reader.get(Address, job.address.id)) is None:  # removed just now
         return Target(""), [Failure("removed", passing=False)] * len(job.parcels)
-    writer, letters = Writer(reader, address), list[Written]()
+    writer = Writer(reader, address, [parcel[0] for parcel in job.parcels])
+    letters: list[Written] = []
     for parcel in job.parcels:
         try:
             letters.append(writer.letter(parcel))

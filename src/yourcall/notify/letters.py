@@ -1,5 +1,6 @@
 """A parcel of deliveries, written out in its reader's language as things stand now."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from yourcall.model.accounts import Account
@@ -12,6 +13,7 @@ from yourcall.model.requests import Request, request_view
 from yourcall.model.states import LEVELS
 from yourcall.model.templates import Language, fill
 from yourcall.model.values import Json
+from yourcall.store import outbox
 from yourcall.store.reader import Reader
 from yourcall.story import chat, notices
 from yourcall.story.catalogue import Words
@@ -29,9 +31,11 @@ class Letter(NamedTuple):
 
 
 class Writer:
-    """Writes to one address."""
+    """Writes to one address. What the `coming` deliveries are about is read in two queries."""
 
-    def __init__(self, reader: Reader, address: Address) -> None:
+    def __init__(self, reader: Reader, address: Address, coming: Sequence[Delivery] = ()) -> None:
+        self._goals = outbox.goals_of(reader, coming)
+        self._requests = outbox.small_requests_of(reader, coming)
         self._reader, self._url = reader, reader.settings.public_url
         self._is_chat = address.channel in CHATS
         self._person = reader.need(Account, address.person_id)
@@ -76,8 +80,9 @@ class Writer:
 
     def _facts(self, delivery: Delivery) -> Facts | None:
         reader = self._reader
-        goal = reader.get(Goal, delivery.goal_id)
-        request = reader.get(Request, delivery.request_id) if delivery.request_id else None
+        goal = self._goals.get(delivery.goal_id) or reader.get(Goal, delivery.goal_id)
+        id_ = delivery.request_id
+        request = (self._requests.get(id_) or reader.get(Request, id_)) if id_ else None
         is_open = request is not None and request.ended_at is None
         if goal is None or (delivery.needs_open_request and not is_open):
             return None

@@ -1,6 +1,7 @@
 """How the server reaches each provider. People's own addresses are in the database."""
 
 import os
+import re
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
@@ -11,35 +12,47 @@ from msgspec import Meta
 
 from yourcall.model.values import Body, Json
 
-Word = Annotated[str, Meta(pattern=r"^[!-~]+\Z")]  # it goes into a URL or a header
+_WORDS = ("host", "url", "token", "bot_token", "app_token", "account_sid", "auth_token")
 
 
 class Provider(Body, frozen=True):
+    def __post_init__(self) -> None:
+        for name in _WORDS:  # each goes into a URL or a header
+            if (value := getattr(self, name, None)) is not None and not re.fullmatch(
+                "[!-~]+", value
+            ):
+                raise ValueError(f"`{name}` must be ASCII, not empty, and without spaces")
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}(…)"  # it holds credentials
 
 
 class Smtp(Provider, frozen=True):
-    host: Word
-    sender: Annotated[str, Meta(pattern=r"^[^\r\n]+@[^\r\n]+\Z")]
+    host: str
+    sender: str
     port: Annotated[int, Meta(ge=1, le=65535)] | None = None
     security: Literal["starttls", "tls", "none"] | None = None
     username: str | None = None
     password: str = ""
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not re.fullmatch(".+@.+", self.sender) or not self.sender.isprintable():
+            raise ValueError("`sender` must be an address such as yourcall@example.com")
+
 
 class Telegram(Provider, frozen=True):
-    bot_token: Word
+    bot_token: str
 
 
 class Slack(Provider, frozen=True):
-    bot_token: Word
-    app_token: Word
+    bot_token: str
+    app_token: str
 
 
 class Twilio(Provider, frozen=True):
-    account_sid: Word
-    auth_token: Word
+    account_sid: str
+    auth_token: str
     sender: str
 
 
@@ -51,8 +64,8 @@ class Fcm(Provider, frozen=True):
 
 
 class Ntfy(Provider, frozen=True):
-    url: Word = "https://ntfy.sh"
-    token: Word | None = None
+    url: str = "https://ntfy.sh"
+    token: str | None = None
 
 
 class Notify(Body, frozen=True):

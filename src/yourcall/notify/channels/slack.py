@@ -4,7 +4,8 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
+from urllib.parse import urlsplit
 from xml.sax.saxutils import escape, unescape
 
 import msgspec
@@ -16,6 +17,7 @@ from yourcall.notify.channels.chat import Heard, pieces
 from yourcall.notify.channels.outside import Http, unlogged
 from yourcall.notify.failures import Failure, unreachable
 from yourcall.settings.notify import Notify
+from yourcall.settings.places import LOOPBACK
 from yourcall.story.notices import Message
 
 _PASSING = {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable"}
@@ -51,11 +53,12 @@ class Slack:
         self, hear: Callable[[Heard], Awaitable[None]], connected: Callable[[], None]
     ) -> None:
         opened = await self._call("apps.connections.open", self._tokens.app_token)
+        proxy: Literal[True] | None = None if urlsplit(opened["url"]).hostname in LOOPBACK else True
         # Slack wants each envelope acknowledged within 3 seconds, so none waits for a reply.
         hearing: set[asyncio.Future[None]] = set()
         try:
             with unlogged():
-                async with connect(opened["url"], close_timeout=1) as socket:
+                async with connect(opened["url"], proxy=proxy, close_timeout=1) as socket:
                     async for frame in socket:
                         envelope = msgspec.json.decode(frame)
                         if "envelope_id" in envelope:
