@@ -25,7 +25,7 @@ async def _show(visit: Visit, status: int = 200, **values: object) -> Response:
     hours = preferences["quiet_hours"] or QuietHours(enabled=False)
     shown = {
         "hours": hours,
-        "zone": hours.timezone or visit.words.zone or "",
+        "zone": hours.timezone or str(visit.words.zone or ""),
         "lowered": {level: quiet.lowered(hours, level) for level in _LOWERED},
         "levels": LEVELS,
         "chats": CHATS,
