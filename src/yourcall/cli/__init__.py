@@ -25,6 +25,7 @@ _NAMES_BY_MODULE = {
     "submit": "submit",
     "vault": "vault",
     "worker": "worker",
+    "workflow": "workflow",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import re
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from importlib import import_module
 from pathlib import Path
 
@@ -12,28 +14,81 @@ import click
 
 from yourcall.model.errors import Invalid
 
+model_option = click.option(
+    "--model", envvar="YOURCALL_MODEL", help="Such as openai:gpt-5. Or set YOURCALL_MODEL."
+)
+
 
 @click.command()
-@click.argument("modules", nargs=-1, required=True, metavar="MODULE...")
+@click.argument("modules", nargs=-1, metavar="[MODULE]...")
+@model_option
+@click.option(
+    "--agent",
+    "folder",
+    type=click.Path(path_type=Path),
+    help="Give submitted goals to the built-in agent, which works in this folder.",
+)
+@click.option("--gate", "gates", multiple=True, metavar="NAME=COMMAND", help="The agent's check.")
+@click.option("--pass-env", multiple=True, metavar="NAME", help="Let its commands see a variable.")
 @click.option("--concurrency", default=32, type=click.IntRange(1), show_default=True)
-def worker(modules: tuple[str, ...], concurrency: int) -> None:
-    """Run the handlers and actions of each MODULE, which is a dotted name or a .py file."""
+def worker(
+    modules: tuple[str, ...],
+    model: str | None,
+    folder: Path | None,
+    gates: tuple[str, ...],
+    pass_env: tuple[str, ...],
+    concurrency: int,
+) -> None:
+    """Run the handlers and actions of each MODULE, which is a dotted name or a .py file.
+
+    With a model, it also runs the agent and vote steps of workflows.
+    """
     from yourcall.worker.shells import AsyncWorker
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    working = AsyncWorker(*offered_by(modules), concurrency=concurrency)
+    if not (modules or model or folder):
+        raise click.UsageError("Give a MODULE, --model or --agent.")
+    if (gates or pass_env) and not folder:
+        raise click.UsageError("--gate and --pass-env need --agent.")
+    offered, workers = offered_by(modules), []
+    if model or folder:
+        from yourcall.llm.models import resolve
+        from yourcall.worker.steps import model_steps
+
+        offered += model_steps(resolve(model))
+    if folder:
+        from yourcall.agent.work import built_in_agent
+
+        agent = built_in_agent(folder, model, gates=_named(gates), pass_env=pass_env)
+        workers.append(AsyncWorker(agent, concurrency=1))  # its goals share one folder
+    workers.append(AsyncWorker(*offered, concurrency=concurrency))
 
     async def main() -> None:
         stop, loop = asyncio.Event(), asyncio.get_running_loop()
         for signum in (signal.SIGINT, signal.SIGTERM):
             signal.signal(signum, lambda *_: loop.call_soon_threadsafe(stop.set))
-        async with working:
-            click.echo(f"yourcall is working on: {', '.join(working.handlers)}")
+        async with AsyncExitStack() as stack:
+            for each in workers:
+                await stack.enter_async_context(each)
+            taken = ", ".join(name for each in workers for name in each.handlers)
+            click.echo(f"yourcall is working on: {taken}")
             await stop.wait()
             for signum in (signal.SIGINT, signal.SIGTERM):  # a second one does not wait
                 signal.signal(signum, signal.SIG_DFL)
 
     asyncio.run(main())
+
+
+def _named(gates: Sequence[str]) -> dict[str, str]:
+    named = {}
+    for gate in gates:
+        parts = re.fullmatch(r"\s*(\w[\w -]*?)\s*=\s*(\S.*)", gate, re.DOTALL)
+        if parts is None or parts[1] in named:
+            raise click.UsageError(
+                f'--gate {gate!r} needs a name of its own, as in "tests=pytest".'
+            )
+        named[parts[1]] = parts[2]
+    return named
 
 
 def offered_by(modules: Sequence[str]) -> list[object]:

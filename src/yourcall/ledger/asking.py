@@ -66,7 +66,8 @@ def open_request(
         "expires_at": iso(expires_at),
         "digest": digest[:32],
     }
-    tx.record(goal, "human_interaction_required", request.id, data | (announce or {}))
+    data |= announce or {}
+    tx.record(goal, "human_interaction_required", request.id, data, data.get("node_id"))
     journal.tell(tx, goal, "asked", "answerers", urgency, request)
     if request.roles or request.assignees:
         _flag_unheld(tx, goal, request)

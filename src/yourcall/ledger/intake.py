@@ -67,7 +67,7 @@ def open_goal(tx: Transaction, caller: Caller, body: NewGoal) -> Opened:
     goal_id = derived_id(caller.id, bool(body.key), repeatable) if repeatable else new_id()
     goal = tx.get(Goal, goal_id) if repeatable else None
     if goal is None:
-        goal = _create(tx, caller, goal_id, body, usual_time)
+        goal = create(tx, caller, goal_id, body, usual_time)
     elif not body.key and goal.title != body.title:
         raise Conflict("This Idempotency-Key was already used for a different goal.")
     elif body.key and not caller.is_person:
@@ -85,7 +85,7 @@ def open_goal(tx: Transaction, caller: Caller, body: NewGoal) -> Opened:
     }
 
 
-def _create(
+def create(
     tx: Transaction, caller: Caller, goal_id: str, body: NewGoal, usual_time: int | None
 ) -> Goal:
     agent = None if caller.is_person else caller

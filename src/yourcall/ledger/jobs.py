@@ -93,15 +93,32 @@ def _is_news(tx: Transaction, goal: Goal, name: str, subject: str) -> bool:
     return name not in _ROUTINE and (request is None or request.ended_at is not None)
 
 
-def fail(tx: Transaction, goal: Goal, job: Job, error: str, *, may_retry: bool) -> None:
+def fail(
+    tx: Transaction,
+    goal: Goal,
+    job: Job,
+    error: str,
+    *,
+    may_retry: bool = False,
+    has_caller: bool = False,
+) -> None:
     tx.update(job, failures=job.failures + 1, error=error)
     if may_retry and job.failures <= job.retries and not goal.has_ended:
         pause = _FIRST_RETRY_SECONDS * 4 ** min(job.failures - 1, 4)
         move(tx, goal, job, JobStatus.WAITING, due_at=tx.now + millis(pause))
-    elif goal.submitted_by and job.node_id is None and goal.status is GoalStatus.ACTIVE:
-        # Nobody will call it again, so it is kept for the person to resume.
-        goals.pause(tx, goal, goal.agent_name or job.handler)
-        move(tx, goal, job, JobStatus.WAITING, failures=0, losses=0)
+        return
+    if job.node_id or goal.has_ended:
+        move(tx, goal, job, JobStatus.FAILED)
+        return
+    journal.count_time(tx, goal)
+    tx.update(goal, interrupted=error)
+    tx.record(goal, "goal_interrupted", goal.id, {})
+    if not has_caller:
+        journal.tell(tx, goal, "goal_trouble", "owner", "medium")
+    if goal.submitted_by:  # nobody will call it again, so it is kept for the person to resume
+        if goal.status is GoalStatus.ACTIVE:
+            goals.pause(tx, goal, goal.agent_name or job.handler)
+        put_to_sleep(tx, goal, job, {})
     else:
         move(tx, goal, job, JobStatus.FAILED)
 
@@ -112,22 +129,18 @@ def lose(tx: Transaction, goal: Goal, job: Job) -> None:
     if job.losses < _MOST_LOSSES:
         make_ready(tx, goal, job)
         return
-    error = f"{job.losses} workers in a row went silent while they ran {job.handler}."
-    tx.update(goal, interrupted=error)
-    tx.record(goal, "goal_interrupted", goal.id, {})
-    fail(tx, goal, job, error, may_retry=False)
+    fail(tx, goal, job, f"{job.losses} workers in a row went silent while they ran {job.handler}.")
 
 
 def serve_due(tx: Transaction, limit: int) -> int:
     due = jobs.due(tx, tx.now, limit)
-    served = jobs.served_queues(tx) if due else set()
     told = set()
     for job in due:
         goal = tx.need(Goal, job.goal_id)
         tx.update(job, due_at=None)
         if job.status is JobStatus.WAITING:
             make_ready(tx, goal, job)
-        elif job.queue and job.queue not in served and goal.id not in told:
+        elif job.queue and goal.id not in told and job.queue not in jobs.served_queues(tx, goal):
             told.add(goal.id)
             tx.record(goal, "no_worker", job.id, {"handler": job.handler}, job.node_id)
             journal.tell(tx, goal, "no_worker", "owner", "medium", data={"handler": job.handler})
@@ -139,7 +152,7 @@ def react(tx: Transaction, goal: Goal, event: Event) -> None:
         return
     if event.name == "goal_created" and not goal.has_jobs:
         make_ready(tx, goal, add(tx, goal, derived_id(goal.id, SUBMITTED), SUBMITTED, {}))
-    elif event.subject == goal.id:
+    elif event.name in ("goal_state", "goal_claimed", "priority_changed"):
         _follow_goal(tx, goal, event)
     sleepers = tx.get(Sleepers, event.subject, within=goal)
     if sleepers and _is_news(tx, goal, event.name, event.subject):

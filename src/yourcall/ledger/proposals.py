@@ -44,7 +44,7 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
     if goal.secret_ids:
         body, call = _masked(tx, goal, body)
     else:
-        call = _call_key(tx, goal, body)
+        call = call_key(tx, goal, body)
     first = tx.get(Action, f"{call}-1", within=goal)
     action = tx.need(Action, f"{call}-{first.attempts}") if first else None
     fields = zip(Definition.__struct_fields__, _definition_fields(body), strict=True)
@@ -71,12 +71,12 @@ def _masked(tx: Transaction, goal: Goal, body: Proposal) -> tuple[Proposal, str]
     body = credentials.masked_body(tx, goal, body, "intent", "outcome", "rationale")
     for arguments in credentials.as_ever_masked(tx, goal, body.arguments):
         masked = replace(body, arguments=arguments)
-        if tx.get(Action, f"{(call := _call_key(tx, goal, masked))}-1", within=goal):
+        if tx.get(Action, f"{(call := call_key(tx, goal, masked))}-1", within=goal):
             break
     return masked, call
 
 
-def _call_key(tx: Transaction, goal: Goal, body: Proposal) -> str:
+def call_key(tx: Transaction, goal: Goal, body: Proposal) -> str:
     parent = None
     if body.parent_id is not None:
         parent = tx.get(Action, body.parent_id, within=goal)

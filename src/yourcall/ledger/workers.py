@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypedDict
 import msgspec
 from msgspec import Meta
 
-from yourcall.ledger import gate, goals, intake, jobs
+from yourcall.ledger import credentials, gate, goals, intake, jobs
 from yourcall.model.accounts import Caller
 from yourcall.model.clock import iso
 from yourcall.model.commands import COMMANDS, command
@@ -38,9 +38,10 @@ class OfWorker(Body, frozen=True):
 
 class Heartbeat(OfWorker, frozen=True):
     handlers: Annotated[list[Name], Meta(min_length=1, max_length=1000)]
+    goal_id: Id | None = None  # if it works for this goal alone
 
 
-class Claim(Heartbeat, frozen=True):
+class Claim(Heartbeat, frozen=True, kw_only=True):
     lease: Key  # any id. Sending it again repeats the same claim
     limit: Annotated[int, Meta(ge=1, le=100)] = 1
     wait: float = 0
@@ -84,6 +85,7 @@ class Release(Leased, frozen=True):
     result: Any = None
     error: Text | None = None
     retry: bool = False
+    has_caller: bool = False  # who was given the error, so that nobody else need be told
     waits: Annotated[dict[Id, Count], Meta(max_length=10_000)] = {}
     request_id: Id | None = None
 
@@ -96,7 +98,8 @@ class Released(TypedDict):
 def renew_worker(tx: Transaction, caller: Caller, body: Heartbeat) -> Terms:
     """Say that a worker is alive, and keep its jobs. Send it every third of `lease_seconds`."""
     worker = _presence(tx, caller, body.worker_id)
-    tx.update(worker, queues=_queues(caller, body.handlers), due_at=gate.lease_end(tx))
+    queues = _queues(caller, body.handlers)
+    tx.update(worker, queues=queues, only_goal=body.goal_id, due_at=gate.lease_end(tx))
     return {"lease_seconds": tx.settings.lease_seconds}
 
 
@@ -134,7 +137,7 @@ def claim_jobs(tx: Transaction, caller: Caller, body: Claim) -> Claimed:
     """Lease ready jobs, by priority and then by age. With `wait`, hold on until there is one."""
     worker, queues = _presence(tx, caller, body.worker_id), _queues(caller, body.handlers)
     if not (claimed := stored.held_by(tx, worker.id, body.lease)):
-        claimed = stored.first_ready(tx, queues, body.limit)
+        claimed = stored.first_ready(tx, queues, body.goal_id, body.limit)
         for job in claimed:
             _lease(tx, caller, job, worker, body.lease, enters=True)
     if not claimed:
@@ -164,7 +167,8 @@ def call_handler(tx: Transaction, caller: Caller, body: NewJob) -> JobReply:
         return _standing(tx, job, body)
     opening = {name: getattr(body, name) for name in intake.NewGoal.__struct_fields__}
     goal = tx.need(Goal, intake.open_goal(tx, caller, intake.NewGoal(**opening))["goal_id"])
-    job = job or jobs.add(tx, goal, job_id, body.handler, body.arguments, run=body.run)
+    arguments = credentials.masked(tx, goal, body.arguments)
+    job = job or jobs.add(tx, goal, job_id, body.handler, arguments, run=body.run)
     tx.update(job, failures=0, losses=0)
     if body.worker_id and body.lease and not caller.is_person:
         if not jobs.must_stay_behind(tx, goal, job):
@@ -254,12 +258,14 @@ def release_job(tx: Transaction, caller: Caller, body: Release) -> Released:
         own = {subject: at for subject, at in body.waits.items() if _is_in(tx, goal, subject)}
         jobs.put_to_sleep(tx, goal, job, own)
         return {"status": job.status}
+    body = credentials.masked_body(tx, goal, body, "result", "error")
     if body.how == "done":
         jobs.move(tx, goal, job, JobStatus.DONE, result=body.result, error=body.error)
     elif body.how == "rejected":
         jobs.move(tx, goal, job, JobStatus.CANCELLED, error=body.error)
     else:
-        jobs.fail(tx, goal, job, body.error or "", may_retry=body.retry)
+        jobs.fail(tx, goal, job, body.error or "", may_retry=body.retry, has_caller=body.has_caller)
+        return {"status": job.status}
     # A workflow ends its own goal, and another job's goal is not done when this job is.
     if job.node_id is None and (body.how != "done" or not stored.open_in(tx, goal)):
         leaving = goals.Leave(goal_id=goal.id, how=body.how, error=body.error, run=job.run)

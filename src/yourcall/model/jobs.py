@@ -63,6 +63,7 @@ class Presence(Row, frozen=True, kw_only=True):
 
     table = "workers"
     queues: list[str]
+    only_goal: str | None = None
     due_at: int
 
 

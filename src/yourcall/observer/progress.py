@@ -15,7 +15,7 @@ from yourcall.model.items import WorkItem, percentage_done
 from yourcall.model.requests import Request, request_url
 from yourcall.model.values import Body, Id, Json, PageSize
 from yourcall.observer.paging import read_cursor, write_cursor
-from yourcall.store import attachments, events, goals, items, requests
+from yourcall.store import attachments, events, goals, items, jobs, requests
 from yourcall.store.reader import Reader
 
 _RECENT = 10
@@ -52,6 +52,7 @@ class Progress(TypedDict):
     estimated_completion: str | None
     recent_activity: list[Json]
     blocking_issues: list[Json]
+    no_worker_for: list[str]
     details: NotRequired[Json]
 
 
@@ -155,6 +156,7 @@ def _progress(reader: Reader, goal: Goal, details: bool) -> Progress:
         "blocking_issues": [
             _issue(reader, each) for each in requests.open_in(reader, goal, _RECENT)
         ],
+        "no_worker_for": jobs.unserved(reader, goal),
     }
     if details:
         files = attachments.of_goal(reader, goal)

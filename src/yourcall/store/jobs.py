@@ -23,9 +23,13 @@ def open_in(reader: Reader, goal: Goal) -> list[Job]:
     return reader.select(Job, "WHERE goal_id = ? AND ended_at IS NULL ORDER BY number", goal.id)
 
 
-def first_ready(reader: Reader, queues: Sequence[str], limit: int) -> list[Job]:
-    marks = ", ".join("?" * len(queues))
-    return reader.select(Job, f"WHERE queue IN ({marks}) ORDER BY rank LIMIT ?", *queues, limit)
+def first_ready(
+    reader: Reader, queues: Sequence[str], goal_id: str | None, limit: int
+) -> list[Job]:
+    where, params = f"queue IN ({', '.join('?' * len(queues))})", [*queues]
+    if goal_id:  # as an expression, so that the queues' index is the one that is used
+        where, params = f"{where} AND goal_id || '' = ?", [*params, goal_id]
+    return reader.select(Job, f"WHERE {where} ORDER BY rank LIMIT ?", *params, limit)
 
 
 def held_by(reader: Reader, worker_id: str, lease: str | None = None) -> list[Job]:
@@ -42,8 +46,9 @@ def workers_due(reader: Reader, by: int, limit: int) -> list[Presence]:
     return reader.select(Presence, "WHERE due_at <= ? ORDER BY due_at LIMIT ?", by, limit)
 
 
-def served_queues(reader: Reader) -> set[str]:
-    return {queue for worker in reader.select(Presence, "") for queue in worker.queues}
+def served_queues(reader: Reader, goal: Goal) -> set[str]:
+    workers = reader.select(Presence, "WHERE only_goal IS NULL OR only_goal = ?", goal.id)
+    return {queue for worker in workers for queue in worker.queues}
 
 
 def unserved(reader: Reader, goal: Goal) -> list[str]:
@@ -52,7 +57,7 @@ def unserved(reader: Reader, goal: Goal) -> list[str]:
         return []
     sql = "SELECT DISTINCT queue, handler FROM jobs WHERE goal_id = ? AND ended_at IS NULL"
     wanted = {queue: handler for queue, handler in reader.rows(sql, goal.id) if queue}
-    served = served_queues(reader) if wanted else ()
+    served = served_queues(reader, goal) if wanted else ()
     return sorted(handler for queue, handler in wanted.items() if queue not in served)
 
 

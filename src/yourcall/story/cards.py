@@ -65,7 +65,10 @@ def time_left(words: Words, request: Json, now: int) -> str:
 
 def if_unanswered(words: Words, request: Json) -> str:
     lapse = "overdue" if request["overdue"] else request["if_unanswered"]
-    return words(f"unanswered.{lapse}", fallback=spell(words, request.get(lapse)))
+    own = f"unanswered.{request['type']}_{lapse}"
+    return words(
+        own if words.has(own) else f"unanswered.{lapse}", fallback=spell(words, request.get(lapse))
+    )
 
 
 def ending(words: Words, request: Json) -> str:

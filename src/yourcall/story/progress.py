@@ -4,6 +4,7 @@ from yourcall.model.clock import HOUR, from_iso
 from yourcall.model.templates import visible
 from yourcall.model.values import Json
 from yourcall.story.catalogue import Words
+from yourcall.story.workers import no_worker
 
 
 def lines(words: Words, status: Json, now: int) -> list[str]:
@@ -21,6 +22,8 @@ def lines(words: Words, status: Json, now: int) -> list[str]:
         if goal["deadline"]:
             span = words.span(abs(from_iso(goal["deadline"]) - now) / 1000)
             told.append(words(f"progress.deadline_{goal['deadline_state'] or 'ahead'}", span=span))
+    if status["no_worker_for"]:
+        told.append(no_worker(words, status["no_worker_for"]))
     details = status.get("details", {})
     for item in details.get("work_items", ()):
         told.append(f"- {visible(item['title'], lines=False)}: {words('item.' + item['status'])}")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from yourcall.model.values import Json
-from yourcall.story import approvals, cards, escalations, forms, hand_offs, questions
+from yourcall.story import approvals, cards, escalations, forms, hand_offs, questions, reviews
 from yourcall.story.cards import Card, Choice, Teller
 from yourcall.story.catalogue import Words
 
@@ -16,6 +16,7 @@ TELLERS: dict[str, Teller] = {
     "budget_exhausted": escalations.budget_exhausted,
     "risk_boundary": escalations.risk_boundary,
     "goal_completed": hand_offs.goal_completed,
+    "review": reviews.review,
 }
 
 

@@ -44,7 +44,8 @@ async def enter(
         ending = await _on_a_thread(lambda: _blocking(fence, handler, wait))
     report = _report(fence, handler, ending)
     is_final = isinstance(ending.error, YourCallError) and not isinstance(ending.error, Unavailable)
-    if report["how"] == "interrupted" and (caller is None or caller.cancelled()):
+    report["has_caller"] = caller is not None and not caller.cancelled()
+    if report["how"] == "interrupted" and not report["has_caller"]:
         report["retry"] = not is_final
         trace = None if is_final else ending.error
         log.warning("%s failed: %s", handler.name, report["error"], exc_info=trace)

@@ -9,8 +9,16 @@ from yourcall.model.errors import Conflict, Pending
 from yourcall.model.jobs import JobReply
 from yourcall.model.values import Json, encode
 
-# These begin something. What only reports the past is recorded whoever says it.
-_FENCED = {"propose_action", "start_action", "refit_action", "file_request", "get_request"}
+# These begin something or wait. What only reports the past is recorded whoever says it.
+_FENCED = {
+    "propose_action",
+    "start_action",
+    "refit_action",
+    "file_request",
+    "get_request",
+    "plan_goal",
+    "report_item",
+}
 _ASK_AGAIN_SECONDS = 0.05
 
 

@@ -45,6 +45,7 @@ class AsyncWorker:
 
     `url`, `token` and `patience` are as for a client. It takes up to `concurrency` jobs at a time,
     and at its end gives those that are running `grace` seconds before it hands them back.
+    With `only_goal`, it takes no other goal's jobs.
     """
 
     def __init__(
@@ -55,12 +56,13 @@ class AsyncWorker:
         patience: float = 60,
         concurrency: int = 32,
         grace: float = 20,
+        only_goal: str | None = None,
     ) -> None:
         if concurrency < 1:
             raise Invalid(f"`concurrency` must be 1 or more, not {concurrency!r}.")
         self.handlers = by_job_name(handlers)
         self._address = url, token, patience
-        self._concurrency, self._grace = concurrency, grace
+        self._concurrency, self._grace, self._only_goal = concurrency, grace, only_goal
         self._entries: set[asyncio.Task[None]] = set()
         self._calls: set[asyncio.Task[None]] = set()  # that have not had their turn yet
         self._is_open = False
@@ -81,7 +83,11 @@ class AsyncWorker:
     async def __aenter__(self) -> Self:
         self._link = Link(*self._address)
         self._link.home_loop = asyncio.get_running_loop()
-        self._who = {"worker_id": new_id(), "handlers": list(self.handlers)}
+        self._who = {
+            "worker_id": new_id(),
+            "handlers": [*self.handlers],
+            "goal_id": self._only_goal,
+        }
         self._has_room, self._is_open = asyncio.Event(), True
         # On the link's own thread, so that a handler which blocks this loop does not look lost.
         self._beating = asyncio.run_coroutine_threadsafe(self._beat(), self._link.background_loop())

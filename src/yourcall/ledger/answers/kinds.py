@@ -7,6 +7,7 @@ from yourcall.ledger.answers import (
     clarifications,
     hand_offs,
     information,
+    reviews,
     stuck,
 )
 from yourcall.ledger.answers.kind import Kind
@@ -21,4 +22,5 @@ KINDS: dict[RequestType, Kind] = {
     "budget_exhausted": budgets.BUDGET_EXHAUSTED,
     "risk_boundary": boundaries.RISK_BOUNDARY,
     "goal_completed": hand_offs.GOAL_COMPLETED,
+    "review": reviews.REVIEW,
 }

@@ -37,6 +37,7 @@ CREATE INDEX sleepers_by_goal ON sleepers (goal_id);
 CREATE TABLE workers (
     id TEXT PRIMARY KEY,
     queues TEXT NOT NULL,
+    only_goal TEXT,
     due_at BIGINT NOT NULL
 );
 CREATE INDEX workers_due ON workers (due_at);

@@ -1,0 +1,114 @@
+"""What suspended runs hold on to, and what a node costs in graphs of 10 to 1,000 nodes.
+
+The server, on SQLite, shares this process with the caller and the worker, so the CPU time is theirs
+together.
+"""
+
+import asyncio
+import gc
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from yourcall import Worker, action
+from yourcall.client.link import Link
+from yourcall.testing import Server
+
+Json = dict[str, Any]
+
+
+@action
+async def add_one(number: int) -> int:
+    return number + 1
+
+
+def graph(first: list[str], nodes: Json) -> Json:
+    ends = {"start": {"type": "start", "next_ids": first}, "end": {"type": "end"}}
+    return {"start_node_id": "start", "nodes": ends | nodes}
+
+
+def step(after: str) -> Json:
+    properties = {"action": "add_one", "arguments": {"number": "{{ previous }}"}}
+    return {"type": "action", "next_ids": [after], "properties": properties}
+
+
+def chain(size: int) -> Json:
+    ids = [f"n{at}" for at in range(size - 2)]
+    return graph(ids[:1], dict(zip(ids, map(step, [*ids[1:], "end"]), strict=True)))
+
+
+def fan(size: int) -> Json:
+    ids = [f"n{at}" for at in range(size - 2)]
+    return graph(ids, dict.fromkeys(ids, step("end")))
+
+
+def per_node(server: Server, shape: Callable[[int], Json], size: int, total: int) -> None:
+    """From submitting a graph that the server has not seen to the end of its run."""
+    ended = threading.Semaphore(0)
+
+    def listen(events: list[Any]) -> None:
+        if any(each.name == "goal_state" and '"done"' in each.data for each in events):
+            ended.release()
+
+    server.ledger.feed.listeners.append(listen)
+    graphs = [shape(size) | {"name": f"Run {at}"} for at in range(max(1, total // size))]
+    wall, cpu = time.perf_counter(), time.process_time()
+    for each in graphs:
+        server.person.api.post("/workflows/execute", graph=each, input=0)
+        assert ended.acquire(timeout=120)
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    server.ledger.feed.listeners.remove(listen)
+    what, nodes = f"{shape.__name__} of {size} nodes", len(graphs) * size
+    print(f"{what}, time a node: {wall / nodes * 1000:.2f} ms")
+    print(f"{what}, CPU a node: {cpu / nodes * 1000:.2f} ms")
+
+
+def suspended(server: Server, runs: int) -> None:
+    review = graph(["review"], {"review": {"type": "human_review", "next_ids": ["end"]}})
+    link = Link(server.url, server.agent_token, 60)
+
+    async def start(count: int) -> None:
+        for first in range(0, count, 100):
+            body = {"graph": review, "input": "A draft"}
+            calls = (
+                link.awaiting.call("execute_workflow", body) for _ in range(first, count)[:100]
+            )
+            assert all(each.value["status"] == "suspended" for each in await asyncio.gather(*calls))
+
+    async def tasks() -> int:
+        await asyncio.sleep(0.5)
+        return len(asyncio.all_tasks())
+
+    asyncio.run(start(100))  # fills the thread pools
+    before = server.run(tasks()), threading.active_count()
+    wall = time.perf_counter()
+    asyncio.run(start(runs))
+    print(f"runs started and suspended: {runs / (time.perf_counter() - wall):.0f} a second")
+    what = f"{runs} suspended runs"
+    print(f"{what}, added tasks: {server.run(tasks()) - before[0]} tasks")
+    print(f"{what}, added threads: {threading.active_count() - before[1]} threads")
+    gc.collect()
+    cpu = time.process_time()
+    time.sleep(2)
+    print(f"{what}, idle CPU: {(time.process_time() - cpu) / 2 * 100:.1f} % of a core")
+    request, wall = server.person.api.get("/requests", limit=1)["requests"][0], time.perf_counter()
+    session = f"/sessions/{request['goal_id']}"
+    server.person.api.post(f"{session}/review", node_id="review", action="approve")
+    print(f"{what}, approving one to its end: {(time.perf_counter() - wall) * 1000:.1f} ms")
+    assert server.person.api.get(session)["status"] == "completed"
+    link.close_background()
+
+
+def main(quick: bool) -> None:
+    with Server() as server, Worker(add_one, url=server.url, token=server.agent_token):
+        for shape in (chain, fan):
+            for size in (10, 100) if quick else (10, 100, 1000):
+                per_node(server, shape, size, 100 if quick else 1000)
+    with Server() as server:
+        suspended(server, 200 if quick else 10_000)
+
+
+if __name__ == "__main__":
+    main("--quick" in sys.argv)

@@ -1,0 +1,1 @@
+"""Takes a workflow's run forward, in the transaction in which one of its nodes ends."""

@@ -1,0 +1,61 @@
+"""The card for a workflow's review."""
+
+import json
+
+from yourcall.model.templates import visible
+from yourcall.model.values import Json
+from yourcall.story import forms
+from yourcall.story.blocks import Block, Fact, spell
+from yourcall.story.cards import Card, Choice
+from yourcall.story.catalogue import Words
+
+
+def review(words: Words, request: Json) -> Card:
+    content = request["arguments"]["content"]
+    card = Card(visible(request["reason"].strip() or request["step"]))
+    card.blocks.append(Block(words("review.draft"), spell(words, content)))
+    if votes := request["votes"]:
+        cast = [
+            Fact(visible(each["voter"], lines=False), ballot(words, each))
+            for each in votes["votes"]
+        ]
+        card.blocks.append(Block(tally(words, votes), facts=cast))
+    card.choices = [
+        Choice(words("choice.approve"), {"decision": "approve"}, "primary"),
+        Choice(
+            words("choice.reject"), {"decision": "reject"}, "danger", if_rejected(words, request)
+        ),
+    ]
+    if len(request["required_approvals"]) <= 1:
+        edit = Choice(words("choice.modify"), {"decision": "modify"}, "primary", into="arguments")
+        edit.form, edit.values = [draft_field(words, content)], request["arguments"]
+        edit.opener = words("review.edit")
+        card.choices.append(edit)
+    return card
+
+
+def draft_field(words: Words, content: object) -> forms.Field:
+    if isinstance(content, str):
+        return forms.Field(("content",), words("review.draft"), "text", content)
+    typed = json.dumps(content, ensure_ascii=False, indent=2)
+    return forms.Field(("content",), words("review.draft"), "json", typed)
+
+
+def tally(words: Words, votes: Json) -> str:
+    counts = {kind: votes[kind] for kind in ("yes", "no", "abstain")}
+    return words("review.passed" if votes["passed"] else "review.not_passed", **counts)
+
+
+def ballot(words: Words, cast: Json) -> str:
+    vote = words(f"vote.{cast['vote']}")
+    return (
+        words("review.ballot", vote=vote, reason=visible(cast["reason"]))
+        if cast["reason"]
+        else vote
+    )
+
+
+def if_rejected(words: Words, request: Json) -> str:
+    if request["on_reject"] is None:
+        return words("review.reject_stops")
+    return words("review.reject_returns", step=visible(request["on_reject"], lines=False))

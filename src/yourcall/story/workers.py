@@ -1,0 +1,16 @@
+"""Saying that a goal has no worker."""
+
+from collections.abc import Iterable
+
+from yourcall.model.jobs import ACTION_PREFIX
+from yourcall.model.templates import visible
+from yourcall.story.catalogue import Words
+
+
+def no_worker(words: Words, handlers: Iterable[str]) -> str:
+    def named(handler: str) -> str:
+        key = f"worker.{handler.replace(' ', '_')}"
+        own = visible(handler.removeprefix(ACTION_PREFIX), lines=False)
+        return words(key) if " " in handler and words.has(key) else own
+
+    return words("worker.none_for", what=", ".join(map(named, handlers)))
