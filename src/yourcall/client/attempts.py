@@ -9,6 +9,7 @@ from inspect import BoundArguments
 from typing import Any
 
 from yourcall.client.codec import Changed
+from yourcall.client.connection import Reply, Started
 from yourcall.client.entry import SCOPE, Ordinals, Scope, Wait, parsed
 from yourcall.client.link import BRIEFLY, FOREVER, Wire
 from yourcall.client.signature import Signature
@@ -71,15 +72,22 @@ class Attempt:
             "key": str(ordinal),
             "lease": lease,
         }
-        step, fields = self.command, proposal
+        # A wait that may end by itself could do so just as the server starts the action.
+        standing = (entry.wait is None and self.command == "propose_action") or None
+        step, fields = self.command, proposal | {"standing": standing}
+        started: Started | None = None
+        sent_at = 0.0
         while True:
-            sent_at = time.monotonic()
-            reply = await self.wire.call(step, fields, wait.patience)
+            if started:
+                reply, sent_at, started = Reply(started.value), max(sent_at, started.since), None
+            else:
+                sent_at = time.monotonic()
+                reply = await self.wire.call(step, fields, wait.patience)
             action = parsed(reply.value, ActionReply)
             entry.note(action.decisions)
             # `seen` names a request only once its edit has passed this side's validators.
             start: Json = {"action_id": action.id, "lease": lease, "seen": action.id}
-            step, fields = "start_action", start
+            step, fields = "start_action", start | {"standing": standing}
             if action.status not in ACTION_MOVES:
                 return self._ended(action)
             if action.status is ActionStatus.RUNNING and action.lease == lease:
@@ -96,7 +104,9 @@ class Attempt:
             else:
                 is_asked = action.status is ActionStatus.WAITING or action.held_by in _ASKED
                 request_id = action.request_id if is_asked else None
-                await wait.for_change(reply.held, request_id, action.url, self._about(action))
+                started = await wait.for_change(
+                    reply.held, request_id, action.url, self._about(action)
+                )
 
     def _about(self, action: ActionReply) -> Callable[[], str]:
         def sentence() -> str:

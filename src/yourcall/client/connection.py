@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
@@ -23,12 +23,20 @@ _Kind = Literal["ok", "held", "wake", "error"]
 _decode_frame = msgspec.json.Decoder(list[tuple[int, _Kind, Any]]).decode
 _FIRST_PATIENCE = 5.0  # a server that has never answered is more likely absent than restarting
 _FRAME_BYTES = 2**15
+_HERE_SECONDS = 4
 
 
 @dataclass(slots=True)
 class Reply:
     value: Any
     held: int | None = None  # if the caller must wait: what to pass to `Connection.changed`
+
+
+class Started(NamedTuple):
+    """The server started a standing call's action, no earlier than `since` on our own clock."""
+
+    since: float
+    value: Any
 
 
 @dataclass(slots=True)
@@ -44,7 +52,7 @@ class Connection:
         self._url, self._token, self._patience = url, token, patience
         self._ids = count(1)
         self._calls: dict[int, _Call] = {}
-        self._wakes: dict[int, asyncio.Future[None]] = {}
+        self._wakes: dict[int, asyncio.Future[Started | None]] = {}
         self._out: list[bytes] = []
         self._has_out = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
@@ -68,15 +76,14 @@ class Connection:
         finally:
             self._calls.pop(id_, None)
 
-    async def changed(self, held: int, timeout: float | None) -> bool:
+    async def changed(self, held: int, timeout: float | None) -> Started | bool:
         """Wait until a held reply may be out of date. False if the time ran out first."""
         if (wake := self._wakes.get(held)) is None:
             return True
         try:
             if timeout is None:
-                await wake
-            else:
-                await asyncio.wait([wake], timeout=max(timeout, 0))
+                return await wake or True
+            await asyncio.wait([wake], timeout=max(timeout, 0))
             return wake.done()
         finally:
             if self._wakes.pop(held, None):
@@ -145,15 +152,17 @@ class Connection:
             timing.cancel()
 
     async def _time_out(self) -> None:
-        """A server that takes calls and answers none is as good as away."""
+        """Tell the server that we still wait. One that answers no call is as good as away."""
         connected_at = time.monotonic()
 
         def is_late(call: _Call) -> bool:
             waited = time.monotonic() - max(call.began, connected_at)
             return waited >= max(call.patience, self._patience)
 
-        while True:
+        for second in count(1):
             await asyncio.sleep(1)
+            if self._wakes and second % _HERE_SECONDS == 0:
+                self._send(b'[0,"here",%f]' % time.monotonic())
             self._fail(Unavailable("The server took the call, but has not answered."), is_late)
 
     async def _speak(self, socket: ClientConnection) -> None:
@@ -175,7 +184,7 @@ class Connection:
     def _hear(self, id_: int, kind: _Kind, value: Any) -> None:
         call = self._calls.get(id_)
         if kind == "wake":
-            self._wake(id_)
+            self._wake(id_, started=Started(float(value[0]), value[1]) if value else None)
         elif call is None or call.reply.done():
             return
         elif kind != "error":
@@ -193,10 +202,11 @@ class Connection:
         if call := self._calls.get(id_):
             self._send(call.item)
 
-    def _wake(self, *ids: int) -> None:
+    def _wake(self, *ids: int, started: Started | None = None) -> None:
+        """A start that nobody is waiting for yet is found again by the next call."""
         for id_ in ids:
             if (wake := self._wakes.pop(id_, None)) and not wake.done():
-                wake.set_result(None)
+                wake.set_result(started)
 
     def _fail(self, error: YourCallError, which: Callable[[_Call], bool]) -> None:
         for id_, call in tuple(self._calls.items()):

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from yourcall.client.connection import Started
 from yourcall.client.link import FOREVER, Link, Wire
 from yourcall.model.errors import NoGoal, Pending, Unavailable
 from yourcall.model.requests import Decision
@@ -114,7 +115,7 @@ class Wait:
 
     async def for_change(
         self, held: int, request_id: str | None, url: str, what: Callable[[], str]
-    ) -> None:
+    ) -> Started | None:
         """Return when it is worth asking again, or raise `Pending`."""
         if self._until is None:  # no outage should end a wait that has no limit
             self.patience = FOREVER
@@ -124,6 +125,7 @@ class Wait:
         ) not in self._entry.announced:
             self._entry.announced.add(subject)
             sys.stderr.write(f"yourcall: {visible(what(), lines=False)}\n  {url}\n")
-        if not await self._wire.changed(held, left):
+        if not (change := await self._wire.changed(held, left)):
             self._entry.left_pending.add(self._call)
             raise Pending(request_id, url)
+        return change if isinstance(change, Started) else None

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from yourcall.client.connection import Connection, Reply
+from yourcall.client.connection import Connection, Reply, Started
 from yourcall.model.errors import Unavailable, YourCallError
 from yourcall.model.values import Json, encode, pack
 
@@ -117,7 +117,7 @@ class Wire:
         loop = self._link.background_loop()
         return await self._hop(self._link.away.call(name, body, patience), loop)
 
-    async def changed(self, held: int, timeout: float | None) -> bool:
+    async def changed(self, held: int, timeout: float | None) -> Started | bool:
         if self._is_home():
             return await self._link.home.changed(held, timeout)
         loop = self._link.background_loop()

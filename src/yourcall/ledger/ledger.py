@@ -14,6 +14,7 @@ from yourcall.model.errors import YourCallError
 from yourcall.model.values import Json, convert
 from yourcall.settings.server import Settings
 from yourcall.store.store import Store, open_store
+from yourcall.store.writer import Job as Job
 from yourcall.store.writer import Outcome as Outcome
 
 LONGEST_WAIT = 3600

@@ -35,6 +35,7 @@ class Proposal(Definition, frozen=True, kw_only=True):
     parent_id: Id | None = None
     work_item_id: Name | None = None
     lease: Key | None = None  # if given, start at once if the action may run
+    standing: bool = False  # on the SDK's socket: start in the commit that approves it
 
 
 @command("POST /actions", "agent", status=201)
@@ -59,6 +60,8 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
             tx.update(first, attempts=action.attempt)
     # The agent has not yet seen a person's edit, so it must start that by a call of its own.
     gate.advance(tx, goal, action, body.lease if action.edited is None else None)
+    if body.standing and body.lease:
+        gate.stand_by(tx, action, body.lease)
     return gate.reply(tx, goal, action, body.lease)
 
 

@@ -31,6 +31,7 @@ class Start(OfAction, frozen=True):
     idempotency_key: Key | None = None
     # With `seen`, an edited action starts only if that is the request in which it was approved.
     seen: Id | None = None
+    standing: bool = False  # as in a proposal
 
 
 class Finish(OfAction, frozen=True):
@@ -74,6 +75,8 @@ def start_action(tx: Transaction, caller: Caller, body: Start) -> ActionReply:
     leases.reclaim(tx, goal, action, lease)
     unseen = action.edited is not None and body.seen not in (None, action.request_id)
     gate.advance(tx, goal, action, None if unseen else lease)
+    if body.standing:
+        gate.stand_by(tx, action, lease)
     return gate.reply(tx, goal, action, lease)
 
 

@@ -3,9 +3,14 @@
 A frame is a JSON array. The client sends `[id, command, body]` items. The server answers each
 with `[id, "ok", reply]` or `[id, "error", problem]`; or, if the caller must wait, with
 `[id, "held", reply]` and later `[id, "wake", null]`, when it is worth calling again.
+
+A `standing` call may instead be woken with `[stamp, reply]`: its action was started in the commit
+that approved it. That happens only for a client that has just been heard from, so one that waits
+sends `[0, "here", stamp]` every few seconds, and by its own stamp can tell how old the start is.
 """
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -14,7 +19,7 @@ from typing import Any
 import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from yourcall.ledger.ledger import Ledger, Outcome
+from yourcall.ledger.ledger import Job, Ledger, Outcome
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import COMMANDS
 from yourcall.model.errors import NotFound, RateLimited, YourCallError
@@ -25,6 +30,7 @@ from yourcall.server.streams import accept, while_allowed
 _decode_frame = msgspec.json.Decoder(list[tuple[int, str, msgspec.Raw]]).decode
 _MOST_UNANSWERED = 1024
 _MOST_WATCHED = 100_000
+_HERE, _HEARD_SECONDS = "here", 6
 _FORGET = "forget"  # the client no longer waits for the call with this id
 
 
@@ -49,6 +55,7 @@ class _Line:
         self._watches: dict[int, Callable[[], None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._closed = False
+        self._heard_at, self._stamp = 0.0, msgspec.Raw(b"0")
 
     async def listen(self) -> None:
         while (message := await self._socket.receive())["type"] == "websocket.receive":
@@ -58,6 +65,7 @@ class _Line:
                 await self._socket.close(1007, "A frame is a JSON array of [id, command, body].")
                 return
             self._caller = await self._ledger.callers.identify(self._caller.secret)
+            self._heard_at = time.monotonic()
             for id_, name, raw in calls:
                 # A client that sends faster than it is served or reads slows only itself.
                 while self._unanswered + len(self._out) >= _MOST_UNANSWERED:
@@ -83,7 +91,9 @@ class _Line:
     def _take(self, id_: int, name: str, raw: msgspec.Raw) -> None:
         if cancel := self._watches.pop(id_, None):
             cancel()
-        if name == _FORGET:
+        if name == _HERE and len(raw) < 64:
+            self._stamp = raw.copy()
+        if name in (_FORGET, _HERE):
             return
         self._unanswered += 1
         try:
@@ -117,17 +127,43 @@ class _Line:
             self._say(id_, "ok", outcome.value)
         else:
             self._say(id_, "held", outcome.value)
-            self._watches[id_] = lambda: None
-            cancel = self._ledger.feed.watch(
-                outcome.watched, outcome.cursor, lambda: self._wake(id_)
-            )
-            if id_ in self._watches:  # else it woke at once
-                self._watches[id_] = cancel
+            self._hold(id_, outcome)
 
-    def _wake(self, id_: int) -> None:
-        self._watches.pop(id_, None)
+    def _hold(self, id_: int, outcome: Outcome) -> None:
+        standing, subject = self._ledger.store.writer.standing, outcome.watched[0]
+        is_taken = False
+        unwatch: Callable[[], None] | None = None
+
+        def offer() -> Job | None:
+            nonlocal is_taken
+            if self._closed or time.monotonic() - self._heard_at > _HEARD_SECONDS:
+                return None
+            assert outcome.then
+            is_taken = True
+            return outcome.then, partial(started, self._stamp)
+
+        def started(stamp: msgspec.Raw, result: Outcome) -> None:
+            has_reply = result.value is not None and not isinstance(result.value, YourCallError)
+            self._wake(id_, (stamp, result.value) if has_reply else None)
+
+        def cancel() -> None:
+            if unwatch:
+                unwatch()
+            if standing.get(subject) is offer:
+                standing.pop(subject, None)
+
+        self._watches[id_] = cancel
+        if outcome.then:
+            standing[subject] = offer
+        unwatch = self._ledger.feed.watch(
+            outcome.watched, outcome.cursor, lambda: None if is_taken else self._wake(id_, None)
+        )
+
+    def _wake(self, id_: int, started: object) -> None:
+        if cancel := self._watches.pop(id_, None):
+            cancel()
         if not self._ledger.feed.closed:  # else the connection is about to end, which says it all
-            self._say(id_, "wake", None)
+            self._say(id_, "wake", started)
 
     def _say(self, id_: int, kind: str, value: Any) -> None:
         self._out.append(encode((id_, kind, value)))

@@ -4,7 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
+from yourcall.model.errors import Unavailable
+
 Values = Sequence[Any]
+
+
+class Overtaken(Unavailable):
+    """Another writer has committed since the head that was assumed. Nothing was written."""
 
 
 class Head(NamedTuple):
@@ -37,8 +43,14 @@ class Connection(Protocol):
 
     def begin_migrating(self) -> None: ...
 
-    def begin_writing(self) -> Head:
-        """Begin a transaction, once no other writer has one."""
+    def begin_writing(self, known: Head | None = None) -> Head:
+        """Begin a transaction, once no other writer has one.
+
+        It may assume that `known` still holds. If not, a later call raises `Overtaken`.
+        """
+
+    def confirm(self) -> None:
+        """In place of a commit, where nothing has changed."""
 
     def write(self, writes: Sequence[Write]) -> None: ...
 

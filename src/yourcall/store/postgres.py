@@ -1,7 +1,9 @@
 """PostgreSQL: several servers take turns to write, a batch at a time."""
 
 import re
+import selectors
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -9,13 +11,20 @@ from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.pq import TransactionStatus
+from psycopg.pq import Escaping, ExecStatus, TransactionStatus
 
 from yourcall.model.errors import Invalid, Unavailable
 from yourcall.model.values import encode, new_id
-from yourcall.store.database import Head, Values, Write
+from yourcall.store.database import Head, Overtaken, Values, Write
 
-_CHANNEL = "yourcall"
+_CHANNEL = "'yourcall_' || md5(current_schema())"
+_NOTIFY = f"SELECT pg_notify({_CHANNEL}, $1::text)"
+_GREETING_SECONDS = 5
+# Takes the writers' lock, and fails unless the new head follows the stored one.
+_MOVE_HEAD = """
+    UPDATE head SET last_event = ($1::json->>1)::bigint, chain = $1::json->>2,
+    revision = CASE WHEN revision + 1 = ($1::json->>0)::bigint THEN revision + 1 END
+"""
 _MIGRATION_LOCK = 0x796F7572
 _CONNECTION_DEFAULTS = {
     "connect_timeout": 5,
@@ -52,32 +61,47 @@ class Postgres:
             self._options: dict[str, Any] = _CONNECTION_DEFAULTS | conninfo_to_dict(url)
         except psycopg.ProgrammingError:  # its message may quote the password
             raise Invalid("`database_url` is not a valid PostgreSQL URL.") from None
-        self._server_id = new_id()
+        self.server_id = new_id()
+        self._company_until = 0.0
 
-    def _open(self) -> psycopg.Connection[Any]:
+    @property
+    def is_alone(self) -> bool:
+        """Whether no other server has been heard of lately. Nothing but speed depends on it."""
+        return time.monotonic() > self._company_until
+
+    def open(self) -> psycopg.Connection[Any]:
         return psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **self._options)
 
     def connect(self, *, writer: bool) -> "PostgresConnection":
-        setup = "SET jit = off;" + (_WRITER_SETUP if writer else "")
-        return PostgresConnection(self._open, setup, self._server_id)
+        return PostgresConnection(self, "SET jit = off;" + (_WRITER_SETUP if writer else ""))
 
     @contextmanager
     def listen(self, on_commit: Callable[[], None]) -> Iterator[None]:
         """A notification is only a hint, so a quiet second calls back too."""
         stopped = threading.Event()
 
-        def relay() -> None:
+        def relay(db: psycopg.Connection[Any]) -> None:
+            [(channel,)] = db.execute(f"SELECT {_CHANNEL}")
+            db.execute(f"LISTEN {channel}")
+            greet_at = 0.0
             while not stopped.is_set():
-                with suppress(psycopg.Error), self._open() as db:
-                    db.execute(f"LISTEN {_CHANNEL}")
-                    while not stopped.is_set():
+                if time.monotonic() >= greet_at:
+                    db.execute("SELECT pg_notify($1, $2)", [channel, self.server_id])
+                    greet_at = time.monotonic() + _GREETING_SECONDS
+                on_commit()
+                for hint in db.notifies(timeout=1):
+                    if hint.payload != self.server_id and not stopped.is_set():
+                        greet_at = 0 if self.is_alone else greet_at
+                        self._company_until = time.monotonic() + 3 * _GREETING_SECONDS
                         on_commit()
-                        for hint in db.notifies(timeout=1):
-                            if hint.payload != self._server_id and not stopped.is_set():
-                                on_commit()
+
+        def stay() -> None:
+            while not stopped.is_set():
+                with suppress(psycopg.Error), self.open() as db:
+                    relay(db)
                 stopped.wait(0.5)
 
-        threading.Thread(target=relay, name="yourcall-listen", daemon=True).start()
+        threading.Thread(target=stay, name="yourcall-listen", daemon=True).start()
         try:
             yield
         finally:
@@ -88,19 +112,23 @@ class Postgres:
 
 
 class PostgresConnection:
-    """Connects again by itself, but only between transactions."""
+    """Connects again by itself, but only between transactions.
 
-    def __init__(
-        self, open_: Callable[[], psycopg.Connection[Any]], setup: str, server_id: str
-    ) -> None:
-        self._open, self._setup, self._server_id = open_, setup, server_id
+    A lone server assumes that the head is as it left it, and checks that as it commits: a batch
+    that needs no query then takes one round trip.
+    """
+
+    def __init__(self, database: Postgres, setup: str) -> None:
+        self._database, self._setup = database, setup
+        self._assumed: Head | None = None
         with _translated():
             self._connect()
 
     def _connect(self) -> None:
-        self._db = self._open()
+        self._db = self._database.open()
         self._cursor = self._db.cursor()
         self._cursor.execute(self._setup)
+        self._prepared: dict[str, bytes] = {}
 
     def _begin(self, sql: str) -> None:
         with _translated():
@@ -112,6 +140,7 @@ class PostgresConnection:
                 self._cursor.execute(sql, prepare=False)
 
     def rows(self, sql: str, params: Values = ()) -> list[Any]:
+        self.confirm()
         with _translated():
             cursor = self._cursor.execute(_numbered(sql), params)
             return cursor.fetchall() if cursor.rownumber is not None else []
@@ -130,28 +159,68 @@ class PostgresConnection:
     def begin_migrating(self) -> None:
         self._begin(f"BEGIN; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
 
-    def begin_writing(self) -> Head:
+    def begin_writing(self, known: Head | None = None) -> Head:
+        if known and self._database.is_alone and self._is_quiet():
+            self._assumed = known
+            return known
         self._begin("BEGIN; SELECT revision, last_event, chain FROM head FOR UPDATE")
         self._cursor.nextset()
         return Head(*self._cursor.fetchall()[0])
 
+    def _is_quiet(self) -> bool:
+        """A database that has gone says so unasked. Better to learn it now than in a commit."""
+        if self._db.closed:
+            return False
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._db.fileno(), selectors.EVENT_READ)
+            return not selector.select(0)
+
+    def confirm(self) -> None:
+        assumed, self._assumed = self._assumed, None
+        if assumed and self.begin_writing() != assumed:
+            raise Overtaken("Another server has written.")
+
     def write(self, writes: Sequence[Write]) -> None:
-        with _translated():
-            for inserts, table, columns, rows in writes:
-                records = encode([dict(zip(columns, row, strict=True)) for row in rows]).decode()
-                self._cursor.execute(_statement(inserts, table, columns), [records], prepare=True)
+        if writes:
+            self.confirm()
+            with _translated():
+                self._send(self._writing(writes))
 
     def commit(self, writes: Sequence[Write], head: Head) -> None:
-        with _translated(), self._db.pipeline():
-            self.write(writes)
-            self._cursor.execute(
-                "UPDATE head SET revision = $1::bigint, last_event = $2::bigint, chain = $3 "
-                f"RETURNING pg_notify('{_CHANNEL}', '{self._server_id}')",
-                head,
+        assumed, self._assumed = self._assumed, None
+        with _translated():
+            steps = [self._execution(_MOVE_HEAD, encode(head)), *self._writing(writes)]
+            if not self._database.is_alone:
+                steps.append(self._execution(_NOTIFY, self._database.server_id.encode()))
+            self._send(steps if assumed else [*steps, b"COMMIT"])  # one message is one transaction
+
+    def _writing(self, writes: Sequence[Write]) -> list[bytes]:
+        return [
+            self._execution(
+                _statement(inserts, table, columns),
+                encode([dict(zip(columns, row, strict=True)) for row in rows]),
             )
-            self._cursor.execute("COMMIT")
+            for inserts, table, columns, rows in writes
+        ]
+
+    def _execution(self, sql: str, parameter: bytes) -> bytes:
+        if sql not in self._prepared:
+            name = b"write_%d" % len(self._prepared)
+            self._send([b"PREPARE %b AS %b" % (name, sql.encode())])
+            self._prepared[sql] = name
+        literal = Escaping(self._db.pgconn).escape_literal(parameter)
+        return b"EXECUTE %b(%b)" % (self._prepared[sql], literal)
+
+    def _send(self, statements: list[bytes]) -> None:
+        result = self._db.pgconn.exec_(b";".join(statements))
+        if result.status == ExecStatus.FATAL_ERROR:
+            error = psycopg.errors.error_from_result(result)
+            if error.diag.table_name == "head" and error.diag.column_name == "revision":
+                raise Overtaken("Another server has written.")
+            raise psycopg.OperationalError(str(error)) if self._db.closed else error
 
     def rollback(self) -> None:
+        self._assumed = None
         # Sent as is: psycopg would forget its prepared statements on seeing a ROLLBACK.
         if not self._db.closed and self._db.info.transaction_status != TransactionStatus.IDLE:
             with suppress(*_OUTAGES):

@@ -90,9 +90,12 @@ class SqliteConnection:
     def begin_migrating(self) -> None:
         self.rows("BEGIN IMMEDIATE")
 
-    def begin_writing(self) -> Head:
+    def begin_writing(self, known: Head | None = None) -> Head:
         self.rows("BEGIN IMMEDIATE")
-        return Head(*self.rows("SELECT revision, last_event, chain FROM head")[0])
+        return known or Head(*self.rows("SELECT revision, last_event, chain FROM head")[0])
+
+    def confirm(self) -> None:
+        """The file has no other writer."""
 
     def write(self, writes: Sequence[Write]) -> None:
         try:

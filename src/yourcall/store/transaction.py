@@ -1,6 +1,7 @@
 """What a command works with: rows remembered between batches, and changes written together."""
 
 from collections import defaultdict, deque
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from msgspec.structs import astuple, force_setattr
@@ -20,16 +21,16 @@ _ROW_OVERHEAD = 1024
 
 
 class Memory:
-    """Rows as they stood at `revision`. Forgotten whole when that no longer holds, or when full."""
+    """Rows as they stood at `head`. Forgotten whole when that no longer holds, or when full."""
 
-    def __init__(self, revision: int = -1) -> None:
-        self.revision = revision
+    def __init__(self, head: Head | None = None) -> None:
+        self.head = head
         self.rows: defaultdict[type[Row], dict[str, Any]] = defaultdict(dict)
         self.whole_goals: set[str] = set()  # all their rows are here, so a miss needs no query
         self.size = 0
 
-    def holds_at(self, revision: int) -> bool:
-        return revision == self.revision and self.size < _MEMORY_BYTES
+    def holds_at(self, head: Head) -> bool:
+        return head == self.head and self.size < _MEMORY_BYTES
 
 
 class Transaction(Reader):
@@ -44,6 +45,7 @@ class Transaction(Reader):
         self.followed: deque[Event] = deque()  # events that the ledger has yet to react to
         self.changes = 0
         self.watched: tuple[str, ...] = ()
+        self.then: Callable[[Transaction], Any] | None = None  # see `Outcome`
         self._memory = memory
         self._new: defaultdict[type[Row], dict[str, Row]] = defaultdict(dict)
         self._changed: defaultdict[type[Row], dict[str, Row]] = defaultdict(dict)

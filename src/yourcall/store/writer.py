@@ -11,7 +11,7 @@ from yourcall.model.clock import Clock
 from yourcall.model.errors import Unavailable, YourCallError
 from yourcall.model.events import Event
 from yourcall.settings.server import Settings
-from yourcall.store.database import Connection, Head
+from yourcall.store.database import Connection, Head, Overtaken
 from yourcall.store.transaction import Memory, Transaction
 
 log = logging.getLogger(__name__)
@@ -24,10 +24,13 @@ class Outcome(NamedTuple):
     value: Any
     watched: tuple[str, ...] = ()
     cursor: int = 0
+    then: "Work | None" = None  # what the caller will ask for, once the first of them has changed
 
 
 Work = Callable[[Transaction], Any]
 Done = Callable[[Outcome], None]
+Job = tuple[Work, Done]
+_Settled = tuple[list[tuple[Job, Outcome]], list[Event]]
 React = Callable[[Transaction, Event], None]
 
 
@@ -57,7 +60,9 @@ class Writer:
         self._db, self._settings, self._clock, self._publish = db, settings, clock, publish
         self.react: React = lambda tx, event: None  # runs after the command, as a part of it
         self._memory = Memory()
-        self._queue: deque[tuple[Work, Done]] = deque()
+        self._queue: deque[Job] = deque()
+        # By subject: may offer a job, at its next event, that is to share that event's commit.
+        self.standing: dict[str, Callable[[], Job | None]] = {}
         self._draining: asyncio.Task[None] | None = None
         self._closed = False
         # A local commit is quicker than handing the interpreter to a thread and back, and the
@@ -85,13 +90,12 @@ class Writer:
         loop = asyncio.get_running_loop()
         while self._queue:
             jobs = [self._queue.popleft() for _ in range(min(len(self._queue), _LARGEST_BATCH))]
-            batch = [work for work, _ in jobs]
             if self._thread:
-                outcomes, events = await loop.run_in_executor(self._thread, self._settle, batch)
+                settled, events = await loop.run_in_executor(self._thread, self._settle, jobs)
             else:
-                outcomes, events = self._settle(batch)
+                settled, events = self._settle(jobs)
             self._publish(events)
-            for (_, done), outcome in zip(jobs, outcomes, strict=True):
+            for (_, done), outcome in settled:
                 try:
                     done(outcome)
                 except Exception:
@@ -100,48 +104,56 @@ class Writer:
                 await asyncio.sleep(0)
         self._draining = None
 
-    def _settle(self, batch: list[Work]) -> tuple[list[Outcome], list[Event]]:
+    def _settle(self, jobs: list[Job]) -> _Settled:
         refused: dict[int, YourCallError] = {}
         while True:
             try:
-                return self._commit(batch, refused)
+                return self._commit(jobs, refused)
             except _Spoiled as spoiled:
                 refused[spoiled.index] = spoiled.error
+            except Overtaken:
+                refused.clear()  # they were judged by rows that were out of date
             except Unavailable as outage:
-                return [Outcome(outage)] * len(batch), []
+                return [(job, Outcome(outage)) for job in jobs], []
             except Exception:
-                if len(batch) == 1:
-                    return [Outcome(_internal_error())], []
+                if len(jobs) == 1:
+                    return [(jobs[0], Outcome(_internal_error()))], []
                 # The database refused some row, and only trying each command can tell whose.
-                alone = [self._settle([work]) for work in batch]
-                return [outcome for (outcome,), _ in alone], [e for _, own in alone for e in own]
+                alone = [self._settle([job]) for job in jobs]
+                return [x for own, _ in alone for x in own], [x for _, own in alone for x in own]
 
-    def _commit(
-        self, batch: list[Work], refused: dict[int, YourCallError]
-    ) -> tuple[list[Outcome], list[Event]]:
+    def _commit(self, jobs: list[Job], refused: dict[int, YourCallError]) -> _Settled:
         memory, self._memory = self._memory, Memory()  # kept only if this commit succeeds
         try:
-            head = self._db.begin_writing()
-            if not memory.holds_at(head.revision):
-                memory = Memory(head.revision)
+            head = self._db.begin_writing(memory.head)
+            if not memory.holds_at(head):
+                memory = Memory(head)
             tx = Transaction(self._db, self._settings, self._clock.now(), head, memory)
-            outcomes = [
-                Outcome(refused[index]) if index in refused else _run(tx, index, work, self.react)
-                for index, work in enumerate(batch)
-            ]
+            settled = []
+            for index, job in enumerate(jobs):  # which grows, as standing jobs are set off
+                seen = len(tx.events)
+                error = refused.get(index)
+                settled.append(
+                    (job, Outcome(error) if error else _run(tx, index, job[0], self.react))
+                )
+                for event in tx.events[seen:] if self.standing else ():
+                    if (offer := self.standing.pop(event.subject, None)) and (more := offer()):
+                        jobs.append(more)
             if tx.changes:
-                memory.revision += 1
-                self._db.commit(tx.take_writes(), Head(memory.revision, tx.last_event, tx.chain))
+                memory.head = Head(head.revision + 1, tx.last_event, tx.chain)
+                self._db.commit(tx.take_writes(), memory.head)
+            else:
+                self._db.confirm()
         finally:
             self._db.rollback()
         self._memory = memory
-        return outcomes, tx.events
+        return settled, tx.events
 
 
 def _run(tx: Transaction, index: int, work: Work, react: React) -> Outcome:
-    changes, tx.watched = tx.changes, ()
+    changes, tx.watched, tx.then = tx.changes, (), None
     try:
-        outcome = Outcome(work(tx), tx.watched, tx.last_event)
+        outcome = Outcome(work(tx), tx.watched, tx.last_event, tx.then)
         while tx.followed:
             react(tx, tx.followed.popleft())
         return outcome
