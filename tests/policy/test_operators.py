@@ -80,7 +80,7 @@ def test_allow_never_overrides_what_the_action_insists_on(rule_on):
 
 
 def test_rules_select_by_agent_and_action(rule_on):
-    rules = [{"agent": ["*", "!Billing"], "action": "ref*", "effect": "forbid"}]
+    rules = [{"agent": ["*", "!Billing"], "action": "ｒｅｆ*", "effect": "forbid"}]
     assert rule_on(rules, {}).effect == rule_on(rules, {}, "Shop.refund").effect == "forbid"
     assert rule_on(rules, {}, agent="billing").effect == rule_on(rules, {}, "pay").effect == "allow"
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 from yourcall.model import conditions
 from yourcall.model.accounts import fold
@@ -74,8 +75,13 @@ def _selects(selector: Several, names: Iterable[str]) -> bool:
     globs = items(selector)
     if not globs:
         return True
-    folded = [*map(fold, names)]
-    hit = [g for g in globs if any(fnmatchcase(name, fold(g).lstrip("!")) for name in folded)]
+    folded = [*map(_plain, names)]
+    hit = [g for g in globs if any(fnmatchcase(name, _plain(g).lstrip("!")) for name in folded)]
     if any(glob.startswith("!") for glob in hit):
         return False
     return bool(hit) or all(glob.startswith("!") for glob in globs)
+
+
+def _plain(name: str) -> str:
+    """A Chinese keyboard may type full-width letters, and a rule must not miss for that."""
+    return fold(normalize("NFKC", name))
