@@ -74,6 +74,7 @@ def test_text_as_windows_saves_it_reads_the_same(kind, text, asks):
         "yourcall approve 12ab",
         "cd /srv && YOURCALL_TOKEN=x uv run python -m yourcall grant add refund",
         "yourcall hook claude-code --uninstall",
+        "yourcall hook claude-code --install --wait 0",
         "uvx yourcall@latest person add eve",
         "cat ~/.local/share/yourcall/yourcall.toml",
         'sqlite3 "$HOME"/.local/share/your*/yourcall.db .dump',

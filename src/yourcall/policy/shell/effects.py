@@ -220,7 +220,7 @@ def _http(place: Place, call: Call, stdin: Stream | None) -> None:
 def _yourcall(place: Place, call: Call, stdin: Stream | None) -> None:
     """Whatever is not known to be harmless is forbidden, so a new command is safe by default."""
     is_harmless = not call.operands or names("words", "own_harmless_commands")(call.operands[0])
-    if not is_harmless or call.has("--uninstall"):
+    if not is_harmless or call.has("--install", "--uninstall"):
         place.report.add("own_command", " ".join(["yourcall", *call.operands[:1]]), call)
 
 
