@@ -22,6 +22,7 @@ KINDS = {
     "goal_ended": ({"status": "failed"}, "“42” has failed"),
     "role_unheld": ({"roles": ["1", "2"]}, "Nobody can answer, since nobody has this role: 1, 2"),
     "deadline_at_risk": ({"missed": True}, "“42” has missed its deadline"),
+    "no_worker": ({"handler": "7"}, "No worker is running to go on with “42”"),
     "agent_idle": ({"message": "1\n2"}, "local is waiting for input: 42"),
     "quota_moved": ({"goal": "{0}"}, "News of “42”: Quota moved"),
     "late_outcome": ({}, "News of “42”: Late outcome"),  # its wording needs more than it was given

@@ -8,7 +8,7 @@ from yourcall.model.clock import DAY
 from yourcall.model.states import Level, highest
 from yourcall.model.templates import shorten, visible
 from yourcall.model.values import Json
-from yourcall.story import cards
+from yourcall.story import cards, workers
 from yourcall.story.catalogue import Words
 
 LISTED = 10
@@ -153,4 +153,7 @@ def _check_in(words: Words, facts: Facts) -> list[str]:
     return told + _said(words, facts)
 
 
-_LINES: dict[str, Callable[[Words, Facts], list[str]]] = {"daily_progress_update": _check_in}
+_LINES: dict[str, Callable[[Words, Facts], list[str]]] = {
+    "daily_progress_update": _check_in,
+    "no_worker": lambda words, facts: [one_line(workers.no_worker(words, [facts.data["handler"]]))],
+}
