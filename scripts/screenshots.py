@@ -5,21 +5,24 @@ at desktop and phone widths.
 """
 
 import sys
+from base64 import b64decode
 from itertools import product
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 from scripts.shop import open_shop
-from tests.support.chromium import DESKTOP, PHONE, launch_options, sign_in
+from tests.support.chromium import PHONE, launch_options, sign_in
 from yourcall.testing import Server
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
+DESKTOP = {"width": 1120, "height": 860}
 FOR_THE_README = [
     ("inbox", "en", "light", DESKTOP),
     ("refund", "en", "light", DESKTOP),
-    ("goal", "en", "dark", DESKTOP | {"height": 900}),
-    ("refund", "zh", "dark", PHONE),
+    ("goal", "en", "dark", DESKTOP),
+    ("dashboard", "en", "dark", DESKTOP),
+    ("critical", "zh", "light", DESKTOP),
 ]
 
 
@@ -29,9 +32,14 @@ def shoot(browser, person, paths, language, scheme, size, folder, whole):
         sign_in(page := context.new_page(), person)
         for name, path in paths.items():
             page.goto(person.api.url + path)
-            device = "phone" if size == PHONE else "desktop"
-            suffix = f"-{scheme}-{device}" if whole else ""
-            page.screenshot(path=folder / f"{name}-{language}{suffix}.png", full_page=whole)
+            if whole:
+                device = "phone" if size == PHONE else "desktop"
+                file = folder / f"{name}-{language}-{scheme}-{device}.png"
+                page.screenshot(path=file, full_page=True)
+            else:  # a third of a PNG's size
+                webp = {"format": "webp", "quality": 85}
+                taken = context.new_cdp_session(page).send("Page.captureScreenshot", webp)
+                (folder / f"{name}-{language}.webp").write_bytes(b64decode(taken["data"]))
 
 
 def main(folder=None):

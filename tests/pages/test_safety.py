@@ -37,6 +37,13 @@ def test_hostile_text_is_inert_on_every_page(site, agent, person):
         assert "unsafe" not in policy
 
 
+def test_letters_that_draw_nothing_are_spelt_out_too(site, cli, agent, goal_id):
+    arguments = {"to": "ann\u3164\U000e0101\u200b 好 ❤\ufe0f"}
+    asked = propose(agent, goal_id, "pay", arguments, approval=True)["request_id"]
+    for shown in (Page(site.get(f"/requests/{asked}")).text, cli("show", asked)):
+        assert "⟨U+3164⟩⟨U+E0101⟩⟨U+200B⟩ 好 ❤\ufe0f" in shown
+
+
 def test_nothing_that_is_to_be_approved_is_cut_off(site, cli, agent, goal_id):
     command = "echo " + "a " * 200_000 + "&& final_words"
     arguments = {"command": command, "rows": [{"n": n} for n in range(500)] + ["last_row"]}

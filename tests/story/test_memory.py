@@ -3,6 +3,7 @@ from contextlib import suppress
 
 import pytest
 
+from tests.support.manual import blocks
 from tests.support.stories import finish, propose
 from yourcall import Forbidden, NotFound, Rejected, action
 from yourcall.testing import approve, reject
@@ -40,6 +41,11 @@ def test_later_goals_recall_notes_and_facts_until_a_person_deletes_them(server, 
     assert len(person.api.get(f"/goals/{monday.id}/story")["explanation"]) == 2
     with server.client(server.add_agent("other")).goal("Pry") as goal:
         assert goal.recall() == []
+
+
+def test_the_example_in_the_manual_runs(sqlite_server, capsys):
+    exec(blocks("docs/story.md")[0], {})
+    assert capsys.readouterr().out.startswith("Monday's refunds: Ann refunds only")
 
 
 def test_a_replay_recalls_the_same_and_brings_back_nothing_deleted(client, agent, person):

@@ -16,6 +16,10 @@ Wording = Text | dict[Language, Text]
 _FIELD = re.compile(r"\{\{|\}\}|\{([\w.\[\]]{1,200})(![rsa])?(?::([^{}]{0,10}))?\}")
 _HUGE_WIDTH = re.compile(r"\d{3}")
 _LONGEST_VALUE = 200
+# Fillers and selectors, which count as printable and draw nothing. Those of emoji are left alone.
+_BLANK_LETTERS = re.compile(
+    r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]"
+)
 
 
 def fill(wording: Wording, values: Json, language: Language) -> str:
@@ -62,12 +66,13 @@ def _spell(value: Any, spec: str | None) -> str:
 
 def visible(text: str, *, lines: bool = True) -> str:
     """Spell out the characters that could hide or reorder text, or command a terminal."""
-    if text.isprintable():
+    if text.isascii() and text.isprintable():
         return text
     kept = "\n\t" if lines else ""
-    return "".join(
-        char
-        if char.isprintable() or char in kept or unicodedata.category(char) == "Zs"
-        else f"⟨U+{ord(char):04X}⟩"
-        for char in text
-    )
+    spelt = {
+        ord(char): f"⟨U+{ord(char):04X}⟩"
+        for char in set(text)
+        if _BLANK_LETTERS.match(char)
+        or not (char.isprintable() or char in kept or unicodedata.category(char) == "Zs")
+    }
+    return text.translate(spelt) if spelt else text

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice, takewhile
 from typing import TypedDict
 
 import msgspec
@@ -18,7 +19,7 @@ from yourcall.store.inbox import Candidate, Place
 from yourcall.store.reader import Reader
 
 MOST_COUNTED = 100
-FIRST_WINDOW, LATER_WINDOW = 1000, 20_000
+FIRST_WINDOW, LATER_WINDOW = 1000, 10_000
 _RANKS_OF_A_LEVEL = 2**48
 
 
@@ -40,13 +41,14 @@ class Inbox(TypedDict):
 
 @command("GET /inbox", "person", on="reader")
 def read_inbox(reader: Reader, caller: Caller, body: InboxQuery) -> Inbox:
-    """List pending requests. A filter looks through the next 1,000, or 20,000 with a cursor."""
+    """List pending requests. A filter looks through the next 1,000, or 10,000 with a cursor."""
     after, until = _bounds(body)
-    window = max(LATER_WINDOW if body.cursor else FIRST_WINDOW, body.limit)
     is_filtered = body.type or body.mine or body.query
+    window = (LATER_WINDOW if body.cursor else FIRST_WINDOW) if is_filtered else body.limit + 1
     edge = inbox.window_end(reader, after, window) if is_filtered else None
     edge = edge if edge and edge < until else None
-    found = _matching(reader, caller, body, after, edge or until)
+    matching = _matching(reader, caller, body, after, window)
+    found = [*islice(takewhile(lambda each: each[:2] < until, matching), body.limit + 1)]
     page = found[: history.fitting([each.size for each in found], body.limit)]
     last = (page[-1].rank, page[-1].number) if len(found) > len(page) else edge
     requests = inbox.numbered(reader, [each.number for each in page])
@@ -83,26 +85,15 @@ def _values(said: str) -> Iterator[str]:
 
 
 def _matching(
-    reader: Reader, caller: Caller, body: InboxQuery, after: Place, until: Place
-) -> list[Candidate]:
-    """Up to one more than a page."""
+    reader: Reader, caller: Caller, body: InboxQuery, after: Place, window: int
+) -> Iterator[Candidate]:
     words = searching.words_of(body.query)
 
     @cache
     def is_mine(roles: str, assignees: str) -> bool:
         return quorum.may_answer(caller.account, *map(msgspec.json.decode, (roles, assignees)))
 
-    found: list[Candidate] = []
-    batch = body.limit + 1
-    while len(found) <= body.limit:
-        seen = inbox.candidates(reader, after, until, body.type, words, batch)
-        found += [
-            each
-            for each in seen
-            if (not body.mine or is_mine(each.roles, each.assignees))
-            and (not words or searching.has_all(words, each.names, *_values(each.said)))
-        ]
-        if len(seen) < batch:
-            break
-        after, batch = (seen[-1].rank, seen[-1].number), FIRST_WINDOW
-    return found[: body.limit + 1]
+    for each in inbox.candidates(reader, after, window, body.type, words):
+        is_allowed = not body.mine or is_mine(each.roles, each.assignees)
+        if is_allowed and (not words or searching.has_all(words, each.names, *_values(each.said))):
+            yield each

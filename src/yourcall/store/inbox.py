@@ -42,17 +42,19 @@ def window_end(reader: Reader, after: Place, size: int) -> Place | None:
 
 
 def candidates(
-    reader: Reader, after: Place, until: Place, type_: str | None, words: Sequence[str], limit: int
+    reader: Reader, after: Place, window: int, type_: str | None, words: Sequence[str]
 ) -> list[Candidate]:
-    """Those of this type that may have these words, most pressing first."""
-    matching, patterns = searching.perhaps_containing(f"{_NAMES} || {_SAID}", words)
-    columns = "rank, number, size, roles, assignees, " + (
-        f"{_NAMES}, {_SAID}" if words else "'', '[]'"
+    """Of the next `window`, those of this type that may have these words, most pressing first."""
+    matching, patterns = searching.perhaps_containing("names || said", words)
+    texts = f"{_NAMES} AS names, {_SAID} AS said" if words else "'' AS names, '[]' AS said"
+    inner = (
+        f"SELECT rank, number, size, roles, assignees, type, {texts} {_PENDING} {_ORDER} LIMIT ?"
     )
-    where = f"AND (rank, number) <= (?, ?){' AND type = ?' * bool(type_)}{matching}"
-    params = *after, *until, *([type_] if type_ else []), *patterns, limit
-    found = reader.rows(f"SELECT {columns} {_PENDING} {where} {_ORDER} LIMIT ?", *params)
-    return [Candidate(*values) for values in found]
+    sql = (
+        f"SELECT {', '.join(Candidate._fields)} FROM ({inner}) AS next "
+        f"WHERE type = coalesce(?, type){matching} {_ORDER}"
+    )
+    return [Candidate(*row) for row in reader.rows(sql, *after, window, type_, *patterns)]
 
 
 def numbered(reader: Reader, numbers: Sequence[int]) -> list[Request]:

@@ -73,7 +73,10 @@ class Postgres:
         return psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **self._options)
 
     def connect(self, *, writer: bool) -> "PostgresConnection":
-        return PostgresConnection(self, "SET jit = off;" + (_WRITER_SETUP if writer else ""))
+        # Until its statistics catch up with a burst, a bitmap scan reads and sorts every row of
+        # an index to give the first few.
+        setup = "SET jit = off; SET enable_bitmapscan = off;" + (_WRITER_SETUP if writer else "")
+        return PostgresConnection(self, setup)
 
     @contextmanager
     def listen(self, on_commit: Callable[[], None]) -> Iterator[None]:

@@ -18,7 +18,8 @@ _MOST_GUESSED = 10
 
 
 def texts(words: Words, request: Json, *names: str) -> list[Block]:
-    return [Block(words(f"block.{n}"), visible(request[n])) for n in names if request.get(n)]
+    given = (name for name in names if request.get(name))
+    return [Block(words(f"block.{name}"), visible(request[name]), tone="prose") for name in given]
 
 
 def missing_information(words: Words, request: Json) -> Card:

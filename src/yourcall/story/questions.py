@@ -11,7 +11,7 @@ from yourcall.story.catalogue import Words
 def clarification(words: Words, request: Json) -> Card:
     card = Card(visible(request["question"]))
     if context := request.get("context"):
-        card.blocks.append(Block(words("block.context"), visible(context)))
+        card.blocks.append(Block(words("block.context"), visible(context), tone="prose"))
     for option in request.get("options", ()):
         given = option if isinstance(option, dict) else {"value": option}
         detail = visible(given.get("description") or "")

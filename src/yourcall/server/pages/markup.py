@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 _LONGEST_PROSE = 20_000
 _MOST_COMPARED = 1000  # lines; comparing takes quadratic time at worst
-_SPELT_OUT = re.compile(r"⟨U\+[0-9A-F]{4,6}⟩")
+_SPELT_OUT = re.compile(r"(?:⟨U\+[0-9A-F]{4,6}⟩)++")
 
 # Links, images, entities and escapes stay as they were written, since each can hide something.
 _markdown = MarkdownIt("zero", {"breaks": True}).enable(

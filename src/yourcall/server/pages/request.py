@@ -1,5 +1,7 @@
 """One request, and a person's answer to it."""
 
+import asyncio
+
 import msgspec
 from starlette.responses import Response
 
@@ -44,19 +46,27 @@ async def show(visit: Visit, error: YourCallError | None = None) -> Response:
         "typed": visit.form,
     }
     events = [name for panel in additions.declared(_PANELS) for name in panel.events]
+    more = {
+        "codes": await visit.call("get_codes") if request.get("otp_required") else None,
+        "panels": await additions.panels(visit, _PANELS, request, **shared),
+        "events": ",".join([*_EVENTS, *events]),
+    }
+    # Megabytes of arguments take a second to lay out, which nobody else should wait for.
+    return await asyncio.to_thread(_lay_out, visit, error, background | shared | more)
+
+
+def _lay_out(visit: Visit, error: YourCallError | None, shown: Json) -> Response:
+    request = shown["request"]
     card, agreement = requests.card(visit.words, request), cards.agreement(visit.words, request)
     return visit.render(
         "request.html",
         error.status if error else 200,
-        **background | shared,
+        **shown,
         card=card,
         blocks=[block for block in card.blocks if block not in agreement],
         agreement=agreement,
-        codes=await visit.call("get_codes") if request.get("otp_required") else None,
         edited=_edited(visit, card.choices),
-        has_agreed=answering.has_agreed(person, request),
-        panels=await additions.panels(visit, _PANELS, request, **shared),
-        events=",".join([*_EVENTS, *events]),
+        has_agreed=answering.has_agreed(visit.caller.account, request),
         raw=_raw(request),
         problem=visit.words.error(error) if error else None,
     )
@@ -71,7 +81,7 @@ def _raw(request: Json) -> str | None:
 async def _answer(visit: Visit) -> Response:
     request = (await visit.call("request_background", **visit.request.path_params))["request"]
     try:
-        body = _decision(visit, request)
+        body = await asyncio.to_thread(_decision, visit, request)
         for panel in additions.declared(_PANELS):
             body |= panel.amend(visit, request, body) if panel.amend else {}
         decided = await visit.call("decide", request_id=request["id"], **body)

@@ -1,5 +1,7 @@
 """Deciding several modest approvals at once, each of them shown in full first."""
 
+import asyncio
+
 from starlette.responses import Response
 
 from yourcall.model.errors import Invalid, YourCallError
@@ -21,6 +23,10 @@ def _ticked(names: list[str]) -> list[str]:
 
 async def _review(visit: Visit) -> Response:
     found = [await read_background(visit, id_) for id_ in _ticked([*visit.request.query_params])]
+    return await asyncio.to_thread(_lay_out, visit, found)
+
+
+def _lay_out(visit: Visit, found: list[Json]) -> Response:
     fitting: list[Json] = []
     left_out = []
     for each in found:
