@@ -48,6 +48,17 @@ def test_the_example_in_the_manual_runs(sqlite_server, capsys):
     assert capsys.readouterr().out.startswith("Monday's refunds: Ann refunds only")
 
 
+def test_a_credential_is_never_remembered(client, person):
+    person.will({"credentials": {"KEY": "hunter2-secret"}})
+    with client.goal("Deploy") as goal:
+        given = goal.escalate("missing_information", what_needed="A key", credentials=["KEY"])
+        goal.remember(f"The key is {given.credentials['KEY']}")
+        [note] = texts(goal.recall())
+    assert note.startswith("The key is")
+    assert "hunter2" not in note
+    assert person.api.get("/memories", query="hunter2")["memories"] == []
+
+
 def test_a_replay_recalls_the_same_and_brings_back_nothing_deleted(client, agent, person):
     def enter():
         with suppress(KeyError), client.goal("Long", key="long") as goal:

@@ -4,7 +4,7 @@ from typing import Annotated, TypedDict
 
 from msgspec import Meta
 
-from yourcall.ledger import goals
+from yourcall.ledger import credentials, goals
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.errors import NotFound
@@ -43,6 +43,7 @@ class OfMemory(Body, frozen=True):
 def remember(tx: Transaction, caller: Caller, body: NewNote) -> dict[str, str]:
     """Keep a note for this agent's later goals. The same text in the same goal is kept once."""
     goal = goals.own(tx, caller, body.goal_id)
+    body = credentials.masked_body(tx, goal, body, "text")
     note_id = derived_id("note", goal.id, body.text)
     if not (tx.get(Note, note_id, within=goal) or tx.get(Forgotten, note_id, within=goal)):
         goals.require_open(goal)

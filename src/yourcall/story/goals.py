@@ -131,7 +131,10 @@ def _stage(words: Words, caller: Caller, seen: Observed) -> Stage:
     if goal["actions_running"]:
         told.append(words("stage.running", count=goal["actions_running"]))
     if wanted:
-        key = "stage.needs_you" if needs_you else "stage.needs_others"
+        is_all = len(wanted) == goal["open_requests"]
+        key = (
+            "stage.needs_you" if needs_you else "stage.needs_others" if is_all else "stage.waiting"
+        )
         told.append(words(key, count=goal["open_requests"]))
     elif goal["ended_at"] is None:
         told += [] if told else [words("stage.between")]
