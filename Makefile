@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PYTHON
 
-.PHONY: demo test install check
+.PHONY: demo test install check bench
 
 demo:  ## Start a server and an example agent
 	@scripts/install
@@ -10,6 +10,9 @@ demo:  ## Start a server and an example agent
 test: install  ## Install what the tests need, then run every check and test
 	scripts/check
 	.venv/bin/pytest --numprocesses 4 --dist worksteal
+
+bench: install  ## Run every benchmark, which takes about half an hour
+	.venv/bin/python -m benchmarks
 
 install:
 	scripts/install dev

@@ -13,8 +13,8 @@ from yourcall.model.errors import Invalid
 from yourcall.model.states import Level
 from yourcall.model.values import Body, Json, Name, Seconds
 from yourcall.settings import places
-from yourcall.settings.policy import Policy
 from yourcall.settings.notify import Notify, with_environment
+from yourcall.settings.policy import Policy
 
 FILE = "yourcall.toml"
 _FROM_ENVIRONMENT = ("database_url", "admin_token", "public_url", "lease_seconds", "vault_key")
