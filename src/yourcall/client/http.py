@@ -18,7 +18,8 @@ class Api:
         self._http = httpx2.Client(
             timeout=60,
             trust_env=urlsplit(url).hostname not in LOOPBACK,
-            verify=url.startswith("https:"),  # plain HTTP has no use for the slow-loading roots
+            # Plain HTTP has no use for the slow-loading roots. SSL_CERT_FILE holds on loopback too.
+            verify=url.startswith("https:") and httpx2.create_ssl_context(),
         )
 
     def get(self, path: str, /, **query: Any) -> Any:
