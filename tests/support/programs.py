@@ -13,6 +13,7 @@ _PLACES = [
     (Path("/"), "usr/local/opt/postgresql*/bin"),
     (_UNPACKED, "usr/lib/postgresql/*/bin"),
     (_UNPACKED, "usr/lib/chromium"),
+    (_UNPACKED, "usr/sbin"),
     (TOOLS, "*/bin"),
 ]
 

@@ -10,6 +10,8 @@ from yourcall.model.errors import YourCallError
 # Each module has a click command for each of its names.
 _NAMES_BY_MODULE = {
     "accounts": "agent login person",
+    "audit": "audit",
+    "backup": "backup restore",
     "check": "check",
     "demo": "demo",
     "detect": "detect",

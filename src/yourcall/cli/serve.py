@@ -2,8 +2,8 @@
 
 import asyncio
 import gc
-import logging
 import signal
+from contextlib import suppress
 
 import click
 
@@ -18,17 +18,17 @@ from yourcall.settings.places import DEFAULT_PORT
 @click.option("--reset-admin", is_flag=True, help="Print a new set-up link for `admin`.")
 def serve(host: str, port: int, reset_admin: bool) -> None:
     """Run the server."""
+    from yourcall.operating.reporting import logs
     from yourcall.server import serving
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logs.configure(chosen := settings.load())
+    _allow_many_connections()
 
     async def main() -> None:
         stop, loop = asyncio.Event(), asyncio.get_running_loop()
         for signum in (signal.SIGINT, signal.SIGTERM):
             signal.signal(signum, lambda *_: loop.call_soon_threadsafe(stop.set))
-        async with serving.serve(
-            settings.load(), host, port, Clock(), reset_admin=reset_admin
-        ) as up:
+        async with serving.serve(chosen, host, port, Clock(), reset_admin=reset_admin) as up:
             gc.freeze()  # what is loaded by now stays, so the collector need not look at it again
             click.echo(f"yourcall is serving at {up.ledger.settings.public_url}")
             if up.setup_link:
@@ -38,3 +38,13 @@ def serve(host: str, port: int, reset_admin: bool) -> None:
             await stop.wait()
 
     serving.run(main())
+
+
+def _allow_many_connections() -> None:
+    """The usual limit of 1,024 open files is less than one caller may use."""
+    with suppress(ImportError, ValueError):  # Windows has no such limit, and macOS a lower one
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        most = 2**20 if hard == resource.RLIM_INFINITY else hard
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, most), hard))

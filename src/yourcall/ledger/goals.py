@@ -33,8 +33,8 @@ class Standing(TypedDict):
     status: str
 
 
-def run_id(goal: Goal, run: str) -> str:
-    return goal.id + derived_id(run)
+def run_id(goal_id: str, run: str) -> str:
+    return goal_id + derived_id(run)
 
 
 def own(tx: Transaction, caller: Caller, goal_id: str) -> Goal:
@@ -65,8 +65,8 @@ def require_open(goal: Goal) -> None:
 def leave_goal(tx: Transaction, caller: Caller, body: Leave) -> Standing:
     """End an entry. `done` completes the goal, unless a request or another's work is open."""
     goal = own(tx, caller, body.goal_id)
-    if body.how == "done" and body.run and not tx.get(Run, run_id(goal, body.run), within=goal):
-        tx.insert(Run(id=run_id(goal, body.run), goal_id=goal.id))
+    if body.how == "done" and body.run and not tx.get(Run, run_id(goal.id, body.run), within=goal):
+        tx.insert(Run(id=run_id(goal.id, body.run), goal_id=goal.id))
     if goal.has_ended:
         return standing(goal)
     if body.how == "rejected":

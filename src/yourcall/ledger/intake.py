@@ -5,7 +5,7 @@ from typing import Annotated, TypedDict
 
 from msgspec import Meta
 
-from yourcall.ledger import budgets, goals, journal, schedule
+from yourcall.ledger import budgets, goals, journal, lost_history, schedule
 from yourcall.model.accounts import Caller
 from yourcall.model.budgets import Budget
 from yourcall.model.clock import iso, millis
@@ -66,6 +66,9 @@ def open_goal(tx: Transaction, caller: Caller, body: NewGoal) -> Opened:
     repeatable = body.key or body.idempotency_key
     goal_id = derived_id(caller.id, bool(body.key), repeatable) if repeatable else new_id()
     goal = tx.get(Goal, goal_id) if repeatable else None
+    if body.key:
+        run_id = goals.run_id(goal_id, body.run) if body.run else None
+        lost_history.refuse_spent_key(tx, goal_id, run_id, exists=goal is not None)
     if goal is None:
         goal = create(tx, caller, goal_id, body, usual_time)
     elif not body.key and goal.title != body.title:
@@ -121,7 +124,7 @@ def _moment(deadline: datetime) -> int:
 
 
 def _enter(tx: Transaction, goal: Goal, run: str | None) -> None:
-    is_new_run = run is not None and tx.get(Run, goals.run_id(goal, run), within=goal) is None
+    is_new_run = run is not None and tx.get(Run, goals.run_id(goal.id, run), within=goal) is None
     if goal.status is GoalStatus.COMPLETED and is_new_run:
         journal.move_goal(tx, goal, GoalStatus.ACTIVE, "new_run")
         schedule.review(tx, goal)

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 from yourcall.access.callers import Callers
-from yourcall.ledger import reactions, timers
+from yourcall.ledger import reactions, restoring, timers
+from yourcall.ledger.shares import Share
 from yourcall.model.accounts import Caller
 from yourcall.model.clock import Clock
 from yourcall.model.commands import COMMANDS, Command
@@ -18,6 +20,8 @@ from yourcall.store.writer import Job as Job
 from yourcall.store.writer import Outcome as Outcome
 
 LONGEST_WAIT = 3600
+# Called as a command begins. What it returns is called with the reply, or the error.
+Watch = Callable[[Command, Caller, Any], Callable[[Any], None]]
 
 
 class Ledger:
@@ -25,6 +29,13 @@ class Ledger:
         self.store = store
         self.settings, self.clock, self.feed = store.settings, store.clock, store.feed
         self.callers = Callers(store)
+        self.watch: Watch | None = None
+        self._shares: dict[str, Share] = {}
+
+    def share(self, caller: Caller) -> Share:
+        if caller.id not in self._shares:
+            self._shares[caller.id] = Share(self.settings, caller)
+        return self._shares[caller.id]
 
     async def call(self, name: str, caller: Caller, /, **fields: Any) -> Any:
         """Run the command of this name, for a door that has the fields at hand."""
@@ -34,14 +45,13 @@ class Ledger:
 
     async def execute(self, command: Command, caller: Caller, body: Any) -> Any:
         """Run a command that has admitted its caller. A body's `wait` holds the reply back."""
-        if command.place == "reader":
-            return await self.store.read(lambda reader: command.run(reader, caller, body))
-        if command.place == "task":
-            return await command.run(self.store, caller, body)
         loop = asyncio.get_running_loop()
         until = loop.time() + min(LONGEST_WAIT, getattr(body, "wait", 0))
         while True:
-            outcome = await self.store.outcome(lambda tx: command.run(tx, caller, body))
+            ended = self.watch and self.watch(command, caller, body)
+            outcome = await self._run_once(command, caller, body)
+            if ended:
+                ended(outcome.value)
             if isinstance(outcome.value, YourCallError):
                 raise outcome.value
             if not outcome.watched or self.feed.closed or loop.time() >= until:
@@ -56,19 +66,40 @@ class Ledger:
                 cancel()
             await self.callers.identify(caller.secret)
 
+    async def _run_once(self, command: Command, caller: Caller, body: Any) -> Outcome:
+        try:
+            if command.place == "ledger":
+                return await self.store.outcome(lambda tx: command.run(tx, caller, body))
+            if command.place == "task":
+                return Outcome(await command.run(self.store, caller, body))
+            async with self.share(caller).reads:
+                return Outcome(await self.store.read(lambda db: command.run(db, caller, body)))
+        except YourCallError as error:
+            return Outcome(error)
+
     def submit(
         self, command: Command, caller: Caller, fields: Json, done: Callable[[Outcome], None]
     ) -> None:
         """Queue a `ledger` command without the cost of a task. Raises if it is not admitted."""
         command.admit(caller)
         body = convert(fields, command.body)
+        if self.watch:
+            done = partial(_done_and_seen, done, self.watch(command, caller, body))
         self.store.writer.submit(lambda tx: command.run(tx, caller, body), done)
+
+
+def _done_and_seen(
+    done: Callable[[Outcome], None], ended: Callable[[Any], None], outcome: Outcome
+) -> None:
+    done(outcome)
+    ended(outcome.value)
 
 
 @asynccontextmanager
 async def open_ledger(settings: Settings, clock: Clock) -> AsyncIterator[Ledger]:
     async with open_store(settings, clock) as store:
         store.writer.react = reactions.react
+        await restoring.make_safe(store)
         timekeeper = asyncio.create_task(timers.keep_time(store))
         try:
             yield Ledger(store)

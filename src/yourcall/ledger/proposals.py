@@ -4,7 +4,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from yourcall.ledger import asking, credentials, gate, goals, journal, leases
+from yourcall.ledger import asking, credentials, gate, goals, journal, leases, lost_history
 from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action, ActionReply, Definition
 from yourcall.model.clock import iso
@@ -152,6 +152,8 @@ def _new_attempt(
         edit_checked=edited is None or bool(previous and previous.edit_checked),
     )
     concerns = _concerns(tx, action, previous)
+    if definition.irreversible:
+        concerns = lost_history.doubted(tx, goal, action, concerns)
     if previous:
         tx.update(previous, exposed=False)
     tx.insert(action)

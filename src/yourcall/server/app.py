@@ -15,14 +15,15 @@ from yourcall.access import signin, tokens
 from yourcall.ledger.ledger import Ledger
 from yourcall.model.errors import Forbidden, Invalid, NotFound, WrongMethod, YourCallError
 from yourcall.model.values import Json, convert, parse
-from yourcall.server import calls, downloads, openapi, pages, streams, table
+from yourcall.operating.duties import Scrape
+from yourcall.server import calls, downloads, openapi, pages, scraping, streams, table
 from yourcall.server.identity import address_of, is_own_host
 from yourcall.server.pages.rendering import error_page
 from yourcall.server.problems import problem_response
 from yourcall.server.rest import PREFIX, Rest, read_body
 
 
-def create_app(ledger: Ledger, *, loopback: bool) -> ASGIApp:
+def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGIApp:
     commands = table.commands().values()
     rest = Rest(ledger, commands)
 
@@ -50,6 +51,7 @@ def create_app(ledger: Ledger, *, loopback: bool) -> ASGIApp:
     site = Starlette(
         routes=[
             Route("/healthz", _health),
+            Route("/metrics", scraping.metrics),
             WebSocketRoute("/ws", streams.events_socket),
             WebSocketRoute(f"{PREFIX}/calls", calls.serve_calls),
             Route(f"{PREFIX}/events", streams.events_sse),
@@ -62,7 +64,7 @@ def create_app(ledger: Ledger, *, loopback: bool) -> ASGIApp:
         ],
         exception_handlers={YourCallError: refuse, HTTPException: refuse},
     )
-    site.state.ledger = ledger
+    site.state.ledger, site.state.scrape = ledger, scrape
 
     @lru_cache(64)
     def admits(host: bytes) -> bool:

@@ -14,20 +14,24 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from yourcall.ledger.ledger import Job, Ledger, Outcome
+from yourcall.ledger.shares import places_for
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import COMMANDS
-from yourcall.model.errors import NotFound, RateLimited, YourCallError
+from yourcall.model.errors import NotFound, RateLimited, Unavailable, YourCallError
 from yourcall.model.values import Json, encode, parse
 from yourcall.server.identity import bearer
 from yourcall.server.streams import accept, while_allowed
 
-_decode_frame = msgspec.json.Decoder(list[tuple[int, str, msgspec.Raw]]).decode
+_Frame = Annotated[list[tuple[int, str, msgspec.Raw]], msgspec.Meta(max_length=10_000)]
+_decode_frame = msgspec.json.Decoder(_Frame).decode
+_MOST_UNSENT_BYTES = 16 * 2**20
+_UNREAD = Unavailable("Too many replies are unread. Read them, and send this call again.").problem()
 _MOST_UNANSWERED = 1024
 _MOST_WATCHED = 100_000
 _HERE, _HEARD_SECONDS = "here", 6
@@ -51,7 +55,8 @@ class _Line:
         self._ledger, self._socket, self._caller = ledger, socket, caller
         self._out: list[bytes] = []
         self._has_out, self._has_room = asyncio.Event(), asyncio.Event()
-        self._unanswered = 0
+        self._unanswered = self._unsent_bytes = 0
+        self._share = ledger.share(caller)
         self._watches: dict[int, Callable[[], None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._closed = False
@@ -71,13 +76,16 @@ class _Line:
                 while self._unanswered + len(self._out) >= _MOST_UNANSWERED:
                     self._has_room.clear()
                     await self._has_room.wait()
-                self._take(id_, name, raw)
+                if not self._share.take(places := places_for(len(raw))):
+                    await self._share.wait(places, patient=True)
+                self._take(id_, name, raw, places)
 
     async def speak(self) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):  # the other side has gone
             while await self._has_out.wait():
                 self._has_out.clear()
                 frame, self._out = b"[%b]" % b",".join(self._out), []
+                self._unsent_bytes = 0
                 await self._socket.send({"type": "websocket.send", "bytes": frame})
                 self._has_room.set()
 
@@ -88,12 +96,13 @@ class _Line:
         for task in self._tasks:
             task.cancel()
 
-    def _take(self, id_: int, name: str, raw: msgspec.Raw) -> None:
+    def _take(self, id_: int, name: str, raw: msgspec.Raw, places: int) -> None:
         if cancel := self._watches.pop(id_, None):
             cancel()
         if name == _HERE and len(raw) < 64:
             self._stamp = raw.copy()
         if name in (_FORGET, _HERE):
+            self._share.give_back(places)
             return
         self._unanswered += 1
         try:
@@ -103,12 +112,17 @@ class _Line:
                 raise RateLimited(f"One connection may wait for at most {_MOST_WATCHED} things.")
             fields = parse(bytes(raw))
             if command.place == "ledger":
-                self._ledger.submit(command, self._caller, fields, partial(self._answer, id_))
+                done = partial(self._answer, id_, places=places)
+                self._ledger.submit(command, self._caller, fields, done)
             else:
                 self._tasks.add(task := asyncio.create_task(self._run(id_, name, fields)))
                 task.add_done_callback(self._tasks.discard)
+                if command.place == "task":  # it may last
+                    self._share.give_back(places)
+                else:
+                    task.add_done_callback(lambda _: self._share.give_back(places))
         except YourCallError as error:
-            self._answer(id_, Outcome(error))
+            self._answer(id_, Outcome(error), places)
 
     async def _run(self, id_: int, name: str, fields: Json) -> None:
         try:
@@ -119,9 +133,12 @@ class _Line:
             self._answer(id_, Outcome(YourCallError("The server failed. Its log has the cause.")))
             raise
 
-    def _answer(self, id_: int, outcome: Outcome) -> None:
+    def _answer(self, id_: int, outcome: Outcome, places: int = 0) -> None:
         self._unanswered -= 1
-        if isinstance(outcome.value, YourCallError):
+        self._share.give_back(places)
+        if self._unsent_bytes > _MOST_UNSENT_BYTES:
+            self._say(id_, "error", _UNREAD)
+        elif isinstance(outcome.value, YourCallError):
             self._say(id_, "error", outcome.value.problem())
         elif not outcome.watched or self._closed:
             self._say(id_, "ok", outcome.value)
@@ -166,5 +183,6 @@ class _Line:
             self._say(id_, "wake", started)
 
     def _say(self, id_: int, kind: str, value: Any) -> None:
-        self._out.append(encode((id_, kind, value)))
+        self._out.append(item := encode((id_, kind, value)))
+        self._unsent_bytes += len(item)
         self._has_out.set()

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import NamedTuple, get_args
 from urllib.parse import parse_qsl
 
@@ -10,6 +11,7 @@ from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
 from yourcall.ledger.ledger import Ledger
+from yourcall.ledger.shares import places_for
 from yourcall.model.commands import Command
 from yourcall.model.errors import Invalid, TooLarge, YourCallError
 from yourcall.model.values import MAX_BODY, Json, convert, encode, parse, too_large
@@ -18,6 +20,8 @@ from yourcall.server.problems import problem_response
 
 PREFIX = "/api/v1"
 _HEADERS = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
+_SMALL_BODY = 2**16
+_Headers = dict[bytes, bytes]
 
 
 class _Route(NamedTuple):
@@ -73,22 +77,34 @@ class Rest:
         token = bearer(headers.get(b"authorization", b"").decode("latin-1"))
         caller = await self._ledger.callers.identify(token)
         command.admit(caller)
-        if has_body := command.method not in ("GET", "DELETE"):
-            fields = await read_json(int(headers.get(b"content-length", 0)), receive)
-        else:
-            fields = dict(parse_qsl(scope["query_string"].decode("latin-1")))
-        for name, value in in_path.items():
-            if fields.setdefault(name, value) != value:
-                raise Invalid(f"`{name}` is {fields[name]!r}, but the path names {value!r}.")
-        if route.takes_key and (key := headers.get(b"idempotency-key")):
-            fields["idempotency_key"] = key.decode("latin-1")
-        body = convert(fields, command.body, strict=has_body)
-        return await self._ledger.execute(command, caller, body)
+        share, size = self._ledger.share(caller), int(headers.get(b"content-length", 0))
+        with share.connection():
+            is_large = MAX_BODY >= size > _SMALL_BODY or b"transfer-encoding" in headers
+            async with share.uploads if is_large else nullcontext():
+                raw = await read_body(size, receive, MAX_BODY)
+                if not share.take(places := places_for(len(raw))):
+                    await share.wait(places, patient=False)
+            try:
+                body = _body(route, in_path, scope, headers, raw)
+                if command.place == "task" or getattr(body, "wait", False):  # it may last
+                    share.give_back(places)
+                    places = 0
+                return await self._ledger.execute(command, caller, body)
+            finally:
+                share.give_back(places)
 
 
-async def read_json(declared_size: int, receive: Receive) -> Json:
-    body = await read_body(declared_size, receive, MAX_BODY)
-    return parse(body.removeprefix(b"\xef\xbb\xbf")) if body else {}
+def _body(route: _Route, in_path: Json, scope: Scope, headers: _Headers, raw: bytes) -> object:
+    if has_body := route.command.method not in ("GET", "DELETE"):
+        fields = parse(raw.removeprefix(b"\xef\xbb\xbf")) if raw else {}
+    else:
+        fields = dict(parse_qsl(scope["query_string"].decode("latin-1")))
+    for name, value in in_path.items():
+        if fields.setdefault(name, value) != value:
+            raise Invalid(f"`{name}` is {fields[name]!r}, but the path names {value!r}.")
+    if route.takes_key and (key := headers.get(b"idempotency-key")):
+        fields["idempotency_key"] = key.decode("latin-1")
+    return convert(fields, route.command.body, strict=has_body)
 
 
 async def read_body(declared_size: int, receive: Receive, limit: int) -> bytes:

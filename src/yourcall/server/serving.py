@@ -16,6 +16,7 @@ from yourcall.model.clock import Clock
 from yourcall.model.errors import Conflict
 from yourcall.model.values import MAX_BODY
 from yourcall.notify.courier import delivering
+from yourcall.operating.duties import on_duty
 from yourcall.server.app import create_app
 from yourcall.server.identity import is_loopback
 from yourcall.settings.server import Settings
@@ -48,11 +49,15 @@ async def serve(
         url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}"
         url += f":{listener.getsockname()[1]}"
         settings = replace(settings, public_url=settings.public_url or url)
-        async with open_ledger(settings, clock) as ledger, delivering(ledger):
+        async with (
+            open_ledger(settings, clock) as ledger,
+            delivering(ledger),
+            on_duty(ledger) as scrape,
+        ):
             setup_link = await first_run.prepare_admin(ledger.store, reset=reset_admin)
             agent_token = await first_run.prepare_local_agent(ledger.store, url)
             config = uvicorn.Config(
-                create_app(ledger, loopback=is_loopback(host)),
+                create_app(ledger, scrape, loopback=is_loopback(host)),
                 lifespan="off",
                 ws="websockets-sansio",
                 ws_max_size=MAX_BODY + 2**16,
@@ -60,6 +65,7 @@ async def serve(
                 log_config=None,
                 access_log=False,  # a path may hold a one-time link
                 server_header=False,
+                forwarded_allow_ips=settings.trusted_proxies,
                 timeout_keep_alive=75,
                 timeout_graceful_shutdown=3,
             )

@@ -60,6 +60,7 @@ async def accept(socket: WebSocket, token: Callable[[], str | None]) -> Caller |
     """Accept the socket and return its caller, or refuse it with a problem."""
     try:
         caller: Caller = await socket.app.state.ledger.callers.identify(token())
+        socket.app.state.ledger.share(caller).require_room()
     except YourCallError as error:
         await socket.send_denial_response(problem_response(error))
         return None
@@ -82,7 +83,8 @@ async def while_allowed(
     tasks = [asyncio.create_task(job) for job in (*jobs, watch_token())]
     code = 1001
     try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        with ledger.share(caller).connection():
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         for task in done:
             task.result()
     except YourCallError as error:
@@ -124,6 +126,7 @@ async def events_sse(request: Request) -> Callable[[Scope, Receive, Send], Await
     ledger: Ledger = request.app.state.ledger
     caller = await ledger.callers.identify(stream_token(request, ledger.settings))
     query = _query(request, ledger)
+    ledger.share(caller).require_room()
 
     async def respond(scope: Scope, receive: Receive, send: Send) -> None:
         async def write(text: bytes) -> None:

@@ -6,7 +6,7 @@ from pkgutil import iter_modules
 
 from yourcall.model.commands import COMMANDS, Command
 
-_PACKAGES = ("access", "ledger", "notify", "observer", "story", "vault")
+_PACKAGES = ("access", "ledger", "notify", "observer", "operating", "story", "vault")
 
 
 @cache

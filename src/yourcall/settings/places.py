@@ -41,7 +41,11 @@ def write_private(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
         file.write(content)
-        file.flush()
+    move_durably(draft, path)
+
+
+def move_durably(draft: Path, path: Path) -> None:
+    with draft.open("rb+") as file:
         os.fsync(file.fileno())
     draft.replace(path)
     if os.name == "posix":

@@ -11,9 +11,10 @@ from yourcall.model.clock import DAY
 from yourcall.model.deadlines import ALLOWED, Ladder, RowName
 from yourcall.model.errors import Invalid
 from yourcall.model.states import Level
-from yourcall.model.values import Body, Json, Name, Seconds
+from yourcall.model.values import Json, Name, Seconds
 from yourcall.settings import places
 from yourcall.settings.notify import Notify, with_environment
+from yourcall.settings.operating import Operating
 from yourcall.settings.policy import Policy
 
 FILE = "yourcall.toml"
@@ -21,7 +22,7 @@ _FROM_ENVIRONMENT = ("database_url", "admin_token", "public_url", "lease_seconds
 _SHORTEST_TOKEN = 16
 
 
-class Settings(Body, frozen=True, kw_only=True):
+class Settings(Operating, frozen=True, kw_only=True):
     home: Path
     database_url: str | None = None
     admin_token: str | None = None
@@ -69,7 +70,7 @@ def load(home: Path | None = None) -> Settings:
         raise Invalid(f"{path} is not valid TOML in UTF-8: {error}") from None
     if "home" in values:
         raise Invalid(f"{path}: `home` cannot be set here. Set YOURCALL_HOME.")
-    for key in _FROM_ENVIRONMENT:
+    for key in (*_FROM_ENVIRONMENT, *Operating.__struct_fields__):
         if value := os.environ.get(f"YOURCALL_{key.upper()}", "").strip():
             values[key] = value
     return build(home, with_environment(values))

@@ -73,7 +73,7 @@ class Store:
         return await self.read(lambda reader: events.after(reader, cursor, limit))
 
 
-def _database(settings: Settings) -> Database:
+def database_of(settings: Settings) -> Database:
     if not settings.database_url:
         return Sqlite(settings.home / SQLITE_FILE)
     try:
@@ -89,7 +89,7 @@ async def open_store(settings: Settings, clock: Clock) -> AsyncIterator[Store]:
     settings.home.mkdir(0o700, parents=True, exist_ok=True)
     loop = asyncio.get_running_loop()
     async with AsyncExitStack() as stack:
-        database = _database(settings)
+        database = database_of(settings)
         stack.callback(database.close)
         db = database.connect(writer=True)
         stack.callback(db.close)

@@ -1,0 +1,139 @@
+"""`audit`. It reads this machine's database itself, or asks the server that YOURCALL_URL names."""
+
+import codecs
+import csv
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import click
+import msgspec
+
+from yourcall.cli.session import person_api
+from yourcall.cli.terminal import json_option, print_json, words
+from yourcall.model.clock import Clock
+from yourcall.model.errors import Invalid
+from yourcall.model.templates import visible
+from yourcall.model.values import convert
+from yourcall.operating import audit as log
+from yourcall.settings import places
+from yourcall.settings import server as settings
+from yourcall.store import copies
+from yourcall.store.reader import Reader
+
+# A spreadsheet runs a cell that begins so, and may split a line at a semicolon as well.
+_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")
+_ID_LIKE_A_NUMBER = re.compile(r"\d+(e\d+)?")
+
+
+class _Log(NamedTuple):
+    verify: Callable[[], log.Verified]
+    page: Callable[..., log.Entries]
+
+    def entries(self, after: int = 0, goal_id: str | None = None) -> Iterator[log.Entry]:
+        cursor: int | None = after
+        while cursor is not None:
+            page = self.page(cursor=cursor, goal_id=goal_id)
+            yield from page["events"]
+            cursor = page["next_cursor"]
+
+
+def _open_log(backup: Path | None) -> _Log:
+    """Where the database is at hand, no server need be running, or be believed."""
+    url = os.environ.get("YOURCALL_URL", "").strip().rstrip("/")
+    if url and backup is None and url != places.local_agent(places.home()).get("url"):
+        api = person_api()
+        return _Log(lambda: api.get("/audit/verify"), lambda **q: api.get("/audit/events", **q))
+    found = settings.load()
+    opening = copies.reading_copy(backup) if backup else copies.reading(found)
+    reader = Reader(click.get_current_context().with_resource(opening), found, Clock().now())
+    return _Log(lambda: log.verify(reader), lambda **q: log.export(reader, convert(q, log.Export)))
+
+
+_File = click.Path(exists=True, dir_okay=False, path_type=Path)
+_backup_option = click.option("--backup", type=_File, help="Read this backup instead.")
+
+
+@click.group()
+def audit() -> None:
+    """Check or export the log of events."""
+
+
+@audit.command()
+@click.option("--against", type=_File, help="An earlier JSON Lines export, all of which must hold.")
+@_backup_option
+@json_option
+def verify(against: Path | None, backup: Path | None, as_json: bool) -> None:
+    """Look for events that were altered or removed. Exits with 1 if there are any."""
+    source = _open_log(backup)
+    found, say = source.verify(), words()
+    if against:
+        found["faults"] += log.against(_exported(against), source.entries())
+        found["intact"] = not found["faults"]
+    if as_json:
+        print_json(found)
+    else:
+        for fault in found["faults"]:
+            where = say("audit.of_goal" if fault["goal_id"] else "audit.of_server", **fault)
+            event_id = fault["event_id"] or 0
+            values = {"where": where, "event_id": event_id, "count": fault["count"]}
+            click.echo(visible(say(f"audit.{fault['kind']}", **values), lines=False))
+        click.echo(say("audit.intact" if found["intact"] else "audit.tampered", **found))
+        if found["removed_goals"]:
+            click.echo(say("audit.removed", count=found["removed_goals"]))
+    sys.exit(not found["intact"])
+
+
+def _exported(path: Path) -> Iterator[log.Entry]:
+    decode, number, last = msgspec.json.Decoder(log.Entry).decode, 0, 0
+    try:
+        with path.open(encoding="utf-8-sig") as lines:
+            for number, line in enumerate(lines, 1):  # noqa: B007
+                if line.strip():
+                    if (entry := decode(line))["id"] <= last:
+                        raise ValueError("its id is not above the one before")
+                    yield entry
+                    last = entry["id"]
+    except ValueError as error:
+        raise Invalid(f"{path}, line {number}, is not from `audit export`: {error}") from None
+    if not last:
+        raise Invalid(f"{path} holds no event, so it proves nothing.")
+
+
+@audit.command()
+@click.option("--format", "format_", type=click.Choice(["jsonl", "csv"], case_sensitive=False))
+@click.option("--output", "-o", type=click.File("wb", lazy=True), default="-", help="A file.")
+@click.option("--goal", "goal_id", help="Only this goal's events.")
+@click.option("--after", type=click.IntRange(0), default=0, help="Only events past this id.")
+@_backup_option
+def export(
+    format_: str | None, output: BinaryIO, goal_id: str | None, after: int, backup: Path | None
+) -> None:
+    """Write the events, oldest first: as JSON Lines, or as CSV if --output ends in .csv."""
+    entries = _open_log(backup).entries(after, goal_id)
+    is_csv = format_ == "csv" if format_ else getattr(output, "name", "").lower().endswith(".csv")
+    if is_csv:
+        _write_csv(entries, output)
+    else:
+        for entry in entries:
+            output.write(json.dumps(entry).encode() + b"\n")
+    output.flush()
+
+
+def _write_csv(entries: Iterator[log.Entry], output: BinaryIO) -> None:
+    output.write(codecs.BOM_UTF8)  # without it, Excel misreads whatever is not ASCII
+    table = csv.writer(codecs.getwriter("utf-8")(output), quoting=csv.QUOTE_ALL)
+    table.writerow(log.Entry.__annotations__)
+    table.writerows(map(_cell, entry.values()) for entry in entries)
+
+
+def _cell(value: Any) -> Any:
+    """Text that stays text. An id such as 12e34 would otherwise be rounded to a number."""
+    if not isinstance(value, str):
+        return value
+    text = _FORMULA.sub(r"\1'", visible(value, lines=False))
+    return f"'{text}" if _ID_LIKE_A_NUMBER.fullmatch(text) else text

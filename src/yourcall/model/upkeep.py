@@ -1,0 +1,26 @@
+"""What the ledger keeps about history that it has lost, to a restore or to retention."""
+
+from yourcall.model.rows import Row
+
+UPKEEP = "only"
+RESTORED = "backup_restored"  # its `skipped` counts the event ids that it passed over
+REMOVED = "goals_removed"  # its `goals` has, by id, how many events each had
+
+
+class Upkeep(Row, frozen=True, kw_only=True):
+    """One row, which stays in memory, so that a ledger that has lost nothing pays no query."""
+
+    table = "upkeep"
+    backup_at: int | None  # set in a backup, until a server has made it safe to use
+    voided_to: int | None  # meanwhile: the number of the last action that it has seen to
+    restored_to: int | None  # when the backup that was last restored was taken
+    doubt_until: int  # work that began before this may have run further than the ledger knows
+    restored_at: int
+    has_spent_keys: bool
+
+
+class SpentKey(Row, frozen=True, kw_only=True):
+    """The id, which is a hash, of a removed goal that had a key, or of one of its runs."""
+
+    table = "spent_keys"
+    status: str

@@ -1,0 +1,1 @@
+"""Running a server: backups, the audit, retention, metrics, spans and logs."""

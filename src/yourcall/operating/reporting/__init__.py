@@ -1,0 +1,1 @@
+"""Metrics, spans and the log. Each is imported only if the settings turn it on."""

@@ -1,0 +1,68 @@
+"""A real nginx, configured as the manual says."""
+
+import ssl
+import subprocess
+
+import httpx2
+import pytest
+import trustme
+
+from tests.support import programs, shop
+from tests.support.manual import blocks
+from tests.support.waiting import free_port, is_listening, until
+from yourcall import Client
+from yourcall.client.http import Api
+from yourcall.testing import Person, Server, approve
+
+
+@pytest.fixture
+def proxied(tmp_path, monkeypatch):
+    authority, port = trustme.CA(), free_port()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    authority.issue_cert("localhost").private_key_and_cert_chain_pem.write_to_path(tmp_path / "pem")
+    with Server(public_url=f"https://localhost:{port}") as server:
+        site = (
+            blocks("docs/operating.md", "nginx")[0]
+            .replace("443", f"127.0.0.1:{port}")
+            .replace("/etc/ssl/yourcall.pem", f"{tmp_path}/pem")
+            .replace("http://127.0.0.1:8642", server.url)
+        )
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        folders = "".join(f"{kind}_temp_path {tmp_path}/{kind};" for kind in kinds)
+        main = f"daemon off; master_process off; pid {tmp_path}/pid; events {{}}"
+        (conf := tmp_path / "conf").write_text(
+            f"{main} http {{ access_log off; {folders} {site} }}"
+        )
+        command = [programs.find("nginx"), "-c", conf, "-e", tmp_path / "errors"]
+        with subprocess.Popen(command, env=programs.environment()) as nginx:
+            try:
+                until(lambda: nginx.poll() is not None or is_listening(port))
+                yield server, f"https://localhost:{port}"
+            finally:
+                nginx.kill()
+
+
+def test_agents_people_pages_and_streams_work_through_it(proxied, tmp_path):
+    server, url = proxied
+    with Client(url, server.agent_token) as client, Api(url, server.admin_token) as api:
+        person = Person(api)
+        person.will(approve())
+        with client.goal("Pay") as goal:
+            assert shop.pay(5) == "receipt 5"
+        person.leave()
+    assert person.seen[0]["url"].startswith(url)
+    with Api(url, server.agent_token) as agent:
+        large = {"name": "store", "arguments": {"text": "x" * 8_000_000}}
+        agent.post("/actions", goal_id=agent.post("/goals", title="Store")["goal_id"], **large)
+
+    link = server.person.api.post("/accounts/admin/links", kind="signin")["url"]
+    trust = ssl.create_default_context(cafile=tmp_path / "ca.pem")
+    with httpx2.Client(base_url=url, verify=trust, trust_env=False, timeout=60) as browser:
+        assert "Secure" in browser.post(link, headers={"origin": url}).headers["set-cookie"]
+        page = browser.get(f"/goals/{goal.id}")
+        assert page.status_code == 200
+        assert server.url not in page.text
+        assert browser.get("/goals/").headers["location"].startswith(url)
+        with browser.stream("GET", "/api/v1/events?after=0") as stream:
+            assert "event: goal_created" in stream.iter_lines()
