@@ -196,3 +196,17 @@ def test_a_newer_database_or_backup_is_refused_untouched(at_home, tmp_path):
     assert "format 999" in at_home("restore", "--in-place", status=1)
     assert "format 999" in at_home("restore", home / "yourcall.db", home="new", status=1)
     assert (home / "yourcall.db").read_bytes() == before
+
+
+def test_a_grant_is_void_and_no_rule_lets_a_doubted_action_through(at_home, database_url, tmp_path):
+    allow_small = {"rules": [{"action": "pay", "when": "amount < 10", "effect": "allow"}]}
+    settings = {"home": tmp_path / "home", "database_url": database_url, "policy": allow_small}
+    with Server(**settings) as server, Api(server.url, server.agent_token) as agent:
+        server.person.api.post("/grants", action="pay", agent="local", seconds=3600)
+        agent.post("/goals", title="Pay 5", key="small")
+    at_home("restore", "--in-place", database=database_url)
+    with Server(**settings) as server:
+        assert server.person.api.get("/grants")["grants"] == []
+        assert try_to_pay(server.client(), "small", 5) is None
+        assert try_to_pay(server.client(), None, 50) is None
+        assert try_to_pay(server.client(), None, 6) == "receipt 6"

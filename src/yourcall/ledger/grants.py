@@ -99,10 +99,14 @@ def revoke_grant(tx: Transaction, caller: Caller, body: OfGrant) -> GrantView:
     if grant is None:
         raise NotFound(f"There is no grant {body.grant_id!r}.", why="no_grant")
     if grant.revoked_at is None:
-        tx.update(grant, revoked_at=tx.now, revoked_by=caller.name)
-        goal = tx.need(Goal, grant.goal_id) if grant.goal_id else None
-        tx.record(goal, "grant_revoked", grant.id, {"grant_id": grant.id, "by": caller.name})
+        revoke(tx, grant, caller.name)
     return grant_view(grant)
+
+
+def revoke(tx: Transaction, grant: Grant, by: str) -> None:
+    tx.update(grant, revoked_at=tx.now, revoked_by=by)
+    goal = tx.need(Goal, grant.goal_id) if grant.goal_id else None
+    tx.record(goal, "grant_revoked", grant.id, {"grant_id": grant.id, "by": by})
 
 
 def _like(

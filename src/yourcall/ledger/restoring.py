@@ -5,7 +5,7 @@ The backup itself carries the mark, so this happens however the file was put in 
 
 import logging
 
-from yourcall.ledger import gate, joining, journal, leases, lost_history
+from yourcall.ledger import gate, grants, joining, journal, leases, lost_history
 from yourcall.model.actions import Action
 from yourcall.model.clock import DAY, iso, millis
 from yourcall.model.goals import Goal
@@ -55,6 +55,8 @@ def _begin(tx: Transaction, state: Upkeep, backup_at: int) -> None:
     times = {"restored_to": backup_at, "restored_at": tx.now, "doubt_until": tx.now + _DOUBT}
     tx.update(state, voided_to=0, **times)
     upkeep.delete_sessions_and_links(tx)
+    for grant in upkeep.unrevoked_grants(tx):
+        grants.revoke(tx, grant, "yourcall")
     for request_id, goal_id in upkeep.uncollected_approvals(tx):
         joining.collect(tx, tx.need(Goal, goal_id), request_id, _REASON)
 

@@ -1,4 +1,4 @@
-"""Counts of what is open now. Each reads an index of open rows alone."""
+"""How the database stands now. Each count reads an index of open rows alone."""
 
 from yourcall.store.reader import Reader
 
@@ -17,3 +17,9 @@ def pending_requests(reader: Reader) -> list[tuple[str, str, int, int, int]]:
         "SELECT type, urgency, count(*), count(CASE WHEN overdue THEN 1 END), min(created_at) "
         "FROM requests WHERE ended_at IS NULL AND rank >= 0 GROUP BY type, urgency"
     )
+
+
+def postgres_safeguards_off(reader: Reader) -> list[str]:
+    """The settings without which a power cut can lose or corrupt what was committed."""
+    names = ("fsync", "full_page_writes")
+    return [n for n in names if reader.rows("SELECT current_setting(?)", n)[0][0] == "off"]

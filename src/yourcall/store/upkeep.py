@@ -9,6 +9,7 @@ from yourcall import model
 from yourcall.model.accounts import Token
 from yourcall.model.actions import Action
 from yourcall.model.goals import Goal, Run
+from yourcall.model.grants import Grant
 from yourcall.model.rows import Row
 from yourcall.model.upkeep import UPKEEP, Upkeep
 from yourcall.store.reader import Reader
@@ -32,6 +33,11 @@ def uncollected_approvals(reader: Reader) -> list[tuple[str, str]]:
         "AND r.type IN ('approval_request', 'risk_boundary') "
         "AND NOT EXISTS (SELECT 1 FROM collections c WHERE c.id = r.id)"
     )
+
+
+def unrevoked_grants(reader: Reader) -> list[Grant]:
+    rest = "WHERE revoked_at IS NULL AND (expires_at IS NULL OR expires_at > ?) ORDER BY number"
+    return reader.select(Grant, rest, reader.now)
 
 
 def delete_sessions_and_links(tx: Transaction) -> None:

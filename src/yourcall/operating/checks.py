@@ -1,0 +1,59 @@
+"""What `yourcall doctor` looks at in the database, the disk, the vault and the network."""
+
+import shutil
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from yourcall.ledger.timers import DUTIES
+from yourcall.model.checks import Finding, check, finding
+from yourcall.model.clock import MINUTE, millis
+from yourcall.model.errors import VaultLocked
+from yourcall.settings.places import LOOPBACK
+from yourcall.store import gauges, secrets, timers
+from yourcall.store.migrate import FORMAT
+from yourcall.store.reader import Reader
+from yourcall.vault import keys
+
+_LITTLE_SPACE = 500 * 2**20
+
+
+@check("database")
+def _commits_last(reader: Reader) -> Iterator[Finding]:
+    if not reader.settings.database_url:
+        free = shutil.disk_usage(reader.settings.home).free
+        if free < _LITTLE_SPACE:
+            yield finding("warning", "little_space", megabytes=free // 2**20)
+        else:
+            yield finding("ok", "sqlite", megabytes=free // 2**20, format=FORMAT)
+    elif off := gauges.postgres_safeguards_off(reader):
+        yield finding("failed", "not_durable", names=", ".join(off))
+    else:
+        yield finding("ok", "postgres", format=FORMAT)
+
+
+@check("deadlines")
+def _time_is_kept(reader: Reader) -> Iterator[Finding]:
+    a_minute_ago = Reader(reader.db, reader.settings, reader.now - millis(MINUTE))
+    is_late = timers.any_due(a_minute_ago, DUTIES)
+    yield finding("failed", "timer_late") if is_late else finding("ok", "timer_on_time")
+
+
+@check("vault")
+def _secrets_can_be_opened(reader: Reader) -> Iterator[Finding]:
+    stored = secrets.count_by_key(reader)
+    try:
+        lacking = stored.keys() - keys.load(reader.settings).keys()
+    except VaultLocked as error:
+        yield finding("failed", "as_said", text=str(error))
+        return
+    if lacking:
+        yield finding("failed", "key_lacking", keys=", ".join(sorted(lacking)))
+    else:
+        yield finding("ok", "key_fits" if stored else "no_secrets")
+
+
+@check("encryption")
+def _tokens_cross_no_network_in_the_clear(reader: Reader) -> Iterator[Finding]:
+    address = urlsplit(reader.settings.public_url)
+    if address.scheme == "http" and address.hostname not in LOOPBACK:
+        yield finding("warning", "plain_http", url=reader.settings.public_url)
