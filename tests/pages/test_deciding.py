@@ -36,6 +36,10 @@ def ways_to_answer(_, code):
         "unknown": ([_("choice.retry")], {"decision": "retry"}),
         "information": ([("key", "s3cret-value"), _("choice.send")], {"decision": "provided"}),
         "stuck": ([_("choice.option", name="b")], {"answer": "b"}),
+        "review": (
+            [_("review.edit"), (_("review.draft"), "Better"), _("choice.modify")],
+            {"decision": "modify", "arguments": {"content": "Better"}},
+        ),
         "budget": (
             [(_("choice.new_max_tokens"), "500"), _("choice.increase_budget")],
             {"decision": "increase_budget"},
@@ -67,7 +71,7 @@ def perform(page, step):
         page.keyboard.press("Enter")
     else:
         label, text = step
-        tab_to(page, page.get_by_label(label, exact=True))
+        tab_to(page, page.get_by_label(label, exact=True).locator("visible=true"))
         page.keyboard.press("ControlOrMeta+a")
         page.keyboard.type(text() if callable(text) else text)
 

@@ -5,6 +5,9 @@ All that agents and people write here is in Greek, so any other word is our own.
 
 import json
 import re
+import tomllib
+from collections import Counter
+from pathlib import Path
 from string import Formatter, ascii_letters
 
 import pytest
@@ -12,11 +15,12 @@ import pytest
 from tests.support.asking import one_of_each
 from tests.support.chromium import DESKTOP, PHONE, assert_usable, sign_in
 from tests.support.site import Page, Site
-from tests.support.stories import in_every_status, propose
+from tests.support.stories import in_every_status, propose, start
 from yourcall.client.http import Api
 from yourcall.model.states import ActionStatus, GoalStatus, RequestStatus
 from yourcall.server import pages
-from yourcall.story.catalogue import entries
+from yourcall.story import catalogue, chat
+from yourcall.story.catalogue import Words
 from yourcall.testing import answer, approve
 
 FORBIDDEN = re.compile(
@@ -27,7 +31,10 @@ FORBIDDEN = re.compile(
 CHINESE = re.compile("[\u4e00-\u9fff]+")
 LATIN = re.compile("[A-Za-z_]{2,}")
 # Names and units that Chinese writes in Latin letters too.
-BORROWED = {"yourcall", "UTC", "Token", "KB", "English", "YOURCALL_PUBLIC_URL"}
+BORROWED = {"yourcall", "UTC", "Token", "KB", "English", "YOURCALL_PUBLIC_URL", "URL", "Webhook"}
+BORROWED |= {"Slack", "Telegram", "FCM", "ntfy", "Apprise", "Asia", "Shanghai"}
+# Commands, addresses and short ids, which are there to be typed.
+TO_TYPE = r"(?m)^  yourcall [^#]*|yourcall worker|http\S+|[0-9a-f]{8}"
 _GREEK = str.maketrans(ascii_letters, "αβγδεζηθικλμνξοπρστυφχψωάέ" * 2)
 
 
@@ -69,7 +76,15 @@ def world(server):
         for action in ("pause", "cancel"):
             ann.api.post(f"/goals/{ask(goal())['goal_id']}/control", action=action)
         agent.post(f"/goals/{goal()}/leave")
-        agent.post(f"/goals/{goal()}/leave", how="interrupted", error=greek("oops"))
+        for how in ("interrupted", "failed"):
+            agent.post(f"/goals/{goal()}/leave", how=how, error=greek("oops"))
+        granted = propose(agent, goal(), greek("refund"), {greek("sum"): 5}, irreversible=True)
+        ann.decide(granted["request_id"], approve())
+        ann.api.post("/grants", request_id=granted["request_id"])
+        again = propose(
+            agent, granted["goal_id"], greek("refund"), {greek("sum"): 5}, irreversible=True
+        )
+        assert start(agent, again)["reason"] == "started_by_grant"
         one_of_each(agent, ann, greek)
         yield ann
 
@@ -105,12 +120,12 @@ def sentences(told):
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
-def test_every_surface_speaks_plainly_in_one_language(world, cli, language):
+def test_every_surface_speaks_plainly_in_one_language(server, world, cli, language):
     goals, requests = listed(world, "goals", include_ended=True), listed(world, "requests")
     actions = [a for g in goals for a in world.api.get(f"/goals/{g['id']}/timeline")["actions"]]
     assert {each["current_status"] for each in actions} == set(ActionStatus)
     assert {each["status"] for each in requests} == set(RequestStatus)
-    assert {each["status"] for each in goals} >= {*GoalStatus, "blocked"} - {GoalStatus.FAILED}
+    assert {each["status"] for each in goals} >= {*GoalStatus, "blocked"}
 
     with Site(world, language) as site:
         found = crawl(site, world)
@@ -125,18 +140,23 @@ def test_every_surface_speaks_plainly_in_one_language(world, cli, language):
     commands += [(name, each["id"]) for each in goals for name in ("story", "status")]
     for command in commands:
         printed = cli(*command, YOURCALL_LANG=language, YOURCALL_TOKEN=world.api.token)
-        to_type = r"(?m)^  yourcall [^#]*|http\S+|\b[0-9a-f]{8}\b"
-        surfaces[command] = printed, re.sub(to_type, "", printed)
+        surfaces[command] = printed, printed
     for goal in goals:
         told = world.api.get(f"/goals/{goal['id']}/story", lang=language)
         surfaces["story", goal["id"]] = json.dumps(told["history"]), sentences(told)
+
+    for request in requests:
+        told = chat.request_message(Words(language), request, server.clock.now())
+        parts = [piece.text for piece in told.details] + [each.label for each in told.buttons]
+        text = " ".join([told.title, *told.lines, told.link, *parts])
+        surfaces["message", request["id"]] = text, text
 
     faults = set()
     for where, (everything, words) in surfaces.items():
         wrong = FORBIDDEN.findall(everything + words) + re.findall(r"\bNone\b|\{\w+\}", words)
         wrong += [each["action_id"] for each in actions if each["action_id"] in everything]
         if language == "zh":
-            wrong += set(LATIN.findall(words)) - BORROWED - {"admin", "local"}
+            wrong += set(LATIN.findall(re.sub(TO_TYPE, "", words))) - BORROWED - {"admin", "local"}
         else:
             wrong += set(CHINESE.findall(words)) - {"中文"}
         faults |= {(word, where) for word in wrong}
@@ -147,7 +167,11 @@ def test_the_catalogue_has_every_sentence_in_both_languages():
     def fields(sentence):
         return {name for _, name, _, _ in Formatter().parse(sentence) if name}
 
-    for key, entry in entries().items():
+    files = Path(catalogue.__file__).with_name("words").glob("*.toml")
+    sections = (each for file in files for each in tomllib.loads(file.read_text("utf-8")).items())
+    keys = Counter(f"{section}.{name}" for section, named in sections for name in named)
+    assert [key for key, count in keys.items() if count > 1] == []
+    for key, entry in catalogue.entries().items():
         assert entry.keys() - {"one"} == {"en", "zh"}, key
         assert fields(entry["en"]) == fields(entry["zh"]) >= fields(entry.get("one", "")), key
         assert not FORBIDDEN.search(re.sub(r"\{.*?\}", "", " ".join(entry.values()))), key

@@ -84,6 +84,7 @@ def test_many_facts_page_across_goals_and_leave_room_for_notes(server, agent):
     for title in "AB":
         goal_id = agent.post("/goals", title=title)["goal_id"]
         agent.post(f"/goals/{goal_id}/memories", text=f"About {title}")
+        finish(agent, propose(agent, goal_id, "model.turn"))
         for number in range(4):
             finish(agent, propose(agent, goal_id, f"{title}{number}"))
     names, cursor = [], None

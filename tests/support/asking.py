@@ -4,6 +4,18 @@ from tests.support.stories import finish, propose
 from yourcall.testing import approve
 
 
+def run_workflow(agent, text, middle):
+    """Starts a run with one step between its start and its end, and gives its goal's id."""
+    start, step, end = map(text, ("begin", "check", "finish"))
+    nodes = {
+        start: {"type": "start", "next_ids": [step]},
+        step: middle | {"next_ids": [end]},
+        end: {"type": "end"},
+    }
+    graph = {"name": text("A run"), "start_node_id": start, "nodes": nodes}
+    return agent.post("/workflows/execute", graph=graph, input=text("it"))["session_uuid"]
+
+
 def one_of_each(agent, person, text=str):
     """Ids by a name, each in a goal of its own. `person` must hold the role `text("officer")`."""
 
@@ -26,6 +38,9 @@ def one_of_each(agent, person, text=str):
     done = goal()
     agent.post(f"/goals/{done}/attachments", name=text("report"), content="aGVsbG8=")
     said, option = text("some words"), {"option": text("b"), "description": text("other way")}
+    draft = {"reason": said, "content": said}
+    run = run_workflow(agent, text, {"type": "human_review", "properties": draft})
+    [review] = person.api.get("/requests", goal_id=run)["requests"]
     return {
         "approval": pay(intent=text("pay it"), rationale=said)["request_id"],
         "edit": pay()["request_id"],
@@ -52,6 +67,7 @@ def one_of_each(agent, person, text=str):
             attempts=[{"strategy": said, "error": said}],
             suggested_options=[option | {"pros": [said], "cons": [said]}],
         ),
+        "review": review["id"],
         "budget": budget["id"],
         "boundary": file(
             "risk_boundary",

@@ -3,6 +3,8 @@
 from yourcall.model.rows import AnyText, Row
 
 FACT = "fact-"
+# Our own steps that change nothing in the world, and so make no fact.
+INNER_STEPS = ("model.turn", "workflow.start", "workflow.end", "workflow.parallel", "workflow.loop")
 
 
 class Note(Row, frozen=True, kw_only=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from yourcall.model.memories import FACT, Forgotten, Note, fact_id
+from yourcall.model.memories import FACT, INNER_STEPS, Forgotten, Note, fact_id
 from yourcall.store import searching
 from yourcall.store.history import marks
 from yourcall.store.reader import Reader
@@ -39,7 +39,7 @@ def facts(
         "SELECT g.number, a.number FROM goals g CROSS JOIN actions a "
         "WHERE a.goal_id = g.id AND g.number <= ? "
         f"AND a.number < CASE WHEN g.number = ? THEN CAST(? AS BIGINT) ELSE {2**62} END "
-        "AND a.ended_at IS NOT NULL AND a.reason != 'superseded' "
+        f"AND a.ended_at IS NOT NULL AND a.reason != 'superseded' AND a.name NOT IN {INNER_STEPS} "
         f"AND NOT EXISTS (SELECT 1 FROM forgotten f WHERE f.id = '{FACT}' || a.number)"
         f"{scoped}{matching} ORDER BY g.number DESC, a.number DESC LIMIT ?"
     )

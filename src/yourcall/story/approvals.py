@@ -54,6 +54,9 @@ def _blocks(words: Words, request: Json) -> list[Block]:
         blocks.append(Block(words("concern.lapsed"), tone="warning"))
     if arguments := request.get("arguments"):
         listed = facts(words, arguments, request.get("proposed_arguments"))
+        judged = {words.label(name) for name in request.get("judged_by") or ()}
+        for fact in listed:
+            fact.is_code |= fact.label in judged
         is_ahead = request["status"] == "pending" and request["type"] == "approval_request"
         blocks.append(Block(words("block.arguments" if is_ahead else "block.asked"), facts=listed))
     if rationale := request.get("rationale"):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
+from yourcall.model.memories import INNER_STEPS
 from yourcall.model.templates import shorten, visible
 from yourcall.story import cards, grants
 from yourcall.story.blocks import Fact, facts
@@ -78,8 +79,14 @@ def step(words: Words, action: "Consequence", *, in_detail: bool = True) -> Step
         attempt=action["attempt"],
         request_id=action["request_id"],
         milestones=_milestones(words, action, kind, label),
-        details=_details(words, action) if in_detail else [],
+        details=_details(words, action) if in_detail and not _is_our_own(action) else [],
     )
+
+
+def _is_our_own(action: "Consequence") -> bool:
+    """Its arguments and result are the runtime's bookkeeping, which would tell a person nothing."""
+    is_named = action["name"] in (*INNER_STEPS, "workflow.vote", "workflow.human_review")
+    return is_named and not action["irreversible"]
 
 
 def _duration(words: Words, seconds: float) -> str:

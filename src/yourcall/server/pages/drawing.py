@@ -10,7 +10,7 @@ from unicodedata import east_asian_width
 from yourcall.story.plans import Item
 
 _WIDTH, _HEIGHT, _ACROSS, _DOWN = 184, 48, 200, 84
-_LETTERS = 23  # that fit in a box, where a Chinese character counts twice
+_LETTERS = 23
 _MOST_DRAWN = 40
 
 
@@ -54,7 +54,7 @@ def draw(items: list[Item]) -> Drawing | None:
         row = sorted(rows[level], key=lambda i: fmean([boxes[n].x for n in i.depends_on] or [0]))
         for place, item in enumerate(row):
             x = (place + (widest - len(row)) / 2) * _ACROSS + (_ACROSS - _WIDTH) / 2
-            boxes[item.id] = Box(item, _fitted(item.title), x, level * _DOWN + 2)
+            boxes[item.id] = Box(item, fitted(item.title, _LETTERS), x, level * _DOWN + 2)
     arrows = [
         _arrow(boxes[needed], boxes[name])
         for name in needs
@@ -73,7 +73,8 @@ def _arrow(start: Box, end: Box) -> str:
     return f"M{from_x} {top}C{from_x} {bend} {to_x} {bend - 12} {to_x} {tip}m-4 -6l4 6 4-6"
 
 
-def _fitted(title: str) -> str:
+def fitted(title: str, letters: int) -> str:
+    """As much as fits in a box of a drawing, where a Chinese character counts twice."""
     widths = accumulate(2 if east_asian_width(char) in "WF" else 1 for char in title)
-    fitting = sum(width <= _LETTERS for width in widths)
+    fitting = sum(width <= letters for width in widths)
     return title if fitting == len(title) else title[: fitting - 1] + "…"

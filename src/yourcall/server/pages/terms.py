@@ -48,7 +48,7 @@ def _moment(visit: Visit, text: str) -> str:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        raise Invalid(f"{text!r} is not a date and time.", why="not_a_time") from None
+        raise Invalid(f"{text!r} is not a date and time.", why="not_a_deadline") from None
     moment = moment.replace(tzinfo=moment.tzinfo or visit.words.zone or UTC)
     if moment.timestamp() * 1000 <= visit.ledger.clock.now():
         raise Invalid("The deadline has already passed.", why="past_deadline")
