@@ -2,6 +2,7 @@
 
 import random
 
+from tests.support.asking import run_workflow
 from tests.support.stories import finish, propose, start
 from yourcall.client.http import Api
 from yourcall.testing import answer, approve, modify
@@ -22,9 +23,14 @@ def open_shop(server):
         _past_month(server, support, ann)
         paths = _refunds(server, support, ann) | _release(server, release, ben)
         paths |= _migration(server, release, ann)
+        draft = {"reason": "Send this newsletter?", "content": "Our **spring** range is here."}
+        review = {"type": "human_review", "name": "Read it over", "properties": draft}
+        paths["run"] = f"/sessions/{run_workflow(support, str.capitalize, review)}"
     return ann, paths | {
         "inbox": "/",
         "goals": "/goals",
+        "notifications": "/settings/notifications",
+        "grants": "/settings/grants",
         "intake": "/goals/new",
         "dashboard": "/dashboard",
         "codes": "/settings/codes",

@@ -100,6 +100,8 @@ def test_every_type_is_decided_by_keyboard(browser, server, agent, size, languag
                 tab_to(page, page.locator(f"#open-{request_id}"))
                 page.keyboard.press("Enter")
                 page.wait_for_url(f"**/{request_id}")
+            page.keyboard.press("Tab")
+            page.keyboard.press("Enter")  # on the link that skips the navigation
             steps, expected = ways[name]
             for step in steps[:-1]:
                 perform(page, step)
