@@ -98,6 +98,7 @@ def test_a_council_outlives_its_server_and_is_decided_on_its_page(tmp_path, page
             expect(dialog).to_have_count(0)
             statuses = run.reaches("cancelled")["node_statuses"]
             expect(page.locator("[data-step=print]")).to_contain_class("skipped")
+            expect(page.locator("[data-output=press]")).to_contain_text("Not this week")
     assert council.calls == before == {"pro": 1, "con": 1, "draft": 2, "vote": 4}
     assert council.kept == ["filed Open at ten"]
     assert [statuses[each] for each in ("press", "print", "end")] == [

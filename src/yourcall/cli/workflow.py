@@ -111,7 +111,8 @@ def run(
         text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
         click.echo(visible(text))
     if session["status"] != "completed":
-        ending = words()(f"goal_status.{session['status']}")
+        by = session["rejected_by"]
+        ending = words()("ending.reject" if by else f"goal_status.{session['status']}", by=by)
         raise click.ClickException(visible(session["error"] or ending))
 
 

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.goals import Goal
-from yourcall.model.requests import RequestView, request_view
+from yourcall.model.requests import Request, RequestView, request_view
 from yourcall.model.states import GoalStatus
 from yourcall.model.values import Body, Id, Json
 from yourcall.model.workflows import StepStatus, WorkflowGraph, WorkflowRun
@@ -29,6 +29,7 @@ class Session(TypedDict):
     node_statuses: dict[str, StepStatus]
     output: Any
     error: str | None
+    rejected_by: str | None
     no_worker_for: list[str]
 
 
@@ -63,6 +64,7 @@ def _session(reader: Reader, goal: Goal, run: WorkflowRun) -> Session:
         },
         "output": run.output,
         "error": run.error,
+        "rejected_by": run.rejected_by or None,
         "no_worker_for": jobs.unserved(reader, goal),
     }
 
@@ -106,7 +108,7 @@ def session_details(reader: Reader, caller: Caller, body: OfSession) -> SessionD
                 "text": step.text,
                 "output": step.output if step.status == "completed" else None,
                 "error": step.error,
-                "request_id": step.request_id,
+                "review": step.request_id and _review(reader.need(Request, step.request_id)),
             }
             for step in reversed(workflows.latest_with_news(reader, goal, _MOST_SHOWN))
         ],
@@ -115,6 +117,11 @@ def session_details(reader: Reader, caller: Caller, body: OfSession) -> SessionD
             for request in requests.open_in(reader, goal, _MOST_SHOWN)
         ],
     }
+
+
+def _review(request: Request) -> Json:
+    feedback = request.decisions[-1].rationale if request.decisions else None
+    return {"id": request.id, "outcome": request.outcome, "feedback": feedback}
 
 
 class OfGoal(Body, frozen=True):

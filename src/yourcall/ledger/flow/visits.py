@@ -109,5 +109,5 @@ class Visit:
         lease: Json = {"leases": [action.id], "due_at": gate.lease_end(tx), "started_at": tx.now}
         journal.move_action(tx, self.goal, action, ActionStatus.RUNNING, "started", **lease)
         journal.move_action(
-            tx, self.goal, action, ActionStatus.COMPLETED, "reported", result=result
+            tx, self.goal, action, ActionStatus.COMPLETED, "workflow_step", result=result
         )

@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
@@ -35,13 +35,18 @@ def _markdown() -> "MarkdownIt":
     return MarkdownIt("js-default", {"breaks": True}).disable(hidden)
 
 
+@lru_cache(128)  # the page is fetched again at every change, mostly with the same texts
+def _rendered(text: str) -> Markup:
+    return Markup(_markdown().render(text))
+
+
 def _shown(value: Any, longest: int | None = None) -> Markup:
     """Text as Markdown, and anything else as JSON."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
     cut = "…" if longest and len(text) > longest else ""
     text = visible(text[:longest].replace("\r\n", "\n")) + cut
     if isinstance(value, str) and len(text) <= _LONGEST_MARKDOWN:
-        return Markup(_markdown().render(text))
+        return _rendered(text)
     return Markup("<pre>{}</pre>").format(text)
 
 
