@@ -1,4 +1,4 @@
-"""What suspended runs hold on to, and what a node costs in graphs of 10 to 1,000 nodes.
+"""What a handler costs, what a node costs among 10 to 1,000, and what suspended runs hold on to.
 
 The server, on SQLite, shares this process with the caller and the worker, so the CPU time is theirs
 together.
@@ -10,13 +10,16 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from queue import Queue
+from statistics import median
 from typing import Any
 
-from yourcall import Worker, action
+from yourcall import Pending, Worker, action, handler
 from yourcall.client.link import Link
 from yourcall.testing import Server
 
 Json = dict[str, Any]
+RESUMED: Queue[float] = Queue()
 
 
 @action
@@ -101,8 +104,37 @@ def suspended(server: Server, runs: int) -> None:
     link.close_background()
 
 
+@handler
+async def greet(goal: Any, asks: bool) -> None:
+    if asks:
+        await goal.ask("Go on?")
+        RESUMED.put(time.perf_counter())
+
+
+def handlers(server: Server, worker: Worker, count: int) -> None:
+    wall = time.perf_counter()
+    for _ in range(count):
+        worker.goal("Greet").call(greet, False)
+    print(
+        f"a handler's call that does nothing: {(time.perf_counter() - wall) / count * 1000:.2f} ms"
+    )
+    delays = []
+    for _ in range(count):
+        try:
+            worker.goal("Ask").call(greet, True)
+        except Pending as pending:
+            sent = time.perf_counter()
+            server.person.api.post(f"/requests/{pending.request_id}/decision", answer="Yes")
+            delays.append(RESUMED.get(timeout=60) - sent)
+    print(f"from an answer to its handler going on, median: {median(delays) * 1000:.2f} ms")
+
+
 def main(quick: bool) -> None:
-    with Server() as server, Worker(add_one, url=server.url, token=server.agent_token):
+    with (
+        Server() as server,
+        Worker(add_one, greet, url=server.url, token=server.agent_token) as worker,
+    ):
+        handlers(server, worker, 20 if quick else 200)
         for shape in (chain, fan):
             for size in (10, 100) if quick else (10, 100, 1000):
                 per_node(server, shape, size, 100 if quick else 1000)

@@ -5,8 +5,19 @@ from queue import Queue
 
 import pytest
 
+from tests.support.manual import blocks
 from tests.support.waiting import in_background, until
-from yourcall import AsyncWorker, GoalFinished, Invalid, Pending, Worker, action, handler
+from yourcall import (
+    AsyncWorker,
+    GoalFinished,
+    Invalid,
+    Pending,
+    Unavailable,
+    Worker,
+    action,
+    handler,
+)
+from yourcall.client.link import Wire
 from yourcall.testing import answer, approve, modify, reject
 
 on_sqlite = pytest.mark.parametrize("database_url", [None])
@@ -238,3 +249,40 @@ def test_mistakes_are_named_when_they_are_made():
         handler(submitted=True)(lambda goal, order: None)
     with pytest.raises(Invalid, match="takes @handler and @action"):
         Worker(print)
+
+
+@on_sqlite
+def test_a_goal_that_nobody_takes_says_so(server, person, cli):
+    goal_id = person.api.post("/goals", title="Wait", budget={"max_hours": 1})["goal_id"]
+    assert "No running worker offers: submitted goals" in cli("status", goal_id)
+    server.advance(61)
+    latest = person.api.get(f"/goals/{goal_id}/status")["recent_activity"][0]
+    assert latest["event"] == "no_worker"
+
+
+@on_sqlite
+def test_a_call_whose_reply_was_lost_does_not_hold_its_goal(start_worker, monkeypatch):
+    work, call = handler(name="work")(lambda goal: "done"), Wire.call
+
+    losses = [Unavailable("The connection was lost.")]
+
+    async def lose_reply(wire, name, *arguments):
+        reply = await call(wire, name, *arguments)
+        if name == "call_handler" and losses:
+            raise losses.pop()
+        return reply
+
+    chat = start_worker(work).goal("Help", key="ann", run="1")
+    monkeypatch.setattr(Wire, "call", lose_reply)
+    with pytest.raises(Unavailable):
+        chat.call(work)
+    assert start_worker(work).goal("Help", key="ann", run="2").call(work) == "done"
+
+
+@on_sqlite
+def test_the_manuals_example_runs(person, capsys):
+    def approve_it(prompt):
+        reaches(person, person.decide(person.next_request(), approve())["goal_id"], "completed")
+
+    exec(blocks("docs/workers.md")[0], {"__name__": __name__, "input": approve_it})
+    assert capsys.readouterr().out.endswith("Refunded\n")

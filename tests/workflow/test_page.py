@@ -82,7 +82,7 @@ def test_a_council_outlives_its_server_and_is_decided_on_its_page(tmp_path, page
 
             kill(machine.server)
             machine.serve()
-            expect(dialog.locator(".draft h1 strong")).to_have_text("Sundays")
+            expect(dialog.locator(".draft strong strong")).to_have_text("Sundays")
             expect(dialog.locator(".draft")).to_contain_text("<b>now</b>")
             expect(dialog).to_contain_text("The vote passed: 2 for, 0 against")
             expect(dialog.get_by_role("timer")).to_contain_text("Time left: 29:")

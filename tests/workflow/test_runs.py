@@ -4,8 +4,12 @@ import pytest
 from websockets.sync.client import connect
 
 from tests.support.graphs import Run, graph, node
+from tests.support.manual import blocks
+from tests.support.waiting import until
 from yourcall import Conflict, Forbidden, Invalid, NotFound, action
 from yourcall.testing import approve, reject
+from yourcall.workflow import files
+from yourcall.workflow.plan import Plan
 
 on_sqlite = pytest.mark.parametrize("database_url", [None])
 
@@ -239,3 +243,25 @@ def test_a_key_finds_the_same_run_and_a_lacking_input_starts_none(person):
     with pytest.raises(Conflict):
         Run(person, steps, {"why": 2}, key="k")
     assert len(person.inbox()) == 1
+
+
+@on_sqlite
+def test_a_step_that_keeps_failing_alike_waits_for_a_person(server, person, start_worker):
+    outage = [OSError("provider down")] * 3
+
+    @action
+    def call() -> str:
+        if outage:
+            raise outage.pop()
+        return "up"
+
+    start_worker(call)
+    run = Run(person, graph("a", a=node("action", "end", action="call", retries=2)))
+    [stuck] = until(lambda: server.advance(5) or person.inbox())
+    run.waits_at("a")
+    person.decide(stuck, {"decision": "try_again"})
+    assert run.reaches("completed")["output"] == "up"
+
+
+def test_the_manuals_graph_is_fit():
+    assert Plan(files.parse(blocks("docs/workflows.md", "yaml")[0].encode())[0]).graph.models()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from yourcall.ledger import goals, journal
+from yourcall.ledger import goals, journal, streaks
 from yourcall.model.clock import millis
 from yourcall.model.events import Event
 from yourcall.model.goals import Goal
@@ -103,6 +103,10 @@ def fail(
     has_caller: bool = False,
 ) -> None:
     tx.update(job, failures=job.failures + 1, error=error)
+    if may_retry and (stuck := _stuck_request(tx, goal, job)):
+        tx.update(job, request_id=stuck.id)
+        put_to_sleep(tx, goal, job, {stuck.id: tx.last_event})
+        return
     if may_retry and job.failures <= job.retries and not goal.has_ended:
         pause = _FIRST_RETRY_SECONDS * 4 ** min(job.failures - 1, 4)
         move(tx, goal, job, JobStatus.WAITING, due_at=tx.now + millis(pause))
@@ -121,6 +125,12 @@ def fail(
         put_to_sleep(tx, goal, job, {})
     else:
         move(tx, goal, job, JobStatus.FAILED)
+
+
+def _stuck_request(tx: Transaction, goal: Goal, job: Job) -> Request | None:
+    """The ledger has asked a person about the job's failures, so their answer decides."""
+    asked = (streaks.awaited(tx, goal, name) for name in goal.streaks or ())
+    return next((each for each in asked if each and each.run == job.run), None)
 
 
 def lose(tx: Transaction, goal: Goal, job: Job) -> None:

@@ -47,6 +47,10 @@ class Claim(Heartbeat, frozen=True, kw_only=True):
     wait: float = 0
 
 
+class Forgotten(OfWorker, frozen=True):
+    lease: Key
+
+
 class Terms(TypedDict):
     lease_seconds: float
 
@@ -120,6 +124,15 @@ def retire_worker(tx: Transaction, caller: Caller, body: OfWorker) -> Json:
     for job in stored.held_by(tx, worker.id):
         jobs.make_ready(tx, tx.need(Goal, job.goal_id), job)
     stored.delete(tx, worker)
+    return {}
+
+
+@command("POST /workers/{worker_id}/forget", "agent")
+def forget_call(tx: Transaction, caller: Caller, body: Forgotten) -> Json:
+    """A worker never heard whether a call was leased to it, and has not run it."""
+    for job in stored.held_by(tx, derived_id(caller.id, body.worker_id), body.lease):
+        error = "The server's reply did not reach the worker."
+        jobs.fail(tx, tx.need(Goal, job.goal_id), job, error, has_caller=True)
     return {}
 
 

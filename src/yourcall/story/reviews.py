@@ -13,7 +13,9 @@ from yourcall.story.catalogue import Words
 def review(words: Words, request: Json) -> Card:
     content = request["arguments"]["content"]
     card = Card(visible(request["reason"].strip() or request["step"]))
-    card.blocks.append(Block(words("review.draft"), spell(words, content)))
+    draft = Block(words("review.draft"), spell(words, content))
+    draft.tone = "prose" if isinstance(content, str) else "plain"
+    card.blocks.append(draft)
     if votes := request["votes"]:
         cast = [
             Fact(visible(each["voter"], lines=False), ballot(words, each))

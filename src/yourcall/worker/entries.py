@@ -7,6 +7,7 @@ import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +57,9 @@ async def enter(
     except YourCallError as error:
         log.warning("The end of %s could not be recorded: %s", handler.name, error)
         ending = Ending(error=error)
+        failure = {"job_id": fence.job.id, "lease": fence.lease, "error": describe(error)}
+        with suppress(YourCallError):  # or this worker would hold the job for as long as it lives
+            await fence.outside.call("release_job", failure | {"how": "interrupted"}, FOREVER)
     if caller and not caller.done():
         caller.set_result(ending)
 

@@ -182,6 +182,11 @@ class AsyncWorker:
             ending = Ending(error=Unavailable("The worker stopped before the call had its turn."))
         if not caller.done():
             caller.set_result(ending)
+        if isinstance(ending.error, Unavailable) and self._is_open:
+            with suppress(YourCallError):  # or a lease that it never heard of would last for ever
+                await wire.call(
+                    "forget_call", {"worker_id": call["worker_id"], "lease": lease}, FOREVER
+                )
 
 
 def _outcome(job: JobReply, handler: Handler[..., Any]) -> Any:

@@ -2,8 +2,8 @@
 
 import json
 import unicodedata
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import Any
 
 from markupsafe import Markup
 from starlette.responses import Response
@@ -13,31 +13,15 @@ from yourcall.model.clock import from_iso
 from yourcall.model.errors import NotFound, YourCallError
 from yourcall.model.templates import visible
 from yourcall.model.values import Json
+from yourcall.server.pages import markup
 from yourcall.server.pages.additions import Panel
 from yourcall.server.pages.visits import Visit, page, see_other
 from yourcall.story import forms, reviews, workers
 from yourcall.workflow import drawing
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-
-_LONGEST_MARKDOWN = 50_000
 _LONGEST_OUTPUT = 6_000
 _LABEL_WIDTH = 20
-
-
-@cache
-def _markdown() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # A link stays as it is written, since a reviewer must see where it leads.
-    hidden = ["image", "reference", "link", "entity"]
-    return MarkdownIt("js-default", {"breaks": True}).disable(hidden)
-
-
-@lru_cache(128)  # the page is fetched again at every change, mostly with the same texts
-def _rendered(text: str) -> Markup:
-    return Markup(_markdown().render(text))
+_prose = lru_cache(128)(markup.prose)  # the page is fetched again at every change
 
 
 def _shown(value: Any, longest: int | None = None) -> Markup:
@@ -45,9 +29,9 @@ def _shown(value: Any, longest: int | None = None) -> Markup:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
     cut = "…" if longest and len(text) > longest else ""
     text = visible(text[:longest].replace("\r\n", "\n")) + cut
-    if isinstance(value, str) and len(text) <= _LONGEST_MARKDOWN:
-        return _rendered(text)
-    return Markup("<pre>{}</pre>").format(text)
+    if not isinstance(value, str):
+        return Markup("<pre>{}</pre>").format(text)
+    return _prose(text) if len(text) <= 2 * _LONGEST_OUTPUT else markup.prose(text)
 
 
 def _label(text: str) -> str:
