@@ -65,7 +65,10 @@ def check(tmp_path, content, name="graph.yaml"):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
     as_json = json.dumps(files.parse(COUNCIL.encode())[0], indent="\t")
-    for name, text in {"a.yml": COUNCIL.replace(": vote", ": Vote"), "a.JSON": as_json}.items():
+    for name, text in {
+        "a.yml": COUNCIL.replace(": vote", ": Vote").replace("0.67", "'0.67'"),
+        "a.JSON": as_json,
+    }.items():
         result = check(tmp_path, text.replace("\n", "\r\n").encode(encoding), name)
         assert result.output == "Council: 9 steps, ready to run\n"
 

@@ -197,7 +197,7 @@ def _typed(given: object, kind: type[B], place: str) -> B:
         if key not in known:
             raise refusal(f"{place}.{key}".lstrip("."), _unknown("key", key, known))
     try:
-        return convert(given, kind)
+        return convert(given, kind, strict=False)
     except Invalid as error:
         problem, _, path = str(error).partition(" - at `$")
         raise refusal((place + path.rstrip("`")).lstrip(".") or "graph", f"{problem}.") from None

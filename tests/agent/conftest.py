@@ -1,0 +1,1 @@
+from tests.support.workers import start_worker as start_worker
