@@ -1,13 +1,15 @@
-"""`workflow run` and `worker`, as processes, on the examples."""
+"""`workflow run` and `worker`, on the examples."""
 
 import json
 
 import pytest
+from click.testing import CliRunner
 
 from tests.support.chat_endpoint import chat_endpoint
 from tests.support.graphs import Run, graph, node
 from tests.support.manual import ROOT
 from tests.support.processes import Machine, output
+from yourcall.cli import main
 from yourcall.testing import approve, modify
 
 EXAMPLES = ROOT / "examples/workflows"
@@ -28,7 +30,7 @@ def test_the_example_without_a_model_publishes_the_edit(yourcall, sqlite_server,
     assert sqlite_server.person.seen[0]["reason"] == "Is the announcement of 2.4 ready?"
 
 
-def test_the_council_runs_on_an_endpoint_and_is_charged(yourcall, sqlite_server):
+def test_the_council_runs_on_an_endpoint_and_is_charged(sqlite_server):
     def reply(body):
         return "Open." if body.get("stream") else '```json\n{"vote": "yes", "reason": "Fine"}\n```'
 
@@ -40,7 +42,8 @@ def test_the_council_runs_on_an_endpoint_and_is_charged(yourcall, sqlite_server)
             "OPENAI_API_KEY": "secret",
         }
         arguments = EXAMPLES / "council.yaml", "question=Open?", "--model", "ours", "--json"
-        session = json.loads(output(yourcall("workflow", "run", *arguments, **env)))
+        ran = CliRunner().invoke(main, ["workflow", "run", *map(str, arguments)], env=env)
+    session = json.loads(ran.stdout)
     assert session["output"] == "Open."
     assert [call["authorization"] for call in calls] == ["Bearer none"] * 6
     budget = sqlite_server.person.api.get(f"/goals/{session['session_uuid']}/status")["budget"]
