@@ -10,6 +10,7 @@ from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import HOUR, millis
 from yourcall.model.commands import command
 from yourcall.model.goals import Goal
+from yourcall.model.requests import Decision
 from yourcall.model.states import ActionStatus
 from yourcall.model.values import Body, Id, Json, Key, Name, Text
 from yourcall.store import actions
@@ -30,7 +31,11 @@ class Report(Body, frozen=True):
 
 
 class Reported(TypedDict):
-    action_ids: list[str]
+    prompt_decisions: list[Decision]  # if people answered the host's own prompt about the call
+
+
+class Settled(TypedDict):
+    unreported: list[str]
 
 
 @command("POST /hosts/pass", "agent")
@@ -52,8 +57,9 @@ def pass_host_call(tx: Transaction, caller: Caller, body: joining.Joining) -> Ac
     gate.advance(tx, goal, action, body.caller)  # an edit needs no second look: the host checks it
     if gate.holds(action, body.caller):
         tx.update(action, due_at=tx.now + millis(_REPORT_WITHIN_SECONDS))
-    if action.request_id and action.status not in (ActionStatus.WAITING, ActionStatus.PENDING):
-        joining.collect(tx, goal, action.request_id, body.caller)
+    if action.status not in (ActionStatus.WAITING, ActionStatus.PENDING):
+        for request_id in filter(None, [action.request_id, action.held_for]):
+            joining.collect(tx, goal, request_id, body.caller)
     return gate.reply(tx, goal, action, body.caller)
 
 
@@ -63,24 +69,27 @@ def report_host_call(tx: Transaction, caller: Caller, body: Report) -> Reported:
     goal = goals.own(tx, caller, body.goal_id)
     action = _reported_on(tx, goal, body)
     if action is None:
-        return {"action_ids": []}
+        return {"prompt_decisions": []}
     if action.ended_at is None and action.status is not ActionStatus.RUNNING:
         gate.withdraw_question(tx, goal, action, "allowed_at_host")
         started: Json = {"leases": [body.caller], "started_at": tx.now, "due_at": tx.now}
         journal.move_action(tx, goal, action, ActionStatus.RUNNING, "allowed_at_host", **started)
     finish = runs.Finish(action_id=action.id, lease=action.leases[-1], error=body.error)
     runs.finish_action(tx, caller, finish)
-    return {"action_ids": [action.id]}
+    reply = gate.reply(tx, goal, action, None)
+    return {"prompt_decisions": reply.decisions if action.definition.approval else []}
 
 
 @command("POST /hosts/settle", "agent")
-def settle_host_calls(tx: Transaction, caller: Caller, body: goals.OfGoal) -> Reported:
+def settle_host_calls(tx: Transaction, caller: Caller, body: goals.OfGoal) -> Settled:
     """Say that the host is running nothing, so that what it has not reported on is unreported."""
-    goal = goals.own(tx, caller, body.goal_id)
-    unreported = _running(tx, goal)
-    for action in unreported:
+    return {"unreported": settle(tx, goals.own(tx, caller, body.goal_id))}
+
+
+def settle(tx: Transaction, goal: Goal) -> list[str]:
+    for action in (running := _running(tx, goal)):
         leases.lose(tx, goal, action)
-    return {"action_ids": [action.id for action in unreported]}
+    return [action.id for action in running]
 
 
 def _running(tx: Transaction, goal: Goal) -> list[Action]:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta
 
-from yourcall.ledger import goals, intake, journal
+from yourcall.ledger import credentials, goals, host_runs, intake, journal
 from yourcall.ledger.joining import collect
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
@@ -13,7 +13,7 @@ from yourcall.model.hosts import Collection, HostSession
 from yourcall.model.requests import RequestView, request_view
 from yourcall.model.states import GoalStatus, Level, RequestStatus
 from yourcall.model.values import Body, Key, Title, derived_id
-from yourcall.store import requests
+from yourcall.store import hosts, requests
 from yourcall.store.transaction import Transaction
 
 Saying = Literal["progress", "finished", "idle", "failed"]
@@ -46,6 +46,7 @@ class InSession(TypedDict):
 
 class News(TypedDict):
     requests: list[RequestView]
+    waiting: int  # how many requests are still open
 
 
 @command("POST /hosts/open", "agent")
@@ -56,9 +57,8 @@ def open_host_session(tx: Transaction, caller: Caller, body: OpenSession) -> InS
         return {"goal_id": goal.id}
     goal_id = intake.open_goal(tx, caller, intake.NewGoal(title=body.title))["goal_id"]
     if session:
-        tx.update(session, goal_id=goal_id)
-    else:
-        tx.insert(HostSession(id=derived_id(caller.id, body.key), goal_id=goal_id))
+        hosts.delete_session(tx, session)  # an update would be written before the goal is
+    tx.insert(HostSession(id=derived_id(caller.id, body.key), goal_id=goal_id))
     return {"goal_id": goal_id}
 
 
@@ -66,6 +66,8 @@ def open_host_session(tx: Transaction, caller: Caller, body: OpenSession) -> InS
 def close_host_session(tx: Transaction, caller: Caller, body: OfSession) -> InSession:
     """Complete the session's goal, unless a later session could still collect something."""
     _, goal = _find(tx, caller, body)
+    if goal:
+        host_runs.settle(tx, goal)
     is_idle = goal and not (goal.has_ended or goal.requests_open or goal.actions_open)
     if goal and is_idle and all(each["action_id"] for each in _uncollected(tx, goal)):
         goals.end(tx, goal, GoalStatus.COMPLETED, "done")
@@ -80,7 +82,7 @@ def say_in_session(tx: Transaction, caller: Caller, body: Say) -> InSession:
         return {"goal_id": None}
     if (news := derived_id(body.kind, body.message, goal.actions)) != session.last_told:
         tx.update(session, last_told=news)
-        data = {"kind": body.kind, "message": body.message}
+        data = {"kind": body.kind, "message": credentials.masked(tx, goal, body.message)}
         tx.record(goal, "agent_said", goal.id, data)
         if urgency := _URGENCIES.get(body.kind):
             journal.tell(tx, goal, f"agent_{body.kind}", "owner", urgency, data=data)
@@ -92,11 +94,11 @@ def session_news(tx: Transaction, caller: Caller, body: AwaitNews) -> News:
     """List, once, the answers that the agent has not come back for. `wait` holds on for one."""
     _, goal = _find(tx, caller, body)
     if goal is None or goal.has_ended:
-        return {"requests": []}
+        return {"requests": [], "waiting": 0}
     news = [r for r in _uncollected(tx, goal) if collect(tx, goal, f"{r['id']}-news", body.caller)]
     if not news:
         tx.watch(*(request.id for request in requests.open_in(tx, goal, _MOST_NEWS)))
-    return {"requests": news}
+    return {"requests": news, "waiting": goal.requests_open}
 
 
 def _find(

@@ -12,6 +12,7 @@ from yourcall.ledger import goals, requests
 from yourcall.ledger.proposals import Proposal, propose_action
 from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action, ActionReply
+from yourcall.model.clock import millis
 from yourcall.model.commands import command
 from yourcall.model.goals import Goal
 from yourcall.model.hosts import Collection, OpenCalls
@@ -38,7 +39,7 @@ class Collect(Body, frozen=True):
 
 class Collected(TypedDict):
     request: RequestView
-    spent: bool  # another caller had the outcome first
+    spent: bool  # as an approval: another caller had it first, or it has lapsed
 
 
 @command("POST /hosts/join-action", "agent")
@@ -97,6 +98,7 @@ def collect_request(tx: Transaction, caller: Caller, body: Collect) -> Collected
         tx.watch(request.id)
     else:
         spent = not collect(tx, tx.need(Goal, request.goal_id), request.id, body.caller)
+        spent |= tx.now - (request.ended_at or 0) >= millis(tx.settings.approval_lapse_seconds)
     return {"request": request_view(request, tx.settings.public_url), "spent": spent}
 
 

@@ -14,7 +14,7 @@ from yourcall.model.goals import Goal
 from yourcall.model.states import ActionStatus
 from yourcall.model.templates import LANGUAGES, fill, shorten
 from yourcall.model.values import Count, Id, Json, Key, Name, derived_id, digest, new_id
-from yourcall.store import actions
+from yourcall.store import actions, hosts
 from yourcall.store.transaction import Transaction
 
 _MOST_SHOWN = 5
@@ -34,6 +34,7 @@ class Proposal(Definition, frozen=True, kw_only=True):
     entry: Count | None = None
     parent_id: Id | None = None
     work_item_id: Name | None = None
+    retries_get_new_keys: bool = False  # so an identical call that failed counts as an attempt
     lease: Key | None = None  # if given, start at once if the action may run
     standing: bool = False  # on the SDK's socket: start in the commit that approves it
 
@@ -151,7 +152,9 @@ def _new_attempt(
         edited=edited,
         edit_checked=edited is None or bool(previous and previous.edit_checked),
     )
-    concerns = _concerns(tx, action, previous)
+    may_repeat = body.retries_get_new_keys and definition.irreversible and previous is None
+    earlier = hosts.failed_twin(tx, goal, action) if may_repeat else previous
+    concerns = _concerns(tx, action, earlier)
     if definition.irreversible:
         concerns = lost_history.doubted(tx, goal, action, concerns)
     if previous:

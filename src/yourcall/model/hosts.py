@@ -1,6 +1,7 @@
 """What the ledger keeps for hosts, such as MCP clients, whose calls have no durable id."""
 
 from yourcall.model.rows import Row
+from yourcall.model.values import Json
 
 
 class HostSession(Row, frozen=True, kw_only=True):
@@ -25,3 +26,13 @@ class Collection(Row, frozen=True, kw_only=True):
     table = "collections"
     goal_id: str
     caller: str
+
+
+class Wakeup(Row, frozen=True, kw_only=True):
+    """Something outside yourcall, such as a Temporal workflow, that sleeps until a request ends."""
+
+    table = "wakeups"
+    goal_id: str
+    queue: str  # of one agent's processes, any of which can wake it
+    request_id: str
+    address: Json

@@ -18,3 +18,13 @@ CREATE TABLE collections (
     caller TEXT NOT NULL
 );
 CREATE INDEX collections_by_goal ON collections (goal_id);
+
+CREATE TABLE wakeups (
+    id TEXT PRIMARY KEY,
+    goal_id TEXT NOT NULL REFERENCES goals (id),
+    queue TEXT NOT NULL,
+    request_id TEXT NOT NULL,
+    address TEXT NOT NULL
+);
+CREATE INDEX wakeups_by_goal ON wakeups (goal_id);
+CREATE INDEX wakeups_by_queue ON wakeups (queue);
