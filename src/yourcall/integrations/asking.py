@@ -1,0 +1,24 @@
+"""The tool by which a framework's model asks a person."""
+
+import msgspec
+
+from yourcall.client import questions
+from yourcall.client.entry import Scope
+from yourcall.client.link import Wire
+from yourcall.integrations import telling
+from yourcall.model.errors import YourCallError
+
+NAME = "ask_person"
+DESCRIPTION = (
+    "Ask a person a question, and wait for the answer. Use it only for what you cannot find out or "
+    "decide yourself. Give `options` if the answer is one of a few."
+)
+
+
+async def ask_person(scope: Scope, wire: Wire, question: str, options: list[str] | None) -> str:
+    packet = {"type": "clarification", "question": question, "options": options}
+    try:
+        request = await questions.request(scope, wire, packet | {"allow_other": True})
+    except YourCallError as error:
+        return f"There is no answer ({error.code}). {error}"
+    return telling.answer(msgspec.to_builtins(request))

@@ -1,0 +1,160 @@
+"""One tool call, put through the gate as an action. Every adapter's calls come here."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from inspect import BoundArguments
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from yourcall.client.attempts import Attempt
+from yourcall.client.codec import Changed, Codec
+from yourcall.client.entry import Scope
+from yourcall.client.link import Wire
+from yourcall.client.signature import Signature
+from yourcall.integrations import telling
+from yourcall.model.actions import ActionReply
+from yourcall.model.errors import Invalid, YourCallError
+from yourcall.model.states import ActionStatus
+from yourcall.model.values import Json
+
+R = TypeVar("R")
+
+
+def plain(value: Any) -> Any:
+    """Whatever a framework has, as JSON."""
+    return to_jsonable_python(value, by_alias=True, bytes_mode="base64", fallback=repr)
+
+
+@dataclass
+class ToolCall(Generic[R]):
+    declared: Json  # from `Toolbox.declare`
+    arguments: Json  # as the tool will have them, once its validators have run
+    schema: Json | None
+    run: Callable[[Json | None], Awaitable[R]]  # is given a person's edit, if there is one
+    validate: Callable[[Json], Json] | None = None  # what the validators make of such an edit
+    store: Callable[[R], Any] = plain  # the JSON to give a replay
+    failure: Callable[[R], str | None] = lambda result: None  # for errors that are returned
+    command: str = "propose_action"
+
+
+@dataclass
+class Outcome(Generic[R]):
+    """`note` is for the model. After an `error`, the call did not run and that is all to say."""
+
+    note: str = ""
+    error: YourCallError | None = None
+    ran: list[R] = field(default_factory=list)  # what the tool returned, if it ran just now
+    stored: Any = None  # or else what an earlier run of the same call left
+
+    def beside(self, result: Any) -> Any:
+        """The result, with the note if there is one."""
+        if not self.note or result is None:
+            return self.note or result
+        if isinstance(result, str):
+            return f"{result}\n\n{self.note}"
+        return {"result": result, "note": self.note}
+
+
+async def gate(scope: Scope, wire: Wire, call: ToolCall[R]) -> Outcome[R]:
+    """Run the call if it may run. It raises what the tool raises, and `Pending`."""
+    attempt, outcome = _ToolAttempt(scope, wire, call), Outcome[R]()
+    try:
+        outcome.stored = await attempt.perform()
+    except ToolError:
+        pass
+    except YourCallError as error:
+        if attempt.has_begun and not attempt.returned:
+            raise
+        if not attempt.returned:
+            return _refused(attempt.seen, error)
+    assert attempt.seen
+    outcome.ran = attempt.returned
+    outcome.note = telling.remarks(msgspec.to_builtins(attempt.seen.decisions))
+    if not outcome.ran:
+        outcome.note = f"{telling.REPLAYED}\n{outcome.note}".strip()
+    return outcome
+
+
+async def perform(scope: Scope, wire: Wire, call: ToolCall[R]) -> list[R]:
+    """Like `gate`, for a call that no model made: a refusal is raised. Empty if it ran before."""
+    attempt = _ToolAttempt(scope, wire, call)
+    await attempt.perform()
+    return attempt.returned
+
+
+def _refused(action: ActionReply | None, error: YourCallError) -> Outcome[Any]:
+    if action and action.status is ActionStatus.COMPLETED:
+        return Outcome(str(error))  # it ran earlier, and only its result is missing
+    if action and "action_id" in error.details:
+        return Outcome(telling.refusal(msgspec.to_builtins(action)), error)
+    return Outcome(telling.trouble(error.code, str(error)), error)
+
+
+def revalidating(raw: Json, validate: Callable[[Json], Json]) -> tuple[Json, Json]:
+    """For a tool that validates again as it runs: what it will have, and what to give it."""
+    shown = validate(raw)
+    return shown, raw if validate(raw) == shown else shown  # a default may be made anew each time
+
+
+class ToolError(Exception):
+    """Records an error that the tool returned instead of raising."""
+
+    __module__ = "builtins"  # so that people read its name alone
+
+
+class _ToolSignature(Signature):
+    """Stands for every tool, whose arguments are one JSON object that only the host can check."""
+
+    def __init__(self, call: ToolCall[Any]) -> None:
+        self._call = call
+        self.result = Codec(Any, "The tool's result")
+
+    def bind(self, arguments: Json, receiver: Any, unchecked: set[str]) -> BoundArguments:
+        call = self._call
+        edit = None if arguments == call.arguments else arguments
+        if edit is not None and call.validate:
+            try:
+                validated = call.validate(edit)
+            except ValidationError as error:
+                causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+                raise Invalid(f"The edit does not fit the tool: {'; '.join(causes)}.") from None
+            if validated != edit:
+                if unchecked:
+                    raise Changed(validated)
+                raise Invalid("The tool's validators would change what was approved.")
+        return BoundArguments(None, {"edit": edit})  # type: ignore[arg-type]
+
+
+class _ToolAttempt(Attempt):
+    """Keeps what an `@action` would not need: the last reply, and the tool's own result."""
+
+    def __init__(self, scope: Scope, wire: Wire, call: ToolCall[Any]) -> None:
+        proposal = call.declared | {"arguments": call.arguments, "arguments_schema": call.schema}
+        super().__init__(
+            scope, wire, _ToolSignature(call), proposal, None, self._call, call.command
+        )
+        self._tool = call
+        self.seen: ActionReply | None = None
+        self.has_begun = False
+        self.returned: list[Any] = []
+
+    async def _call(self, bound: BoundArguments) -> Any:
+        self.has_begun = True
+        self.returned.append(result := await self._tool.run(bound.arguments["edit"]))
+        if (error := self._tool.failure(result)) is not None:
+            raise ToolError(error)
+        try:
+            return self._tool.store(result)
+        except ValueError:  # it has run all the same, and is recorded as having no result
+            return result
+
+    async def _run(self, action: ActionReply, lease: str) -> Any:
+        self.seen = action
+        return await super()._run(action, lease)
+
+    def _ended(self, action: ActionReply) -> Any:
+        self.seen = action
+        return super()._ended(action)

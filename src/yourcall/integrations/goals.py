@@ -1,0 +1,21 @@
+"""A client and a goal in one line, for a script that has neither."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from yourcall.client.goals import Goal
+from yourcall.client.shells import Client
+from yourcall.model.values import Json
+
+
+@contextmanager
+def goal(
+    title: str,
+    key: str | None = None,
+    run: str | None = None,
+    wait: float | None = None,
+    budget: Json | None = None,
+) -> Iterator[Goal]:
+    """`Client().goal(...)`, with the client closed at the end. It may stand round `await`s."""
+    with Client() as client, client.goal(title, key, run, wait, budget) as entered:
+        yield entered

@@ -1,0 +1,115 @@
+"""LangGraph's interrupts as requests, and their answers as the values to resume with."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+from langgraph.types import Interrupt
+
+from yourcall.client import questions
+from yourcall.client.entry import Scope
+from yourcall.client.link import Wire
+from yourcall.integrations import telling
+from yourcall.integrations.gating import plain
+from yourcall.integrations.places import placed
+from yourcall.model.errors import Expired, Pending
+from yourcall.model.values import Json
+
+_QUESTION_KEYS = ("question", "message", "prompt", "instruction", "description")
+_YES_NO = {"yes": True, "no": False}
+
+
+async def answer_all(scope: Scope, wire: Wire, interrupts: Sequence[Interrupt[Any]]) -> Json:
+    """By the interrupt's id. People see all the requests before any is waited for."""
+    asked = {each.id: _packets(each) for each in interrupts}
+    places = [(id_, n, packet) for id_ in asked for n, packet in enumerate(asked[id_])]
+    hasty = replace(scope, entry=replace(scope.entry, wait=0))
+    for id_, n, packet in places if len(places) > 1 else ():
+        with suppress(Pending, Expired):
+            await questions.request(placed(hasty, id_, n), wire, packet)
+    answers = {}
+    for each in interrupts:
+        packets = enumerate(asked[each.id])
+        if _is_tool_review(each.value):
+            decided = [await _decide(placed(scope, each.id, n), wire, p) for n, p in packets]
+            answers[each.id] = {"decisions": decided}
+        else:
+            answers[each.id] = await _answer(
+                placed(scope, each.id, 0), wire, each, asked[each.id][0]
+            )
+    return answers
+
+
+def _is_tool_review(value: Any) -> bool:
+    """As LangChain's `HumanInTheLoopMiddleware` interrupts."""
+    return isinstance(value, dict) and {"action_requests", "review_configs"} <= value.keys()
+
+
+def _packets(interrupt: Interrupt[Any]) -> list[Json]:
+    value = plain(interrupt.value)
+    if _is_tool_review(value):
+        configs = {each["action_name"]: each for each in value["review_configs"]}
+        return [_approval(each, configs[each["name"]]) for each in value["action_requests"]]
+    details = dict(value) if isinstance(value, dict) else {}
+    key = next((key for key in _QUESTION_KEYS if isinstance(details.get(key), str)), None)
+    question = details.pop(key) if key else telling.spell(value)
+    packet: Json = {"type": "clarification", "question": question}
+    schema: Any = interrupt.response_schema or {}
+    if schema.get("properties"):
+        packet["form"] = schema
+    elif schema.get("type") == "boolean":
+        packet["options"] = list(_YES_NO)
+    elif options := schema.get("enum") or _options(details if key else {}):
+        packet["options"] = options
+    elif schema.get("type", "string") != "string":
+        packet["form"] = {"properties": {"answer": schema}, "required": ["answer"]}
+    if key and details:
+        packet["context"] = "\n".join(f"{k}: {telling.spell(v)}" for k, v in details.items())
+    return [packet]
+
+
+def _options(details: Json) -> list[Any] | None:
+    options = details.get("options")
+    is_flat = isinstance(options, list) and all(isinstance(o, str | int | float) for o in options)
+    return details.pop("options") if is_flat else None
+
+
+def _approval(action: Json, config: Json) -> Json:
+    may_edit = "edit" in config["allowed_decisions"]
+    return {
+        "type": "approval_request",
+        "action": action["name"],
+        "arguments": action["args"],
+        "arguments_schema": config.get("args_schema") if may_edit else {"const": action["args"]},
+    }
+
+
+async def _decide(scope: Scope, wire: Wire, packet: Json) -> Json:
+    try:
+        request = msgspec.to_builtins(await questions.request(scope, wire, packet))
+    except Expired as error:
+        return {"type": "reject", "message": f"The request expired. {error}"}
+    last = request["decisions"][-1]
+    if last["decision"] == "approve":
+        return {"type": "approve"}
+    if last["decision"] == "modify":
+        edited = {"name": packet["action"], "args": last["arguments"]}
+        return {"type": "edit", "edited_action": edited}
+    return {"type": "reject", "message": telling.answer(request)}
+
+
+async def _answer(scope: Scope, wire: Wire, interrupt: Interrupt[Any], packet: Json) -> Any:
+    while True:
+        try:
+            outcome = (await questions.request(scope, wire, packet))["outcome"]
+            break
+        except Expired:  # a graph has no way to hear of it, so the question is put again
+            continue
+    assert outcome
+    schema: Any = interrupt.response_schema or {}
+    if schema.get("type") == "boolean":
+        return _YES_NO[outcome["answer"]]
+    is_wrapped = "form" in packet and packet["form"] is not interrupt.response_schema
+    return outcome["answer"]["answer"] if is_wrapped else outcome["answer"]

@@ -1,0 +1,196 @@
+"""LangChain and LangGraph: middleware that gates tool calls."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+from yourcall.integrations.extras import needs_extra
+
+with needs_extra("langgraph"):
+    from langchain.agents.middleware import AgentMiddleware, ModelResponse, ToolCallRequest
+    from langchain_core.messages import AIMessage, ToolMessage
+    from langchain_core.tools import BaseTool, StructuredTool
+    from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+    from langgraph.types import Command
+
+from pydantic import BaseModel, Field, ValidationError, create_model
+
+from yourcall.client.entry import Scope, current_scope
+from yourcall.client.link import Wire, drive
+from yourcall.integrations import asking, telling
+from yourcall.integrations.gating import Outcome, ToolCall, gate, plain, revalidating
+from yourcall.integrations.goals import goal
+from yourcall.integrations.places import placed
+from yourcall.integrations.siblings import among_siblings
+from yourcall.integrations.toolbox import Toolbox
+from yourcall.llm.usage import charge
+from yourcall.model.values import Json, new_id
+
+__all__ = ["YourCall", "goal"]
+
+Result = Any  # a ToolMessage, a Command, or a list of them
+
+
+class YourCall(AgentMiddleware[Any, Any]):
+    """Every tool asks first, but for those in `read_only`. `tools` has `@action`'s keywords.
+
+    A graph of your own passes `wrap_tool_call` and `awrap_tool_call` to its `ToolNode`.
+    """
+
+    def __init__(
+        self,
+        read_only: str | Sequence[str] = (),
+        tools: Mapping[str, Json] | None = None,
+        *,
+        ask_person: bool = True,
+    ) -> None:
+        self._toolbox = Toolbox(read_only, tools)
+        self.tools = [_ASK_PERSON] * ask_person
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]
+    ) -> Result:
+        async def execute(given: ToolCallRequest) -> Result:
+            return handler(given)
+
+        scope = current_scope(request.tool_call["name"])
+        return drive(self._gate(scope, scope.entry.link.blocking, request, execute))
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
+    ) -> Result:
+        scope = current_scope(request.tool_call["name"])
+        gating = self._gate(scope, scope.entry.link.awaiting, request, handler)
+        return await among_siblings(scope, gating)
+
+    def wrap_model_call(self, request: Any, handler: Callable[[Any], ModelResponse[Any]]) -> Any:
+        scope = current_scope("invoke")
+        return drive(_charged(scope, scope.entry.link.blocking, handler(request)))
+
+    async def awrap_model_call(
+        self, request: Any, handler: Callable[[Any], Awaitable[ModelResponse[Any]]]
+    ) -> Any:
+        scope = current_scope("ainvoke")
+        return await _charged(scope, scope.entry.link.awaiting, await handler(request))
+
+    async def _gate(
+        self,
+        scope: Scope,
+        wire: Wire,
+        request: ToolCallRequest,
+        execute: Callable[[ToolCallRequest], Awaitable[Result]],
+    ) -> Result:
+        call, tool, info = request.tool_call, request.tool, request.runtime.execution_info
+        answer = partial(ToolMessage, tool_call_id=call["id"], name=call["name"])
+        declared = self._toolbox.declare(call["name"], harmless=_is_marked_read_only(tool))
+        if info and info.thread_id:  # a checkpoint keeps these ids, and goes on from the middle
+            scope = placed(scope, info.task_id, call["id"])
+            declared["retries_get_new_keys"] = True
+        validate = partial(_validated, tool)
+        try:
+            shown, given = revalidating(call["args"], validate)
+        except ValidationError as error:
+            return answer(telling.trouble("invalid", str(error)), status="error")
+        if tool is _ASK_PERSON:
+            return answer(await asking.ask_person(scope, wire, **shown))
+
+        def run(edit: Json | None) -> Awaitable[Result]:
+            arguments = given if edit is None else edit
+            return execute(request.override(tool_call={**call, "args": arguments}))
+
+        gated = ToolCall(declared, shown, _schema(tool), run, validate, _stored, _failure)
+        outcome = await gate(scope, wire, gated)
+        if outcome.error:
+            return answer(outcome.note, status="error")
+        result = outcome.ran[0] if outcome.ran else _restored(outcome.stored, answer)
+        for message in _messages(result):
+            message.tool_call_id = call["id"] or ""  # a replay may have come under a new id
+            message.content = _with_note(message.content, outcome)
+        return result
+
+
+def _is_marked_read_only(tool: BaseTool | None) -> bool:
+    """Tools that were loaded from an MCP server have its annotations for metadata."""
+    return bool(tool and (tool.metadata or {}).get("readOnlyHint"))
+
+
+def _validated(tool: BaseTool | None, arguments: Json) -> Json:
+    """What the tool will be given, but for what the graph injects."""
+    public = tool.tool_call_schema if tool else None
+    if not (tool and isinstance(public, type) and issubclass(public, BaseModel)):
+        return arguments
+    whole: Any = tool.args_schema or public  # only the tool's own has its validators
+    shown: Json = plain(_without_injected(whole, public).model_validate(arguments))
+    return shown
+
+
+@lru_cache(1024)
+def _without_injected(whole: type[BaseModel], public: type[BaseModel]) -> type[BaseModel]:
+    injected = whole.model_fields.keys() - public.model_fields.keys()
+    hidden: Any = {name: (Any, Field(None, exclude=True)) for name in injected}
+    return create_model(whole.__name__, __base__=whole, **hidden) if hidden else whole
+
+
+def _schema(tool: BaseTool | None) -> Json | None:
+    schema: Any = tool.tool_call_schema if tool else None
+    found: Json | None = getattr(schema, "model_json_schema", lambda: None)()
+    return schema if isinstance(schema, dict) else found
+
+
+def _messages(result: Result) -> list[ToolMessage]:
+    if isinstance(result, Command):
+        update = result.update
+        return _messages(update.get("messages", []) if isinstance(update, dict) else update)
+    if isinstance(result, list):
+        return [message for part in result for message in _messages(part)]
+    return [result] if isinstance(result, ToolMessage) else []
+
+
+def _failure(result: Result) -> str | None:
+    return next((message.text for message in _messages(result) if message.status == "error"), None)
+
+
+def _stored(result: Result) -> Any:
+    """A plain result stays readable. A command or an artifact is kept as a checkpoint would be."""
+    if isinstance(result, ToolMessage) and result.artifact is None:
+        return result.content
+    kind, packed = JsonPlusSerializer().dumps_typed(result)
+    return {"langgraph": kind, "hex": packed.hex()}
+
+
+def _restored(stored: Any, answer: Callable[..., ToolMessage]) -> Result:
+    if isinstance(stored, dict) and stored.keys() == {"langgraph", "hex"}:
+        strict = JsonPlusSerializer(allowed_msgpack_modules=None)
+        return strict.loads_typed((stored["langgraph"], bytes.fromhex(stored["hex"])))
+    return answer(stored if isinstance(stored, list) else telling.spell(stored or ""))
+
+
+def _with_note(content: Any, outcome: Outcome[Any]) -> Any:
+    if isinstance(content, list) and outcome.note:
+        return [*content, {"type": "text", "text": outcome.note}]
+    return outcome.beside(content)
+
+
+async def _charged(scope: Scope, wire: Wire, response: ModelResponse[Any]) -> ModelResponse[Any]:
+    for message in response.result:
+        if isinstance(message, AIMessage) and (usage := message.usage_metadata):
+            await charge(
+                scope,
+                wire,
+                model=message.response_metadata.get("model_name"),
+                provider=message.response_metadata.get("model_provider"),
+                input_tokens=usage["input_tokens"],
+                output_tokens=usage["output_tokens"],
+                cache_read_tokens=usage.get("input_token_details", {}).get("cache_read", 0),
+                key=new_id(),
+            )
+    return response
+
+
+def _ask_person(question: str, options: list[str] | None = None) -> str:
+    raise AssertionError("the middleware answers for this tool")
+
+
+_ASK_PERSON = StructuredTool.from_function(
+    _ask_person, name=asking.NAME, description=asking.DESCRIPTION
+)

@@ -1,0 +1,32 @@
+"""Tells calls apart by a host's durable ids, where a goal's own order of calls does not last."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from yourcall.client.entry import Ordinals, Scope
+from yourcall.model.values import derived_id
+
+_ROOM = 2**32  # for identical calls in one place
+
+
+class PlacedOrdinals(Ordinals):
+    """Numbers identical calls within each place, in a range that no other place shares.
+
+    `locate` gives the caller's place and which try of it this is. Each try numbers afresh.
+    """
+
+    def __init__(self, locate: Callable[[], tuple[object, int]]) -> None:
+        super().__init__()
+        self._locate = locate
+
+    def take(self, *identity: object) -> tuple[str, int]:
+        place, attempt = self._locate()
+        call, ordinal = super().take(place, attempt, *identity)
+        return call, int(derived_id(place), 16) * _ROOM + ordinal
+
+    def free(self, call: str, ordinal: int) -> None:
+        super().free(call, ordinal % _ROOM)
+
+
+def placed(scope: Scope, *place: object) -> Scope:
+    return replace(scope, ordinals=PlacedOrdinals(lambda: (place, 1)))

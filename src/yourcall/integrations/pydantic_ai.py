@@ -1,0 +1,112 @@
+"""Pydantic AI: a capability that gates tools, offers `ask_person` and charges model usage."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from yourcall.integrations.extras import needs_extra
+
+with needs_extra("models"):
+    from pydantic_ai import FunctionToolset, RunContext, Tool, ToolDefinition, ToolReturn
+    from pydantic_ai.capabilities import AbstractCapability, WrapToolExecuteHandler
+    from pydantic_ai.messages import ModelResponse, ToolCallPart
+    from pydantic_ai.models import ModelRequestContext
+
+from yourcall.client.entry import current_scope
+from yourcall.integrations import asking
+from yourcall.integrations.gating import ToolCall, gate, plain
+from yourcall.integrations.goals import goal
+from yourcall.integrations.siblings import among_siblings
+from yourcall.integrations.toolbox import Toolbox
+from yourcall.llm.usage import charge
+from yourcall.model.values import Json, encode, new_id
+
+__all__ = ["YourCall", "goal"]
+
+
+@dataclass
+class YourCall(AbstractCapability[Any]):
+    """Every tool asks first, but for those in `read_only`. `tools` has `@action`'s keywords."""
+
+    read_only: str | Sequence[str] = ()
+    tools: Mapping[str, Json] | None = None
+    ask_person: bool = True
+
+    def __post_init__(self) -> None:
+        self._toolbox = Toolbox(self.read_only, self.tools)
+
+    def get_toolset(self) -> FunctionToolset[Any] | None:
+        tool = Tool(_ask_person, name=asking.NAME, description=asking.DESCRIPTION)
+        return FunctionToolset([tool], id="yourcall") if self.ask_person else None
+
+    async def before_run(self, ctx: RunContext[Any]) -> None:
+        current_scope("Agent.run")  # before the model is paid for
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
+        scope, usage = current_scope("Agent.run"), response.usage
+        await charge(
+            scope,
+            scope.entry.link.awaiting,
+            model=response.model_name,
+            provider=response.provider_name,
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+            cache_read_tokens=usage.cache_read_tokens,
+            key=new_id(),
+        )
+        return response
+
+    async def wrap_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: Json,
+        handler: WrapToolExecuteHandler,
+    ) -> Any:
+        scope, schema = current_scope(tool_def.name), tool_def.parameters_json_schema
+        if self.ask_person and tool_def.name == asking.NAME:
+            return await among_siblings(scope, handler(args))
+
+        def parse(edit: Json) -> Json:
+            assert ctx.tool_manager and ctx.tool_manager.tools
+            validator = ctx.tool_manager.tools[tool_def.name].args_validator
+            parsed: Json = validator.validate_json(encode(edit), context=ctx.validation_context)
+            return parsed
+
+        hints = tool_def.annotations
+        gated = ToolCall(
+            self._toolbox.declare(tool_def.name, harmless=bool(hints and hints.read_only)),
+            _shown(args, schema),
+            schema,
+            run=lambda edit: handler(args if edit is None else parse(edit)),
+            validate=lambda edit: _shown(parse(edit), schema),
+            store=lambda given: plain(given.return_value if _is_rich(given) else given),
+        )
+        outcome = await among_siblings(scope, gate(scope, scope.entry.link.awaiting, gated))
+        [result] = outcome.ran or [outcome.stored]
+        if _is_rich(result):
+            return replace(result, return_value=outcome.beside(result.return_value))
+        return outcome.beside(result)
+
+
+def _is_rich(result: object) -> bool:
+    return isinstance(result, ToolReturn)
+
+
+def _shown(args: Json, schema: Json) -> Json:
+    """Shaped like the schema, which spreads out the fields of a tool's one model parameter."""
+    shown: Json = plain(args)
+    if len(shown) == 1 and isinstance(fields := next(iter(shown.values())), dict):
+        properties = schema.get("properties", {}).keys()
+        if properties and not shown.keys() & properties and fields.keys() <= properties:
+            return fields
+    return shown
+
+
+async def _ask_person(question: str, options: list[str] | None = None) -> str:
+    scope = current_scope(asking.NAME)
+    return await asking.ask_person(scope, scope.entry.link.awaiting, question, options)

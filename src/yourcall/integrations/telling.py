@@ -1,0 +1,95 @@
+"""What a model is told in place of, or beside, a tool's result.
+
+Actions and requests are given as they are on the wire. The hook imports this, so it needs nothing
+but the standard library.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+Json = dict[str, Any]
+
+REPLAYED = "This same call had already been made, so it was not repeated. This is how it went."
+_NOT_RUN = "NOT RUN."
+
+
+def refusal(action: Json) -> str:
+    """Why an action that has ended without running did so, and what the model may do next."""
+    reason, last = action["reason"], (action["decisions"] or [{}])[-1]
+    if reason == "forbidden":
+        why = action["error"] or ""
+        return f"{_NOT_RUN} Policy forbids this call. {why} Do not try to get round it."
+    if reason == "rejected":
+        return f"{_NOT_RUN} {_rejection(last)}"
+    if reason == "expired":
+        return f"{_NOT_RUN} The request expired: nobody answered in time. Call again to ask again."
+    if reason == "stopped":
+        return "A person stopped this call, whose outcome is unknown. Do not make it again."
+    if reason == "goal_ended":
+        return f"{_NOT_RUN} This job has been cancelled. Stop working on it."
+    if action["status"] == "failed":
+        return f"This same call was made by another process, and failed there: {action['error']}"
+    return f"{_NOT_RUN} The call was withdrawn ({reason.replace('_', ' ')}). You may call again."
+
+
+def _rejection(decision: Json) -> str:
+    why = decision.get("rationale") or "no reason was given"
+    return f"{decision.get('by', 'A person')} rejected this: {why}\nDo not ask for it again."
+
+
+def trouble(code: str, detail: str) -> str:
+    """For an error of yourcall's own, by its stable code."""
+    if code == "goal_finished":
+        return f"{_NOT_RUN} This job has been cancelled or has ended. Stop working on it."
+    if code == "unavailable":
+        return f"{_NOT_RUN} yourcall, which must check this call, is unavailable. {detail}"
+    return f"{_NOT_RUN} {detail}"
+
+
+def still_pending(request_id: str | None, url: str, wait_tool: str | None = None) -> str:
+    what = f"a person (request_id {request_id})" if request_id else "its turn"
+    meanwhile = f", or call `{wait_tool}`" if wait_tool and request_id else ""
+    return (
+        f"{_NOT_RUN} This is still pending: it is waiting for {what} at {url}\n"
+        f"Do other work meanwhile{meanwhile}. Later, make exactly the same call again to collect "
+        "the decision. Do not try to get the same effect in another way."
+    )
+
+
+def remarks(decisions: Sequence[Json], *, answers: bool = True) -> str:
+    """What people have changed, or asked the agent to heed, as when it was stuck."""
+    lines = []
+    for decision in decisions:
+        by = decision["by"]
+        if decision.get("arguments") is not None:
+            lines.append(f"{by} edited the arguments, to: {spell(decision['arguments'])}")
+        if answers and decision.get("answer") is not None:
+            lines.append(f"{by} answered: {spell(decision['answer'])}")
+        if decision["decision"] == "happened":
+            lines.append(f"{by} says that this has already happened, so it was not repeated.")
+        for field in ("conditions", "rationale", "additional_context", "feedback"):
+            if words := decision.get(field):
+                lines.append(f"{by} adds ({field.replace('_', ' ')}): {spell(words)}")
+    return "\n".join(lines)
+
+
+def answer(request: Json) -> str:
+    """How a request has ended."""
+    outcome, decisions = request["outcome"], request["decisions"]
+    if request["status"] == "expired":
+        return "The request expired: nobody answered in time. Nothing is approved."
+    if request["status"] == "cancelled":
+        return "The request was withdrawn. Nothing is approved."
+    if outcome["decision"] == "reject":
+        return _rejection(decisions[-1])
+    said = outcome.get("answer", outcome["decision"])
+    if request["status"] == "defaulted":
+        return f"Nobody answered in time, so the fallback applies: {spell(said)}"
+    if outcome["decision"] in ("approve", "modify"):
+        return f"{outcome['by']} approved this, for one time.\n{remarks(decisions)}".strip()
+    return f"{outcome['by']} answered: {spell(said)}\n{remarks(decisions, answers=False)}".strip()
+
+
+def spell(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
