@@ -1,0 +1,100 @@
+"""The activity's side: it runs in the workflow's goal, and ends at once if it must wait."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+from temporalio import activity, worker
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+
+from yourcall.client import questions
+from yourcall.client.entry import SCOPE, Entry, Ordinals, Scope, current_scope
+from yourcall.client.link import Link
+from yourcall.integrations import telling
+from yourcall.integrations.gating import Outcome, plain
+from yourcall.integrations.temporal.workflows import ASK, HEADER, LEAVE, OPEN, PENDING
+from yourcall.model import errors
+from yourcall.model.values import Json
+
+_FINAL = (errors.Rejected, errors.Expired, errors.Cancelled, errors.Forbidden, errors.GoalFinished)
+_TRIES_A_ROUND = 2**24
+
+
+def own_activities(link: Callable[[], Link]) -> list[Callable[..., Any]]:
+    @activity.defn(name=OPEN)
+    async def open_goal(opening: Json) -> str:
+        try:
+            return str((await link().awaiting.call("open_goal", opening)).value["goal_id"])
+        except (errors.GoalFinished, errors.Invalid) as error:
+            raise _final(error) from None
+
+    @activity.defn(name=LEAVE)
+    async def leave_goal(goal_id: str, how: str) -> None:
+        if how != "cancel":
+            await link().awaiting.call("leave_goal", {"goal_id": goal_id, "how": how})
+            return
+        with suppress(errors.GoalFinished):
+            await link().awaiting.call("control_goal", {"goal_id": goal_id, "action": how})
+
+    @activity.defn(name=ASK)
+    async def ask(packet: Json) -> Any:
+        try:
+            return await questions.ask(current_scope("ask"), link().awaiting, packet)
+        except errors.Invalid as error:
+            raise _final(error) from None
+
+    return [open_goal, leave_goal, ask]
+
+
+class InGoal(worker.ActivityInboundInterceptor):
+    def __init__(self, next: worker.ActivityInboundInterceptor, link: Callable[[], Link]) -> None:
+        super().__init__(next)
+        self._link = link
+
+    async def execute_activity(self, input: worker.ExecuteActivityInput) -> Any:
+        if HEADER not in input.headers:
+            return await self.next.execute_activity(input)
+        call = activity.payload_converter().from_payload(input.headers[HEADER])
+        # Each activity is a run of its own, and each try of it a later entry.
+        number = call["round"] * _TRIES_A_ROUND + activity.info().attempt
+        entry = Entry(self._link(), call["goal_id"], number, call["call"], 0)
+        outer = SCOPE.set(Scope(entry, Ordinals()))
+        try:
+            result = await self.next.execute_activity(input)
+        except errors.Pending as pending:
+            raise await self._sleep(pending) from None
+        except _FINAL as error:
+            if call["as_tool"]:
+                return telling.trouble(error.code, str(error))
+            raise _final(error) from None
+        finally:
+            entry.is_open = False
+            SCOPE.reset(outer)
+        if not call["as_tool"]:
+            return result
+        note = telling.remarks(msgspec.to_builtins([*entry.decisions.values()]))
+        return telling.spell(Outcome[Any](note).beside(plain(result)))
+
+    async def _sleep(self, pending: errors.Pending) -> ApplicationError:
+        info, request_id = activity.info(), pending.request_id
+        if request_id:
+            address = {"workflow_id": info.workflow_id, "request_id": request_id}
+            wakeup = {"queue": info.namespace, "request_id": request_id, "address": address}
+            if not (await self._link().awaiting.call("add_wakeup", wakeup)).value["sleeps"]:
+                request_id = None
+        return ApplicationError(
+            str(pending),
+            request_id,
+            type=PENDING,
+            non_retryable=True,
+            category=ApplicationErrorCategory.BENIGN,
+        )
+
+
+def _final(error: errors.YourCallError) -> ApplicationError:
+    """Temporal would otherwise try again, and so ask again."""
+    kind, benign = type(error).__name__, ApplicationErrorCategory.BENIGN
+    return ApplicationError(
+        str(error), error.details, type=kind, non_retryable=True, category=benign
+    )

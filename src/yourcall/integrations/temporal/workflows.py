@@ -1,0 +1,135 @@
+"""The workflow's side. It does no I/O: an activity that must wait ends, and is scheduled again."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from functools import partial
+from itertools import count
+from typing import Any, cast
+
+from temporalio import activity, worker, workflow
+from temporalio.exceptions import ActivityError, ApplicationError, is_cancelled_exception
+
+from yourcall.model.states import Level
+from yourcall.model.values import Json
+
+HEADER, SIGNAL, PENDING = "yourcall", "yourcall_wake", "yourcall.Pending"
+OPEN, LEAVE, ASK = "yourcall_open", "yourcall_leave", "yourcall_ask"
+_OWN = timedelta(seconds=90)  # longer than a client's patience
+_LONGEST_NAP_SECONDS = 300
+_IF_NO_SIGNAL_COMES = timedelta(hours=6)  # as after yourcall is restored from a backup
+
+_GOAL: "ContextVar[WorkflowGoal | None]" = ContextVar("yourcall_workflow_goal", default=None)
+_AS_TOOL = ContextVar("yourcall_as_tool", default=False)
+
+
+@dataclass
+class WorkflowGoal:
+    id: str
+    calls: "count[int]" = field(default_factory=count)
+
+    async def ask(
+        self,
+        question: str,
+        options: Sequence[str] | None = None,
+        default: str | None = None,
+        urgency: Level | None = None,
+        *,
+        context: str | None = None,
+        timeout_seconds: float | None = None,
+    ) -> Any:
+        """As `goal.ask` in the SDK."""
+        packet = {"question": question, "options": options, "default": default, "form": None}
+        more = {"urgency": urgency, "context": context, "timeout_seconds": timeout_seconds}
+        return await workflow.execute_activity(ASK, packet | more, start_to_close_timeout=_OWN)
+
+    async def tool(self, function: Callable[..., Any] | str, *args: Any, **options: Any) -> str:
+        """Execute an activity for a model: its result, a rejection or an edit, all as text."""
+        name = function if isinstance(function, str) else _name_of(function)
+        outer = _AS_TOOL.set(True)
+        try:
+            handle = workflow.start_activity(name, args=args, **options)
+        finally:
+            _AS_TOOL.reset(outer)
+        return cast(str, await handle)
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    return str(activity._Definition.must_from_callable(function).name)
+
+
+@asynccontextmanager
+async def goal(
+    title: str, key: str | None = None, budget: Json | None = None
+) -> AsyncIterator[WorkflowGoal]:
+    """The activities started in this block run in one goal, by default this workflow run's own."""
+    info = workflow.info()
+    own_key = f"temporal:{info.namespace}:{info.workflow_id}:{workflow.uuid4()}"
+    opening = {"title": title, "key": key or own_key, "budget": budget}
+    opened = WorkflowGoal(
+        await workflow.execute_activity(OPEN, opening, start_to_close_timeout=_OWN)
+    )
+    outer, how = _GOAL.set(opened), "done"
+    try:
+        yield opened
+    except (Exception, asyncio.CancelledError) as error:
+        if is_cancelled_exception(error):
+            how = "cancel"
+        elif workflow.is_failure_exception(error):
+            how = "interrupted" if key else "cancel"  # only a key lets a later run go on
+        else:
+            how = ""  # after a mere bug, Temporal runs this code again
+        raise
+    except GeneratorExit:  # it is being dropped from the worker's cache
+        how = ""
+        raise
+    finally:
+        with suppress(ValueError):
+            _GOAL.reset(outer)
+        if how:
+            await workflow.execute_activity(
+                LEAVE, args=[opened.id, how], start_to_close_timeout=_OWN
+            )
+
+
+class Inbound(worker.WorkflowInboundInterceptor):
+    def init(self, outbound: worker.WorkflowOutboundInterceptor) -> None:
+        super().init(_Outbound(outbound))
+
+
+class _Outbound(worker.WorkflowOutboundInterceptor):
+    def __init__(self, next: worker.WorkflowOutboundInterceptor) -> None:
+        super().__init__(next)
+        self._ended: set[str] = set()  # requests
+
+    def start_activity(self, input: worker.StartActivityInput) -> workflow.ActivityHandle[Any]:
+        if (within := _GOAL.get()) is None:
+            return self.next.start_activity(input)
+        if workflow.get_signal_handler(SIGNAL) is None:
+            workflow.set_signal_handler(SIGNAL, lambda request_id: self._ended.add(request_id))
+        call = {"goal_id": within.id, "call": str(next(within.calls)), "as_tool": _AS_TOOL.get()}
+        return cast(
+            workflow.ActivityHandle[Any], asyncio.create_task(self._see_through(input, call))
+        )
+
+    async def _see_through(self, input: worker.StartActivityInput, call: Json) -> Any:
+        naps, rounds = 0, count()
+        while True:
+            header = workflow.payload_converter().to_payload(call | {"round": next(rounds)})
+            try:
+                marked = replace(input, headers={**input.headers, HEADER: header})
+                return await self.next.start_activity(marked)
+            except ActivityError as error:
+                if not (isinstance(error.cause, ApplicationError) and error.cause.type == PENDING):
+                    raise
+                [request_id] = error.cause.details
+            if request_id:
+                has_ended = partial(self._ended.__contains__, request_id)
+                with suppress(TimeoutError):
+                    await workflow.wait_condition(has_ended, timeout=_IF_NO_SIGNAL_COMES)
+            else:  # no person is asked: its goal is paused, or an earlier try is still running
+                await workflow.sleep(min(2**naps, _LONGEST_NAP_SECONDS))
+            naps = 0 if request_id else naps + 1
