@@ -18,6 +18,8 @@ _NAMES_BY_MODULE = {
     "doctor": "doctor",
     "goals": "adjust cancel pause resume status",
     "grants": "grant",
+    "hook": "hook",
+    "mcp": "mcp",
     "notify": "notify",
     "pair": "pair",
     "requests": "allow-again answer approve inbox modify reject show",

@@ -1,0 +1,92 @@
+"""A tool call or a question of Claude Code's, put to yourcall."""
+
+from typing import NamedTuple
+
+from yourcall.integrations import telling
+from yourcall.integrations.claude_code import tools
+from yourcall.integrations.claude_code.server import Away, Json, Server
+
+
+class Verdict(NamedTuple):
+    """With neither `allow` nor `deny`, Claude Code goes on as it would without the hook."""
+
+    allow: bool = False
+    deny: str | None = None
+    input: Json | None = None
+    note: str = ""
+
+
+def tool_call(server: Server, event: Json, goal_id: str, caller: str, *, prompt: bool) -> Verdict:
+    """With `prompt`, Claude Code itself wants a person's word."""
+    body = tools.proposal(event) | {"goal_id": goal_id, "caller": caller}
+    if prompt:
+        body["approval"] = True
+    action = server.post("/hosts/pass", **body)
+    while action["status"] in ("waiting", "pending"):
+        is_asked = action["status"] == "waiting" or action["held_by"] in ("stuck", "out of budget")
+        request_id = action["request_id"] if is_asked else None
+        if not server.seconds_left:
+            return Verdict(deny=telling.still_pending(request_id, action["url"]))
+        if not is_asked:  # its goal is paused
+            server.pause()
+        elif action["status"] == "pending":
+            server.hold(f"/requests/{request_id}")
+        elif (now := server.hold(f"/actions/{action['id']}")) is None:
+            continue
+        elif prompt and now["status"] in ("completed", "failed") and now["reason"] == "reported":
+            return Verdict()  # it was allowed at the keyboard
+        try:
+            action = server.post("/hosts/pass", **body)
+        except Away:
+            server.pause()
+    if action["status"] == "completed":
+        return Verdict(deny=telling.remarks(action["decisions"]) or telling.REPLAYED)
+    if action["status"] != "running":
+        return Verdict(deny=telling.refusal(action))
+    if action["lease"] != caller:
+        raise Away("The server let the call through for another.")
+    edit = tools.edited_input(event, action["arguments"]) if action["edited"] else None
+    is_agreed = prompt or bool(edit) or action["reason"] == "started_as_approved"
+    return Verdict(allow=is_agreed, input=edit, note=telling.remarks(action["decisions"]))
+
+
+def questions(server: Server, event: Json, goal_id: str, caller: str) -> Verdict:
+    """The answers are collected together, so that a retry finds them all."""
+    asked = event["tool_input"]["questions"]
+    filed = [server.post("/hosts/join-request", goal_id=goal_id, **_packet(q)) for q in asked]
+    for request in filed:
+        while request["status"] == "pending":
+            if not server.seconds_left:
+                return Verdict(deny=telling.still_pending(request["id"], request["url"]))
+            request = server.hold(f"/requests/{request['id']}") or request
+    answers, notes = {}, []
+    for question, request in zip(asked, filed, strict=True):
+        ended = server.post("/hosts/collect", request_id=request["id"], caller=caller)["request"]
+        has_answer = "answer" in ended["outcome"]
+        said = (
+            _chosen(question, ended["outcome"]["answer"]) if has_answer else telling.answer(ended)
+        )
+        answers[question["question"]] = said
+        notes.append(telling.remarks(ended["decisions"], answers=False))
+    note = "\n".join(filter(None, notes))
+    return Verdict(allow=True, input=event["tool_input"] | {"answers": answers}, note=note)
+
+
+def _packet(question: Json) -> Json:
+    packet: Json = {"type": "clarification", "question": question["question"]}
+    options = question.get("options", ())
+    if question.get("multiSelect") and options:
+        boxes = {
+            f"option_{n}": {"type": "boolean", "title": o["label"], "description": o["description"]}
+            for n, o in enumerate(options)
+        }
+        return packet | {"form": {"properties": boxes | {"other": {"type": "string"}}}}
+    listed = [{"value": each["label"], "description": each.get("description")} for each in options]
+    return packet | {"options": listed, "allow_other": True}
+
+
+def _chosen(question: Json, answer: object) -> str:
+    if not isinstance(answer, dict):
+        return telling.spell(answer)
+    labels = [o["label"] for n, o in enumerate(question["options"]) if answer.get(f"option_{n}")]
+    return ", ".join(filter(None, [*labels, answer.get("other")])) or "None of these"

@@ -1,0 +1,219 @@
+"""`yourcall mcp proxy`: another server's tool calls go through the gate, and all else passes."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from yourcall.client.entry import Scope
+from yourcall.integrations import telling
+from yourcall.integrations.gating import Outcome, ToolCall, gate
+from yourcall.integrations.mcp import hints, sides
+from yourcall.integrations.mcp.door import Door
+from yourcall.integrations.toolbox import Toolbox
+from yourcall.model.errors import GoalFinished, Invalid, Pending, Unavailable, YourCallError
+from yourcall.model.values import Json, derived_id, new_id
+
+log = logging.getLogger(__name__)
+_WAIT = "yourcall_wait"
+_WAIT_TOOL = {
+    "name": _WAIT,
+    "description": "Wait for a person's decision on a call that is still pending. It runs nothing: "
+    "once there is a decision, make the original call again.",
+    "inputSchema": {
+        "type": "object",
+        "properties": {
+            "request_id": {"type": "string"},
+            "seconds": {"type": "number", "description": "Keep it under your own time limit."},
+        },
+        "required": ["request_id"],
+    },
+    "annotations": {"readOnlyHint": True},
+}
+_INPUT_WITHIN_SECONDS = 3600
+
+
+async def serve(target: Sequence[str], headers: Json, toolbox: Toolbox, hold: float) -> None:
+    """Serve on stdio until the client, or the server behind, goes."""
+    name = urlsplit(target[0]).hostname if sides.is_url(target) else Path(target[0]).name
+    door = Door(list(target), f"Use the tools of {name}", hold)
+    async with door.opened(), AsyncExitStack() as stack:
+        upstream = await sides.connect(stack, target, headers)
+        has_client_left = await Proxy(door, toolbox, await sides.listen(stack), upstream).run()
+    if not has_client_left:
+        raise Unavailable(f"The MCP server {name} has ended.")
+
+
+@dataclass
+class _Exchange:
+    """One call. Each time that the server asks for input, the client sends a new request."""
+
+    request: Json
+
+
+class Proxy:
+    def __init__(
+        self, door: Door, toolbox: Toolbox, client: sides.Side, upstream: sides.Upstream
+    ) -> None:
+        self._door, self._toolbox, self._client, self._upstream = door, toolbox, client, upstream
+        self._calls: dict[asyncio.Task[None], _Exchange] = {}
+        self._callers: defaultdict[str, list[str]] = defaultdict(list)  # by what they call
+        self._needing_input: dict[asyncio.Future[Json], str] = {}
+
+    async def run(self) -> bool:
+        """Until a side ends. True if that was the client."""
+        both = [asyncio.create_task(self._from_client()), asyncio.create_task(self._from_server())]
+        try:
+            done, _ = await asyncio.wait(both, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in (tasks := [*both, *self._calls]):
+                task.cancel()
+            await asyncio.wait(tasks)
+        for task in done:
+            task.result()
+        return both[0] in done
+
+    async def _from_client(self) -> None:
+        while message := await self._client.receive():
+            method, params = message.get("method"), message.get("params") or {}
+            if method != "tools/call":
+                await self._upstream.forward(message)
+            elif "id" in message:  # else it is malformed, and must not slip past the gate
+                self._take_call(message | {"params": params})
+            for task, exchange in (
+                self._calls.items() if method == "notifications/cancelled" else ()
+            ):
+                if exchange.request["id"] == params.get("requestId"):
+                    task.cancel()
+
+    async def _from_server(self) -> None:
+        while following := await self._upstream.for_the_client():
+            message, method = following
+            result = message.get("result") or {}
+            if method == "tools/list" and "tools" in result and not result.get("nextCursor"):
+                result["tools"].append(_WAIT_TOOL)
+            if self._upstream.name:
+                self._door.title = f"Use the tools of {self._upstream.name}"
+            await self._client.send(message)
+
+    def _take_call(self, request: Json) -> None:
+        params = request["params"]
+        if "inputResponses" in params or "requestState" in params:
+            for following, round_ in self._needing_input.items():
+                if round_ == _round(params, params) and not following.done():
+                    following.set_result(request)
+                    return
+        task = asyncio.create_task(self._answer(exchange := _Exchange(request)))
+        self._calls[task] = exchange
+        task.add_done_callback(self._calls.pop)
+
+    async def _answer(self, exchange: _Exchange) -> None:
+        params = exchange.request["params"]
+        name, arguments = params.get("name"), params.get("arguments") or {}
+        try:
+            if not isinstance(name, str) or not isinstance(arguments, dict):
+                raise Invalid("A call needs a `name`, and an object for its `arguments`.")
+            if name == _WAIT:
+                response = _said(await self._wait(arguments), is_error=False)
+            else:
+                tool = await self._upstream.tool(name, params.get("_meta") or {})
+                declared = hints.declare(self._toolbox, name, tool)
+                call = self._call(exchange, declared, arguments, tool.get("inputSchema"))
+                response = _response(await self._door.within(lambda at: self._gate(at, call)))
+        except Pending as pending:
+            response = _said(telling.still_pending(pending.request_id, pending.url, _WAIT))
+        except YourCallError as error:
+            response = _said(telling.trouble(error.code, str(error)))
+        except TimeoutError:  # the client never came back with the input
+            return
+        except Exception:  # the client must not be left waiting
+            log.exception("A call of %r failed in the proxy", name)
+            response = _said("yourcall's proxy failed, and this call's outcome is unknown.")
+        await self._client.send(response | {"id": exchange.request["id"]})
+
+    async def _wait(self, arguments: Json) -> str:
+        seconds = arguments.get("seconds") or self._door.hold
+        if not isinstance(seconds, int | float):
+            raise Invalid("`seconds` must be a number.")
+        request = await self._door.ended(str(arguments.get("request_id")), seconds)
+        if request["status"] == "pending":
+            return "This is still pending. Wait again, or do other work."
+        return f"{telling.answer(request)}\nNothing has run. To go on, make the same call again."
+
+    def _call(
+        self, exchange: _Exchange, declared: Json, arguments: Json, schema: Json | None
+    ) -> ToolCall[Json]:
+        keeps_result = declared["irreversible"]  # what is only read stays out of the ledger
+        return ToolCall(
+            declared,
+            arguments,
+            schema,
+            run=lambda edit: self._run(exchange, edit),
+            store=lambda response: response["result"] if keeps_result else None,
+            failure=_failure,
+            command="join_action",
+        )
+
+    async def _gate(self, scope: Scope, call: ToolCall[Json]) -> Outcome[Json]:
+        likeness, caller = derived_id(call.declared["name"], call.arguments), new_id()
+        callers = self._callers[likeness]
+        call.declared |= {"caller": caller, "besides": callers.copy()}
+        callers.append(caller)
+        try:
+            outcome = await gate(scope, self._door.wire, call)
+        finally:
+            callers.remove(caller)
+            if not callers:
+                del self._callers[likeness]
+        if isinstance(outcome.error, GoalFinished):
+            raise outcome.error
+        if outcome.ran or outcome.error or call.declared["irreversible"]:
+            return outcome
+        return await self._gate(scope, call)  # it had joined another process's read
+
+    async def _run(self, exchange: _Exchange, edit: Json | None) -> Json:
+        while True:
+            params = exchange.request["params"]
+            sent = params if edit is None else params | {"arguments": edit}
+            response = await self._upstream.ask(exchange.request | {"params": sent})
+            if (result := response.get("result", {})).get("resultType") != "input_required":
+                return response
+            following: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+            self._needing_input[following] = _round(params, result)
+            try:
+                await self._client.send(response)
+                exchange.request = await asyncio.wait_for(following, _INPUT_WITHIN_SECONDS)
+            finally:
+                del self._needing_input[following]
+
+
+def _round(params: Json, holder: Json) -> str:
+    """What ties a server's request for input to the client's next request."""
+    return derived_id(params.get("name"), params.get("arguments") or {}, holder.get("requestState"))
+
+
+def _failure(response: Json) -> str | None:
+    if "error" in response:
+        return str(response["error"]["message"])
+    if response["result"].get("isError"):
+        return "\n".join(block.get("text", "") for block in response["result"].get("content", ()))
+    return None
+
+
+def _response(outcome: Outcome[Json]) -> Json:
+    if not (outcome.ran or (isinstance(outcome.stored, dict) and "content" in outcome.stored)):
+        return _said(telling.spell(outcome.beside(outcome.stored)))
+    response = outcome.ran[0] if outcome.ran else {"result": outcome.stored}
+    if outcome.note and "content" in (result := response.get("result", {})):
+        result["content"] = [*result["content"], {"type": "text", "text": outcome.note}]
+    return response
+
+
+def _said(text: str, *, is_error: bool = True) -> Json:
+    """Marked as an error, it need not fit the tool's output schema."""
+    content = [{"type": "text", "text": text}]
+    return {"result": {"content": content, "isError": is_error, "resultType": "complete"}}

@@ -1,0 +1,163 @@
+"""The two sides of the proxy. Messages stay plain JSON, so any version of the protocol passes."""
+
+import asyncio
+import os
+import threading
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, suppress
+from itertools import chain
+from typing import Any, cast
+
+from yourcall.integrations.extras import needs_extra
+
+with needs_extra("mcp"):
+    import anyio
+    import mcp_types as types
+    from mcp import StdioServerParameters, stdio_client, stdio_server
+    from mcp.client.streamable_http import streamable_http_client
+    from mcp.shared import inbound
+    from mcp.shared.message import ClientMessageMetadata, SessionMessage
+
+import httpx2
+
+from yourcall.model.errors import Invalid
+from yourcall.model.values import Json, new_id
+
+RequestId = int | str
+_MOST_PAGES = 1000
+
+
+class Side:
+    def __init__(self, streams: tuple[Any, ...]) -> None:
+        self._reader, self._writer = streams[:2]
+
+    async def receive(self) -> Json | None:
+        """None at the end. The transport has already answered what was malformed."""
+        async for item in self._reader:
+            if isinstance(item, SessionMessage):
+                message: Json = item.message.model_dump(by_alias=True, exclude_unset=True)
+                return message
+        return None
+
+    async def send(self, message: Json, headers: dict[str, str] | None = None) -> None:
+        typed = types.jsonrpc_message_adapter.validate_python({"jsonrpc": "2.0"} | message)
+        metadata = ClientMessageMetadata(headers=headers) if headers else None
+        with suppress(anyio.ClosedResourceError, anyio.BrokenResourceError):  # `receive` ends too
+            await self._writer.send(SessionMessage(typed, metadata))
+
+
+class Upstream(Side):
+    """The server, and what its responses have said of it."""
+
+    def __init__(self, streams: tuple[Any, ...]) -> None:
+        super().__init__(streams)
+        self.name: str | None = None
+        self._version: str | None = None  # as agreed by `initialize`
+        self._tools: dict[str, Json] = {}
+        self._methods: dict[RequestId, str] = {}  # of the requests whose responses tell us these
+        self._asked: dict[RequestId, asyncio.Future[Json]] = {}
+
+    async def forward(self, message: Json) -> None:
+        """Over HTTP it needs headers, which a client on stdio never made."""
+        params, method = message.get("params") or {}, message.get("method", "")
+        if method in ("initialize", "server/discover", "tools/list") and "id" in message:
+            self._methods[message["id"]] = method
+        stamped = (params.get("_meta") or {}).get(types.PROTOCOL_VERSION_META_KEY)
+        headers = {inbound.MCP_PROTOCOL_VERSION_HEADER: stamped or self._version}
+        if stamped:
+            headers[inbound.MCP_METHOD_HEADER] = method
+            if isinstance(name := params.get(inbound.NAME_BEARING_METHODS.get(method)), str):
+                headers[inbound.MCP_NAME_HEADER] = inbound.encode_header_value(name)
+            if method == "tools/call":
+                mirrored = inbound.x_mcp_header_map(
+                    self._tools.get(str(name), {}).get("inputSchema")
+                )
+                headers |= inbound.mcp_param_headers(mirrored, params.get("arguments") or {})
+        await self.send(message, {key: value for key, value in headers.items() if value})
+
+    async def ask(self, request: Json) -> Json:
+        """Send a request, and keep its response from the client."""
+        response = self._asked[request["id"]] = asyncio.Future[Json]()
+        try:
+            await self.forward(request)
+            return await response
+        finally:
+            del self._asked[request["id"]]
+
+    async def for_the_client(self) -> tuple[Json, str | None] | None:
+        """The next message that is not ours, and the method that it answers if we noted that."""
+        while message := await self.receive():
+            if "method" in message:
+                if message["method"] == "notifications/tools/list_changed":
+                    self._tools.clear()
+                return message, None
+            if method := self._methods.pop(message["id"], None):
+                self._learn(method, message.get("result") or {})
+            if (response := self._asked.get(message["id"])) is None:
+                return message, method
+            if not response.done():
+                response.set_result(message)
+        return None
+
+    async def tool(self, name: str, meta: Json) -> Json:
+        """As listed, or empty. A client need not have listed the tools before it calls one."""
+        meta = {key: value for key, value in meta.items() if key != "progressToken"}
+        page: Json = {"_meta": meta} if meta else {}
+        for _ in range(0 if name in self._tools else _MOST_PAGES):
+            listing = {"id": f"yourcall-{new_id()}", "method": "tools/list", "params": page}
+            cursor = (await self.ask(listing)).get("result", {}).get("nextCursor")
+            if name in self._tools or not cursor:
+                break
+            page = page | {"cursor": cursor}
+        return self._tools.get(name, {})
+
+    def _learn(self, method: str, result: Json) -> None:
+        if method == "initialize":
+            self._version = result.get("protocolVersion")
+        info = result.get("serverInfo") or result.get("_meta", {}).get(types.SERVER_INFO_META_KEY)
+        self.name = (info and (info.get("title") or info.get("name"))) or self.name
+        self._tools |= {tool["name"]: tool for tool in result.get("tools", ())}
+
+
+def is_url(target: Sequence[str]) -> bool:
+    return target[0].startswith(("http://", "https://"))
+
+
+async def connect(stack: AsyncExitStack, target: Sequence[str], headers: Json) -> Upstream:
+    if is_url(target):
+        http = httpx2.AsyncClient(headers=headers, timeout=httpx2.Timeout(30, read=None))
+        await stack.enter_async_context(http)
+        transport = streamable_http_client(
+            target[0], http_client=http, keep_open_on_network_error=True
+        )
+    else:
+        env = {key: value for key, value in os.environ.items() if key != "YOURCALL_TOKEN"}
+        transport = stdio_client(
+            StdioServerParameters(command=target[0], args=[*target[1:]], env=env)
+        )
+    try:
+        return Upstream(await stack.enter_async_context(transport))
+    except OSError as error:
+        raise Invalid(f"Cannot start {target[0]}: {error.strerror}.") from None
+
+
+async def listen(stack: AsyncExitStack) -> Side:
+    """The SDK's own reader of stdin cannot be stopped, and would outlive the server behind."""
+    lines, loop = asyncio.Queue[str | None](), asyncio.get_running_loop()
+
+    def read() -> None:
+        stdin = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
+        with stdin, suppress(RuntimeError):  # the loop has ended
+            for line in chain(stdin, [None]):
+                loop.call_soon_threadsafe(lines.put_nowait, line)
+
+    async def incoming() -> AsyncIterator[str]:
+        while (line := await lines.get()) is not None:
+            yield line
+
+    threading.Thread(target=read, daemon=True).start()
+    streams = await stack.enter_async_context(stdio_server(cast(Any, incoming())))
+    stack.callback(lines.put_nowait, None)
+    for stream in streams:
+        stack.push_async_callback(stream.aclose)
+    return Side(streams)
