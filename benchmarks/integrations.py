@@ -1,0 +1,209 @@
+"""What each adapter adds to a call that needs no person: the median with it, less that without.
+
+python -m benchmarks.integrations [--quick]
+
+The server is a process of its own, on SQLite. A framework's figure is for one turn of a scripted
+model, and so includes charging that turn's usage.
+"""
+
+import asyncio
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+
+import agents
+import pydantic_ai
+from langchain.agents import create_agent
+from langgraph.checkpoint.memory import InMemorySaver
+from mcp import Client, StdioServerParameters
+from temporalio import activity, workflow
+from temporalio.client import Client as TemporalClient
+from temporalio.worker import Worker
+
+from tests.integrations.hosts import frameworks
+from tests.integrations.hosts.temporal import OPTIONS, DevServer
+from tests.support import programs
+from tests.support.processes import Machine
+from tests.support.waiting import free_port
+from yourcall import action
+from yourcall.integrations import langchain, langgraph, openai_agents, temporal
+from yourcall.integrations import pydantic_ai as for_pydantic_ai
+
+ROUNDS = 3 if "--quick" in sys.argv else 11
+CALLS = 10
+TURNS = [[("look", {"page": page})] for page in range(CALLS)]
+
+
+def look(page: int) -> str:
+    """Read a page."""
+    return "Nothing new"
+
+
+def report(what, seconds):
+    print(f"{what}: {seconds * 1000:.1f} ms", flush=True)
+
+
+async def median(run, rounds=ROUNDS):
+    await run()  # to warm up
+    times = []
+    for _ in range(rounds):
+        began = time.perf_counter()
+        await run()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+async def with_langchain(is_gated):
+    gates = [langchain.YourCall(read_only="look")] * is_gated
+    agent = create_agent(frameworks.ScriptedChat(turns=TURNS), [look], middleware=gates)
+    await agent.ainvoke({"messages": ["Go"]})
+
+
+async def with_langgraph(is_gated):
+    gates, model = [langchain.YourCall(read_only="look")] * is_gated, frameworks.ScriptedChat
+    agent = create_agent(model(turns=TURNS), [look], middleware=gates, checkpointer=InMemorySaver())
+    given = {"messages": ["Go"]}, {"configurable": {"thread_id": uuid.uuid4().hex}}
+    await (langgraph.ainvoke(agent, *given) if is_gated else agent.ainvoke(*given))
+
+
+async def with_openai_agents(is_gated):
+    model = frameworks.ScriptedResponses(TURNS)
+    agent = agents.Agent("Reader", model=model, tools=[agents.function_tool(look)])
+    agent = openai_agents.gated(agent, read_only="look") if is_gated else agent
+    await agents.Runner.run(agent, "Go", max_turns=CALLS + 1)
+
+
+async def with_pydantic_ai(is_gated):
+    gates = [for_pydantic_ai.YourCall(read_only="look")] * is_gated
+    model = frameworks.scripted_function_model(TURNS)
+    await pydantic_ai.Agent(model, tools=[look], capabilities=gates).run("Go")
+
+
+async def time_frameworks():
+    for name, run in {
+        "LangChain": with_langchain,
+        "LangGraph, checkpointed": with_langgraph,
+        "OpenAI Agents": with_openai_agents,
+        "Pydantic AI": with_pydantic_ai,
+    }.items():
+        with langchain.goal("Read"):
+            without, gated = [await median(partial(run, is_gated)) for is_gated in (False, True)]
+        report(f"{name}, added to a turn", (gated - without) / CALLS)
+
+
+def mcp_client(*command):
+    program, *arguments = map(str, command)
+    return Client(StdioServerParameters(command=program, args=arguments, env=dict(os.environ)))
+
+
+async def time_mcp(folder):
+    own, files = (
+        [sys.executable, "-m", "yourcall", "mcp"],
+        [programs.find("mcp-server-filesystem"), folder],
+    )
+    async with mcp_client(*files) as direct, mcp_client(*own, "proxy", "--", *files) as proxy:
+        for size, text in {"100 bytes": "x" * 100, "1 MB": "x" * 10**6}.items():
+            (path := folder / "page.txt").write_text(text)
+            call = "read_text_file", {"path": str(path)}
+            times = [
+                await median(partial(each.call_tool, *call), 3 * ROUNDS) for each in (direct, proxy)
+            ]
+            report(f"MCP proxy, added to reading {size}", times[1] - times[0])
+    async with mcp_client(*own) as client:
+
+        def say():
+            return client.call_tool("report_progress", {"message": uuid.uuid4().hex})
+
+        report("yourcall mcp, a whole report_progress", await median(say, 3 * ROUNDS))
+
+
+async def time_hook():
+    installed = [sys.executable, "-P", "-m", "yourcall.integrations.claude_code", "0"]
+    by_name = [sys.executable, "-m", "yourcall", "hook", "claude-code"]
+    status = "Bash", {"command": "git status --short | head"}
+    write = "Write", {"file_path": "/srv/shop/data.py", "content": "x = 1\n" * 170_000}
+
+    async def send(command, name, tool, given, **env):
+        event = {"hook_event_name": name, "session_id": "1", "cwd": "/srv/shop", "tool_name": tool}
+        event |= {"tool_input": given, "tool_use_id": uuid.uuid4().hex}
+        ran = subprocess.run(
+            command, input=json.dumps(event).encode(), capture_output=True, env=os.environ | env
+        )
+        assert (ran.returncode, ran.stdout, ran.stderr) == (0, b"", b"")
+
+    for what, run in {
+        "a harmless command": partial(send, installed, "PreToolUse", *status),
+        "the same through the command line": partial(send, by_name, "PreToolUse", *status),
+        "writing a file of 1 MB": partial(send, installed, "PreToolUse", *write),
+        "reporting an outcome": partial(send, installed, "PostToolUse", *status),
+        "a harmless command with no server": partial(
+            send, installed, "PreToolUse", *status, YOURCALL_URL=f"http://127.0.0.1:{free_port()}"
+        ),
+    }.items():
+        report(f"Claude Code hook, whole process, {what}", await median(run))
+
+
+@activity.defn
+async def bare(page: int) -> None:
+    pass
+
+
+@activity.defn
+@action
+async def recorded(page: int) -> None:
+    pass
+
+
+@workflow.defn(sandboxed=False)
+class Read:
+    @workflow.run
+    async def run(self, is_gated: bool) -> float:
+        async with temporal.goal("Read") if is_gated else nullcontext():
+            began = workflow.time()
+            for page in range(CALLS):
+                await workflow.execute_activity(recorded if is_gated else bare, page, **OPTIONS)
+            return (workflow.time() - began) / CALLS
+
+
+async def time_temporal(address):
+    client, given = await TemporalClient.connect(address), {"task_queue": "read"}
+    async with Worker(
+        client,
+        workflows=[Read],
+        activities=[bare, recorded],
+        plugins=[temporal.YourCall()],
+        **given,
+    ):
+        times = {False: [], True: []}
+        for is_gated in [False, True] * ROUNDS:
+            run = client.execute_workflow(Read.run, is_gated, id=uuid.uuid4().hex, **given)
+            times[is_gated].append(await run)
+    without, gated = map(statistics.median, times.values())
+    report("Temporal, added to an activity", gated - without)
+
+
+async def main(folder):
+    await time_frameworks()
+    await time_mcp(folder)
+    await time_hook()
+    with DevServer() as address:
+        await time_temporal(address)
+
+
+if __name__ == "__main__":
+    agents.set_tracing_disabled(True)
+    with tempfile.TemporaryDirectory() as scratch, Machine(Path(scratch)) as machine:
+        for name in ("YOURCALL_TOKEN", "PYTHONDONTWRITEBYTECODE"):  # an installed hook is compiled
+            os.environ.pop(name, None)
+        os.environ |= {"YOURCALL_HOME": machine.env["YOURCALL_HOME"], "YOURCALL_URL": machine.url}
+        machine.serve()
+        (files := Path(scratch, "files")).mkdir()
+        asyncio.run(main(files))
