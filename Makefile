@@ -1,5 +1,6 @@
 PYTHON ?= python3
 export PYTHON
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test install check bench
 

@@ -1,17 +1,29 @@
-"""Turns one annotated value into JSON and back, so that what a person sees is what runs."""
+"""Turns one annotated value into JSON and back, so that what a person sees is what runs.
+
+Pydantic is slow to import, and is left alone for as long as only the simplest types are met.
+"""
 
 import math
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
-from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
-from pydantic_core import SchemaValidator
 
 from yourcall.model.errors import Invalid
 from yourcall.model.values import MAX_DEPTH, Json, encode, too_deep
 
-_CONFIG = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter, ValidationError
+    from pydantic_core import SchemaValidator
+
+_SCHEMA_TYPES = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    type(None): "null",
+}
 _AS_THEY_ARE = (str, int, bool, type(None))
 _VALIDATORS = ("function-before", "function-after", "function-wrap")
 
@@ -29,13 +41,21 @@ class Codec:
     def __init__(self, annotation: Any, what: str) -> None:
         self.what = what
         self._annotation = annotation = type(None) if annotation is None else annotation
-        self._simple = annotation if annotation in _AS_THEY_ARE else None
+        self._simple = annotation if annotation in (*_SCHEMA_TYPES,) else None
+
+    def _is_simple(self, value: Any) -> bool:
+        return type(value) is self._simple and (self._simple is not float or math.isfinite(value))
 
     @cached_property
-    def adapter(self) -> TypeAdapter[Any]:
+    def adapter(self) -> "TypeAdapter[Any]":
+        from pydantic import ConfigDict, PydanticUserError, TypeAdapter
+
+        config = ConfigDict(
+            ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants"
+        )
         try:
             try:
-                return TypeAdapter(self._annotation, config=_CONFIG)
+                return TypeAdapter(self._annotation, config=config)
             except PydanticUserError as error:
                 if error.code != "type-adapter-config-unused":  # a model has its own config
                     raise
@@ -48,10 +68,12 @@ class Codec:
 
     def accept(self, value: Any) -> Any:
         """Validate a caller's value, and return the JSON of what the validators made of it."""
-        if type(value) is self._simple:
+        if self._is_simple(value):
             return value
         if self._annotation is Any:
             return self.dump(value)
+        from pydantic import ValidationError
+
         try:
             value = self.adapter.validate_python(value, strict=False)
         except ValidationError as error:
@@ -67,7 +89,7 @@ class Codec:
 
     def dump(self, value: Any) -> Any:
         """A copy in plain JSON types."""
-        if type(value) is self._simple:
+        if self._is_simple(value):
             return value
         if self._annotation is Any:
             return _plain(value, self.what, 0)
@@ -79,18 +101,23 @@ class Codec:
             raise Invalid(f"{self.what} does not fit its annotation: {error}") from None
         if self._has_sets:
             json = _sort_sets(json, self.adapter.dump_python(value, by_alias=True, round_trip=True))
+        with suppress(UnicodeEncodeError, RecursionError):
+            if b"null" not in encode(json):  # which is also how NaN and infinity are encoded
+                return json
         return _plain(json, self.what, 0)
 
     def load(self, json: Any, *, validated: bool = True) -> Any:
         """The value whose JSON this is. Validators that have had their say get no second one."""
-        if type(json) is self._simple:
+        if self._is_simple(json):
             return json
         if self._annotation is Any:
             return msgspec.json.decode(encode(json))
+        from pydantic import ValidationError
+
         text, checked = encode(json), None
         try:
             value = self.adapter.validate_json(text, strict=False, by_name=True)
-            if (checked := self.dump(value)) == json:
+            if (validated and not self._has_validators) or (checked := self.dump(value)) == json:
                 return value
         except ValidationError as error:
             if not validated:
@@ -109,6 +136,10 @@ class Codec:
         """Its JSON Schema, to stand at the JSON pointer `place` in a larger one."""
         if self._annotation is Any:
             return {}
+        if self._simple:
+            return {"type": _SCHEMA_TYPES[self._simple]}
+        from pydantic import PydanticUserError
+
         try:
             return self.adapter.json_schema(ref_template=f"#{place}/$defs/{{model}}")
         except PydanticUserError:
@@ -119,11 +150,17 @@ class Codec:
         return b'"uniqueItems"' in encode(self.schema(""))
 
     @cached_property
-    def _bare(self) -> SchemaValidator:
+    def _has_validators(self) -> bool:
+        return bool(_without_user_validators(self.adapter.core_schema) != self.adapter.core_schema)
+
+    @cached_property
+    def _bare(self) -> "SchemaValidator":
+        from pydantic_core import SchemaValidator
+
         schema = _without_user_validators(self.adapter.core_schema)
         return SchemaValidator(schema, {"val_json_bytes": "base64"}, _use_prebuilt=False)
 
-    def _unfit(self, error: ValidationError) -> Invalid:
+    def _unfit(self, error: "ValidationError") -> Invalid:
         causes = (
             ".".join(map(str, each["loc"])) + ": " * bool(each["loc"]) + each["msg"]
             for each in error.errors()[:5]

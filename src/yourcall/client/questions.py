@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any
 
-from pydantic import BaseModel
-
 from yourcall.client.codec import Changed, Codec
 from yourcall.client.entry import Scope, Wait, parsed
 from yourcall.client.link import Wire
@@ -84,4 +82,4 @@ def _options(options: Sequence[Any] | Mapping[Any, str]) -> list[Any]:
     return [option.value if isinstance(option, Enum) else option for option in options]
 
 
-Form = type[BaseModel] | Json
+Form = type | Json  # a Pydantic model, or a JSON Schema

@@ -8,8 +8,6 @@ from functools import cache, cached_property
 from types import SimpleNamespace
 from typing import Any, get_type_hints
 
-from pydantic import BaseModel
-
 from yourcall.client.codec import Changed, Codec
 from yourcall.model.errors import Invalid
 from yourcall.model.values import Json
@@ -117,7 +115,7 @@ def shown(receiver: Any) -> Any:
     kind: type = type(receiver)
     if declared := getattr(receiver, "__yourcall__", None):
         return Codec(Any, f"{kind.__name__}.__yourcall__()").dump(declared())
-    if dataclasses.is_dataclass(receiver) or isinstance(receiver, BaseModel):
+    if dataclasses.is_dataclass(receiver) or hasattr(kind, "__pydantic_core_schema__"):
         return _codec_of(kind).dump(receiver)
     raise Invalid(
         f"A person cannot be shown which {kind.__name__} this is. Make it a dataclass or a "
