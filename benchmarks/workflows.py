@@ -49,20 +49,24 @@ def fan(size: int) -> Json:
 
 def per_node(server: Server, shape: Callable[[int], Json], size: int, total: int) -> None:
     """From submitting a graph that the server has not seen to the end of its run."""
-    ended = threading.Semaphore(0)
+    ended: Queue[str] = Queue()
 
     def listen(events: list[Any]) -> None:
-        if any(each.name == "goal_state" and '"done"' in each.data for each in events):
-            ended.release()
+        for event in events:
+            if event.name == "goal_state" and '"done"' in event.data:
+                ended.put(event.goal_id)
 
     server.ledger.feed.listeners.append(listen)
     graphs = [shape(size) | {"name": f"Run {at}"} for at in range(max(1, total // size))]
     wall, cpu = time.perf_counter(), time.process_time()
     for each in graphs:
-        server.person.api.post("/workflows/execute", graph=each, input=0)
-        assert ended.acquire(timeout=120)
+        run_id = server.person.api.post("/workflows/execute", graph=each, input=0)["session_uuid"]
+        while ended.get(timeout=120) != run_id:
+            pass
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
     server.ledger.feed.listeners.remove(listen)
+    statuses = server.person.api.get(f"/sessions/{run_id}")["node_statuses"]
+    assert [*statuses.values()] == ["completed"] * size
     what, nodes = f"{shape.__name__} of {size} nodes", len(graphs) * size
     print(f"{what}, time a node: {wall / nodes * 1000:.2f} ms")
     print(f"{what}, CPU a node: {cpu / nodes * 1000:.2f} ms")

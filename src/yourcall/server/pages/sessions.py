@@ -1,7 +1,6 @@
 """A workflow's run: its graph, what its steps have written, and the dialogs of its reviews."""
 
 import json
-import unicodedata
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +14,7 @@ from yourcall.model.templates import visible
 from yourcall.model.values import Json
 from yourcall.server.pages import markup
 from yourcall.server.pages.additions import Panel
+from yourcall.server.pages.drawing import fitted
 from yourcall.server.pages.visits import Visit, page, see_other
 from yourcall.story import forms, reviews, workers
 from yourcall.workflow import drawing
@@ -32,16 +32,6 @@ def _shown(value: Any, longest: int | None = None) -> Markup:
     if not isinstance(value, str):
         return Markup("<pre>{}</pre>").format(text)
     return _prose(text) if len(text) <= 2 * _LONGEST_OUTPUT else markup.prose(text)
-
-
-def _label(text: str) -> str:
-    """As much as fits in a box of the graph, where a Chinese character takes two places."""
-    text, width = visible(text, lines=False), 0
-    for index, char in enumerate(text):
-        width += 1 + (unicodedata.east_asian_width(char) in "WF")
-        if width > _LABEL_WIDTH:
-            return text[: index - 1] + "…"
-    return text
 
 
 async def _show(visit: Visit, error: YourCallError | None = None) -> Response:
@@ -63,7 +53,7 @@ async def _show(visit: Visit, error: YourCallError | None = None) -> Response:
         no_worker=workers.no_worker(visit.words, run["no_worker_for"]),
         shown=_shown,
         longest=_LONGEST_OUTPUT,
-        label=_label,
+        label=lambda text: fitted(visible(text, lines=False), _LABEL_WIDTH),
         from_iso=from_iso,
         problem=visit.words.error(error) if error else None,
     )
