@@ -149,7 +149,7 @@ class Attempt:
             try:
                 result = await self.body(self._bind(action))
             except Exception as error:
-                failure = report | {"error": describe(error)}
+                failure = report | {"error": self.scope.entry.hidden(describe(error))}
                 await self.wire.call("finish_action", failure, FOREVER)
                 raise
             except GeneratorExit:
@@ -174,6 +174,7 @@ class Attempt:
                 stored = codec.dump(result)
             except Invalid:  # a dict, say, where a model was promised
                 stored = codec.accept(result)
+            stored = self.scope.entry.hidden(stored)
             return pack(report | {"result": stored}), codec.load(stored)
         except Exception as error:
             cause = str(error) if isinstance(error, Invalid | TooLarge) else describe(error)

@@ -4,6 +4,7 @@ Every command that the SDK sends can be repeated, so whatever was unanswered is 
 """
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +25,8 @@ _decode_frame = msgspec.json.Decoder(list[tuple[int, _Kind, Any]]).decode
 _FIRST_PATIENCE = 5.0  # a server that has never answered is more likely absent than restarting
 _FRAME_BYTES = 2**15
 _HERE_SECONDS = 4
+_socket_log = logging.getLogger("yourcall.socket")
+_socket_log.setLevel(logging.WARNING)  # at DEBUG it would log the token and every frame
 
 
 @dataclass(slots=True)
@@ -96,6 +99,10 @@ class Connection:
         self._fail(Unavailable("The client was closed."), lambda call: True)
         for wake in self._wakes.values():
             wake.cancel()
+
+    def dial(self, path: str) -> connect:
+        """Another socket to the same server, as the same agent."""
+        return _dial(*find_server(self._url, self._token), path)
 
     def _send(self, item: bytes) -> None:
         self._out.append(item)
@@ -216,11 +223,12 @@ class Connection:
                     call.reply.set_exception(type(error)(str(error), **error.details))
 
 
-def _dial(url: str, token: str | None) -> connect:
+def _dial(url: str, token: str | None, path: str = "/calls") -> connect:
     if not url.startswith(("http://", "https://")):
         raise Invalid(f"The server's address must begin with http:// or https://, not {url!r}.")
     return connect(
-        f"ws{url.removeprefix('http')}/api/v1/calls",
+        f"ws{url.removeprefix('http')}/api/v1{path}",
+        logger=_socket_log,
         additional_headers={"Authorization": f"Bearer {token}"} if token else None,
         proxy=None if urlsplit(url).hostname in LOOPBACK else True,
         compression=None,

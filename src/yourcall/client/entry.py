@@ -34,7 +34,15 @@ class Entry:
     left_pending: set[str] = field(default_factory=set)  # calls whose wait ran out
     announced: set[str] = field(default_factory=set)
     secrets: dict[str, str] = field(default_factory=dict)  # redeemed in this entry, by id
+    hiders: list[Callable[[Any], Any]] = field(default_factory=list)
+    on_wait: Callable[[str], None] | None = None  # told of each request that a call waits for
     is_open: bool = True
+
+    def hidden(self, value: Any) -> Any:
+        """A result or an error, without the secrets that have gone into a guarded page."""
+        for hide in self.hiders:
+            value = hide(value)
+        return value
 
     def unmasked(self, value: Any) -> Any:
         """The record holds references in place of credentials; the code needs the real ones."""
@@ -125,6 +133,8 @@ class Wait:
         ) not in self._entry.announced:
             self._entry.announced.add(subject)
             sys.stderr.write(f"yourcall: {visible(what(), lines=False)}\n  {url}\n")
+        if request_id and self._entry.on_wait:
+            self._entry.on_wait(request_id)
         if not (change := await self._wire.changed(held, left)):
             self._entry.left_pending.add(self._call)
             raise Pending(request_id, url)

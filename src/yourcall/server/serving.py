@@ -63,6 +63,7 @@ async def serve(
                 ws_max_size=MAX_BODY + 2**16,
                 ws_per_message_deflate=False,
                 log_config=None,
+                log_level="warning",  # at DEBUG it would log tokens and every WebSocket frame
                 access_log=False,  # a path may hold a one-time link
                 server_header=False,
                 forwarded_allow_ips=settings.trusted_proxies,

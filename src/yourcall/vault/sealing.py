@@ -18,8 +18,11 @@ from yourcall.vault import keys
 _NONCE_BYTES = 12
 
 
-def seal(tx: Transaction, goal: Goal | None, name: str, value: str) -> Secret:
-    key_id, master = next(iter(complete_keys(tx).items()))
+def seal(
+    tx: Transaction, goal: Goal | None, name: str, value: str, known: keys.Keys | None = None
+) -> Secret:
+    """To seal many in one command, get `known` from `complete_keys` once."""
+    key_id, master = next(iter((known or complete_keys(tx)).items()))
     id_, own_key = new_id(), os.urandom(32)
     return tx.insert(
         Secret(
