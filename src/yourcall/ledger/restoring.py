@@ -11,7 +11,7 @@ from yourcall.model.clock import DAY, iso, millis
 from yourcall.model.goals import Goal
 from yourcall.model.states import ActionStatus
 from yourcall.model.upkeep import RESTORED, Upkeep
-from yourcall.store import upkeep
+from yourcall.store import upkeep, vault
 from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
 
@@ -55,6 +55,7 @@ def _begin(tx: Transaction, state: Upkeep, backup_at: int) -> None:
     times = {"restored_to": backup_at, "restored_at": tx.now, "doubt_until": tx.now + _DOUBT}
     tx.update(state, voided_to=0, **times)
     upkeep.delete_sessions_and_links(tx)
+    vault.end_all_leave(tx)
     for grant in upkeep.unrevoked_grants(tx):
         grants.revoke(tx, grant, "yourcall")
     for request_id, goal_id in upkeep.uncollected_approvals(tx):

@@ -1,12 +1,13 @@
 """What an agent sends to ask for something, by type of request."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
 from yourcall.model.actions import Roles
 from yourcall.model.states import Level
-from yourcall.model.values import Body, Id, Json, Key, Name, Seconds, Text
+from yourcall.model.values import Body, Count, Id, Json, Key, Name, Seconds, Text
+from yourcall.model.vault import Slot
 
 Question = Annotated[str, Meta(min_length=1, max_length=100_000, pattern=r"\S")]
 Scalar = str | int | float | bool
@@ -103,6 +104,39 @@ class HandOff(Packet, frozen=True, kw_only=True, tag="goal_completed"):
     lessons_learned: list[Text] = []
 
 
+class PageNeed(Packet, frozen=True, kw_only=True):
+    """What a web page needs of a person. `user_id`, a name or an id, only says whom to ask."""
+
+    url: Annotated[str, Meta(max_length=100_000)]
+    intervention_type: Literal["login", "captcha", "payment", "wallet", "verification"] = "login"
+    auth_type: Name | None = None
+    provider: Name | None = None
+    amount: Name | None = None  # as the page writes it
+    frames: dict[Slot, Key] = {}  # the origin of the frame that each field is in
+    details: Text | None = None
+    instructions: Text | None = None
+    oauth_url: Text | None = None
+    user_id: Name | None = None
+    failures: Count = 0  # how often the page was handed back and still needed this
+    tried: Annotated[list[Id], Meta(max_length=100)] = []  # entries that the page did not accept
+
+
+class Authorization(PageNeed, frozen=True, kw_only=True, tag="request_authorization"):
+    pass
+
+
+class AskHuman(PageNeed, frozen=True, kw_only=True, tag="ask_human"):
+    pass
+
+
 AnyPacket = (
-    Clarification | Approval | MissingInformation | Stuck | BudgetExhausted | RiskBoundary | HandOff
+    Clarification
+    | Approval
+    | MissingInformation
+    | Stuck
+    | BudgetExhausted
+    | RiskBoundary
+    | HandOff
+    | Authorization
+    | AskHuman
 )

@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 
 from yourcall.model.values import Json
-from yourcall.story import approvals, cards, escalations, forms, hand_offs, questions, reviews
+from yourcall.story import (
+    approvals,
+    cards,
+    escalations,
+    forms,
+    hand_offs,
+    hand_overs,
+    questions,
+    reviews,
+)
 from yourcall.story.cards import Card, Choice, Teller
 from yourcall.story.catalogue import Words
 
@@ -12,6 +21,8 @@ TELLERS: dict[str, Teller] = {
     "outcome_unknown": approvals.outcome_unknown,
     "clarification": questions.clarification,
     "missing_information": escalations.missing_information,
+    "request_authorization": hand_overs.authorization,
+    "ask_human": hand_overs.ask_human,
     "stuck": escalations.stuck,
     "budget_exhausted": escalations.budget_exhausted,
     "risk_boundary": escalations.risk_boundary,

@@ -1,0 +1,78 @@
+"""What people keep in the vault, who may use it without asking, and each use of it."""
+
+from typing import Literal
+
+from yourcall.model.rows import Row
+
+EntryKind = Literal["login", "card", "wallet", "state"]
+Slot = Literal[
+    "username", "password", "otp", "card_number", "card_name", "card_expiry", "card_month",
+    "card_year", "card_cvc", "postal_code", "state",
+]  # fmt: skip
+
+
+class VaultEntry(Row, frozen=True, kw_only=True):
+    """All that is secret is one JSON object in the secret `secret_id`. A wallet has none."""
+
+    table = "vault_entries"
+    number: int
+    owner_id: str
+    kind: EntryKind
+    name: str
+    origin: str | None  # of a login or a saved state
+    provider: str | None
+    hint: str  # enough for its owner to tell it from their others
+    tags: list[str]
+    folded: str  # what a search looks through
+    secret_id: str | None
+    has_totp: bool
+    created_at: int
+    expires_at: int | None
+    used_at: int | None = None
+
+    def has_expired(self, now: int) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
+
+class Consent(Row, frozen=True, kw_only=True):
+    """Lets one agent use one login at its own origin without asking."""
+
+    table = "vault_consents"
+    depth = 2
+    entry_id: str
+    agent_id: str
+    agent_name: str
+    created_at: int
+    expires_at: int
+
+
+class Use(Row, frozen=True, kw_only=True):
+    """Leave to use an entry once, and then the record of it, which outlives entry and goal.
+
+    Its id is that of the request that authorised it, if one did.
+    """
+
+    table = "vault_uses"
+    number: int
+    entry_id: str
+    entry_name: str
+    owner_id: str
+    agent_name: str
+    for_goal: str
+    site: str  # the origin of the page
+    frames: dict[str, str]  # the origin that each slot may go to, where that is not the entry's
+    amount: str | None
+    consent_id: str | None
+    granted_at: int
+    expires_at: int
+    used_at: int | None = None
+    void: bool = False
+    released: dict[str, tuple[str, int]] = {}  # by slot: to which call, and when
+
+
+class Picture(Row, frozen=True, kw_only=True):
+    """How the page looked, secrets painted over. Its id is that of the request."""
+
+    table = "page_pictures"
+    goal_id: str
+    content: bytes  # JPEG

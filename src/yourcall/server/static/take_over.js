@@ -1,0 +1,154 @@
+// Shows the agent's page live, and sends it the person's pointer and keys.
+const NARROW = 700; // below this width, the page is laid out anew for this screen
+const TAP_SLOP = 8;
+const RESTING = " "; // so that a phone's Backspace has something to delete
+const NAMED_KEYS = /^(Enter|Tab|Backspace|Delete|Escape|Home|End|Page(Up|Down)|Arrow\w+)$/;
+const panel = document.querySelector("#take-over[data-request]");
+const find = (selector) => panel.querySelector(selector);
+const [canvas, keys, start, drag] = ["canvas", ".keys", "[data-start]", "[data-drag]"].map(find);
+let socket;
+let wanted = false; // so that a lost connection gives the page back to the person
+let painting = Promise.resolve();
+let touch = null;
+let moved = null;
+
+function send(type, fields) {
+  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ type, ...fields }));
+}
+
+function takeOver() {
+  const clamp = (length) => Math.min(2000, Math.max(280, Math.round(length)));
+  const size = innerWidth < NARROW ? [panel.clientWidth, innerHeight * 0.7].map(clamp) : null;
+  wanted = true;
+  send("start", { size });
+}
+
+function show({ state, reopened, address }) {
+  const isDriving = state === "driving";
+  const begins = isDriving && find(".window").hidden;
+  for (const line of panel.querySelectorAll("[data-state]")) {
+    line.hidden = line.dataset.state !== state && !(reopened && line.dataset.state === "reopened");
+  }
+  find(".window").hidden = !isDriving;
+  find(".still")?.toggleAttribute("hidden", isDriving);
+  find(".address").textContent = address ?? "";
+  start.hidden = isDriving;
+  start.disabled = !["ready", "displaced"].includes(state);
+  if (state === "displaced") wanted = false;
+  if (begins) {
+    document.getElementById("keeping")?.removeAttribute("hidden");
+    panel.scrollIntoView();
+  }
+}
+
+async function paint(blob) {
+  try {
+    const picture = await createImageBitmap(blob);
+    if (canvas.width !== picture.width) canvas.width = picture.width;
+    if (canvas.height !== picture.height) canvas.height = picture.height;
+    canvas.getContext("2d").drawImage(picture, 0, 0);
+    picture.close();
+    canvas.dispatchEvent(new Event("yourcall:painted"));
+  } catch {
+    // A broken picture is soon followed by another.
+  }
+  send("seen");
+}
+
+function connect() {
+  if (!panel.isConnected) return; // the request has ended
+  const path = `/api/v1/requests/${panel.dataset.request}/take-over`;
+  socket = new WebSocket(location.origin.replace("http", "ws") + path);
+  socket.onopen = () => wanted && takeOver();
+  socket.onmessage = ({ data }) => {
+    if (typeof data === "string") show(JSON.parse(data));
+    else painting = painting.then(() => paint(data));
+  };
+  socket.onclose = () => {
+    show({ state: "connecting" });
+    setTimeout(connect, 1000);
+  };
+}
+
+function place(event) {
+  const box = canvas.getBoundingClientRect();
+  const within = (fraction) => Math.min(1, Math.max(0, fraction));
+  return { x: within((event.clientX - box.left) / box.width), y: within((event.clientY - box.top) / box.height) };
+}
+
+function point(does, event) {
+  moved = null;
+  send("pointer", { does, ...place(event), clicks: Math.min(3, event.detail || 1) });
+}
+
+function scroll(event, dx, dy) {
+  const clamp = (distance) => Math.min(5000, Math.max(-5000, distance));
+  send("wheel", { ...place(event), dx: clamp(dx), dy: clamp(dy) });
+}
+
+// A finger taps and scrolls, unless Drag is on: then it is a mouse, as a slider needs.
+canvas.onpointerdown = (event) => {
+  if (event.button || !event.isPrimary) return;
+  canvas.setPointerCapture(event.pointerId);
+  if (event.pointerType === "mouse") return; // only `mousedown` counts the clicks
+  if (drag.ariaPressed === "true") point("down", event);
+  else touch = { last: event, scrolls: false };
+};
+canvas.onpointermove = (event) => {
+  if (!event.isPrimary) return;
+  if (touch) {
+    const [dx, dy] = [touch.last.clientX - event.clientX, touch.last.clientY - event.clientY];
+    if (!touch.scrolls && Math.hypot(dx, dy) < TAP_SLOP) return;
+    touch = { last: event, scrolls: true };
+    scroll(event, dx, dy);
+  } else {
+    if (!moved) requestAnimationFrame(() => moved && point("move", moved));
+    moved = event;
+  }
+};
+canvas.onpointerup = canvas.onpointercancel = (event) => {
+  if (event.pointerType === "mouse" || !event.isPrimary) return;
+  const isTap = touch && !touch.scrolls && event.type === "pointerup";
+  if (isTap) point("down", event);
+  if (isTap || !touch) point("up", event);
+  touch = null;
+};
+canvas.addEventListener("touchend", (event) => event.cancelable && event.preventDefault()); // no mouse events after it
+canvas.onmousedown = (event) => {
+  event.preventDefault();
+  keys.focus({ preventScroll: true });
+  if (!event.button) point("down", event);
+};
+canvas.onmouseup = (event) => event.button || point("up", event);
+canvas.addEventListener("wheel", (event) => {
+  event.preventDefault();
+  const unit = event.deltaMode ? 40 : 1;
+  scroll(event, event.deltaX * unit, event.deltaY * unit);
+}, { passive: false });
+
+keys.onfocus = () => (keys.value = RESTING);
+keys.onkeydown = (event) => {
+  if (event.isComposing) return;
+  const isShortcut = (event.ctrlKey || event.metaKey) && !event.altKey && /^[az]$/.test(event.key);
+  if (!isShortcut && !NAMED_KEYS.test(event.key)) return;
+  event.preventDefault();
+  send("press", { key: (isShortcut ? "ControlOrMeta+" : event.shiftKey ? "Shift+" : "") + event.key });
+  if (event.key === "Escape") find("[data-go]").focus();
+};
+// Text is read from the field, not from keys, so that pasting and input methods work.
+function flush(event) {
+  if (event.isComposing) return;
+  if (!keys.value.startsWith(RESTING)) send("press", { key: "Backspace" });
+  const text = keys.value.replace(/^ /, "").slice(0, 10_000).toWellFormed();
+  if (text) send("write", { text });
+  keys.value = RESTING;
+}
+keys.oninput = flush;
+keys.addEventListener("compositionend", flush);
+
+start.onclick = takeOver;
+drag.onclick = () => (drag.ariaPressed = String(drag.ariaPressed !== "true"));
+find("[data-keyboard]").onclick = () => keys.focus({ preventScroll: true });
+for (const button of panel.querySelectorAll("[data-go]")) button.onclick = () => send("go", { to: button.dataset.go });
+show({ state: "connecting" });
+connect();

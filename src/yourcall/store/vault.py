@@ -1,0 +1,83 @@
+"""Queries about vault entries, standing consents and uses."""
+
+from yourcall.model.accounts import Caller
+from yourcall.model.errors import NotFound
+from yourcall.model.goals import Goal
+from yourcall.model.requests import Request
+from yourcall.model.vault import Consent, Use, VaultEntry
+from yourcall.store import secrets
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+
+_NEWEST = 2**62
+
+
+def owned(reader: Reader, caller: Caller, entry_id: str) -> VaultEntry:
+    """Not even an admin sees another's entries."""
+    entry = reader.by_prefix(VaultEntry, entry_id)
+    if entry is None or entry.owner_id != caller.id:
+        raise NotFound(f"Your vault has no entry {entry_id!r}.", why="no_entry")
+    return entry
+
+
+def page(
+    reader: Reader, owner_id: str, holding: list[str], before: int | None, limit: int
+) -> list[VaultEntry]:
+    """The newest whose `folded` holds each of these texts."""
+    likes = " AND folded LIKE ? ESCAPE '!'" * len(holding)
+    escaped = (text.translate({ord(char): f"!{char}" for char in "!%_"}) for text in holding)
+    rest = f"WHERE owner_id = ? AND number < ?{likes} ORDER BY number DESC LIMIT ?"
+    patterns = (f"%{text}%" for text in escaped)
+    return reader.select(VaultEntry, rest, owner_id, before or _NEWEST, *patterns, limit)
+
+
+def at_origins(reader: Reader, *origins: str) -> list[VaultEntry]:
+    marks = ", ".join("?" * len(origins))
+    return reader.select(VaultEntry, f"WHERE origin IN ({marks})", *origins) if origins else []
+
+
+def of_kind(reader: Reader, kind: str, provider: str | None = None) -> list[VaultEntry]:
+    if provider is None:
+        return reader.select(VaultEntry, "WHERE kind = ?", kind)
+    return reader.select(VaultEntry, "WHERE kind = ? AND provider = ?", kind, provider)
+
+
+def delete(tx: Transaction, entry: VaultEntry) -> None:
+    tx.delete(Consent, "entry_id = ?", entry.id)
+    tx.delete(VaultEntry, "id = ?", entry.id)
+    if entry.secret_id:
+        secrets.delete(tx, entry.secret_id)
+
+
+def consents(reader: Reader, owner_id: str) -> list[Consent]:
+    """Those in force."""
+    rest = (
+        "WHERE expires_at > ? AND EXISTS (SELECT 1 FROM vault_entries AS entry "
+        "WHERE entry.id = entry_id AND entry.owner_id = ?) ORDER BY expires_at"
+    )
+    return reader.select(Consent, rest, reader.now, owner_id)
+
+
+def delete_consent(tx: Transaction, consent: Consent) -> None:
+    tx.delete(Consent, "id = ?", consent.id)
+
+
+def uses(
+    reader: Reader, owner_id: str, entry_id: str | None, before: int | None, limit: int
+) -> list[Use]:
+    narrow, params = (" AND entry_id = ?", [entry_id]) if entry_id else ("", [])
+    rest = f"WHERE owner_id = ? AND number < ?{narrow} ORDER BY number DESC LIMIT ?"
+    return reader.select(Use, rest, owner_id, before or _NEWEST, *params, limit)
+
+
+def hand_overs(reader: Reader, goal: Goal, fingerprint: str, limit: int) -> list[Request]:
+    """The goal's latest requests about this same need, newest first."""
+    rest = "WHERE goal_id = ? AND fingerprint = ? ORDER BY number DESC LIMIT ?"
+    return reader.select(Request, rest, goal.id, fingerprint, limit)
+
+
+def end_all_leave(tx: Transaction) -> None:
+    """After a restore: any consent may have been revoked since, and any use spent."""
+    tx.delete(Consent, "expires_at > ?", tx.now)
+    for use in tx.select(Use, "WHERE expires_at > ?", tx.now):
+        tx.update(use, expires_at=tx.now)

@@ -1,0 +1,106 @@
+"""Standing consent: a login's owner lets one agent use it, for a time, without asking."""
+
+from typing import Annotated, TypedDict
+
+from msgspec import Meta
+
+from yourcall.model.accounts import Account, Caller
+from yourcall.model.clock import DAY, iso, millis
+from yourcall.model.commands import Nothing, command
+from yourcall.model.errors import Invalid, NotFound
+from yourcall.model.values import Body, Id, Name, derived_id
+from yourcall.model.vault import Consent, VaultEntry
+from yourcall.store import accounts, vault
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+
+Days = Annotated[float, Meta(gt=0, le=366)]
+
+
+class NewConsent(Body, frozen=True):
+    entry_id: Id
+    agent: Name  # its name or id
+    days: Days = 30
+
+
+class OfConsent(Body, frozen=True):
+    consent_id: Id
+
+
+class ConsentView(TypedDict):
+    id: str
+    entry_id: str
+    entry_name: str
+    origin: str | None
+    agent: str
+    expires_at: str
+
+
+class Consents(TypedDict):
+    consents: list[ConsentView]
+
+
+@command("POST /vault/entries/{entry_id}/consents", "person", status=201)
+def give_consent(tx: Transaction, caller: Caller, body: NewConsent) -> ConsentView:
+    """Let one agent sign in with this login without asking. It replaces that agent's last."""
+    entry = vault.owned(tx, caller, body.entry_id)
+    agent = accounts.named(tx, "agent", body.agent) or tx.get(Account, body.agent)
+    if agent is None or agent.kind != "agent":
+        raise NotFound(f"There is no agent {body.agent!r}.", why="no_such_agent", name=body.agent)
+    return _view(tx, give(tx, entry, agent, body.days, caller.name))
+
+
+@command("GET /vault/consents", "person", on="reader")
+def list_consents(reader: Reader, caller: Caller, body: Nothing) -> Consents:
+    """List your standing consents that are in force."""
+    return {"consents": [_view(reader, each) for each in vault.consents(reader, caller.id)]}
+
+
+@command("DELETE /vault/consents/{consent_id}", "person")
+def revoke_consent(tx: Transaction, caller: Caller, body: OfConsent) -> ConsentView:
+    """End a standing consent at once, even for a sign-in that has begun."""
+    consent = tx.by_prefix(Consent, body.consent_id)
+    if consent is None or tx.need(VaultEntry, consent.entry_id).owner_id != caller.id:
+        raise NotFound(f"You have given no consent {body.consent_id!r}.", why="no_consent")
+    vault.delete_consent(tx, consent)
+    tx.record(None, "consent_revoked", consent.id, {"consent_id": consent.id, "by": caller.name})
+    return _view(tx, consent)
+
+
+def give(tx: Transaction, entry: VaultEntry, agent: Account, days: float, by: str) -> Consent:
+    if entry.kind != "login":
+        raise Invalid(
+            f"Only a login can be used without asking, never a {entry.kind}.", why="logins_only"
+        )
+    id_, expires_at = derived_id(entry.id, agent.id), tx.now + millis(days * DAY)
+    consent = tx.get(Consent, id_) or tx.insert(
+        Consent(
+            id=id_,
+            entry_id=entry.id,
+            agent_id=agent.id,
+            agent_name=agent.name,
+            created_at=tx.now,
+            expires_at=expires_at,
+        )
+    )
+    tx.update(consent, expires_at=expires_at)
+    data = {"consent_id": id_, "entry_id": entry.id, "agent": agent.name, "by": by}
+    tx.record(None, "consent_given", id_, data | {"expires_at": iso(expires_at)})
+    return consent
+
+
+def in_force(reader: Reader, entry_id: str, agent_id: str | None) -> Consent | None:
+    consent = reader.get(Consent, derived_id(entry_id, agent_id))
+    return consent if consent and consent.expires_at > reader.now else None
+
+
+def _view(reader: Reader, consent: Consent) -> ConsentView:
+    entry = reader.need(VaultEntry, consent.entry_id)
+    return {
+        "id": consent.id,
+        "entry_id": entry.id,
+        "entry_name": entry.name,
+        "origin": entry.origin,
+        "agent": consent.agent_name,
+        "expires_at": iso(consent.expires_at),
+    }
