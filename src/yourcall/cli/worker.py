@@ -30,6 +30,7 @@ model_option = click.option(
 )
 @click.option("--gate", "gates", multiple=True, metavar="NAME=COMMAND", help="The agent's check.")
 @click.option("--pass-env", multiple=True, metavar="NAME", help="Let its commands see a variable.")
+@click.option("--browser", is_flag=True, help="Give the agent browser tools.")
 @click.option("--concurrency", default=32, type=click.IntRange(1), show_default=True)
 def worker(
     modules: tuple[str, ...],
@@ -37,6 +38,7 @@ def worker(
     folder: Path | None,
     gates: tuple[str, ...],
     pass_env: tuple[str, ...],
+    browser: bool,
     concurrency: int,
 ) -> None:
     """Run the handlers and actions of each MODULE, which is a dotted name or a .py file.
@@ -48,18 +50,24 @@ def worker(
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     if not (modules or model or folder):
         raise click.UsageError("Give a MODULE, --model or --agent.")
-    if (gates or pass_env) and not folder:
-        raise click.UsageError("--gate and --pass-env need --agent.")
+    if (gates or pass_env or browser) and not folder:
+        raise click.UsageError("--gate, --pass-env and --browser need --agent.")
     offered, workers = offered_by(modules), []
     if model or folder:
         from yourcall.llm.models import resolve
         from yourcall.worker.steps import model_steps
 
         offered += model_steps(resolve(model))
+    browsing = None
+    if browser:
+        from yourcall.browser import Browsing
+
+        browsing = Browsing()
     if folder:
         from yourcall.agent.work import built_in_agent
 
-        agent = built_in_agent(folder, model, gates=_named(gates), pass_env=pass_env)
+        tools = browsing.tools if browsing else ()
+        agent = built_in_agent(folder, model, gates=_named(gates), pass_env=pass_env, tools=tools)
         workers.append(AsyncWorker(agent, concurrency=1))  # its goals share one folder
     workers.append(AsyncWorker(*offered, concurrency=concurrency))
 
@@ -68,6 +76,8 @@ def worker(
         for signum in (signal.SIGINT, signal.SIGTERM):
             signal.signal(signum, lambda *_: loop.call_soon_threadsafe(stop.set))
         async with AsyncExitStack() as stack:
+            if browsing:
+                await stack.enter_async_context(browsing)
             for each in workers:
                 await stack.enter_async_context(each)
             taken = ", ".join(name for each in workers for name in each.handlers)

@@ -1,0 +1,76 @@
+"""The page in front: a pop-up while one is open, and a new page once the old has died."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from playwright.async_api import Error, Frame, Page
+
+from yourcall.model.errors import Unavailable
+from yourcall.model.origins import origin_of
+
+Reopen = Callable[[], Awaitable[Page]]
+
+
+class Tab:
+    def __init__(self, page: Page, reopen: Reopen | None) -> None:
+        self.follows_popups = False
+        self.changed = asyncio.Event()  # set when the page in front, or its address, changes
+        self.deaths = 0
+        self._reopen = reopen or page.context.new_page
+        self._pages: list[Page] = []
+        self._last, self._url = page, page.url
+        self._add(page)
+
+    @property
+    def page(self) -> Page:
+        return self._pages[-1] if self._pages else self._last
+
+    def is_in_front(self, page: Page) -> bool:
+        return self._pages[-1:] == [page]
+
+    async def revive(self) -> None:
+        """If it has died, open its last address in a new page."""
+        if self._pages:
+            return
+        url, dead = self._url, self._last
+        try:
+            self._add(await self._reopen())
+        except Error:
+            raise Unavailable(
+                "The browser has died. Start it again and go to the same page: a request that is "
+                "open will be found again.",
+                why="browser_died",
+            ) from None
+        self.deaths += 1
+        with suppress(Error):  # the page then shows what went wrong
+            await dead.close()
+        with suppress(Error):
+            if origin_of(url):
+                await self.page.goto(url, wait_until="domcontentloaded")
+
+    def _add(self, page: Page) -> None:
+        self._pages.append(page)
+        page.on("popup", self._popped_up)
+        page.on("close", self._lost)
+        page.on("crash", self._lost)
+        page.on("framenavigated", self._navigated)
+        if page.is_closed():
+            self._lost(page)
+        self.changed.set()
+
+    def _popped_up(self, page: Page) -> None:
+        if self.follows_popups:
+            self._add(page)
+
+    def _lost(self, page: Page) -> None:
+        if page in self._pages:
+            self._pages.remove(page)
+            self._last = page
+            self.changed.set()
+
+    def _navigated(self, frame: Frame) -> None:
+        if frame.parent_frame is None:
+            if self._pages[:1] == [frame.page] and origin_of(frame.url):
+                self._url = frame.url
+            self.changed.set()

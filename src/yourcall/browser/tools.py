@@ -1,0 +1,317 @@
+"""Browser tools for a model. Each is an action, with the guard before it and after it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any, Literal
+
+from playwright.async_api import Error, Locator
+
+from yourcall.browser.detection.verdict import Detection
+from yourcall.browser.guard import OtherRoute
+from yourcall.browser.outline import outline
+from yourcall.browser.sessions import Session
+from yourcall.client import work
+from yourcall.client.actions import action
+from yourcall.client.entry import SCOPE, current_scope
+from yourcall.model.attachments import MOST_PARTS, PART_BYTES
+from yourcall.model.errors import (
+    Cancelled,
+    Expired,
+    Forbidden,
+    Invalid,
+    NotFound,
+    Rejected,
+    TooLarge,
+    Unavailable,
+)
+from yourcall.model.origins import origin_of
+from yourcall.model.values import Json
+
+Deed = Callable[[], Awaitable[Any]]
+Verb = Callable[..., Awaitable[Any]]
+_LONGEST_WAIT = 30
+_DOWNLOAD_SECONDS = 300
+_NO_PAGE = "No page is open. If one was, the browser has been restarted. Navigate first."
+_MOVED_ON = "That was not done, because a person first had to deal with the page. It now is:\n"
+_DEED: ContextVar[Deed] = ContextVar("yourcall_browser_deed")
+
+
+class PageError(Exception):
+    """The page did not do as it was told."""
+
+
+class Refused(Cancelled):
+    """A person refused what a page needed, or nobody answered. It ends the model's loop."""
+
+
+def _verb(name: str, english: str, chinese: str) -> Verb:
+    """The deed is no argument: it holds live objects, and is the same for the same arguments."""
+
+    async def perform(site: str, what: str, value: Any = None) -> Any:
+        return await _DEED.get()()
+
+    return action(name=f"browser.{name}", intent={"en": english, "zh": chinese})(perform)
+
+
+_navigate = _verb("navigate", "Open {what}", "打开 {what}")
+_click = _verb("click", "Click “{what}” on {site}", "在 {site} 点击“{what}”")
+_type = _verb("type", "Type into “{what}” on {site}", "在 {site} 的“{what}”中输入")
+_select = _verb(
+    "select", "Choose {value} in “{what}” on {site}", "在 {site} 的“{what}”中选择 {value}"
+)
+_check = _verb("check", "Set the box “{what}” on {site}", "在 {site} 设置“{what}”的勾选")
+_scroll = _verb("scroll", "Scroll the page on {site}", "在 {site} 滚动页面")
+_hover = _verb("hover", "Point at “{what}” on {site}", "在 {site} 指向“{what}”")
+_press = _verb("press", "Press {what} on {site}", "在 {site} 按下 {what}")
+_upload = _verb("upload", "Upload {value} to {site}", "向 {site} 上传 {value}")
+_download = _verb("download", "Download “{what}” from {site}", "从 {site} 下载“{what}”")
+
+
+class Tools:
+    """Each tool returns the page as it then stands."""
+
+    def __init__(self, session: Callable[[], AbstractAsyncContextManager[Session]]) -> None:
+        self._session = session
+
+    def all(self) -> list[Callable[..., Any]]:
+        return [getattr(self, name) for name in vars(Tools) if name.startswith("browser_")]
+
+    async def browser_navigate(self, url: str) -> str:
+        """Open an http or https address. People deal with sign-ins, cards and CAPTCHAs for you."""
+        if (site := origin_of(url)) is None:
+            raise Invalid("Only an http or https address can be opened.")
+        async with self._using() as session:
+            has_gone = False
+
+            async def go() -> None:
+                nonlocal has_gone
+                has_gone, session.proxy.refused = True, None
+                await session.guard.tab.revive()
+                try:
+                    await session.guard.page.goto(url, wait_until="domcontentloaded")
+                except Error as error:
+                    if "Download is starting" not in str(error):
+                        raise
+
+            await _perform(session, _navigate, go, site, url)
+            if not has_gone:  # it is on record from before a restart, and this browser is new
+                await go()
+            return await _afterwards(session)
+
+    async def browser_look(self, part: int = 1) -> str:
+        """Read the page. A long one comes in parts. Act on an element by its [reference]."""
+        async with self._using() as session:
+            return await _afterwards(session, part)
+
+    async def browser_click(self, ref: str) -> str:
+        """Click an element."""
+        return await self._act(_click, ref, lambda it: it.click(), pays="if_submit")
+
+    async def browser_type(self, ref: str, text: str, submit: bool = False) -> str:
+        """Replace a field's text. With `submit`, press Enter after it."""
+
+        async def deed(field: Locator) -> None:
+            await field.fill(text)
+            if submit:
+                await field.press("Enter")
+
+        return await self._act(_type, ref, deed, text, pays=submit)
+
+    async def browser_select(self, ref: str, option: str) -> str:
+        """Choose an option of a list, by its label."""
+        return await self._act(_select, ref, lambda it: it.select_option(option), option)
+
+    async def browser_check(self, ref: str, checked: bool = True) -> str:
+        """Tick or clear a checkbox, or choose a radio button."""
+        return await self._act(_check, ref, lambda it: it.set_checked(checked), checked)
+
+    async def browser_hover(self, ref: str) -> str:
+        """Point at an element, as to open its menu."""
+        return await self._act(_hover, ref, lambda it: it.hover())
+
+    async def browser_scroll(self, direction: Literal["down", "up"] = "down") -> str:
+        """Scroll by a screen, as to load more."""
+        script = f"() => scrollBy(0, innerHeight * {0.9 if direction == 'down' else -0.9})"
+        return await self._act(_scroll, None, lambda it: it.evaluate(script), direction)
+
+    async def browser_press(self, key: str) -> str:
+        """Press a key, such as Enter, Escape, Tab or ArrowDown."""
+        # A copy and a paste would move a secret to where the model can read it.
+        if "+" in key.removeprefix("Shift+") or "Insert" in key or key in ("Copy", "Cut", "Paste"):
+            raise Invalid("Press one key, with Shift at most. Type text with browser_type.")
+        sends = key.endswith(("Enter", "Space", " ", "\n", "\r"))
+        return await self._act(
+            _press, None, lambda it: it.page.keyboard.press(key), what=key, pays=sends
+        )
+
+    async def browser_wait(self, text: str | None = None, seconds: float = 5) -> str:
+        """Wait until the page shows this text, or without one, for so many seconds."""
+        seconds = min(max(seconds, 0.01), _LONGEST_WAIT)
+        async with self._using() as session:
+            until = asyncio.get_running_loop().time() + seconds
+            # In the outline, not the page: a search of the page would tell a guess at a secret.
+            while asyncio.get_running_loop().time() < until:
+                shown = text and await outline(session.guard.page, session.guard.secrets, set())
+                if text and shown and text.casefold() in "".join(shown.parts).casefold():
+                    break
+                await asyncio.sleep(min(seconds, 0.5))
+            return await _afterwards(session)
+
+    async def browser_upload(self, ref: str, file: str) -> str:
+        """Give a file to a file field or its button. `file` is a name in the browser's folder."""
+        async with self._using() as session:
+            path = session.readable(file)
+
+        async def deed(button: Locator) -> None:
+            async with button.page.expect_file_chooser() as chooser:
+                await button.click()
+            await (await chooser.value).set_files(path)
+
+        return await self._act(_upload, ref, deed, file, pays="if_submit")
+
+    async def browser_download(self, ref: str) -> str:
+        """Click what starts a download, and attach the file to the goal for people to get."""
+
+        async def deed(link: Locator) -> None:
+            async with link.page.context.expect_event("download"):
+                await link.click()
+
+        return await self._act(_download, ref, deed, pays="if_submit")
+
+    async def _act(
+        self,
+        verb: Verb,
+        ref: str | None,
+        deed: Callable[[Locator], Awaitable[Any]],
+        value: Any = None,
+        *,
+        what: str = "",
+        pays: bool | Literal["if_submit"] = False,
+    ) -> str:
+        async with self._using() as session:
+            guard, ref = session.guard, ref and ref.strip("[] ")
+            if guard.page.url == "about:blank":
+                return _NO_PAGE
+            if ref is not None and ref not in session.outlined:
+                raise NotFound(f"The page has no element [{ref}]. Look at it again.")
+            before, page = guard.interventions, guard.page
+            target = page.locator(f"aria-ref={ref}" if ref else ":root")
+            found = await guard.check()
+            if guard.interventions == before and found.intervention_type == "payment":
+                pays = await _is_submit(found, target) if pays == "if_submit" else pays
+                found = await guard.check(to_pay=pays)
+            if guard.interventions > before or guard.page is not page:
+                return _MOVED_ON + await _afterwards(session)
+
+            async def checked_deed() -> None:
+                if found.intervention_type == "payment" and pays:
+                    await guard.check(to_pay=True)  # policy may have held the action for a while
+                    guard.spend()
+                session.proxy.refused = None
+                await deed(target)
+
+            if verb is _type:
+                session.typed.add(value)
+            what = session.outlined[ref] if ref else what
+            await _perform(session, verb, checked_deed, origin_of(page.url) or "", what, value)
+            return await _afterwards(session)
+
+    @asynccontextmanager
+    async def _using(self) -> AsyncIterator[Session]:
+        """The page must stay open for the person, so no wait here gives way to `Pending`."""
+        scope = current_scope("A browser tool")
+        outer = SCOPE.set(replace(scope, entry=replace(scope.entry, wait=None)))
+        try:
+            async with self._session() as session, session.lock:
+                try:
+                    yield session
+                except Error as error:
+                    raise _explained(session, error) from None
+                except (Rejected, Expired) as error:
+                    if isinstance(error, OtherRoute) or "action_id" in error.details:
+                        raise
+                    raise Refused(str(error), **error.details | {"cause": error.code}) from None
+                except Unavailable as error:
+                    if error.details.get("why") != "page_unreadable":
+                        raise
+                    raise PageError(session.guard.mask(str(error))) from None
+        finally:
+            SCOPE.reset(outer)
+
+
+async def _perform(session: Session, verb: Verb, deed: Deed, *arguments: Any) -> None:
+    async def explained() -> None:
+        try:
+            await deed()
+        except Error as error:
+            raise _explained(session, error) from None
+
+    token = _DEED.set(explained)
+    try:
+        await verb(*arguments)
+    finally:
+        _DEED.reset(token)
+
+
+def _explained(session: Session, error: Error) -> Exception:
+    if session.proxy.refused and "ERR_SOCKS" in str(error):
+        return Forbidden(_out_of_reach(session))
+    return PageError(session.guard.mask(str(error)).partition("\n")[0])
+
+
+def _out_of_reach(session: Session) -> str:
+    address = session.guard.mask(session.proxy.refused or "")
+    return f"{address} is a private address. Its operator can list it in YOURCALL_BROWSER_ALLOW."
+
+
+async def _is_submit(found: Detection, target: Locator) -> bool:
+    """Where the form's button is not known, any click may be the one that pays."""
+    buttons = [it for it in found.fields if it.role == "submit"]
+    clicked = await target.element_handle()
+    if not buttons:
+        return True
+    if buttons[0].frame is not await clicked.owner_frame():  # a click on a frame may land on it
+        return bool(await clicked.evaluate("it => it.matches('iframe, :has(iframe)')"))
+    script = "(it, to) => it.contains(to) || to.contains(it) || !!it.form && it.type == 'submit'"
+    return bool(await clicked.evaluate(script, await buttons[0].element()))
+
+
+async def _afterwards(session: Session, part: int = 1) -> str:
+    guard = session.guard
+    await guard.settle()
+    notes = [f"Downloaded and attached: {it['name']}" for it in await _attach_downloads(session)]
+    if guard.page.url == "about:blank":
+        return "\n".join(notes) or _NO_PAGE
+    if guard.page.url.startswith("chrome-error:"):
+        return _out_of_reach(session) if session.proxy.refused else "The page could not be loaded."
+    await guard.check()
+    shown = await outline(guard.page, guard.secrets, session.typed)
+    session.outlined, count = shown.names, len(shown.parts)
+    part = min(max(part, 1), count)
+    if count > 1:
+        notes.append(f"This is part {part} of {count}. Read another with browser_look.")
+    return "\n".join([*notes, shown.parts[part - 1]])
+
+
+async def _attach_downloads(session: Session) -> list[Json]:
+    attached, scope, hide = [], current_scope("A download"), session.guard.secrets.hide
+    while not session.downloads.empty():
+        download = session.downloads.get_nowait()
+        try:
+            draft = await asyncio.wait_for(download.path(), _DOWNLOAD_SECONDS)
+            if draft.stat().st_size > MOST_PARTS * PART_BYTES:
+                raise TooLarge("The download is over the limit of 100 MiB, and was dropped.")
+            path = session.writable(hide(download.suggested_filename))
+            await asyncio.to_thread(lambda a, b: b.write_bytes(hide(a.read_bytes())), draft, path)
+        except TimeoutError:
+            raise PageError(f"The download took over {_DOWNLOAD_SECONDS} seconds.") from None
+        finally:
+            with suppress(Error):
+                await download.cancel()
+                await download.delete()
+        attached.append(await work.attach(scope, scope.entry.link.awaiting, path, None))
+    session.attached += attached
+    return attached

@@ -1,0 +1,69 @@
+import logging
+from contextlib import AsyncExitStack
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from tests.support.bakery import running_shop
+from tests.support.chromium import launch_options
+from tests.support.leaks import assert_no_secret, assert_server_is_clean
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def database_url():
+    """The vault's own tests run on both databases."""
+
+
+@pytest.fixture(autouse=True)
+def _no_secret_is_left_anywhere(server, caplog, capfd):
+    caplog.set_level(logging.DEBUG)
+    yield
+    assert_no_secret([it.getMessage() for it in caplog.get_records("call")], capfd.readouterr())
+    assert_server_is_clean(server)
+
+
+@pytest.fixture
+def shop(server):
+    with running_shop() as started:
+        started.clock = lambda: server.clock.now() // 1000
+        yield started
+
+
+@pytest.fixture
+def other_site():
+    with running_shop() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+async def chromium(anyio_backend):
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(**launch_options())
+        yield browser
+        await browser.close()
+
+
+@pytest.fixture
+async def new_page(chromium):
+    """Each has cookies of its own."""
+    async with AsyncExitStack() as stack:
+
+        async def make(browser=chromium, **options):
+            options.setdefault("viewport", {"width": 900, "height": 600})
+            context = await stack.enter_async_context(await browser.new_context(**options))
+            return await context.new_page()
+
+        yield make
+
+
+@pytest.fixture
+async def goal(server):
+    async with server.async_client() as client, client.goal("Order bread", key="bread") as entered:
+        yield entered

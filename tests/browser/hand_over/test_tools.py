@@ -1,0 +1,213 @@
+"""`web_automation` through the official MCP client, and the same tools in a submitted goal."""
+
+import asyncio
+import json
+import re
+from contextlib import ExitStack, asynccontextmanager
+
+import pytest
+
+from tests.integrations.hosts.mcp import own_tools
+from tests.support import programs
+from tests.support.bakery import CARD, CVC, TEXT, store_card, store_login
+from tests.support.chat_endpoint import chat_endpoint
+from tests.support.chromium import launch_options
+from tests.support.leaks import assert_no_secret
+from tests.support.site import Site
+from tests.support.waiting import until
+from yourcall import Cancelled, Forbidden, Invalid
+from yourcall.browser import Browsing
+from yourcall.testing import approve, reject
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture(autouse=True)
+def folder(monkeypatch, server, shop, tmp_path):
+    (own := tmp_path / "files").mkdir()
+    for name, value in programs.environment().items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("YOURCALL_CHROMIUM", str(launch_options().get("executable_path", "")))
+    monkeypatch.setenv("YOURCALL_URL", server.url)
+    monkeypatch.setenv("YOURCALL_TOKEN", server.agent_token)
+    monkeypatch.setenv("YOURCALL_BROWSER_FOLDER", str(own))
+    monkeypatch.setenv("YOURCALL_BROWSER_ALLOW", shop.host)
+    return own
+
+
+def ref(page, name):
+    return re.search(rf'"{name}"[^\n\[]*\[(\w+)\]', page)[1]
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """Scripts a model: each step gets the last thing that it was told. Gives all its prompts."""
+    with ExitStack() as stack:
+
+        def script(*steps):
+            ahead = list(steps)
+            endpoint = chat_endpoint(lambda body: ahead.pop(0)(body["messages"][-1]["content"]))
+            url, prompts = stack.enter_context(endpoint)
+            monkeypatch.setenv("YOURCALL_MODEL", "scripted")
+            monkeypatch.setenv("YOURCALL_MODEL_URL", url)
+            return prompts
+
+        yield script
+
+
+@asynccontextmanager
+async def web_automation():
+    async with own_tools() as client:
+
+        async def call(**arguments):
+            while True:
+                result = await client.call_tool("web_automation", arguments)
+                assert_no_secret(result)
+                if result.is_error:
+                    return {"error": result.content[0].text}
+                if (reply := result.structured_content)["status"] != "running":
+                    return reply
+                arguments["request_id"] = reply["request_id"]
+
+        yield call
+
+
+async def test_a_task_signs_in_downloads_and_pays_and_its_model_sees_no_secret(
+    monkeypatch, person, shop, other_site, model
+):
+    monkeypatch.setenv("YOURCALL_BROWSER_ALLOW", f"{shop.host}, {other_site.host}")
+    entry, _ = store_login(person, shop), store_card(person)
+    prompts = model(
+        lambda page: ("browser_download", {"ref": ref(page, "Statement")}),
+        lambda _: ("browser_navigate", {"url": f"{shop.url}/checkout?frame={other_site.url}"}),
+        lambda page: ("browser_click", {"ref": ref(page, "Pay now")}),
+        lambda page: ("Done", {"result": page}),
+    )
+    asking = {"url": shop.url, "task": "Order bread", "user_id": "admin"}
+    async with web_automation() as call:
+        first = await call(**asking)
+        assert (first["status"], first["action"]) == (
+            "authorization_required",
+            "request_authorization",
+        )
+        assert first["hil_required"] and not prompts
+        assert first["data"]["credential_preview"]["vault_id"] == entry["id"]
+        assert first["data"]["url"] == f"{shop.url}/login"
+        with Site(person) as site:
+            assert site.get(first["data"]["screenshot"]).headers["content-type"] == "image/jpeg"
+            site.cookies.clear()
+            assert site.get(first["data"]["screenshot"]).url.path == "/login"
+        assert await call(**asking) == await call(request_id=first["request_id"]) == first
+        person.decide(first["request_id"], approve())
+        second = await call(**asking, request_id=first["request_id"])
+        assert (second["data"]["intervention_type"], second["data"]["amount"]) == (
+            "payment",
+            "$42.00",
+        )
+        person.decide(second["request_id"], approve())
+        done = await call(request_id=second["request_id"])
+    assert done["status"] == "completed" and "Charged to «secret»" in done["result"]
+    assert shop.posts[-1] == ("/pay", {"card": f"{CARD},04 / 49,{CVC}"})
+    assert_no_secret(prompts)
+    assert "Welcome back" in str(prompts) and not re.search(rf"\b{CVC}\b", json.dumps(prompts))
+    with Site(person) as site:
+        assert site.get(done["downloads"][0]["url"]).text.endswith("12\npassword,«secret»\n")
+
+
+async def test_each_row_of_the_table_a_refusal_and_state_that_is_kept_apart(
+    server, person, shop, other_site
+):
+    store_login(person, shop)
+    server.add_person("bo")
+    async with web_automation() as call:
+        mine = await call(url=shop.url, task="Look", user_id="admin")
+        person.decide(mine["request_id"], approve())
+        opened = await call(request_id=mine["request_id"])
+        assert opened["status"] == "model_required" and "Welcome back" in opened["page"]
+
+        theirs = await call(url=shop.url, task="Look", user_id="bo")
+        assert (theirs["status"], theirs["action"]) == ("credential_required", "ask_human")
+        assert "vault has nothing" in theirs["message"] and "oauth_url" in theirs["data"]
+        (server.home / "vault.key").unlink()
+        down = await call(url=shop.url, task="Look", user_id="admin")
+        assert down["status"] == "credential_required" and "vault is down" in down["message"]
+
+        wall = await call(url=f"{shop.url}/cookies", task="Look")
+        assert (wall["status"], wall["data"]["auth_type"]) == ("human_required", "cookies")
+        person.decide(wall["request_id"], reject("No cookies"))
+        stopped = await call(request_id=wall["request_id"])
+        assert stopped["status"] == "rejected" and "No cookies" in stopped["message"]
+        assert (
+            "no person 'user123'"
+            in (await call(url=shop.url, task="x", user_id="user123"))["error"]
+        )
+
+    async with web_automation() as call:  # another process, whose browser is new
+        assert "may have died" in (await call(request_id=theirs["request_id"]))["error"]
+        again = await call(url=shop.url, task="Look", user_id="bo", request_id=theirs["request_id"])
+        assert again["request_id"] == theirs["request_id"]
+
+
+@asynccontextmanager
+async def browser_tools():
+    async with Browsing() as browsing:
+        yield {tool.__name__.removeprefix("browser_"): tool for tool in browsing.tools}
+
+
+async def test_every_tool_and_the_bounds_that_it_keeps(goal, shop, other_site, folder, tmp_path):
+    (folder / "order.txt").write_text("two loaves")
+    (outside := tmp_path / "outside.txt").write_text("private")
+    (folder / "link.txt").symlink_to(outside)
+    shop.pages["/form"] = f"""<h1>Order</h1><p id=log></p>
+        <script>note = (what) => log.append(`(${{what}})`); onscroll = () => note('scrolled')
+        fetch('{other_site.url}/fetched'); new WebSocket('ws://{other_site.host}/socket')</script>
+        <img src='{other_site.url}/picture'><a href='{other_site.url}/'>Away</a>
+        <input aria-label=Name onkeydown='note(event.key + value)'>
+        <select aria-label=Size onchange=note(value)><option>Small<option>Large</select>
+        <input type=checkbox aria-label=Sliced onchange=note(checked)>
+        <input type=file aria-label=List onchange='files[0].text().then(note)'>
+        <button onmouseenter="note('hovered')" onclick="setTimeout(note, 700, 'late')">Go</button>
+        {TEXT * 30}"""
+    async with browser_tools() as tools:
+        assert "No page is open" in await tools["look"]()
+        page = await tools["navigate"](f"{shop.url}/form")
+        assert "part 1 of 2" in page
+        await tools["type"](ref(page, "Name"), "Ann", submit=True)
+        await tools["press"]("Escape")
+        await tools["select"](ref(page, "Size"), "Large")
+        await tools["check"](ref(page, "Sliced"))
+        await tools["upload"](ref(page, "List"), "order.txt")
+        await tools["hover"](ref(page, "Go"))
+        await tools["click"](ref(page, "Go"))
+        await tools["wait"]("(late)", 30)
+        done = "(EnterAnn)(EscapeAnn)(Large)(true)(two loaves)(hovered)(late)(scrolled)"
+        assert done in await tools["scroll"]()
+
+        for name in (str(outside), "../outside.txt", "link.txt", ".sessions/x"):
+            with pytest.raises(Forbidden, match="own folder"):
+                await tools["upload"](ref(page, "List"), name)
+        with pytest.raises(Invalid, match="Press one key"):
+            await tools["press"]("Control+c")
+        assert "private address" in await tools["click"](ref(page, "Away"))
+        for url in (f"file://{outside}", "javascript:alert(1)", "view-source:" + shop.url):
+            with pytest.raises(Invalid, match="http or https"):
+                await tools["navigate"](url)
+        by_name = other_site.url.replace("127.0.0.1", "localhost")
+        for url in (by_name, f"{shop.url}/away?to={other_site.url}"):
+            with pytest.raises(Forbidden, match="YOURCALL_BROWSER_ALLOW"):
+                await tools["navigate"](url)
+    assert other_site.gets == [] and not any((folder / ".sessions").iterdir())
+
+
+async def test_a_browser_that_dies_while_it_waits_is_reopened_and_a_refusal_ends_the_goal(
+    person, goal, shop
+):
+    async with Browsing() as browsing:
+        going = asyncio.create_task(browsing.tools[0](f"{shop.url}/cookies"))
+        request = await asyncio.to_thread(person.next_request, 50)
+        await (await browsing._chromium.browser()).close()
+        await asyncio.to_thread(until, lambda: shop.gets.count("/cookies") == 2)
+        person.decide(request, reject())
+        with pytest.raises(Cancelled):
+            await going
+    assert person.api.get(f"/goals/{goal.id}/status")["goal"]["status"] == "cancelled"
