@@ -1,6 +1,6 @@
 """The gate: takes a pending action to running, to a person, or to a refusal."""
 
-from yourcall.ledger import asking, budgets, granted, journal, streaks
+from yourcall.ledger import asking, budgets, granted, journal, rulings, streaks
 from yourcall.model import quorum
 from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import millis
@@ -9,14 +9,14 @@ from yourcall.model.requests import Decision, Request, request_url
 from yourcall.model.states import ACTION_MOVES, ActionStatus, GoalStatus, RequestType
 from yourcall.model.templates import LANGUAGES, fill
 from yourcall.model.values import Json
-from yourcall.policy.gate import Ruling, judge
+from yourcall.policy.gate import Ruling
 from yourcall.store.transaction import Transaction
 
 _ENDED_UNSEEN = ("expired", "person_says_it_happened", "reported_late")
 
 
 def ruling_on(tx: Transaction, goal: Goal, action: Action, arguments: Json) -> Ruling:
-    return judge(tx.settings, goal.agent_name, action.name, action.definition, arguments)
+    return rulings.ruling(tx.settings, goal.agent_name, action.name, action.definition, arguments)
 
 
 def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:

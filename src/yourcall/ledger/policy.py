@@ -4,6 +4,7 @@ import asyncio
 
 import msgspec
 
+from yourcall.ledger import rulings
 from yourcall.model.accounts import Caller
 from yourcall.model.actions import Definition
 from yourcall.model.commands import Nothing, command
@@ -36,6 +37,6 @@ async def check_action(store: Store, caller: Caller, body: Trial) -> gate.Ruling
     """Say what policy makes of an action, leaving grants aside."""
     agent = body.agent if caller.is_person else caller.name
     ruling = await asyncio.to_thread(
-        gate.judge, store.settings, agent, body.name, body, body.arguments
+        rulings.at_leisure, store.settings, agent, body.name, body, body.arguments
     )
     return ruling.view()

@@ -7,10 +7,11 @@ from yourcall.model.conditions import MISSING, values_at
 from yourcall.model.values import Json
 from yourcall.policy import files
 from yourcall.policy.assessment import read
-from yourcall.policy.findings import Report
+from yourcall.policy.findings import Report, Slow
 from yourcall.policy.site import LONGEST_PATH
 
 _OPTIONAL = ("content", "replaces", "directory")
+_LONGEST_HURRIED = 4096
 
 
 def read_arguments(report: Report, judged_by: dict[str, Meaning], arguments: Json) -> None:
@@ -23,6 +24,8 @@ def read_arguments(report: Report, judged_by: dict[str, Meaning], arguments: Jso
                 given.setdefault(meaning, []).append(value)
             elif meaning not in _OPTIONAL or value not in (None, MISSING):
                 report.add("bad_argument", name)
+    if report.hurried and _length(given) > _LONGEST_HURRIED:
+        raise Slow
     report.directory = given.get("directory", [""])[0][-LONGEST_PATH:]
     for kind in ("shell", "sql", "patch"):
         for text in given.get(kind, ()):
@@ -32,3 +35,16 @@ def read_arguments(report: Report, judged_by: dict[str, Meaning], arguments: Jso
     for value in given.get("path", ()):
         for file in [value] if isinstance(value, str) else value:
             files.read_change(report, file, new, old)
+
+
+def _length(given: dict[str, list[Any]]) -> int:
+    """A file's lines are read far faster than a script, but once for each path."""
+    lengths = {
+        meaning: sum(
+            len(value) + 1 if isinstance(value, str) else len(" ".join(value)) for value in values
+        )
+        for meaning, values in given.items()
+    }
+    lines = lengths.pop("content", 0) + lengths.pop("replaces", 0)
+    paths = sum(1 if isinstance(value, str) else len(value) for value in given.get("path", ()))
+    return sum(lengths.values()) + lines * paths // 4

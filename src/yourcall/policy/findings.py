@@ -50,6 +50,10 @@ class Finding:
         return {"en": entry["en"].format(what=what), "zh": entry["zh"].format(what=what)}
 
 
+class Slow(Exception):
+    """A hurried reading was given up. It says nothing of the verdict."""
+
+
 @dataclass(slots=True)
 class Report:
     """Gathers what is found in the texts of one action."""
@@ -58,6 +62,7 @@ class Report:
     directory: str = ""  # where the action runs, if it says
     findings: list[Finding] = field(default_factory=list)
     calls: "list[Call]" = field(default_factory=list)
+    hurried: bool = False
 
     def add(self, reason: str, what: str = "", call: "Call | None" = None) -> None:
         self.findings.append(Finding(reason, what, call))

@@ -63,12 +63,21 @@ class AgentPolicy(Body, frozen=True):
 
 
 def judge(
-    settings: Settings, agent: str | None, name: str, definition: Definition, arguments: Json
+    settings: Settings,
+    agent: str | None,
+    name: str,
+    definition: Definition,
+    arguments: Json,
+    *,
+    hurried: bool = False,
 ) -> Ruling:
-    """What must happen before this agent runs this action with these arguments."""
+    """What must happen before this agent runs this action with these arguments.
+
+    If `hurried`, it raises `Slow` rather than take more than some milliseconds.
+    """
     policy = settings.policy
     rules = [rule for rule in policy.rules if operators.is_for_agent(rule, agent)]
-    return _rule(policy, rules, settings.home, name, definition, arguments)
+    return _rule(policy, rules, settings.home, name, definition, arguments, hurried)
 
 
 def for_agent(settings: Settings, agent: str | None) -> AgentPolicy:
@@ -96,6 +105,7 @@ def _rule(
     name: str,
     definition: Definition,
     arguments: Json,
+    hurried: bool = False,
 ) -> Ruling:
     category = definition.category
     least: Level = "medium" if definition.irreversible else "low"
@@ -111,7 +121,7 @@ def _rule(
     places = [value for value in arguments.values() if type(value) is str and _is_rooted(value)]
     if not (rules or places or definition.judged_by):
         return declared
-    report = Report(_site(policy.production, policy.not_production, home))
+    report = Report(_site(policy.production, policy.not_production, home), hurried=hurried)
     report.findings += (Finding("own_home", each) for each in filter(report.site.is_home, places))
     if definition.judged_by:
         read_arguments(report, definition.judged_by, arguments)

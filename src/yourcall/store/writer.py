@@ -34,10 +34,17 @@ _Settled = tuple[list[tuple[Job, Outcome]], list[Event]]
 React = Callable[[Transaction, Event], None]
 
 
+class NotYet(Exception):
+    """A command needs slow work done first. It leaves no trace, and is queued again after that."""
+
+    def __init__(self, prepare: Callable[[], object]) -> None:
+        self.prepare = prepare
+
+
 class _Spoiled(Exception):
     """A command failed after changing something, so its batch must be run again without it."""
 
-    def __init__(self, index: int, error: YourCallError) -> None:
+    def __init__(self, index: int, error: YourCallError | NotYet) -> None:
         self.index, self.error = index, error
 
 
@@ -64,6 +71,7 @@ class Writer:
         # By subject: may offer a job, at its next event, that is to share that event's commit.
         self.standing: dict[str, Callable[[], Job | None]] = {}
         self._draining: asyncio.Task[None] | None = None
+        self._preparing: set[asyncio.Task[None]] = set()
         self._closed = False
         # A local commit is quicker than handing the interpreter to a thread and back, and the
         # calls that arrive meanwhile make the next batch. A network can hang, so that has a thread.
@@ -82,6 +90,7 @@ class Writer:
         self._closed = True
         if self._draining:
             await self._draining
+        await asyncio.gather(*self._preparing)
         if self._thread:
             self._thread.shutdown()
         self._db.close()
@@ -95,7 +104,12 @@ class Writer:
             else:
                 settled, events = self._settle(jobs)
             self._publish(events)
-            for (_, done), outcome in settled:
+            for (work, done), outcome in settled:
+                if type(outcome.value) is NotYet:
+                    task = loop.create_task(self._prepare(outcome.value, work, done))
+                    self._preparing.add(task)
+                    task.add_done_callback(self._preparing.discard)
+                    continue
                 try:
                     done(outcome)
                 except Exception:
@@ -104,8 +118,16 @@ class Writer:
                 await asyncio.sleep(0)
         self._draining = None
 
+    async def _prepare(self, need: NotYet, work: Work, done: Done) -> None:
+        try:
+            await asyncio.to_thread(need.prepare)
+        except Exception:
+            done(Outcome(_internal_error()))
+        else:
+            self.submit(work, done)
+
     def _settle(self, jobs: list[Job]) -> _Settled:
-        refused: dict[int, YourCallError] = {}
+        refused: dict[int, YourCallError | NotYet] = {}
         while True:
             try:
                 return self._commit(jobs, refused)
@@ -122,7 +144,7 @@ class Writer:
                 alone = [self._settle([job]) for job in jobs]
                 return [x for own, _ in alone for x in own], [x for _, own in alone for x in own]
 
-    def _commit(self, jobs: list[Job], refused: dict[int, YourCallError]) -> _Settled:
+    def _commit(self, jobs: list[Job], refused: dict[int, YourCallError | NotYet]) -> _Settled:
         memory, self._memory = self._memory, Memory()  # kept only if this commit succeeds
         try:
             head = self._db.begin_writing(memory.head)
@@ -159,7 +181,7 @@ def _run(tx: Transaction, index: int, work: Work, react: React) -> Outcome:
         return outcome
     except Unavailable:
         raise
-    except YourCallError as refusal:
+    except (YourCallError, NotYet) as refusal:
         if tx.changes != changes:
             raise _Spoiled(index, refusal) from None
         return Outcome(refusal.with_traceback(None))

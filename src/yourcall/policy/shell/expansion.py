@@ -12,6 +12,7 @@ _MOST_VALUES = 8
 _WORK_PER_CHARACTER = 8
 _LEAST_WORK = 200_000
 _MOST_WORDS = 600_000  # about three times those of an ordinary script of 1 MB
+_HURRIED_WORK, _HURRIED_WORDS = 16_000, 1500
 
 
 class TooMuch(Exception):
@@ -19,9 +20,9 @@ class TooMuch(Exception):
 
 
 class Expander(ABC):
-    def __init__(self, length: int) -> None:
-        self.work_left = _LEAST_WORK + _WORK_PER_CHARACTER * length
-        self.words_left = _MOST_WORDS
+    def __init__(self, length: int, hurried: bool) -> None:
+        self.work_left = _HURRIED_WORK if hurried else _LEAST_WORK + _WORK_PER_CHARACTER * length
+        self.words_left = _HURRIED_WORDS if hurried else _MOST_WORDS
         self.substitutions: list[list[Command]] = []
         # Which assignments will have run is not known, so a variable has every value it was given.
         self.variables: dict[str, list[str]] = {}

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from yourcall.policy import paths
 from yourcall.policy.code import risky_calls
-from yourcall.policy.findings import Report
+from yourcall.policy.findings import Report, Slow
 from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell import effects, patterns, streams, verbs
 from yourcall.policy.shell.calls import ASSIGNMENT, Call, program_named, target_of_assignment
@@ -23,13 +23,15 @@ _STRAY_WINDOW = 24
 
 def read_shell(report: Report, script: str | list[str]) -> None:
     """`script` is shell text, or the words of one command."""
-    walk = _Walk(sum(map(len, [script] if isinstance(script, str) else script)))
+    walk = _Walk(sum(map(len, [script] if isinstance(script, str) else script)), report.hurried)
     try:
         if isinstance(script, str):
             walk.script(Place(report), script, None)
         else:
             walk.run(Place(report), script, None)
     except (TooMuch, RecursionError):
+        if report.hurried:
+            raise Slow from None
         report.add("too_intricate")
 
 
