@@ -13,7 +13,7 @@ from yourcall.client.connection import Reply, Started
 from yourcall.client.entry import SCOPE, Ordinals, Scope, Wait, parsed
 from yourcall.client.link import BRIEFLY, FOREVER, Wire
 from yourcall.client.signature import Signature
-from yourcall.model.actions import ActionReply
+from yourcall.model.actions import OTHER_CODE, ActionReply
 from yourcall.model.errors import (
     ActionFailed,
     Cancelled,
@@ -88,6 +88,8 @@ class Attempt:
             # `seen` names a request only once its edit has passed this side's validators.
             start: Json = {"action_id": action.id, "lease": lease, "seen": action.id}
             step, fields = "start_action", start | {"standing": standing}
+            if action.held_by == OTHER_CODE:
+                step, fields = self.command, proposal | {"standing": standing}
             if action.status not in ACTION_MOVES:
                 return self._ended(action)
             if action.status is ActionStatus.RUNNING and action.lease == lease:

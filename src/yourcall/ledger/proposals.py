@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from yourcall.ledger import asking, credentials, gate, goals, journal, leases, lost_history
 from yourcall.model.accounts import Caller
-from yourcall.model.actions import Action, ActionReply, Definition
+from yourcall.model.actions import OTHER_CODE, Action, ActionReply, Definition
 from yourcall.model.clock import iso
 from yourcall.model.commands import command
 from yourcall.model.errors import Invalid, NotFound
@@ -63,7 +63,10 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
     gate.advance(tx, goal, action, body.lease if action.edited is None else None)
     if body.standing and body.lease:
         gate.stand_by(tx, action, body.lease)
-    return gate.reply(tx, goal, action, body.lease)
+    reply = gate.reply(tx, goal, action, body.lease)
+    if action.status is ActionStatus.RUNNING and action.definition.code != definition.code:
+        reply.held_by = OTHER_CODE
+    return reply
 
 
 def approval_digest(name: str, definition: Definition, arguments: Json) -> str:
@@ -103,7 +106,9 @@ def _rejoin(
         tx.update(action, entry=entry)
     if action.status not in (ActionStatus.PENDING, ActionStatus.WAITING):
         return
-    if _terms(action.definition) != _terms(definition) and action.reason != leases.UNKNOWN:
+    if action.reason == leases.UNKNOWN and action.definition.code == definition.code:
+        return
+    if _terms(action.definition) != _terms(definition):
         gate.cancel(tx, goal, action, "superseded")
 
 

@@ -15,6 +15,9 @@ Roles = Annotated[tuple[Name, ...], Meta(max_length=16)]
 # What an argument is, for policy to read it. A file change is a `path` with its new `content` and
 # the text that this `replaces`, or else a `patch`. Relative paths start from the `directory`.
 Meaning = Literal["shell", "sql", "path", "content", "replaces", "patch", "directory"]
+# Holds a caller whose `version` is not that of the running action. It must propose again, and not
+# start: an approval to run that action once more would not be an approval of this caller's code.
+OTHER_CODE = "other code"
 
 
 class Definition(Body, frozen=True, kw_only=True):
@@ -103,7 +106,7 @@ class ActionReply(msgspec.Struct, kw_only=True):
     edit_checked: bool
     lease: str | None
     lease_seconds: float
-    held_by: str | None  # why a pending action cannot start yet
+    held_by: str | None  # why a pending action cannot start yet, or OTHER_CODE
     request_id: str | None
     url: str
     decisions: list[Decision]
