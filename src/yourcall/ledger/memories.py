@@ -96,7 +96,7 @@ def _latest(reader: Reader, caller: Caller, body: Recalling) -> list[str]:
 
 
 @command("DELETE /memories/{memory_id}", "person")
-def forget(tx: Transaction, caller: Caller, body: OfMemory) -> dict[str, str]:
+def forget_memory(tx: Transaction, caller: Caller, body: OfMemory) -> dict[str, str]:
     """Delete a note, or stop a fact from being recalled. The goal's history stays as it is."""
     number = fact_number(body.memory_id)
     memory_id = body.memory_id if number is None else fact_id(number)

@@ -25,7 +25,7 @@ async def _memory(visit: Visit) -> Response:
 
 
 async def _forget(visit: Visit) -> Response:
-    await visit.call("forget", memory_id=visit.form.get("memory_id", ""))
+    await visit.call("forget_memory", memory_id=visit.form.get("memory_id", ""))
     return see_other(own_path(visit.form.get("back", "")), "forgotten")
 
 

@@ -1,0 +1,88 @@
+"""One real thing of each kind that a command can name, and a body that names them."""
+
+import msgspec.inspect as types
+
+from tests.support import shop
+from tests.support.graphs import graph, node
+from yourcall.client.http import Api
+
+MARK = "only-the-owner-may-read-this"
+NOTHING = "0" * 20
+
+
+def _reviewed(reason):
+    return graph("check", check=node("human_review", "end", reason=reason))
+
+
+def make(server, receiver, folder):
+    """Ids by the name of their field. The goals are the local agent's, and the rest is Ann's."""
+    ann = server.add_person("Ann", ["finance"])
+    finished = shop.run_a_full_goal(server, folder)
+    with Api(server.url, server.agent_token) as agent:
+        ids = {"goal_id": agent.post("/goals", title=MARK, key=MARK)["goal_id"]}
+        of_goal, need = f"/goals/{ids['goal_id']}", {"what_needed": MARK}
+        asked = agent.post("/requests", type="missing_information", **ids, **need)
+        [given] = ann.decide(asked, {"credentials": {"KEY": "a secret"}})["decisions"]
+        gated = {"name": "pay", "arguments": {"note": MARK}, "required_approvals": ["finance"]}
+        action = agent.post("/actions", **ids, **gated)
+        agent.post(f"{of_goal}/memories", text=MARK)
+        job = {"title": MARK, "handler": "work", "worker_id": "worker", "lease": "lease"}
+        ids |= {
+            "worker_id": "worker",  # each agent has its own of this name
+            "action_id": action["id"],
+            "request_id": action["request_id"],
+            "secret_id": given["credentials"]["KEY"],
+            "attachment_id": agent.get(f"/goals/{finished}/attachments")["attachments"][0]["id"],
+            "memory_id": agent.get("/memories")["memories"][0]["id"],
+            "job_id": agent.post("/jobs", **job)["id"],
+            "session_id": agent.post("/workflows/execute", graph=_reviewed(MARK))["session_uuid"],
+        }
+    ids |= {
+        "account_id": (account_id := ann.api.get("/me")["id"]),
+        "token_id": ann.api.post(f"/accounts/{account_id}/tokens")["id"],
+        "address_id": receiver.subscribe(ann).address["id"],
+        "grant_id": ann.api.post("/grants", action="mail", goal_id=ids["goal_id"])["id"],
+    }
+    return ids
+
+
+def least_body(command, ids, receiver):
+    """The fields that the command requires, and whichever others name one of these things."""
+    known = ids | {
+        "lease": "lease",
+        "graph": _reviewed("Is it right?"),
+        "node_id": "check",
+        "address": f"{receiver.url}/hook",
+        "channel": "webhook",
+        "start": "22:00",
+        "end": "07:00",
+        "timezone": "UTC",
+    }
+    return _least(types.type_info(command.body), known)
+
+
+def _least(kind, known):
+    match kind:
+        case types.StructType():
+            tag = {kind.tag_field: kind.tag} if kind.tag else {}
+            return tag | {
+                field.name: known.get(field.name) or _least(field.type, known)
+                for field in kind.fields
+                if field.required or field.name == "goal_id"
+            }
+        case types.UnionType():
+            return _least(kind.types[0], known)
+        case types.Metadata():
+            return _least(kind.type, known)
+        case types.LiteralType():
+            return kind.values[0]
+        case types.IntType() | types.FloatType():
+            return 1
+        case types.ListType() | types.VarTupleType():
+            return [_least(kind.item_type, known)] * (kind.min_length or 0)
+        case types.DictType():
+            return {}
+        case types.BytesType():
+            return "AA=="
+        case _:
+            return NOTHING
