@@ -18,6 +18,7 @@ from yourcall.model.values import MAX_BODY
 from yourcall.notify.courier import delivering
 from yourcall.operating.duties import on_duty
 from yourcall.server.app import create_app
+from yourcall.server.heads import BoundedHeads
 from yourcall.server.identity import is_loopback
 from yourcall.settings.server import Settings
 
@@ -59,6 +60,7 @@ async def serve(
             config = uvicorn.Config(
                 create_app(ledger, scrape, loopback=is_loopback(host)),
                 lifespan="off",
+                http=BoundedHeads,
                 ws="websockets-sansio",
                 ws_max_size=MAX_BODY + 2**16,
                 ws_per_message_deflate=False,
