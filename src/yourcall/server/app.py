@@ -81,7 +81,7 @@ def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGI
 
 
 async def _health(request: Request) -> Response:
-    await request.app.state.ledger.store.read(lambda reader: None)
+    await request.app.state.ledger.store.probe()
     return JSONResponse({"status": "ok"})
 
 

@@ -127,5 +127,7 @@ def _statement(inserts: bool, table: str, columns: tuple[str, ...]) -> str:
 
 def _translate(error: sqlite3.DatabaseError) -> Exception:
     if getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUTAGES:
-        return Unavailable(f"The SQLite database cannot be used: {error}.")
+        may_be_full = error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+        advice = " The server's disk may be full." if may_be_full else ""
+        return Unavailable(f"The SQLite database cannot be used: {error}.{advice}")
     return error

@@ -51,6 +51,16 @@ class Store:
         """Run a query on a thread, against what has been committed."""
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._read, query)
 
+    async def probe(self) -> None:
+        """Raise unless the database can be read and, if the last commit failed, written."""
+
+        def change_nothing(tx: Transaction) -> None:
+            tx.changes += 1
+
+        await self.read(events.last_id)
+        if self.writer.is_failing:
+            await self.write(change_nothing)
+
     async def close(self) -> None:
         self.feed.close()
         await asyncio.to_thread(self._threads.shutdown)

@@ -73,6 +73,7 @@ class Writer:
         self._draining: asyncio.Task[None] | None = None
         self._preparing: set[asyncio.Task[None]] = set()
         self._closed = False
+        self.is_failing = False  # since the last commit, the database has refused one
         # A local commit is quicker than handing the interpreter to a thread and back, and the
         # calls that arrive meanwhile make the next batch. A network can hang, so that has a thread.
         self._thread = ThreadPoolExecutor(1, "yourcall-writer") if remote else None
@@ -136,6 +137,9 @@ class Writer:
             except Overtaken:
                 refused.clear()  # they were judged by rows that were out of date
             except Unavailable as outage:
+                if not self.is_failing:
+                    log.warning("Changes are being refused. %s", outage)
+                self.is_failing = True
                 return [(job, Outcome(outage)) for job in jobs], []
             except Exception:
                 if len(jobs) == 1:
@@ -164,6 +168,7 @@ class Writer:
             if tx.changes:
                 memory.head = Head(head.revision + 1, tx.last_event, tx.chain)
                 self._db.commit(tx.take_writes(), memory.head)
+                self.is_failing = False
             else:
                 self._db.confirm()
         finally:

@@ -50,10 +50,11 @@ class Metrics:
     async def text(self) -> bytes:
         """It answers while the database is away, which is when it is wanted most."""
         try:
+            await self._store.probe()
             found = await self._store.read(lambda reader: [*_open_work(reader)])
         except Unavailable:
             found = []
-        up = GaugeMetricFamily("yourcall_database_up", "1 if it can be read.", float(bool(found)))
+        up = GaugeMetricFamily("yourcall_database_up", "1 if it can be used.", float(bool(found)))
         self._gauges = [up, *found]
         return generate_latest(self._registry)
 
