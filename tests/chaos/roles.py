@@ -1,0 +1,139 @@
+"""The processes. Each is an ordinary user of yourcall, and starts from nothing but the journal."""
+
+import asyncio
+import os
+import random
+import re
+import time
+from contextlib import suppress
+
+import httpx2
+
+from tests.chaos.journal import Journal
+from yourcall import AsyncClient, AsyncWorker, GoalFinished, Rejected, action, handler
+from yourcall.cli import main
+from yourcall.client.connection import Connection
+from yourcall.model.errors import Conflict
+from yourcall.model.values import pack
+
+FOREVER = float("inf")
+SHARES = 5  # of every five goals, each of two scripts has two, and the workers one
+_AHEAD = 400  # how far past the number of finished goals a new one may be
+_AT_ONCE = 96
+
+
+def journal(*kinds):
+    return Journal(os.environ["JOURNAL"], *kinds)
+
+
+@action(intent="Pay {amount} for order {number}", irreversible=True)
+async def pay(number: int, amount: int) -> str:
+    receipt = os.urandom(6).hex()
+    await asyncio.sleep(random.random() / 20)  # so that kills land on both sides of the effect
+    pay.journal.write("effect", number, amount, receipt)
+    await asyncio.sleep(random.random() / 20)
+    return receipt
+
+
+@handler
+async def order(goal, number: int) -> None:
+    with suppress(Rejected):
+        pay.journal.write("receipt", number, await pay(number, 100))
+    pay.journal.write("finished", number)
+
+
+async def _in_step(numbers, ending, work):
+    """Work through those that the journal does not have as ended, in step with the others."""
+    pay.journal = world = journal("finished", ending)
+    ended = world.read(ending)
+    left = iter([number for number in numbers if number not in ended])
+
+    async def one_after_another():
+        for number in left:
+            while number > len(world.read("finished")) + _AHEAD:
+                await asyncio.sleep(0.1)
+            await work(number)
+            world.write(ending, number)
+
+    await asyncio.gather(*(one_after_another() for _ in range(_AT_ONCE)))
+    await asyncio.Event().wait()
+
+
+async def script(url, goals, shares):
+    async with AsyncClient(url, patience=FOREVER) as client:
+
+        async def work(number):
+            with suppress(GoalFinished):
+                async with client.goal(f"Order {number}", key=str(number)) as goal:
+                    await order(goal, number)
+
+        await _in_step([n for n in range(goals) if n % SHARES in shares], "left", work)
+
+
+async def submitter(url, goals):
+    @handler
+    async def nothing(goal) -> None: ...
+
+    async with AsyncWorker(nothing, url=url, patience=FOREVER) as outlet:
+
+        async def work(number):
+            with suppress(GoalFinished):
+                await outlet.goal(f"Order {number}", key=str(number)).queue(order, number)
+
+        await _in_step(range(SHARES - 1, goals, SHARES), "queued", work)
+
+
+async def worker(url):
+    pay.journal = journal()
+    async with AsyncWorker(order, url=url, patience=FOREVER):
+        await asyncio.Event().wait()
+
+
+async def person(url):
+    """Mostly approves. In doubt it looks at the effects, and now and then repeats one knowingly."""
+    world, line = journal("effect"), Connection(url, os.environ["YOURCALL_ADMIN_TOKEN"], FOREVER)
+
+    async def answer(request):
+        number, amount = request["arguments"]["number"], request["arguments"]["amount"]
+        is_warned, dice = bool(request.get("concerns")), random.Random(request["id"]).random()
+        fields = {"decision": "retry" if request["type"] == "outcome_unknown" else "approve"}
+        if is_warned and dice < 0.8 and (effect := world.read("effect").get(number)):
+            fields = {"decision": "happened", "result": effect[1]}
+        elif not is_warned and dice < 0.03:
+            fields = {"decision": "reject"}
+        elif not is_warned and dice < 0.08:
+            fields = {"decision": "modify", "arguments": {"amount": (amount := 50)}}
+        if fields["decision"] not in ("happened", "reject"):
+            world.write("word", number, amount, request["id"], "warned" if is_warned else "plain")
+        with suppress(Conflict):  # the agent came back first
+            named = {"request_id": request["id"], "idempotency_key": "once"}
+            await line.call("decide", pack(fields | named), FOREVER)
+            world.write("decided", number, request["id"], fields["decision"])
+
+    while True:
+        listed = await line.call(
+            "list_requests", pack({"status": "pending", "limit": 200}), FOREVER
+        )
+        await asyncio.gather(asyncio.sleep(0.05), *map(answer, listed.value["requests"]))
+
+
+def watcher(urls):
+    """Follows the stream from whichever server is up, and notes any id that is out of turn."""
+    world, cursor = journal(), 0
+    headers = {"authorization": f"Bearer {os.environ['YOURCALL_ADMIN_TOKEN']}"}
+    with httpx2.Client(headers=headers, timeout=60, trust_env=False, verify=False) as http:
+        while True:
+            url, rest = f"{random.choice(urls)}/api/v1/events?after={cursor}", b""
+            with suppress(httpx2.HTTPError), http.stream("GET", url) as stream:
+                for chunk in stream.iter_bytes():
+                    whole, _, rest = (rest + chunk).rpartition(b"\n\n")
+                    for id_ in map(int, re.findall(rb"(?m)^id: (\d+)$", whole)):
+                        if id_ != cursor + 1:
+                            world.write("gap", cursor, id_)
+                        cursor = id_
+                    world.write("streamed", 0, cursor)
+            time.sleep(0.1)
+
+
+def server(port):
+    main(["serve", "--port", str(port)])

@@ -1,0 +1,27 @@
+import re
+
+import pytest
+
+from tests.simulation.planted import BUGS
+from tests.simulation.run import simulate, with_each_commit_failed
+
+
+@pytest.mark.parametrize("seed", [0, 1, 21])
+def test_every_guarantee_holds_through_a_storm(database_url, seed):
+    assert simulate(seed, 300, database_url=database_url).model.seen["start"]
+
+
+def test_every_guarantee_holds_whichever_commit_fails():
+    faultless, *others = with_each_commit_failed(0, 12)
+    assert faultless.model.seen["start"]
+    assert len(others) > 30
+
+
+@pytest.mark.parametrize("bug", BUGS)
+def test_it_catches_a_planted_bug(monkeypatch, bug):
+    owner, name, replacement, complaint = BUGS[bug]
+    monkeypatch.setattr(owner, name, replacement)
+    with pytest.raises(AssertionError) as caught:
+        for seed in range(200):
+            simulate(seed, 200)
+    assert re.match(complaint, str(caught.value))
