@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.manual import ROOT, blocks
 from tests.support.processes import Machine, output
-from yourcall.testing import answer, approve
+from yourcall.testing import answer, approve, modify
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 
@@ -18,6 +18,19 @@ def test_the_first_example_runs_as_written(tmp_path, source):
         person.decide(request := person.next_request(), answer(request["options"][0]))
         person.decide(person.next_request(), approve())
         assert output(agent).endswith("40.0")
+
+
+def test_the_quickstart_works_as_told(tmp_path):
+    [code], [rule] = blocks("docs/quickstart.md"), blocks("docs/quickstart.md", "toml")
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/yourcall.toml").write_text(rule)
+    with Machine(tmp_path) as machine:
+        machine.serve()
+        agent = machine.python("-c", code)
+        machine.person.decide(machine.person.next_request(), modify(amount=100))
+        assert output(agent) == "Paid 100.0 to Acme"
+        smaller = code.replace("120", "50").replace("march", "april")
+        assert output(machine.python("-c", smaller)) == "Paid 50.0 to Acme"
 
 
 def test_the_example_of_the_test_kit_passes():
