@@ -116,6 +116,16 @@ def test_past_its_wait_it_denies_and_an_identical_retry_collects_the_decision(pe
     assert send(bash(RISKY))["permissionDecision"] == "deny"  # that approval is spent
 
 
+def test_a_grant_also_answers_the_hosts_own_prompt(person):
+    send(bash(RISKY))
+    person.decide(request := person.next_request(), approve())
+    person.api.post("/grants", request_id=request["id"])
+    for _ in range(2):
+        assert send(bash(RISKY))["permissionDecision"] == "allow"
+    assert send(bash(RISKY, "PermissionRequest"))["decision"]["behavior"] == "allow"
+    assert person.inbox() == []
+
+
 def test_an_agent_that_would_stop_is_brought_back_once_for_an_answer(person, server):
     send(bash(RISKY))
     stopping = in_background(send, event("Stop"), wait=60)

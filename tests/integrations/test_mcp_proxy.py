@@ -34,7 +34,8 @@ def test_the_reference_filesystem_server_and_a_client_that_gives_up_after_5_seco
     path = {"path": str(folder / "a.txt")}
 
     async def main():
-        async with Client(proxy("--", programs.find("mcp-server-filesystem"), folder)) as client:
+        files = programs.find("mcp-server-filesystem")
+        async with Client(proxy("--hold", 0.5, "--", files, folder)) as client:
             names = [tool.name for tool in (await client.list_tools()).tools]
             assert {"write_file", "read_text_file", "yourcall_wait"} <= set(names)
             assert "files" in text(await client.call_tool("list_allowed_directories"))

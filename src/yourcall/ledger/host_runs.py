@@ -48,7 +48,7 @@ def pass_host_call(tx: Transaction, caller: Caller, body: joining.Joining) -> Ac
     for earlier in _running(tx, goal) if body.approval else ():
         is_same = (earlier.name, earlier.arguments) == (body.name, body.arguments)
         if is_same and not earlier.definition.approval:
-            if earlier.reason == "started_as_approved":  # nobody is asked twice
+            if earlier.reason == "started_as_approved" or earlier.granted:  # nobody is asked twice
                 reply = gate.reply(tx, goal, earlier, earlier.leases[-1])
                 return msgspec.structs.replace(reply, lease=body.caller)
             gate.cancel(tx, goal, earlier, "host_asked")

@@ -21,9 +21,9 @@ def text(result):
 
 
 @asynccontextmanager
-async def proxied(behind, hold=0.05, **options):
+async def proxied(behind, hold=0.05, patience=60, **options):
     """A client of the proxy, all in this process."""
-    door = Door("test", "Use the tools", hold)
+    door = Door("test", "Use the tools", hold, patience)
 
     @asynccontextmanager
     async def transport():
@@ -46,8 +46,8 @@ async def proxied(behind, hold=0.05, **options):
 
 
 @asynccontextmanager
-async def own_tools(hold=0.05):
-    door = Door("test", "Work", hold)
+async def own_tools(hold=0.05, patience=60):
+    door = Door("test", "Work", hold, patience)
     async with door.opened(), Client(own.build(door)) as client:
         yield client
 
@@ -64,23 +64,23 @@ class _Caller:
 
     def try_during(self, outage, recipient):
         outage()
-        return asyncio.run(self._send([recipient], again=False))[0]
+        return asyncio.run(self._send([recipient], again=False, patience=0.1))[0]
 
     def edit(self, recipient):
         return {"to": recipient}
 
-    async def _send(self, recipients, again):
+    async def _send(self, recipients, again, **options):
         async def send(client, to):
             while "still pending" in (told := await self.call(client, to)) and again:
                 pass
             return told
 
-        async with self.connect() as client:
+        async with self.connect(**options) as client:
             return await asyncio.gather(*(send(client, to) for to in recipients))
 
 
 class McpProxy(_Caller):
-    def connect(self):
+    def connect(self, **options):
         behind = MCPServer("Post")
 
         @behind.tool()
@@ -88,7 +88,7 @@ class McpProxy(_Caller):
             self.effects.append(to)
             return f"Sent to {to}"
 
-        return proxied(behind)
+        return proxied(behind, **options)
 
     async def call(self, client, to):
         return text(await client.call_tool("send", {"to": to}))

@@ -49,9 +49,9 @@ class Send:
 
 
 @asynccontextmanager
-async def working(address, queue, workflows, activities):
+async def working(address, queue, workflows, activities, patience=60):
     """With no workflow kept in memory, so that each step replays the history."""
-    client, plugins = await Client.connect(address), [YourCall(patience=0.2)]
+    client, plugins = await Client.connect(address), [YourCall(patience=patience)]
     async with Worker(
         client,
         task_queue=queue,
@@ -94,19 +94,19 @@ class Temporal:
                 await asyncio.sleep(0.02)
 
         outage()
-        return asyncio.run(self._send([recipient], first_failure))
+        return asyncio.run(self._send([recipient], first_failure, patience=0.1))
 
     def edit(self, recipient):
         return {"to": recipient}
 
-    async def _send(self, recipients, then):
+    async def _send(self, recipients, then, **options):
         @activity.defn
         @action(irreversible=True)
         async def send(to: str) -> str:
             self.effects.append(to)
             return f"Sent to {to}"
 
-        async with working(self._address, self._id, [Send], [send]) as client:
+        async with working(self._address, self._id, [Send], [send], **options) as client:
             if not self._has_begun:
                 await client.start_workflow(Send.run, recipients, id=self._id, task_queue=self._id)
             self._has_begun = True

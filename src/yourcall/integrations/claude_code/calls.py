@@ -6,6 +6,8 @@ from yourcall.integrations import telling
 from yourcall.integrations.claude_code import tools
 from yourcall.integrations.claude_code.server import Away, Json, Server
 
+_BY_A_PERSON = ("started_as_approved", "started_by_grant")
+
 
 class Verdict(NamedTuple):
     """With neither `allow` nor `deny`, Claude Code goes on as it would without the hook."""
@@ -20,7 +22,7 @@ def tool_call(server: Server, event: Json, goal_id: str, caller: str, *, prompt:
     """With `prompt`, Claude Code itself wants a person's word."""
     body = tools.proposal(event) | {"goal_id": goal_id, "caller": caller}
     if prompt:
-        body["approval"] = True
+        body |= {"approval": True, "urgency": "medium"}  # the agent stands still meanwhile
     action = server.post("/hosts/pass", **body)
     while action["status"] in ("waiting", "pending"):
         is_asked = action["status"] == "waiting" or action["held_by"] in ("stuck", "out of budget")
@@ -46,7 +48,7 @@ def tool_call(server: Server, event: Json, goal_id: str, caller: str, *, prompt:
     if action["lease"] != caller:
         raise Away("The server let the call through for another.")
     edit = tools.edited_input(event, action["arguments"]) if action["edited"] else None
-    is_agreed = prompt or bool(edit) or action["reason"] == "started_as_approved"
+    is_agreed = prompt or bool(edit) or action["reason"] in _BY_A_PERSON
     return Verdict(allow=is_agreed, input=edit, note=telling.remarks(action["decisions"]))
 
 

@@ -36,7 +36,7 @@ _INTENTS = {
 }
 # The model words these anew each time, and they change nothing that a command does.
 _INCIDENTAL = ("description", "timeout", "timeout_ms")
-_FOLDER = "cwd"
+_FOLDER = "folder"
 
 
 def is_gated(event: Json) -> bool:

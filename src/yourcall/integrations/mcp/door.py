@@ -20,10 +20,10 @@ _LONGEST_WAIT = 3600
 class Door:
     """A process that is started again in the same folder goes on with the same goals."""
 
-    def __init__(self, identity: object, title: str, hold: float) -> None:
-        """`hold` is how long a call may take to say that it is pending, or the server away."""
+    def __init__(self, identity: object, title: str, hold: float, patience: float = 3) -> None:
+        """Seconds until a call says that it is pending, and that the server is away."""
         self.title, self.hold = title, hold
-        self.client = AsyncClient(patience=max(hold, BRIEFLY))
+        self.client = AsyncClient(patience=patience)
         self.stack = AsyncExitStack()
         self.wire = self.client._link.awaiting
         self._identity = identity, str(Path.cwd())
