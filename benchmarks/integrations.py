@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 import uuid
-from contextlib import nullcontext
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -26,7 +26,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from mcp import Client, StdioServerParameters
 from temporalio import activity, workflow
 from temporalio.client import Client as TemporalClient
-from temporalio.worker import Worker
+from temporalio.worker import ActivityInboundInterceptor, Interceptor, Worker
 
 from tests.integrations.hosts import frameworks
 from tests.integrations.hosts.temporal import OPTIONS, DevServer
@@ -165,28 +165,45 @@ async def recorded(page: int) -> None:
 @workflow.defn(sandboxed=False)
 class Read:
     @workflow.run
-    async def run(self, is_gated: bool) -> float:
-        async with temporal.goal("Read") if is_gated else nullcontext():
-            began = workflow.time()
-            for page in range(CALLS):
-                await workflow.execute_activity(recorded if is_gated else bare, page, **OPTIONS)
-            return (workflow.time() - began) / CALLS
+    async def run(self) -> None:
+        for page in range(3 * ROUNDS):
+            await workflow.execute_activity(bare, page, **OPTIONS)
+        async with temporal.goal("Read"):
+            for page in range(3 * ROUNDS):
+                await workflow.execute_activity(recorded, page, **OPTIONS)
+
+
+class Stopwatch(Interceptor):
+    """On the worker, since the development server's pace would hide the difference."""
+
+    def __init__(self):
+        self.times = defaultdict(list)
+
+    def intercept_activity(self, next):
+        times = self.times
+
+        class Timed(ActivityInboundInterceptor):
+            async def execute_activity(self, input):
+                began = time.perf_counter()
+                result = await self.next.execute_activity(input)
+                times[input.fn].append(time.perf_counter() - began)
+                return result
+
+        return Timed(next)
 
 
 async def time_temporal(address):
-    client, given = await TemporalClient.connect(address), {"task_queue": "read"}
+    client, watch = await TemporalClient.connect(address), Stopwatch()
     async with Worker(
         client,
+        task_queue="read",
         workflows=[Read],
         activities=[bare, recorded],
+        interceptors=[watch],
         plugins=[temporal.YourCall()],
-        **given,
     ):
-        times = {False: [], True: []}
-        for is_gated in [False, True] * ROUNDS:
-            run = client.execute_workflow(Read.run, is_gated, id=uuid.uuid4().hex, **given)
-            times[is_gated].append(await run)
-    without, gated = map(statistics.median, times.values())
+        await client.execute_workflow(Read.run, id="read", task_queue="read")
+    without, gated = (statistics.median(watch.times[each]) for each in (bare, recorded))
     report("Temporal, added to an activity", gated - without)
 
 
