@@ -35,18 +35,18 @@ def test_a_new_key_does_not_hide_that_an_identical_call_failed(agent, person, go
 
 def test_a_wakeup_is_due_once_its_request_ends_and_only_for_its_agent(server, agent, goal_id):
     request = agent.post("/requests", goal_id=goal_id, type="clarification", question="Go?")
-    wakeup = {"queue": "q", "request_id": request["id"], "address": {"to": "me"}}
+    wakeup = {"queue": "q", "request_id": request["id"], "sleeper": {"to": "me"}}
     assert agent.post("/hosts/wakeups", **wakeup)["sleeps"]
-    assert agent.get("/hosts/wakeups", queue="q")["addresses"] == {}
+    assert agent.get("/hosts/wakeups", queue="q")["sleepers"] == {}
     server.person.decide(request, answer("Yes"))
     assert not agent.post("/hosts/wakeups", **wakeup)["sleeps"]
-    [(id_, address)] = agent.get("/hosts/wakeups", queue="q", goal_id=goal_id)["addresses"].items()
-    assert address == {"to": "me"}
+    [(id_, sleeper)] = agent.get("/hosts/wakeups", queue="q", goal_id=goal_id)["sleepers"].items()
+    assert sleeper == {"to": "me"}
 
     own, agent.token = agent.token, server.add_agent("other")
-    assert agent.get("/hosts/wakeups", queue="q")["addresses"] == {}
+    assert agent.get("/hosts/wakeups", queue="q")["sleepers"] == {}
     agent.post(f"/hosts/wakeups/{id_}/done", queue="q")
     agent.token = own
-    assert agent.get("/hosts/wakeups", queue="q")["addresses"] == {id_: address}
+    assert agent.get("/hosts/wakeups", queue="q")["sleepers"] == {id_: sleeper}
     agent.post(f"/hosts/wakeups/{id_}/done", queue="q")
-    assert agent.get("/hosts/wakeups", queue="q")["addresses"] == {}
+    assert agent.get("/hosts/wakeups", queue="q")["sleepers"] == {}

@@ -20,7 +20,7 @@ class InQueue(Body, frozen=True):
 
 class NewWakeup(InQueue, frozen=True):
     request_id: Id
-    address: Json
+    sleeper: Json
 
 
 class DueQuery(InQueue, frozen=True):
@@ -36,33 +36,33 @@ class Added(TypedDict):
 
 
 class Due(TypedDict):
-    addresses: dict[str, Json]  # by the wake-up's id
+    sleepers: dict[str, Json]  # by the wake-up's id
 
 
 @command("POST /hosts/wakeups", "agent", status=201)
 def add_wakeup(tx: Transaction, caller: Caller, body: NewWakeup) -> Added:
-    """Keep an address, to be listed once the request ends. Not if it has ended already."""
+    """Keep a sleeper, to be listed once the request ends. Not if it has ended already."""
     request = requests.visible(tx, caller, body.request_id)
     queue = derived_id(caller.id, body.queue)
     id_, sleeps = (
-        derived_id(queue, request.id, body.address),
+        derived_id(queue, request.id, body.sleeper),
         request.status is RequestStatus.PENDING,
     )
     if sleeps and tx.get(Wakeup, id_) is None:
         place = {"goal_id": request.goal_id, "queue": queue, "request_id": request.id}
-        tx.insert(Wakeup(id=id_, address=body.address, **place))
+        tx.insert(Wakeup(id=id_, sleeper=body.sleeper, **place))
     return {"sleeps": sleeps}
 
 
 @command("GET /hosts/wakeups", "agent", on="reader")
 def due_wakeups(reader: Reader, caller: Caller, body: DueQuery) -> Due:
-    """List some of the addresses whose requests have ended. Remove each once it is woken."""
+    """List some of the sleepers whose requests have ended. Remove each once it is woken."""
     due = hosts.due_wakeups(reader, derived_id(caller.id, body.queue), body.goal_id, _AT_ONCE)
-    return {"addresses": {each.id: each.address for each in due}}
+    return {"sleepers": {each.id: each.sleeper for each in due}}
 
 
 @command("POST /hosts/wakeups/{wakeup_id}/done", "agent")
 def remove_wakeup(tx: Transaction, caller: Caller, body: OfWakeup) -> Json:
-    """Say that the address has been woken."""
+    """Say that the sleeper has been woken."""
     hosts.delete_wakeup(tx, derived_id(caller.id, body.queue), body.wakeup_id)
     return {}

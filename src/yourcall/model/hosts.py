@@ -35,4 +35,4 @@ class Wakeup(Row, frozen=True, kw_only=True):
     goal_id: str
     queue: str  # of one agent's processes, any of which can wake it
     request_id: str
-    address: Json
+    sleeper: Json

@@ -79,8 +79,8 @@ class InGoal(worker.ActivityInboundInterceptor):
     async def _sleep(self, pending: errors.Pending) -> ApplicationError:
         info, request_id = activity.info(), pending.request_id
         if request_id:
-            address = {"workflow_id": info.workflow_id, "request_id": request_id}
-            wakeup = {"queue": info.namespace, "request_id": request_id, "address": address}
+            sleeper = {"workflow_id": info.workflow_id, "request_id": request_id}
+            wakeup = {"queue": info.namespace, "request_id": request_id, "sleeper": sleeper}
             if not (await self._link().awaiting.call("add_wakeup", wakeup)).value["sleeps"]:
                 request_id = None
         return ApplicationError(

@@ -40,11 +40,11 @@ async def keep_waking(temporal: Client, wire: Wire, url: str | None, token: str 
 
 async def _wake(temporal: Client, wire: Wire, goal_id: str | None) -> None:
     queue = {"queue": temporal.namespace}
-    while due := (await wire.call("due_wakeups", queue | {"goal_id": goal_id})).value["addresses"]:
-        for wakeup_id, address in due.items():
+    while due := (await wire.call("due_wakeups", queue | {"goal_id": goal_id})).value["sleepers"]:
+        for wakeup_id, sleeper in due.items():
             try:
-                handle = temporal.get_workflow_handle(address["workflow_id"])
-                await handle.signal(SIGNAL, address["request_id"])
+                handle = temporal.get_workflow_handle(sleeper["workflow_id"])
+                await handle.signal(SIGNAL, sleeper["request_id"])
             except RPCError as error:
                 if error.status is not RPCStatusCode.NOT_FOUND:  # else the workflow has ended
                     raise

@@ -24,7 +24,7 @@ CREATE TABLE wakeups (
     goal_id TEXT NOT NULL REFERENCES goals (id),
     queue TEXT NOT NULL,
     request_id TEXT NOT NULL,
-    address TEXT NOT NULL
+    sleeper TEXT NOT NULL
 );
 CREATE INDEX wakeups_by_goal ON wakeups (goal_id);
 CREATE INDEX wakeups_by_queue ON wakeups (queue);
