@@ -31,6 +31,7 @@ def open_shop(server):
         "goals": "/goals",
         "notifications": "/settings/notifications",
         "grants": "/settings/grants",
+        "vault": "/settings/vault",
         "intake": "/goals/new",
         "dashboard": "/dashboard",
         "codes": "/settings/codes",

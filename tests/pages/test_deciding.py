@@ -40,6 +40,8 @@ def ways_to_answer(_, code):
             [_("review.edit"), (_("review.draft"), "Better"), _("choice.modify")],
             {"decision": "modify", "arguments": {"content": "Better"}},
         ),
+        "authorization": ([_("hand_over.use_login", name="work")], {"decision": "approve"}),
+        "captcha": ([_("hand_over.done")], {"decision": "done"}),
         "budget": (
             [(_("choice.new_max_tokens"), "500"), _("choice.increase_budget")],
             {"decision": "increase_budget"},
@@ -86,6 +88,7 @@ def perform(page, step):
     ],
     ids=["desktop-en", "phone-zh", "phone-en-no-scripts", "desktop-zh-no-scripts"],
 )
+@pytest.mark.timeout(300)
 def test_every_type_is_decided_by_keyboard(browser, server, agent, size, language, scheme, scripts):
     ann, words = server.add_person("Ann", ["officer"]), Words(language)
     ways, made = ways_to_answer(words, enrol(server, ann)), one_of_each(agent, ann)

@@ -26,7 +26,7 @@ def test_the_demo_changes_a_real_database_as_the_person_decides(machine, page):
         page.get_by_role("link", name=headline).click()
         if button == "Approve with my changes":
             page.get_by_text("Change something first").click()
-            page.get_by_label("Year").fill("2018")
+            page.get_by_role("textbox", name="Year", exact=True).fill("2018")
         page.get_by_role("button", name=button).first.click()
 
     def query(sql):

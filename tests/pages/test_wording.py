@@ -31,10 +31,11 @@ FORBIDDEN = re.compile(
 CHINESE = re.compile("[\u4e00-\u9fff]+")
 LATIN = re.compile("[A-Za-z_]{2,}")
 # Names and units that Chinese writes in Latin letters too.
-BORROWED = {"yourcall", "UTC", "Token", "KB", "English", "YOURCALL_PUBLIC_URL", "URL", "Webhook"}
-BORROWED |= {"Slack", "Telegram", "FCM", "ntfy", "Apprise", "Asia", "Shanghai"}
+BORROWED = {"yourcall", "UTC", "Token", "KB", "English", "YOURCALL_PUBLIC_URL", "Webhook"}
+BORROWED |= {"Slack", "Telegram", "FCM", "ntfy", "Apprise", "MetaMask", "PayPal", "Bitwarden"}
+BORROWED |= {"Chrome", "JavaScript", "CSV", "Esc"}
 # Commands, addresses and short ids, which are there to be typed.
-TO_TYPE = r"(?m)^  yourcall [^#]*|yourcall worker|http\S+|[0-9a-f]{8}"
+TO_TYPE = r"(?m)^  yourcall [^#]*|yourcall worker|shop\.example|http\S+|[0-9a-f]{8}"
 _GREEK = str.maketrans(ascii_letters, "αβγδεζηθικλμνξοπρστυφχψωάέ" * 2)
 
 
@@ -94,7 +95,7 @@ def listed(person, what, **query):
 
 
 def crawl(site, person):
-    """Every page that a link leads to, by its address."""
+    """Every page that a link leads to, by its address. A file or a picture is None."""
     ticked = "&".join(f"request-{each['id']}=on" for each in person.inbox())
     left = {"/", "/inbox", "/next", "/login", "/nowhere", f"/together?{ticked}"}
     left |= {f"/requests/{each['id']}" for each in listed(person, "requests")}
@@ -104,9 +105,10 @@ def crawl(site, person):
         reply = site.get(address := left.pop())
         assert reply.status_code == (404 if address == "/nowhere" else 200), address
         found[address] = Page(reply) if "html" in reply.headers["content-type"] else None
-        links = found[address].values("a", "href") if found[address] else ()
+        page = found[address]
+        links = page.values("a", "href") + page.values("img", "src") if page else ()
         left |= {link.partition("#")[0] for link in links if link[0] == "/"} - found.keys()
-    return {address: page for address, page in found.items() if page}
+    return found
 
 
 def sentences(told):
@@ -133,8 +135,9 @@ def test_every_surface_speaks_plainly_in_one_language(server, world, cli, langua
             found[f"POST {path}"] = Page(site.submit(path))
     paths = [re.sub(r"^http://[^/]+|\?.*", "", address) for address in found]
     for route in pages.routes():
-        assert "GET" not in route.methods or any(map(route.path_regex.match, paths)), route.path
-    surfaces = {address: (page.text, page.words) for address, page in found.items()}
+        is_read = "GET" in getattr(route, "methods", ())
+        assert not is_read or any(map(route.path_regex.match, paths)), route.path
+    surfaces = {address: (page.text, page.words) for address, page in found.items() if page}
 
     commands = [("inbox",), ("status",), ("stats",), *(("show", each["id"]) for each in requests)]
     commands += [(name, each["id"]) for each in goals for name in ("story", "status")]
@@ -183,9 +186,10 @@ def test_the_catalogue_has_every_sentence_in_both_languages():
 @pytest.mark.parametrize(
     ("size", "language", "scheme"), [(PHONE, "en", "light"), (DESKTOP, "zh", "dark")]
 )
+@pytest.mark.timeout(300)
 def test_axe_finds_nothing_serious_on_any_kind_of_page(world, browser, size, language, scheme):
     with Site(world) as site:
-        found = crawl(site, world)
+        found = {address: page for address, page in crawl(site, world).items() if page}
     fullest = {
         re.sub(r"[0-9a-f]{20}|yc_.*|\?.*", "", address): address
         for address in sorted(found, key=lambda address: len(found[address].tags))

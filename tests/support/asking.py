@@ -3,6 +3,8 @@
 from tests.support.stories import finish, propose
 from yourcall.testing import approve
 
+_JPEG = "/9j/2Q=="  # its first and last marks, with no picture between
+
 
 def run_workflow(agent, text, middle):
     """Starts a run with one step between its start and its end, and gives its goal's id."""
@@ -41,6 +43,10 @@ def one_of_each(agent, person, text=str):
     draft = {"reason": said, "content": said}
     run = run_workflow(agent, text, {"type": "human_review", "properties": draft})
     [review] = person.api.get("/requests", goal_id=run)["requests"]
+    login = {"site": "https://shop.example", "username": text("ann"), "password": "hunter2-x"}
+    login["name"] = text("work")
+    person.api.post("/vault/entries", **login)
+    captcha = {"url": login["site"], "intervention_type": "captcha", "screenshot": _JPEG}
     return {
         "approval": pay(intent=text("pay it"), rationale=said)["request_id"],
         "edit": pay()["request_id"],
@@ -68,6 +74,8 @@ def one_of_each(agent, person, text=str):
             suggested_options=[option | {"pros": [said], "cons": [said]}],
         ),
         "review": review["id"],
+        "authorization": file("request_authorization", url=login["site"]),
+        "captcha": agent.post("/hand-overs", goal_id=goal(), **captcha)["request"]["id"],
         "budget": budget["id"],
         "boundary": file(
             "risk_boundary",
