@@ -68,6 +68,9 @@ def test_one_call_that_fails_between_successful_edits_is_stuck_too(client, perso
                 assert person.inbox() == []
                 run(f"edit {rounds} {edit}")
                 fail("pytest")
+            assert run("ls") == "ok"
+            with pytest.raises(Pending):
+                fail("pytest")
             person.decide(person.next_request(), {"decision": "try_again"})
 
 

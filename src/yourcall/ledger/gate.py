@@ -64,7 +64,7 @@ def _awaited(tx: Transaction, goal: Goal, action: Action) -> Request | None:
     if goal.budget_request_id:
         request: Request | None = tx.need(Request, goal.budget_request_id)
     else:
-        request = streaks.awaited(tx, goal, action.name)
+        request = streaks.awaited(tx, goal, action)
     if request and action.held_for != request.id:
         tx.update(action, held_for=request.id)
     return request

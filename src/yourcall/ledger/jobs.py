@@ -129,7 +129,7 @@ def fail(
 
 def _stuck_request(tx: Transaction, goal: Goal, job: Job) -> Request | None:
     """The ledger has asked a person about the job's failures, so their answer decides."""
-    asked = (streaks.awaited(tx, goal, name) for name in goal.streaks or ())
+    asked = (streaks.asked_about(tx, goal, name) for name in goal.streaks or ())
     return next((each for each in asked if each and each.run == job.run), None)
 
 

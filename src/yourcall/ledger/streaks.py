@@ -1,5 +1,7 @@
 """Noticing that a goal is stuck: the same error three times running, of one action or one call."""
 
+from msgspec.structs import replace
+
 from yourcall.ledger import asking
 from yourcall.model.actions import Action
 from yourcall.model.clock import iso
@@ -16,7 +18,7 @@ _MOST_KEPT = 100
 
 
 def note_outcome(tx: Transaction, goal: Goal, action: Action) -> None:
-    if goal.has_ended or awaited(tx, goal, action.name):
+    if goal.has_ended or asked_about(tx, goal, action.name):
         return
     streaks = dict(goal.streaks or {})
     before = streaks.pop(action.name, Streak())
@@ -28,7 +30,9 @@ def note_outcome(tx: Transaction, goal: Goal, action: Action) -> None:
         if len(ids) < _STUCK_AFTER:
             streak = Streak(signature, ids, before.request_id)
         else:
-            streak = Streak(signature, [], _ask(tx, goal, action, signature, ids).id)
+            is_one_call = all(tx.need(Action, id_).fingerprint == action.fingerprint for id_ in ids)
+            request_id = _ask(tx, goal, action, signature, ids).id
+            streak = Streak(signature, [], request_id, action.fingerprint if is_one_call else None)
     if streak != Streak():
         streaks[action.name] = streak
     if streak != before:
@@ -48,7 +52,7 @@ def _same_call(tx: Transaction, action: Action, signature: str, before: Streak) 
 
 def _ask(tx: Transaction, goal: Goal, action: Action, signature: str, ids: list[str]) -> Request:
     for name, streak in (goal.streaks or {}).items():  # an outer action fails with its inner one
-        if streak.signature == signature and (already := awaited(tx, goal, name)):
+        if streak.signature == signature and (already := asked_about(tx, goal, name)):
             return already
     packet = {
         "raised_by": "ledger",
@@ -84,8 +88,14 @@ def _attempt(action: Action, number: int) -> Json:
     }
 
 
-def awaited(tx: Transaction, goal: Goal, name: str) -> Request | None:
-    """The open request that further actions of this name wait for."""
+def awaited(tx: Transaction, goal: Goal, action: Action) -> Request | None:
+    """The open request, if there is one, about the failures that this action would continue."""
+    streak = goal.streaks.get(action.name) if goal.streaks else None
+    is_further = streak and streak.fingerprint in (None, action.fingerprint)
+    return asked_about(tx, goal, action.name) if is_further else None
+
+
+def asked_about(tx: Transaction, goal: Goal, name: str) -> Request | None:
     streak = goal.streaks.get(name) if goal.streaks else None
     request = tx.need(Request, streak.request_id) if streak and streak.request_id else None
     return request if request and request.status is RequestStatus.PENDING else None
@@ -94,11 +104,11 @@ def awaited(tx: Transaction, goal: Goal, name: str) -> Request | None:
 def hand_over(tx: Transaction, goal: Goal, request: Request) -> None:
     """The agent's own account of being stuck takes the place of the ledger's."""
     streaks = dict(goal.streaks or {})
-    earlier = {name: awaited(tx, goal, name) for name in streaks}
+    earlier = {name: asked_about(tx, goal, name) for name in streaks}
     for name, old in earlier.items():
         if old and old.packet.get("raised_by") and old.item_id == request.item_id:
             asking.supersede(tx, goal, old)
-            streaks[name] = Streak(streaks[name].signature, [], request.id)
+            streaks[name] = replace(streaks[name], request_id=request.id)
             known = {key: old.packet[key] for key in ("attempts", "error_signature")}
             tx.update(request, packet=known | request.packet)
             tx.update(goal, streaks=streaks)

@@ -21,6 +21,7 @@ class Streak(msgspec.Struct, frozen=True):
     signature: str = ""
     action_ids: list[str] = []
     request_id: str | None = None  # the latest: attempts wait for it, and the count starts after it
+    fingerprint: str | None = None  # if it was always the same call, then only that call waits
 
 
 class CheckIn(msgspec.Struct, frozen=True):
