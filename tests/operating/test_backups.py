@@ -4,8 +4,9 @@ import threading
 
 import pytest
 
-from tests.support import databases, shop
+from tests.support import databases, shop, specimens
 from tests.support.events import recorded
+from tests.support.notices import Receiver
 from tests.support.shop import pay_approved, try_to_pay
 from tests.support.site import Site
 from tests.support.waiting import in_background
@@ -210,3 +211,14 @@ def test_a_grant_is_void_and_no_rule_lets_a_doubted_action_through(at_home, data
         assert try_to_pay(server.client(), "small", 5) is None
         assert try_to_pay(server.client(), None, 50) is None
         assert try_to_pay(server.client(), None, 6) == "receipt 6"
+
+
+def test_a_standing_consent_and_an_unused_authorisation_are_void(at_home, tmp_path):
+    with Receiver() as receiver, Server(home=tmp_path / "home") as server:
+        ids = specimens.make(server, receiver, tmp_path)
+    at_home("restore", "--in-place")
+    with Server(home=tmp_path / "home") as server, Api(server.url, server.agent_token) as agent:
+        page = {"goal_id": ids["goal_id"], "url": "https://shop.test/login", "user_id": "Ann"}
+        assert agent.post("/hand-overs", **page)["request"]["status"] == "pending"
+        with pytest.raises(Conflict, match="lapsed"):
+            agent.post(f"/vault/uses/{ids['use_id']}/fill", key="k", site="https://shop.test")

@@ -18,6 +18,8 @@ def make(server, receiver, folder):
     """Ids by the name of their field. The goals are the local agent's, and the rest is Ann's."""
     ann = server.add_person("Ann", ["finance"])
     finished = shop.run_a_full_goal(server, folder)
+    login = {"site": "https://shop.test", "username": "ann", "password": "her password"}
+    entry_id = ann.api.post("/vault/entries", **login)["id"]
     with Api(server.url, server.agent_token) as agent:
         ids = {"goal_id": agent.post("/goals", title=MARK, key=MARK)["goal_id"]}
         of_goal, need = f"/goals/{ids['goal_id']}", {"what_needed": MARK}
@@ -27,7 +29,11 @@ def make(server, receiver, folder):
         action = agent.post("/actions", **ids, **gated)
         agent.post(f"{of_goal}/memories", text=MARK)
         job = {"title": MARK, "handler": "work", "worker_id": "worker", "lease": "lease"}
+        page = {"url": "https://shop.test/login", "user_id": "Ann", "screenshot": "/9j/2Q=="}
+        authorised = agent.post("/hand-overs", **ids, **page)["request"]
+        ann.decide(authorised, {"decision": "approve"})
         ids |= {
+            "use_id": authorised["id"],
             "worker_id": "worker",  # each agent has its own of this name
             "action_id": action["id"],
             "request_id": action["request_id"],
@@ -39,6 +45,8 @@ def make(server, receiver, folder):
         }
     ids |= {
         "account_id": (account_id := ann.api.get("/me")["id"]),
+        "entry_id": entry_id,
+        "consent_id": ann.api.post(f"/vault/entries/{entry_id}/consents", agent="local")["id"],
         "token_id": ann.api.post(f"/accounts/{account_id}/tokens")["id"],
         "address_id": receiver.subscribe(ann).address["id"],
         "grant_id": ann.api.post("/grants", action="mail", goal_id=ids["goal_id"])["id"],
@@ -54,6 +62,8 @@ def least_body(command, ids, receiver):
         "node_id": "check",
         "address": f"{receiver.url}/hook",
         "channel": "webhook",
+        "url": "https://shop.test/login",
+        "site": "https://shop.test",
         "start": "22:00",
         "end": "07:00",
         "timezone": "UTC",
@@ -61,12 +71,18 @@ def least_body(command, ids, receiver):
     return _least(types.type_info(command.body), known)
 
 
+def _value(field, known):
+    least = _least(field.type, known)
+    given = known.get(field.name, least)
+    return given if type(given) is type(least) else least
+
+
 def _least(kind, known):
     match kind:
         case types.StructType():
             tag = {kind.tag_field: kind.tag} if kind.tag else {}
             return tag | {
-                field.name: known.get(field.name) or _least(field.type, known)
+                field.name: _value(field, known)
                 for field in kind.fields
                 if field.required or field.name == "goal_id"
             }
