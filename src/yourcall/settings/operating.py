@@ -6,6 +6,8 @@ from msgspec import Meta
 
 from yourcall.model.values import Body
 
+CHOICES = ("log_format", "log_level")  # in any letter case
+
 
 class Operating(Body, frozen=True, kw_only=True):
     retention_days: Annotated[float, Meta(ge=1, le=36_500)] | None = None

@@ -14,7 +14,7 @@ from yourcall.model.states import Level
 from yourcall.model.values import Json, Name, Seconds
 from yourcall.settings import places
 from yourcall.settings.notify import Notify, with_environment
-from yourcall.settings.operating import Operating
+from yourcall.settings.operating import CHOICES, Operating
 from yourcall.settings.policy import Policy
 
 FILE = "yourcall.toml"
@@ -80,6 +80,7 @@ def build(home: Path, values: Json) -> Settings:
     """Settings from values shaped like the file's."""
     if isinstance(public_url := values.get("public_url"), str):
         values = values | {"public_url": public_url.rstrip("/")}
+    values = values | {key: str(values[key]).lower() for key in CHOICES if key in values}
     try:
         return msgspec.convert(values | {"home": home}, Settings, strict=False)
     except msgspec.ValidationError as error:

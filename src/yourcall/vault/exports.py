@@ -50,8 +50,9 @@ def read(content: bytes) -> Export:
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str] | None]]:
     """Each with the line that it starts on. None is a row whose cells overrun the header."""
     lines = io.StringIO(text, newline="")
-    above, delimiter, names = _header(lines)
-    reader, line = csv.reader(lines, delimiter=delimiter, strict=True), above + 1
+    above, delimiter, names, is_padded = _header(lines)
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=is_padded)
+    line = above + 1
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
@@ -63,12 +64,13 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str] | None]]:
         raise Invalid(message, why="bad_csv", line=line) from None
 
 
-def _header(lines: io.StringIO) -> tuple[int, str, list[str]]:
+def _header(lines: io.StringIO) -> tuple[int, str, list[str], bool]:
+    """Last, whether a space follows each of its delimiters. Else a password may begin with one."""
     for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), 1):
         for delimiter in ",;\t|":
             names = [_column(cell) for cell in line.split(delimiter)]
             if set(names) >= _NEEDED:
-                return number, delimiter, names
+                return number, delimiter, names, line.count(f"{delimiter} ") == len(names) - 1
     raise Invalid(
         "This is not a CSV export of Chrome or Bitwarden: its first line must name the columns "
         "url, username and password, or login_uri, login_username and login_password.",
