@@ -30,6 +30,7 @@ def receiver():
 
 def aim(case, ids, receiver, with_real_ids):
     """Made-up ids would stop at 404. No call may wait, or name an address that is not ours."""
+    (case.headers or {}).pop("Authorization", None)
     for given in (case.path_parameters, case.query, case.body):
         if not isinstance(given, dict):
             continue
@@ -44,6 +45,7 @@ def aim(case, ids, receiver, with_real_ids):
 
 @pytest.mark.timeout(3600)
 @pytest.mark.filterwarnings("ignore:Do not use the `random` module")  # the server's thread does
+@pytest.mark.filterwarnings("ignore:.imghdr. is deprecated")  # Apprise imports it
 def test_no_operation_fails(server, receiver, tmp_path):
     ids, commands = specimens.make(server, receiver, tmp_path), table.commands()
     schema, statuses = schemathesis.openapi.from_url(f"{server.url}/openapi.json"), Counter()

@@ -8,7 +8,7 @@ from functools import partial
 
 from yourcall.ledger import deadlines, jobs, leases, schedule, workers
 from yourcall.model.actions import Action
-from yourcall.model.errors import YourCallError
+from yourcall.model.errors import Unavailable, YourCallError
 from yourcall.model.goals import Goal
 from yourcall.model.jobs import Job, Presence
 from yourcall.model.requests import Request
@@ -33,8 +33,13 @@ _AT_ONCE = 200
 async def fire_due(store: Store) -> None:
     """Serve all that is due, a little at a time so that other commands get their turn."""
     for duty in DUTIES.values():
-        while await store.write(partial(duty, limit=_AT_ONCE)):
-            await asyncio.sleep(0)
+        try:
+            while await store.write(partial(duty, limit=_AT_ONCE)):
+                await asyncio.sleep(0)
+        except Unavailable:
+            raise
+        except YourCallError:  # the writer has logged it, and the other duties go on
+            await asyncio.sleep(_TICK_SECONDS)
 
 
 async def keep_time(store: Store) -> None:

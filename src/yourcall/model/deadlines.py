@@ -81,4 +81,8 @@ def ladder(
     if timeout is None:
         return steps
     scale = timeout / sum(step.after_seconds for step in steps)
-    return tuple(Step(step.after_seconds * scale, step.then, step.alert) for step in steps)
+    # Rounding must not take a step to 0 or past the limit, or its row could not be read back.
+    return tuple(
+        Step(min(timeout, max(0.001, step.after_seconds * scale)), step.then, step.alert)
+        for step in steps
+    )
