@@ -25,4 +25,5 @@ def test_a_secret_is_hidden_however_it_is_escaped(middle):
 def test_a_short_secret_is_hidden_only_where_it_stands_alone():
     (secrets := Secrets()).add("739", "4000056655665556")
     assert secrets.hide("e739 7390 (739) 4000 0566-5566 5556") == f"e739 7390 ({MASK}) {MASK}"
-    assert secrets.hide(b"\xff 739") == b"\xff " + MASK.encode()
+    assert secrets.hide("$739 or 739.50") == "$739 or 739.50"
+    assert secrets.blank(b"\xff 739 0 obj 4000056655665556") == b"\xff 739 0 obj " + b"*" * 16

@@ -288,7 +288,9 @@ class Guard:
                     await self.settle()
                     now = await self._detect()
                     is_emptied = sum(it.filled for it in now.fields) < filled
-                    if is_emptied or self._need(now) != before:
+                    # A provider's pop-up closes before the page under it has heard the result.
+                    is_under = now.auth_type == "social" and not self.tab.is_in_front(page)
+                    if (is_emptied or self._need(now) != before) and not is_under:
                         return
 
     async def settle(self) -> None:

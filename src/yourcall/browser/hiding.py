@@ -1,16 +1,21 @@
 """Keeps the secrets that have gone into a page out of whatever is read back from it."""
 
+import asyncio
 import re
 from base64 import b64encode
 from contextlib import suppress
 from html.entities import codepoint2name
 from typing import Any, Literal
 
-from playwright.async_api import Error, Page
+from playwright.async_api import Error, Frame, Page
+
+from yourcall.browser.detection.looking import FRAME_SECONDS
 
 MASK = "«secret»"
 _SHORTEST = 3
 _SHORTEST_INSIDE_A_WORD = 7  # anything shorter also turns up by chance in numbers and names
+# Nor is a price hidden for having the digits of a card's security code.
+_WORD_START, _WORD_END = "(?<![a-z0-9$€£¥])", "(?![a-z0-9]|[.,][0-9]{2}(?![0-9]))"
 _TYPED_IN = (
     "input:not([type=submit], [type=button], [type=checkbox], [type=radio], [type=image]), "
     "textarea, select, [contenteditable]"
@@ -32,27 +37,40 @@ class Secrets:
             if len(value) >= _SHORTEST:
                 self._spellings.update(_spellings(value))
         if len(self._spellings) > count:
-            longest_first = sorted(self._spellings, key=len, reverse=True)
-            self._pattern = re.compile("|".join(longest_first), re.IGNORECASE)
+            self._pattern = re.compile("|".join(self._longest_first()), re.IGNORECASE)
 
     def hide(self, value: Any) -> Any:
-        """The text, bytes or JSON value, with each secret in it replaced."""
+        """The text or JSON value, with each secret in it replaced."""
         if self._pattern is None:
             return value
         if isinstance(value, str):
             return self._pattern.sub(MASK, value)
-        if isinstance(value, bytes):
-            text = self._pattern.sub(MASK, value.decode(errors="surrogateescape"))
-            return text.encode(errors="surrogateescape")
         if isinstance(value, dict):
             return {key: self.hide(item) for key, item in value.items()}
         return [*map(self.hide, value)] if isinstance(value, list | tuple) else value
 
+    def blank(self, content: bytes) -> bytes:
+        """A file with its secrets overwritten in place, which keeps a format's offsets right.
+
+        The short ones stay: they would match by chance, and spoil the file.
+        """
+        if not (long := [it for it in self._longest_first() if not it.startswith(_WORD_START)]):
+            return content
+        pattern = re.compile("|".join(long).encode(), re.IGNORECASE)
+        return pattern.sub(lambda found: b"*" * len(found[0]), content)
+
+    def _longest_first(self) -> list[str]:
+        return sorted(self._spellings, key=len, reverse=True)
+
     async def learn_from(self, page: Page) -> None:
         """Add what is in its password fields, whoever typed it."""
-        for frame in (each for each in page.frames if each.url):
-            with suppress(Error):  # it has just navigated, and its fields went with it
-                self.add(*await frame.locator("input[type=password]").evaluate_all(_PASSWORDS))
+
+        async def read(frame: Frame) -> None:
+            with suppress(Error, TimeoutError):  # it has gone or hangs, and so shows nothing
+                async with asyncio.timeout(FRAME_SECONDS):
+                    self.add(*await frame.locator("input[type=password]").evaluate_all(_PASSWORDS))
+
+        await asyncio.gather(*(read(frame) for frame in page.frames if frame.url))
 
     async def picture(self, page: Page, type_: Literal["png", "jpeg"]) -> bytes | None:
         """The viewport, with its fields and any secret painted over, or None if that fails."""
@@ -75,7 +93,7 @@ def _spellings(value: str) -> set[str]:
         return {r"(?:[\s+-]|%20)?".join(digits)}
     pattern = "".join(map(_any_spelling, re.sub(r"\s+", " ", value)))
     if len(value) < _SHORTEST_INSIDE_A_WORD:
-        return {f"(?<![a-z0-9]){pattern}(?![a-z0-9])"}
+        return {_WORD_START + pattern + _WORD_END}
     return {pattern, "".join(map(_any_spelling, b64encode(value.encode()).decode().rstrip("=")))}
 
 

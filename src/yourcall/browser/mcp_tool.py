@@ -16,7 +16,7 @@ from mcp_types import ToolAnnotations
 from yourcall.browser import replies
 from yourcall.client.entry import SCOPE, Scope
 from yourcall.integrations.mcp.door import Door
-from yourcall.model.errors import YourCallError
+from yourcall.model.errors import Cancelled, GoalFinished, YourCallError
 from yourcall.model.values import Json, new_id
 from yourcall.settings import browser as settings
 
@@ -132,6 +132,8 @@ class _Jobs:
             except tools.Refused as refusal:
                 message = f"The task was stopped. {refusal}"
                 outcome = {"status": refusal.details["cause"], "message": message}
+            except (Cancelled, GoalFinished) as error:  # else the door would begin it again
+                outcome = {"status": "cancelled", "message": f"The task was stopped. {error}"}
             except YourCallError:
                 raise
             except Exception as error:  # the page's, or the model's

@@ -5,11 +5,13 @@ import logging
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from playwright.async_api import (
     Browser,
     BrowserContext,
+    Dialog,
     Download,
     Error,
     Page,
@@ -21,6 +23,7 @@ from yourcall.browser.detection.chromium import launch
 from yourcall.browser.guard import Guard
 from yourcall.browser.network import Proxy, Reach
 from yourcall.model.errors import Forbidden, NotFound, Unavailable
+from yourcall.model.templates import shorten
 from yourcall.model.values import Json, new_id
 from yourcall.settings.browser import BrowserSettings
 
@@ -80,6 +83,8 @@ class Session:
         self.outlined: dict[str, str] = {}  # how each element in the last outline is called
         self.typed: set[str] = set()  # by the model
         self.attached: list[Json] = []
+        self.notes: list[str] = []  # for the model, beside the next outline
+        self.confirms = False  # whether the step being taken says OK to the page's dialogs
         self.lock = asyncio.Lock()
         self._chromium, self._root = chromium, chromium.settings.folder
         self._context: BrowserContext | None = None
@@ -113,7 +118,16 @@ class Session:
             )
             self._context.set_default_timeout(_WAIT_MILLISECONDS)
             self._context.on("download", lambda download: self.downloads.put_nowait(download))
+            self._context.on("dialog", self._answer)
         return await self._context.new_page()
+
+    async def _answer(self, dialog: Dialog) -> None:
+        agrees = self.confirms or dialog.type in ("alert", "beforeunload")
+        how = "accepted" if agrees else "declined; to accept it, click with `confirm`"
+        said = shorten(self.guard.mask(dialog.message), 500)
+        self.notes = [*self.notes[-4:], f"The page showed a dialog ({how}): {said}"]
+        with suppress(Error):
+            await (dialog.accept() if agrees else dialog.dismiss())
 
     def readable(self, name: str) -> Path:
         """A file that this session downloaded, or else one in the browser's folder."""

@@ -2,21 +2,20 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, Literal
 
 from playwright.async_api import Error, Locator
 
+from yourcall.browser import downloads
 from yourcall.browser.detection.verdict import Detection
 from yourcall.browser.guard import OtherRoute
 from yourcall.browser.outline import outline
 from yourcall.browser.sessions import Session
-from yourcall.client import work
 from yourcall.client.actions import action
 from yourcall.client.entry import SCOPE, current_scope
-from yourcall.model.attachments import MOST_PARTS, PART_BYTES
 from yourcall.model.errors import (
     Cancelled,
     Expired,
@@ -24,16 +23,14 @@ from yourcall.model.errors import (
     Invalid,
     NotFound,
     Rejected,
-    TooLarge,
     Unavailable,
 )
 from yourcall.model.origins import origin_of
-from yourcall.model.values import Json
 
 Deed = Callable[[], Awaitable[Any]]
 Verb = Callable[..., Awaitable[Any]]
 _LONGEST_WAIT = 30
-_DOWNLOAD_SECONDS = 300
+_CONFIRM = "confirm"
 _NO_PAGE = "No page is open. If one was, the browser has been restarted. Navigate first."
 _MOVED_ON = "That was not done, because a person first had to deal with the page. It now is:\n"
 _DEED: ContextVar[Deed] = ContextVar("yourcall_browser_deed")
@@ -106,9 +103,10 @@ class Tools:
         async with self._using() as session:
             return await _afterwards(session, part)
 
-    async def browser_click(self, ref: str) -> str:
-        """Click an element."""
-        return await self._act(_click, ref, lambda it: it.click(), pays="if_submit")
+    async def browser_click(self, ref: str, confirm: bool = False) -> str:
+        """Click an element. With `confirm`, say OK if the page then asks whether you are sure."""
+        value = _CONFIRM if confirm else None
+        return await self._act(_click, ref, lambda it: it.click(), value, pays="if_submit")
 
     async def browser_type(self, ref: str, text: str, submit: bool = False) -> str:
         """Replace a field's text. With `submit`, press Enter after it."""
@@ -210,8 +208,11 @@ class Tools:
                 if found.intervention_type == "payment" and pays:
                     await guard.check(to_pay=True)  # policy may have held the action for a while
                     guard.spend()
-                session.proxy.refused = None
-                await deed(target)
+                session.proxy.refused, session.confirms = None, (verb, value) == (_click, _CONFIRM)
+                try:
+                    await deed(target)
+                finally:
+                    session.confirms = False
 
             if verb is _type:
                 session.typed.add(value)
@@ -282,7 +283,8 @@ async def _is_submit(found: Detection, target: Locator) -> bool:
 async def _afterwards(session: Session, part: int = 1) -> str:
     guard = session.guard
     await guard.settle()
-    notes = [f"Downloaded and attached: {it['name']}" for it in await _attach_downloads(session)]
+    notes = [f"Downloaded and attached: {it['name']}" for it in await downloads.attach_new(session)]
+    notes, session.notes = notes + session.notes, []
     if guard.page.url == "about:blank":
         return "\n".join(notes) or _NO_PAGE
     if guard.page.url.startswith("chrome-error:"):
@@ -294,24 +296,3 @@ async def _afterwards(session: Session, part: int = 1) -> str:
     if count > 1:
         notes.append(f"This is part {part} of {count}. Read another with browser_look.")
     return "\n".join([*notes, shown.parts[part - 1]])
-
-
-async def _attach_downloads(session: Session) -> list[Json]:
-    attached, scope, hide = [], current_scope("A download"), session.guard.secrets.hide
-    while not session.downloads.empty():
-        download = session.downloads.get_nowait()
-        try:
-            draft = await asyncio.wait_for(download.path(), _DOWNLOAD_SECONDS)
-            if draft.stat().st_size > MOST_PARTS * PART_BYTES:
-                raise TooLarge("The download is over the limit of 100 MiB, and was dropped.")
-            path = session.writable(hide(download.suggested_filename))
-            await asyncio.to_thread(lambda a, b: b.write_bytes(hide(a.read_bytes())), draft, path)
-        except TimeoutError:
-            raise PageError(f"The download took over {_DOWNLOAD_SECONDS} seconds.") from None
-        finally:
-            with suppress(Error):
-                await download.cancel()
-                await download.delete()
-        attached.append(await work.attach(scope, scope.entry.link.awaiting, path, None))
-    session.attached += attached
-    return attached

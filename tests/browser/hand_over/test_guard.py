@@ -146,15 +146,17 @@ async def test_a_standing_consent_signs_in_unasked_and_a_wrong_password_is_tried
     assert (person.seen[-1]["lack"], len(shop.posts)) == ("refused", 3)
 
 
-async def test_a_providers_button_leads_to_the_login_of_that_provider_alone(
+async def test_a_providers_button_leads_to_a_pop_up_that_alone_gets_the_login(
     person, goal, shop, other_site, new_page
 ):
     store_login(person, other_site, provider="Google")
-    go = f"location = '{other_site.url}/login'"
+    other_site.pages["/account"] = "<script>opener.postMessage('in', '*'); close()</script>"
+    heard = "setTimeout(() => document.body.innerHTML = '<h1>Signed in</h1>', 800)"
+    go = f"open('{other_site.url}/login'); window.onmessage = () => {heard}"
     shop.pages["/"] = f'<h1>Sign in</h1><button onclick="{go}">Continue with Google</button>'
     person.will(approve())
     await (guard := Guard(await new_page())).goto(shop.url)
-    assert await guard.page.inner_text("h1") == "Welcome back, Ann"
+    assert await guard.page.inner_text("h1") == "Signed in"
     assert (person.seen[0]["auth_type"], shop.posts) == ("social", [])
 
 

@@ -66,7 +66,9 @@ async def test_a_new_login_is_typed_by_the_person_then_saved_and_reused(
     going = asyncio.create_task((guard := Guard(page := await new_page())).goto(shop.url))
     mine = await visit()
     await expect(mine.get_by_text("The vault has nothing for this page.")).to_be_visible()
-    assert await mine.locator("img.still").evaluate("it => it.decode().then(() => it.naturalWidth)")
+    assert await mine.locator(".still img").evaluate(
+        "it => it.decode().then(() => it.naturalWidth)"
+    )
     await take_over(mine)
     await touch(mine, page, "[name=username]")
     await mine.keyboard.type(USERNAME + "x")

@@ -3,16 +3,19 @@
 import asyncio
 import json
 import re
+import subprocess
 from contextlib import ExitStack, asynccontextmanager
 
 import pytest
 
 from tests.integrations.hosts.mcp import own_tools
 from tests.support import programs
-from tests.support.bakery import CARD, CVC, TEXT, store_card, store_login
+from tests.support.bakery import CARD, CVC, PASSWORD, TEXT, store_card, store_login
 from tests.support.chat_endpoint import chat_endpoint
 from tests.support.chromium import launch_options
 from tests.support.leaks import assert_no_secret
+from tests.support.manual import blocks
+from tests.support.processes import Machine, output
 from tests.support.site import Site
 from tests.support.waiting import until
 from yourcall import Cancelled, Forbidden, Invalid
@@ -111,7 +114,9 @@ async def test_a_task_signs_in_downloads_and_pays_and_its_model_sees_no_secret(
     assert_no_secret(prompts)
     assert "Welcome back" in str(prompts) and not re.search(rf"\b{CVC}\b", json.dumps(prompts))
     with Site(person) as site:
-        assert site.get(done["downloads"][0]["url"]).text.endswith("12\npassword,«secret»\n")
+        assert site.get(done["downloads"][0]["url"]).text.endswith(
+            f"12\npassword,{'*' * len(PASSWORD)}\n"
+        )
 
 
 async def test_each_row_of_the_table_a_refusal_and_state_that_is_kept_apart(
@@ -167,6 +172,7 @@ async def test_every_tool_and_the_bounds_that_it_keeps(goal, shop, other_site, f
         <input type=checkbox aria-label=Sliced onchange=note(checked)>
         <input type=file aria-label=List onchange='files[0].text().then(note)'>
         <button onmouseenter="note('hovered')" onclick="setTimeout(note, 700, 'late')">Go</button>
+        <button onclick="note(confirm('Really?'))">Drop</button>
         {TEXT * 30}"""
     async with browser_tools() as tools:
         assert "No page is open" in await tools["look"]()
@@ -182,6 +188,9 @@ async def test_every_tool_and_the_bounds_that_it_keeps(goal, shop, other_site, f
         await tools["wait"]("(late)", 30)
         done = "(EnterAnn)(EscapeAnn)(Large)(true)(two loaves)(hovered)(late)(scrolled)"
         assert done in await tools["scroll"]()
+
+        assert "(declined; to accept it" in await tools["click"](ref(page, "Drop"))
+        assert "(false)(true)" in await tools["click"](ref(page, "Drop"), confirm=True)
 
         for name in (str(outside), "../outside.txt", "link.txt", ".sessions/x"):
             with pytest.raises(Forbidden, match="own folder"):
@@ -211,3 +220,36 @@ async def test_a_browser_that_dies_while_it_waits_is_reopened_and_a_refusal_ends
         with pytest.raises(Cancelled):
             await going
     assert person.api.get(f"/goals/{goal.id}/status")["goal"]["status"] == "cancelled"
+
+
+def test_the_worker_browses_for_a_submitted_goal_and_asks_its_submitter(
+    server, shop, model, tmp_path
+):
+    ann = server.add_person("ann")
+    store_login(ann, shop), store_login(server.person, shop, name="Not hers")
+    subprocess.run(["git", "init", "-q", tmp_path / "work"], check=True)
+    prompts = model(
+        lambda _: ("Plan", {"items": ["Fetch the statement"]}),
+        lambda _: ("browser_navigate", {"url": shop.url}),
+        lambda page: ("browser_download", {"ref": ref(page, "Statement")}),
+        lambda said: ("Done", {"summary": said.partition("\n")[0]}),
+    )
+    goal_id = ann.api.post("/goals", title="Statement", budget={"max_hours": 1})["goal_id"]
+    with Machine(tmp_path) as machine:
+        worker = machine.python("-m", "yourcall", "worker", "--agent", "work", "--browser")
+        request = ann.next_request(50)
+        assert (request["assignees"], len(request["offers"])) == (["ann"], 1)
+        ann.decide(request, approve())
+        assert ann.next_request(50)["summary"].startswith("Downloaded and attached")
+        worker.terminate()
+        assert_no_secret(output(worker), prompts)
+    (attached,) = ann.api.get(f"/goals/{goal_id}/attachments")["attachments"]
+    assert attached["name"].endswith("statement.csv")
+
+
+def test_the_example_in_the_manual_runs_as_written(person, shop, tmp_path):
+    store_login(person, shop)
+    person.will(approve())
+    with Machine(tmp_path) as machine:
+        printed = output(machine.python("-c", blocks("docs/browser.md")[0], shop.url))
+    assert "Your password is «secret»" in printed

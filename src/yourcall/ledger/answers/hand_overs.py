@@ -79,6 +79,8 @@ def file(tx: Transaction, goal: Goal, need: PageNeed) -> Filing:
         risk = "high"
         earlier = vault.hand_overs(tx, goal, fingerprint(need), 100)
         page["earlier"] = sum(_may_have_paid(tx, each) for each in earlier)
+    if need.intervention_type == "payment":
+        page["irreversible"] = True
     address = without_query(need.url)[:2000]
     page |= {"url": address, "page_url": address, "person_ids": people}
     if need.oauth_url:

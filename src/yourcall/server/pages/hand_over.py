@@ -60,7 +60,7 @@ async def _screenshot(visit: Visit) -> Response:
 
 REQUEST_PANELS = [
     Panel("take_over.html", _page, "main"),
-    Panel("take_over_keeping.html", _keeping, "answer", amend=_amend),
+    Panel("take_over_keeping.html", _keeping, "main", amend=_amend),
 ]
 ROUTES = [
     page("GET /requests/{request_id}/screenshot", _screenshot),

@@ -1,0 +1,41 @@
+"""Attaching what a session's pages have downloaded to its goal."""
+
+import asyncio
+from contextlib import suppress
+
+from playwright.async_api import Error
+
+from yourcall.browser.sessions import Session
+from yourcall.client import work
+from yourcall.client.entry import current_scope
+from yourcall.model.attachments import MOST_PARTS, PART_BYTES
+from yourcall.model.errors import TooLarge
+from yourcall.model.values import Json
+
+_DOWNLOAD_SECONDS = 300
+
+
+async def attach_new(session: Session) -> list[Json]:
+    attached, scope, secrets = [], current_scope("A download"), session.guard.secrets
+    while not session.downloads.empty():
+        download = session.downloads.get_nowait()
+        try:
+            draft = await asyncio.wait_for(download.path(), _DOWNLOAD_SECONDS)
+            if draft.stat().st_size > MOST_PARTS * PART_BYTES:
+                raise TooLarge("The download is over the limit of 100 MiB, and was dropped.")
+            path = session.writable(secrets.hide(download.suggested_filename))
+            content = await asyncio.to_thread(draft.read_bytes)
+            await asyncio.to_thread(
+                path.write_bytes, await asyncio.to_thread(secrets.blank, content)
+            )
+        except TimeoutError:
+            raise TooLarge(
+                f"The download took over {_DOWNLOAD_SECONDS} s, and was dropped."
+            ) from None
+        finally:
+            with suppress(Error):
+                await download.cancel()
+                await download.delete()
+        attached.append(await work.attach(scope, scope.entry.link.awaiting, path, None))
+    session.attached += attached
+    return attached
