@@ -93,6 +93,7 @@ def test_chromes_and_bitwardens_exports_are_imported_once(server, person):
     assert imported(person, as_saved.replace("\n", "\r\n"))["known"] == 2
     semicolons = f"url;username;password\n\nexample.com;ann;{MARKER}\n;;\nexample.com;ann;newer"
     assert imported(person, semicolons) == {"added": 1, "known": 1, "remarks": []}
+    assert imported(person, "url, username, password\nexample.com, ann, newer")["known"] == 1
     report = imported(person, BITWARDEN)
     assert [it["cause"] for it in report["remarks"]] == ["not_a_login", "bad_totp"]
     assert [(it["origin"], it["has_totp"], it["tags"]) for it in entries(person)][::-1] == [

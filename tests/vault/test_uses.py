@@ -1,6 +1,7 @@
 """What an agent can get out of the vault, over plain HTTP."""
 
 import json
+import shutil
 
 import pyotp
 import pytest
@@ -12,7 +13,7 @@ from yourcall import Conflict, Forbidden, Invalid, NotFound
 from yourcall.client.http import Api
 from yourcall.story.catalogue import Words
 from yourcall.story.requests import card as card_of
-from yourcall.testing import approve, reject
+from yourcall.testing import Server, approve, reject
 
 SITE, FRAME = "https://shop.example", "https://pay.example"
 LOGIN = {"site": SITE, "username": "ann", "password": MARKER, "totp": SEED}
@@ -207,3 +208,23 @@ def test_a_browser_that_is_not_on_this_server_is_said_to_be_so(server, database_
     headers = {"authorization": f"Bearer {server.admin_token}"}
     with connect(f"ws{server.url[4:]}{path}", additional_headers=headers, proxy=None) as line:
         assert json.loads(line.recv(30)) == {"state": "elsewhere" if database_url else "away"}
+
+
+@on_sqlite
+def test_a_restore_ends_all_leave_and_doubts_every_payment(
+    server, person, cli, tmp_path, goal_id, login, card, hand_over
+):
+    person.decide(approved := hand_over(**PAYMENT), approve())
+    hand_over(**PAYMENT | {"amount": "$7.00"})
+    person.api.post(f"/vault/entries/{login['id']}/consents", agent="local")
+    cli("backup", tmp_path / "backup.db")
+    (home := tmp_path / "new").mkdir()
+    shutil.copy(server.home / "vault.key", home)
+    cli("restore", tmp_path / "backup.db", YOURCALL_HOME=str(home))
+    with Server(home=home) as again, Api(again.url, again.agent_token) as agent:
+        assert again.person.api.get("/vault/consents") == {"consents": []}
+        with pytest.raises(Conflict, match="lapsed"):
+            agent.post(f"/vault/uses/{approved['id']}/fill", key="k", site=SITE, amount="$42.00")
+        agent.post("/hand-overs", goal_id=goal_id, url=SITE, **PAYMENT)
+        warnings = [card_of(Words("en"), it).blocks[0].text for it in again.person.inbox()]
+        assert ["may already have been made" in each for each in warnings] == [True, True]

@@ -1,5 +1,6 @@
 """One task on the web, done by a model with the browser tools."""
 
+import os
 from contextlib import nullcontext
 
 from pydantic import BaseModel
@@ -41,7 +42,8 @@ async def run(session: Session, url: str, task: str) -> Json:
 
         model = resolve()
     except Invalid as error:
-        message = f"The page is open and needs nobody, but the task was not attempted. {error}"
+        cause = error if os.environ.get("YOURCALL_MODEL") else "YOURCALL_MODEL names no model."
+        message = f"The page needs nobody, but the task was not attempted. {cause}"
         return {"status": "model_required", "message": message, "page": page}
     from yourcall.llm.conversation import Conversation, OutOfTurns
 

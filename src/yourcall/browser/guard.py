@@ -42,6 +42,7 @@ class _Use:
     id: str
     entry_id: str | None = None
     steps: set[str] = field(default_factory=set)
+    began_on: Page | None = None  # the page with the provider's button, if there was one
     is_unsent: bool = False  # the form is filled, and a CAPTCHA beside it had to come first
 
 
@@ -262,6 +263,8 @@ class Guard:
             return
         self._use = use
         use.steps.add(step)
+        if step == "social":
+            use.began_on = self.page
         await filling.fill(form, values)
         use.is_unsent = found.has_captcha
         if not use.is_unsent or (await self._detect()).intervention_type != "captcha":
@@ -288,10 +291,14 @@ class Guard:
                     await self.settle()
                     now = await self._detect()
                     is_emptied = sum(it.filled for it in now.fields) < filled
-                    # A provider's pop-up closes before the page under it has heard the result.
-                    is_under = now.auth_type == "social" and not self.tab.is_in_front(page)
-                    if (is_emptied or self._need(now) != before) and not is_under:
+                    if (is_emptied or self._need(now) != before) and not self._is_between(now):
                         return
+
+    def _is_between(self, now: Detection) -> bool:
+        """A provider's pop-up has yet to close, or the page under it has yet to hear from it."""
+        if self._use is None or self._use.began_on is None:
+            return False
+        return now.auth_type == ("social" if self.page is self._use.began_on else None)
 
     async def settle(self) -> None:
         """Give the page a moment to answer what was just done to it."""

@@ -33,7 +33,7 @@ _LONGEST_WAIT = 30
 _CONFIRM = "confirm"
 _NO_PAGE = "No page is open. If one was, the browser has been restarted. Navigate first."
 _MOVED_ON = "That was not done, because a person first had to deal with the page. It now is:\n"
-_DEED: ContextVar[Deed] = ContextVar("yourcall_browser_deed")
+_DEED: ContextVar[Verb] = ContextVar("yourcall_browser_deed")
 
 
 class PageError(Exception):
@@ -48,7 +48,7 @@ def _verb(name: str, english: str, chinese: str) -> Verb:
     """The deed is no argument: it holds live objects, and is the same for the same arguments."""
 
     async def perform(site: str, what: str, value: Any = None) -> Any:
-        return await _DEED.get()()
+        return await _DEED.get()(site, what, value)
 
     return action(name=f"browser.{name}", intent={"en": english, "zh": chinese})(perform)
 
@@ -195,7 +195,7 @@ class Tools:
                 return _NO_PAGE
             if ref is not None and ref not in session.outlined:
                 raise NotFound(f"The page has no element [{ref}]. Look at it again.")
-            before, page = guard.interventions, guard.page
+            before, page, site = guard.interventions, guard.page, origin_of(guard.page.url)
             target = page.locator(f"aria-ref={ref}" if ref else ":root")
             found = await guard.check()
             if guard.interventions == before and found.intervention_type == "payment":
@@ -205,6 +205,8 @@ class Tools:
                 return _MOVED_ON + await _afterwards(session)
 
             async def checked_deed() -> None:
+                if origin_of(page.url) != site:
+                    raise PageError("This was not done, because the page has gone to another site.")
                 if found.intervention_type == "payment" and pays:
                     await guard.check(to_pay=True)  # policy may have held the action for a while
                     guard.spend()
@@ -217,7 +219,7 @@ class Tools:
             if verb is _type:
                 session.typed.add(value)
             what = session.outlined[ref] if ref else what
-            await _perform(session, verb, checked_deed, origin_of(page.url) or "", what, value)
+            await _perform(session, verb, checked_deed, site or "", what, value)
             return await _afterwards(session)
 
     @asynccontextmanager
@@ -243,8 +245,12 @@ class Tools:
             SCOPE.reset(outer)
 
 
-async def _perform(session: Session, verb: Verb, deed: Deed, *arguments: Any) -> None:
-    async def explained() -> None:
+async def _perform(
+    session: Session, verb: Verb, deed: Deed, site: str, what: str, value: Any = None
+) -> None:
+    async def explained(*approved: Any) -> None:
+        if approved != (site, what, value):  # the deed is the proposed one, so it must not run
+            raise Invalid(f"This was not done. A person wants this step instead: {approved}")
         try:
             await deed()
         except Error as error:
@@ -252,7 +258,7 @@ async def _perform(session: Session, verb: Verb, deed: Deed, *arguments: Any) ->
 
     token = _DEED.set(explained)
     try:
-        await verb(*arguments)
+        await verb(site, what, value)
     finally:
         _DEED.reset(token)
 

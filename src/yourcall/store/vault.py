@@ -77,7 +77,10 @@ def hand_overs(reader: Reader, goal: Goal, fingerprint: str, limit: int) -> list
 
 
 def end_all_leave(tx: Transaction) -> None:
-    """After a restore: any consent may have been revoked since, and any use spent."""
+    """After a restore: any consent may have been revoked since, any use spent, any page paid."""
     tx.delete(Consent, "expires_at > ?", tx.now)
     for use in tx.select(Use, "WHERE expires_at > ?", tx.now):
         tx.update(use, expires_at=tx.now)
+    open_ = "WHERE ended_at IS NULL AND type IN ('request_authorization', 'ask_human')"
+    for request in tx.select(Request, open_):
+        tx.update(request, packet=request.packet | {"restored": True})

@@ -82,6 +82,8 @@ def _warnings(words: Words, request: Json) -> list[Block]:
         return []
     if need_of(request) == "payment" and (count := request.get("earlier")):
         found.append(words("hand_over.paid_before", count=count))
+    if need_of(request) == "payment" and request.get("restored"):
+        found.append(words("hand_over.restored"))
     if need_of(request) == "payment" and not request["amount"]:
         found.append(words("hand_over.check_amount"))
     if count := request.get("failures"):

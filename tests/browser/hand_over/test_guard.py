@@ -152,7 +152,7 @@ async def test_a_providers_button_leads_to_a_pop_up_that_alone_gets_the_login(
     store_login(person, other_site, provider="Google")
     other_site.pages["/account"] = "<script>opener.postMessage('in', '*'); close()</script>"
     heard = "setTimeout(() => document.body.innerHTML = '<h1>Signed in</h1>', 800)"
-    go = f"open('{other_site.url}/login'); window.onmessage = () => {heard}"
+    go = f"window.open('{other_site.url}/login'); window.onmessage = () => {heard}"
     shop.pages["/"] = f'<h1>Sign in</h1><button onclick="{go}">Continue with Google</button>'
     person.will(approve())
     await (guard := Guard(await new_page())).goto(shop.url)

@@ -71,7 +71,7 @@ async def test_a_new_login_is_typed_by_the_person_then_saved_and_reused(
     )
     await take_over(mine)
     await touch(mine, page, "[name=username]")
-    await mine.keyboard.type(USERNAME + "x")
+    await mine.keyboard.insert_text(USERNAME + "x")
     await mine.keyboard.press("Backspace")
     await mine.keyboard.press("Tab")
     await mine.keyboard.type(PASSWORD + "\n")

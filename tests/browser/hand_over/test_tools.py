@@ -19,8 +19,8 @@ from tests.support.processes import Machine, output
 from tests.support.site import Site
 from tests.support.waiting import until
 from yourcall import Cancelled, Forbidden, Invalid
-from yourcall.browser import Browsing
-from yourcall.testing import approve, reject
+from yourcall.browser import Browsing, OtherRoute
+from yourcall.testing import approve, modify, reject
 
 pytestmark = pytest.mark.anyio
 
@@ -208,6 +208,23 @@ async def test_every_tool_and_the_bounds_that_it_keeps(goal, shop, other_site, f
     assert other_site.gets == [] and not any((folder / ".sessions").iterdir())
 
 
+async def test_a_second_press_of_the_pay_button_asks_again(person, goal, shop):
+    store_card(person)
+    shop.pages["/pay"] = """<h1>Checkout</h1><p>Total $9.00</p>
+        <form onsubmit="fetch('/charge', {method: 'POST', body: ''}); return false">
+        <input autocomplete=cc-number><input autocomplete=cc-exp><input aria-label=Message>
+        <button>Pay now</button></form>"""
+    person.will(approve(), {"decision": "other_route"})
+    async with browser_tools() as tools:
+        page = await tools["navigate"](f"{shop.url}/pay")
+        page = await tools["click"](ref(page, "Pay now"))
+        assert "(filled)" in await tools["type"](ref(page, "Message"), "Thanks")
+        with pytest.raises(OtherRoute):
+            await tools["press"]("Enter")
+    assert [path for path, _ in shop.posts] == ["/charge"]
+    assert [each["earlier"] for each in person.seen] == [0, 1]
+
+
 async def test_a_browser_that_dies_while_it_waits_is_reopened_and_a_refusal_ends_the_goal(
     person, goal, shop
 ):
@@ -253,3 +270,21 @@ def test_the_example_in_the_manual_runs_as_written(person, shop, tmp_path):
     with Machine(tmp_path) as machine:
         printed = output(machine.python("-c", blocks("docs/browser.md")[0], shop.url))
     assert "Your password is «secret»" in printed
+
+
+class TestWithPolicy:
+    @pytest.fixture
+    def server(self, start_server):
+        return start_server(policy={"rules": [{"action": "browser.navigate", "effect": "ask"}]})
+
+    async def test_a_step_that_policy_gates_is_pending_until_it_is_approved(self, person, shop):
+        async with web_automation() as call:
+            held = await call(url=f"{shop.url}/shelf", task="Look")
+            assert (held["status"], shop.gets) == ("pending", [])
+            person.decide(held["request_id"], approve())
+            assert "Fresh bread" in (await call(request_id=held["request_id"]))["page"]
+
+            held = await call(url=f"{shop.url}/cellar", task="Look")
+            person.decide(held["request_id"], modify(what=f"{shop.url}/attic"))
+            assert "/attic" in (await call(request_id=held["request_id"]))["error"]
+            assert "/cellar" not in shop.gets

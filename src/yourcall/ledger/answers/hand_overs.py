@@ -15,7 +15,7 @@ from yourcall.model.states import Level, RequestStatus
 from yourcall.model.templates import Language
 from yourcall.model.values import Body, Json, convert, derived_id
 from yourcall.model.vault import Use, VaultEntry
-from yourcall.store import accounts, vault
+from yourcall.store import accounts, upkeep, vault
 from yourcall.store.transaction import Transaction
 from yourcall.vault import consents, offers, uses
 
@@ -80,7 +80,9 @@ def file(tx: Transaction, goal: Goal, need: PageNeed) -> Filing:
         earlier = vault.hand_overs(tx, goal, fingerprint(need), 100)
         page["earlier"] = sum(_may_have_paid(tx, each) for each in earlier)
     if need.intervention_type == "payment":
-        page["irreversible"] = True
+        state = upkeep.upkeep(tx)
+        is_doubted = goal.created_at < (state.doubt_until if goal.key else state.restored_at)
+        page |= {"irreversible": True, "restored": is_doubted}
     address = without_query(need.url)[:2000]
     page |= {"url": address, "page_url": address, "person_ids": people}
     if need.oauth_url:
