@@ -164,14 +164,16 @@ async def test_every_tool_and_the_bounds_that_it_keeps(goal, shop, other_site, f
     (outside := tmp_path / "outside.txt").write_text("private")
     (folder / "link.txt").symlink_to(outside)
     shop.pages["/form"] = f"""<h1>Order</h1><p id=log></p>
-        <script>note = (what) => log.append(`(${{what}})`); onscroll = () => note('scrolled')
+        <script>note = (what) => log.append(`(${{what}})`)
+        addEventListener('scroll', () => note('scrolled'), {{once: true}})
         fetch('{other_site.url}/fetched'); new WebSocket('ws://{other_site.host}/socket')</script>
         <img src='{other_site.url}/picture'><a href='{other_site.url}/'>Away</a>
         <input aria-label=Name onkeydown='note(event.key + value)'>
         <select aria-label=Size onchange=note(value)><option>Small<option>Large</select>
         <input type=checkbox aria-label=Sliced onchange=note(checked)>
         <input type=file aria-label=List onchange='files[0].text().then(note)'>
-        <button onmouseenter="note('hovered')" onclick="setTimeout(note, 700, 'late')">Go</button>
+        <button onmouseenter="note('hovered'); this.onmouseenter = null"
+          onclick="setTimeout(note, 700, 'late')">Go</button>
         <button onclick="note(confirm('Really?'))">Drop</button>
         {TEXT * 30}"""
     async with browser_tools() as tools:
@@ -186,8 +188,9 @@ async def test_every_tool_and_the_bounds_that_it_keeps(goal, shop, other_site, f
         await tools["hover"](ref(page, "Go"))
         await tools["click"](ref(page, "Go"))
         await tools["wait"]("(late)", 30)
+        await tools["scroll"]()
         done = "(EnterAnn)(EscapeAnn)(Large)(true)(two loaves)(hovered)(late)(scrolled)"
-        assert done in await tools["scroll"]()
+        assert done in await tools["wait"]("(scrolled)", 30)
 
         assert "(declined; to accept it" in await tools["click"](ref(page, "Drop"))
         assert "(false)(true)" in await tools["click"](ref(page, "Drop"), confirm=True)
