@@ -1,6 +1,8 @@
 """A real server that is told to stop, or whose disk fills up."""
 
+import errno
 import json
+import os
 import resource
 import signal
 from contextlib import suppress
@@ -14,7 +16,7 @@ from tests.support.waiting import in_background, until
 from yourcall import Client, Unavailable, action
 from yourcall.client.http import Api
 from yourcall.settings import places
-from yourcall.testing import approve
+from yourcall.testing import Server, approve
 
 
 def local_token(machine):
@@ -72,7 +74,7 @@ def test_a_full_disk_starts_nothing_loses_nothing_and_needs_no_restart(tmp_path,
             with pytest.raises(Unavailable, match="disk may be full"):
                 person.decide(request := person.next_request(), approve())
             health = httpx2.get(f"{machine.url}/healthz", trust_env=False, verify=False)
-            assert (paid, call.done(), health.status_code) == ([], False, 503)
+            assert (paid, call.done(), health.json()["status"]) == ([], False, 503)
             limit_files(resource.RLIM_INFINITY)
             assert call.result() == "kept"
             person.decide(request, approve())
@@ -80,3 +82,13 @@ def test_a_full_disk_starts_nothing_loses_nothing_and_needs_no_restart(tmp_path,
         assert httpx2.get(f"{machine.url}/healthz", trust_env=False, verify=False).is_success
     assert paid == [20]
     assert "intact" in at_home("audit", "verify")
+
+
+def test_starting_on_a_full_disk_names_the_file_and_leaves_no_draft(tmp_path, monkeypatch):
+    def no_space(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", no_space)
+    with pytest.raises(Unavailable, match=r"local-agent\.json: No space"), Server(home=tmp_path):
+        pass
+    assert [*tmp_path.glob(".*")] == []

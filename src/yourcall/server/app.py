@@ -42,7 +42,7 @@ def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGI
             else:
                 error = Invalid(error.detail)
         assert isinstance(error, YourCallError)
-        is_api = path.startswith(PREFIX)
+        is_api = path.startswith(PREFIX) or path == "/healthz"
         response = problem_response(error) if is_api else error_page(request, error)
         if allowed:
             response.headers["allow"] = allowed

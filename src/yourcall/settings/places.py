@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 DEFAULT_PORT = 8642
@@ -39,9 +40,16 @@ def find_server(url: str | None = None, token: str | None = None) -> tuple[str, 
 def write_private(path: Path, content: bytes) -> None:
     """Replace a file at one stroke, durably, readable by its owner alone."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
-    with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-        file.write(content)
-    move_durably(draft, path)
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(content)
+        move_durably(draft, path)
+    except OSError as error:
+        from yourcall.model.errors import Unavailable  # the hook starts without it
+
+        with suppress(OSError):
+            draft.unlink()
+        raise Unavailable(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def move_durably(draft: Path, path: Path) -> None:
