@@ -60,7 +60,9 @@ def test_an_approval_spent_since_the_backup_asks_and_says_why(server, back_up, r
         [request] = again.person.inbox()
         assert concerns(request) == ["restored"]
         with Site(again.person) as site:
-            assert "It may already have happened" in site.get(request["url"]).text
+            page = site.get(request["url"]).text
+        assert "It may already have happened" in page
+        assert "The backup is from" in page
         again.person.decide(request, {"decision": "happened", "result": "receipt 20"})
         assert try_to_pay(again.client(), "rent", 20) == "receipt 20"
     assert paid == [20]

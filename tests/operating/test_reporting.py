@@ -42,7 +42,7 @@ def test_metrics_count_what_is_open_and_what_ran(start_server):
     assert found["yourcall_commands_total", "get_request", "not_found"] == 1
     assert found["yourcall_command_seconds_count", "open_goal"] == 1
     manual = (ROOT / "docs/operating.md").read_text()
-    ours = [f.name for f in families if f.name.startswith("yourcall") and "_created" not in f.name]
+    ours = [f.name for f in families if f.name.startswith("yourcall")]
     assert [name for name in ours if name not in manual] == []
     assert {scrape(server, token).status_code for token in (server.admin_token, "x")} == {401}
 

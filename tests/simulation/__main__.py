@@ -1,5 +1,6 @@
 """The long simulation: python -m tests.simulation --seeds 1000"""
 
+import logging
 from collections import Counter
 from contextlib import nullcontext
 
@@ -16,6 +17,7 @@ from tests.support.postgres import Cluster
 @click.option("--each-commit", is_flag=True, help="Run each seed again for each commit and fault.")
 @click.option("--postgres", is_flag=True)
 def main(seeds, first, steps, each_commit, postgres):
+    logging.disable(logging.WARNING)  # of each commit that is made to fail
     seen = Counter()
     with Cluster() if postgres else nullcontext() as cluster:
         new_database = cluster.new_database if cluster else lambda: None

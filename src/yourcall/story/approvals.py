@@ -80,6 +80,8 @@ def _concern(words: Words, request: Json, concern: Json) -> Block:
     block = Block(words(f"concern.{kind}"), words(f"concern.{kind}_means"), tone="warning")
     if concern.get("error"):
         block.facts += facts(words, {words("block.error"): concern["error"]})
+    if kind == "restored":
+        block.items.append(words("concern.backup_at", at=words.moment(concern["at"])))
     if kind == "similar":
         block.items.append(_step(words, concern))
     if "arguments" in concern:

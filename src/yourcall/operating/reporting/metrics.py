@@ -1,51 +1,45 @@
 """Prometheus metrics. No label holds anything that a caller wrote."""
 
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
-from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client import CollectorRegistry, ProcessCollector
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
 from prometheus_client.exposition import generate_latest
 
 from yourcall.model.errors import Unavailable
-from yourcall.model.events import Event
 from yourcall.operating.reporting.watching import Ran
 from yourcall.store import gauges
 from yourcall.store.reader import Reader
 from yourcall.store.store import Store
 
-_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
+_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0)
 
 
 class Metrics:
+    """Counts in plain dicts, on the event loop. The library's own counters lock, at every call."""
+
     def __init__(self, store: Store) -> None:
         self._store, self._registry = store, CollectorRegistry()
         self._gauges: list[Metric] = []
-        self._commands = Counter(
-            "yourcall_commands",
-            "Commands that this server ran, by outcome: ok, or the error's code.",
-            ["command", "outcome"],
-            registry=self._registry,
-        )
-        self._seconds = Histogram(
-            "yourcall_command_seconds",
-            "From taking a command to having its reply, the commit included.",
-            ["command"],
-            buckets=_BUCKETS,
-            registry=self._registry,
-        )
-        self._events = Counter(
-            "yourcall_events",
-            "Events that any server committed since this one started.",
-            ["event"],
-            registry=self._registry,
-        )
+        self._events, self._outcomes = Counter[str](), Counter[tuple[str, str]]()
+        self._buckets = defaultdict[str, list[int]](lambda: [0] * (len(_BUCKETS) + 1))
+        self._seconds = defaultdict[str, float](float)
         ProcessCollector(registry=self._registry)
         self._registry.register(self)
-        store.feed.listeners.append(self._count_events)
+        store.feed.listeners.append(lambda events: self._events.update(e.name for e in events))
 
     def count(self, ran: Ran) -> None:
-        self._commands.labels(ran.command, ran.outcome).inc()
-        self._seconds.labels(ran.command).observe(ran.seconds)
+        self._outcomes[ran.command, ran.outcome] += 1
+        self._buckets[ran.command][bisect_left(_BUCKETS, ran.seconds)] += 1
+        self._seconds[ran.command] += ran.seconds
 
     async def text(self) -> bytes:
         """It answers while the database is away, which is when it is wanted most."""
@@ -58,12 +52,20 @@ class Metrics:
         self._gauges = [up, *found]
         return generate_latest(self._registry)
 
-    def collect(self) -> Iterable[Metric]:
-        return self._gauges
-
-    def _count_events(self, events: list[Event]) -> None:
-        for event in events:
-            self._events.labels(event.name).inc()
+    def collect(self) -> Iterator[Metric]:
+        events = CounterMetricFamily("yourcall_events", "Events committed.", labels=["event"])
+        for name, count in self._events.items():
+            events.add_metric([name], count)
+        labels = ["command", "outcome"]
+        commands = CounterMetricFamily("yourcall_commands", "Commands run here.", labels=labels)
+        for values, count in self._outcomes.items():
+            commands.add_metric(values, count)
+        meaning = "From taking a command to its reply."
+        took = HistogramMetricFamily("yourcall_command_seconds", meaning, labels=["command"])
+        for name, counts in self._buckets.items():
+            buckets = zip([*map(str, _BUCKETS), "+Inf"], accumulate(counts), strict=True)
+            took.add_metric([name], [*buckets], self._seconds[name])
+        yield from (*self._gauges, events, commands, took)
 
 
 def _open_work(reader: Reader) -> Iterator[Metric]:
