@@ -92,7 +92,7 @@ def time_arrivals(server, agent, goal_id, pending, rounds):
             page.evaluate(WATCH, question := f"Arrival {number}?")
             page.wait_for_timeout(300)
             began = time.time() * 1000
-            fields = {"type": "clarification", "urgency": "critical", "question": question}
+            fields = {"type": "clarification", "urgency": "high", "question": question}
             agent.post("/requests", goal_id=goal_id, **fields)
             millis.append(page.evaluate("window.seen") - began)
         browser.close()
