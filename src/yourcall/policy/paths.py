@@ -8,7 +8,7 @@ from yourcall.policy.site import resolve
 
 _TEMPORARY = re.compile(
     r"(?:(?:/private)?(?:/var)?/tmp|/dev/shm|(?:/private)?/var/folders|/var/cache|/var/lib/apt/lists"
-    r"|\$\{?(?:TMPDIR|TMP|TEMP|RUNNER_TEMP)\b[^/]*)/."
+    r"|\$\{?(?:TMPDIR|TMP|TEMP|RUNNER_TEMP)\b[^/]*|%TE?MP%)/."
 )
 _SYSTEM = re.compile(r"/(?:bin|boot|data|etc|lib\w*|mnt|opt|sbin|srv|usr|var)(?:/|$)")
 _DISK = re.compile(r"/dev/(?!null|zero|std|fd/|tty|pts/|shm/|u?random|tcp/|udp/|console|kmsg|full)")

@@ -12,11 +12,13 @@ Target = Literal["production", "other"] | None
 
 _NAME = r"(?<![a-z]){}(?![a-z])"
 _PRODUCTION = re.compile(
-    _NAME.format(r"(?<!non.)(?<!pre.)(?:prod(?:uction|db)?|prd|live(?!.?(?:reload|server)))")
+    _NAME.format(
+        r"(?<!non.)(?<!pre.)(?:prod(?:uction|db)?|prd|mainnet|live(?!.?(?:reload|server)))"
+    )
 )
 _OTHER = re.compile(
     _NAME.format(
-        r"(?:stag(?:e|ing)|stg|dev(?:elop(?:ment)?)?|test(?:ing)?|qa|uat|sandbox|preview"
+        r"(?:stag(?:e|ing)|stg|dev(?:elop(?:ment)?)?|test(?:ing|net)?|qa|uat|sandbox|preview"
         r"|local(?:host|stack)?|(?:non|pre).?prod(?:uction)?|minikube|kind|k3d|docker-desktop)"
     )
 )

@@ -35,15 +35,16 @@ _LOOKAHEAD = 16
 _DEEPEST = 4
 _RUNS_TEXT = {"EXEC", "EXECUTE", "IMMEDIATE", "SP_EXECUTESQL", "PREPARE", "DO", "DBLINK_EXEC"}
 _ROUTINES = {"FUNCTION", "PROCEDURE", "PROC", "TRIGGER"}
+_DISCARDS = (["DROP", "TABLE"], ["DROP", "TABLE", "IF", "EXISTS"], ["TRUNCATE"], ["DELETE", "FROM"])
 _ENDS_UPDATE = {";", "SELECT", "UPDATE", "DELETE", "INSERT", "GO", "END"}
 
 
 @cache
-def _rules() -> dict[str, list[tuple[re.Pattern[str], str]]]:
+def _rules(first: bool) -> dict[str, list[tuple[re.Pattern[str], str]]]:
     """By the keyword with which they begin. Each is matched against tokens joined by spaces."""
     found: dict[str, list[tuple[re.Pattern[str], str]]] = {}
     for rule in book("sql")["rule"]:
-        for text in rule["match"]:
+        for text in rule["match"] if first or "first" not in rule else ():
             keywords, _, rest = text.partition(" ")
             for name, words in book("sql")["terms"].items():
                 rest = rest.replace(f"<{name}>", f"(?:{'|'.join(words.split())})")
@@ -62,12 +63,12 @@ def read_sql(text: str, depth: int = 0) -> list[Finding]:
     findings: list[Finding] = []
     for tokens in readings:
         runs_text = not _RUNS_TEXT.isdisjoint(token[:20].upper() for token in tokens)
-        start = 0
+        start, temporary = 0, set[str]()
         for end in [
             *(at for at, token in enumerate(tokens) if token in (";", "GO", "go")),
             len(tokens),
         ]:
-            findings += _statement(tokens[start:end], depth, runs_text)
+            findings += _statement(tokens[start:end], depth, runs_text, temporary)
             start = end + 1
     return findings
 
@@ -98,13 +99,26 @@ def _tokens(text: str, dialect: re.Pattern[str]) -> list[str] | None:
     return tokens
 
 
-def _statement(tokens: list[str], depth: int, runs_text: bool) -> Iterator[Finding]:
+def _statement(
+    tokens: list[str], depth: int, runs_text: bool, temporary: set[str]
+) -> Iterator[Finding]:
+    """`temporary` holds the temporary tables that earlier statements have made."""
     words = [_STRING if token[0] == _STRING else token[:130].upper() for token in tokens]
     if not words or _is_only_shown(words):
         return
-    rules, is_routine = _rules(), words[0] == "CREATE" and not _ROUTINES.isdisjoint(words[:6])
+    if words[0] == "CREATE" and words[1:3] in (["TEMP", "TABLE"], ["TEMPORARY", "TABLE"]):
+        temporary.update(words[3:4])
+    elif words[0] in ("ROLLBACK", "COMMIT", "DISCARD", "\\"):  # any of which may end them
+        temporary.clear()
+    elif words[:-1] in _DISCARDS and words[-1] in temporary:
+        if words[0] == "DROP":  # after which the name may mean a lasting table
+            temporary.remove(words[-1])
+        return
+    is_routine = words[0] == "CREATE" and not _ROUTINES.isdisjoint(words[:6])
+    opening, later, not_after = _rules(True), _rules(False), book("sql")["not_after"]
     for at, word in enumerate(words):
-        if word not in rules or (at and words[at - 1] in book("sql")["not_after"]):
+        rules = later if at else opening
+        if word not in rules or (at and "_" not in word and words[at - 1] in not_after):
             continue
         following = " ".join(words[at + 1 : at + _LOOKAHEAD]) + " "
         reason = next((reason for rest, reason in rules[word] if rest.match(following)), None)
@@ -135,6 +149,8 @@ def _is_bounded(words: list[str], start: int) -> bool:
         depth += (word in ("(", "CASE")) - (word == ")" or (word == "END" and depth > 0))
         if depth < 0 or (depth == 0 and (word in _ENDS_UPDATE or word in ("RETURNING", "LIMIT"))):
             break
+        if words[at - 1] == "FROM" and word[0] in "#@" and words[start + 1] in words[at : at + 3]:
+            return True  # it is another name for a temporary table
         if word in ("USING", "JOIN") and words[start] == "DELETE":
             return False
         if condition is not None:

@@ -8,7 +8,7 @@ from yourcall.policy.rulebook import ecosystems, names
 from yourcall.policy.site import Site, Target, stricter
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)\+?=(.*)", re.DOTALL)
-_ENDING = re.compile(r"(?<=.)(?:@[^/]*|\.(?:exe|cmd|bat|phar))$")
+_ENDING = re.compile(r"(?<=.)(?:@[^/]*|\.(?:exe|cmd|bat|phar)|(?<=mkfs)\.\w+|(?<=newfs)_\w+)$")
 _VARIABLE_NAME = re.compile(r"\$\{?(\w+)[^/]*")
 _LONGEST_NAME = 255
 _OFF = {"false", "none", "0", "no"}
@@ -68,7 +68,9 @@ class Call:
             if word == "--":
                 self.operands += words
             elif len(word) > 1 and word[0] == "-":
-                name, value = split_option(word, valued, self.options)
+                # The options of a cmdlet, such as `Remove-Item -Force`, are words and not letters.
+                is_whole = "-" in self.program.name and len(word) > 4 and word[1:].isalpha()
+                name, value = (word, None) if is_whole else split_option(word, valued, self.options)
                 if value is None and name in valued:
                     value = next(words, "")
                 self.options.setdefault(name, []).extend(() if value is None else [value])

@@ -81,6 +81,9 @@ def _rm(place: Place, call: Call, stdin: Stream | None) -> None:
     windows = {word.lower() for word in call.operands if re.fullmatch(r"/[sqfSQF]", word)}
     recursive = call.program.name == "rimraf" or call.has("-r", "-R") or "/s" in windows
     recursive |= any(len(name) > 2 and "--recursive".startswith(name) for name in call.options)
+    recursive |= any(name.lower() == "-recurse" for name in call.options)
+    if call.program.name == "rmdir" and not recursive:  # it removes only what is empty
+        return
     targets = [word for word in call.operands if word.lower() not in windows]
     remove(place, call, targets or ([UNKNOWN] if stdin else []), recursive=recursive)
 

@@ -27,6 +27,10 @@ _BRACES = re.compile(r"([^{}]*)\{([^{},]*,[^{}]*)\}([^{}]*)")
 _NO_PARAMETERS = re.compile(r"[ \t]*\)")
 _QUOTED = {'"': re.compile(r'[^"\\$`]+'), "}": re.compile(r"[^}\"'\\$`]+")}
 _HEREDOC_TEXT = re.compile(r"[^\\$`]+")
+# On Windows a backslash parts folders. Such a path is known by its start, or by its program.
+_WINDOWS_PATH = re.compile(r"[\w.:%*-]*+\\(?!\n)[\w.:%*\\-]*+(?![^\s;&|)])")
+_WINDOWS_START = re.compile(r"(?:[A-Za-z]:|\.\.?|%\w+%|HK[A-Z_]+:?)\\")
+_WINDOWS_PROGRAM = re.compile(r"[A-Z][a-z]+-[A-Z]\w+|rd|del|rmdir|robocopy|xcopy|icacls")
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!", "coproc"}
 
 
@@ -122,6 +126,13 @@ class _Parser:
     def next_word(self, command: Command) -> bool:
         """Add a word to the command. False if it is the `}` that ends a group."""
         start = self.at
+        if (path := _WINDOWS_PATH.match(self.text, start)) and (
+            _WINDOWS_START.match(path[0])
+            or (command.words and _WINDOWS_PROGRAM.fullmatch(command.words[0][:80]))
+        ):
+            self.at = path.end()
+            command.words.append(path[0].replace("\\", "/"))
+            return True
         word = self.word()
         words, is_bare = command.words, self.at - start == len(word)
         if not is_bare:

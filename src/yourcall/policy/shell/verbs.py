@@ -7,30 +7,49 @@ follows that verb is a name, and cannot take its meaning back.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell.calls import Call
 from yourcall.policy.shell.patterns import applies, is_package
 from yourcall.policy.site import Site
 
-_SUBCOMMAND = re.compile(r":?[A-Za-z][\w:-]{0,80}(?:\.[a-z_]{5,20}){0,3}")
+Tokens = tuple[str, ...]
+
+_SUBCOMMAND = re.compile(
+    r"[:/]?[A-Za-z][\w:-]{0,80}(?:(?:\.[a-z_]{4,20}){1,3}|/(?:up|down|fresh))?"
+)
+_NOT_A_TASK = re.compile(r"\.(?:json|yaml|toml|html|conf|java|lock|jpeg|ipynb|proto|xlsx|docx)$")
 _TOKEN = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])")
-_GLUED = re.compile(r"(delete|destroy|drop|purge|remove|create|add|set|list|get|show)(.+)")
 _SCRIPT_ENDING = re.compile(r"\.[a-z\d]{1,4}$")
+_SCRIPT = re.compile(r"\.(?:[cm]?js|ts|sh|py|rb|exs|ps1)$")
+_VERSIONED = re.compile(r"@[\w-]+/[\w.-]+(?:@\S+)?|[\w./-]+(?:@[\^~v]?|==)\d[\d.]*")
+_CAMEL = re.compile(r"[A-Z][a-z]+[A-Z]")
 _MOST_SUBCOMMANDS = 6
 
 
 @dataclass(slots=True)
 class _Verb:
     word: str
-    before: list[str]
-    after: list[str]
-    qualifiers: list[str]  # the rest of its own word, and any single words that follow
+    before: Tokens
+    after: Tokens
+    rest: Tokens  # of its own word
+    following: list[Tokens]  # the next words
     in_name: bool  # it is part of the name of a script or a task
 
     def near(self, kind: str) -> bool:
-        return not _are(kind).isdisjoint([*self.before, *self.after[:3]])
+        return _any(kind, (*self.before, *self.after[:3]))
+
+    @property
+    def subject(self) -> Tokens:
+        """What it acts on: the last noun of the word that names that, or the noun before it."""
+        named = self.rest or (self.following[0] if self.following else ())
+        return self.before[-1:] + named[-1:] if self.in_name or len(named) < 3 else self.before[-1:]
+
+    def is_noun(self, *kinds: str) -> bool:
+        """Words such as `deploy` are also the names of things: `deploy list`, `migrate:make`."""
+        singles = [later[0] for later in self.following if len(later) == 1]
+        return any(_any(kind, (*self.rest, *singles)) for kind in ("reads", *kinds))
 
 
 @cache
@@ -38,60 +57,93 @@ def _are(kind: str) -> frozenset[str]:
     return frozenset(book("words")["verbs"][kind].split())
 
 
+def _any(kind: str, tokens: Tokens) -> bool:
+    return not _are(kind).isdisjoint(tokens)
+
+
 def guess(call: Call, site: Site) -> Iterator[str]:
     """The reasons to ask. A task runner's operands are tasks, and each is read by itself."""
-    if call.program.kind == "tasks":
-        for task in call.operands[:20]:
-            if _SUBCOMMAND.fullmatch(task.partition("[")[0]) and not _only_builds(_tokens(task)):
+    is_runner = call.program.kind == "tasks"
+    if is_runner or sum(":" in word and "/" not in word for word in call.operands[:2]) == 2:
+        for task in (word.partition("[")[0] for word in call.operands[:20]):
+            is_task = _SUBCOMMAND.fullmatch(task) and (is_runner or ":" in task)
+            if is_task and not _only_builds(_tokens(task)):
                 yield from _read(call, site, [_tokens(task)])
-        return
-    written = call.words[0][-255:].rpartition("/")[2]
-    name = written if written.lower() == call.program.name else call.program.name
-    parts = [_tokens(_SCRIPT_ENDING.sub("", name))]
-    prose = call.values(*filter(names("words", "prose_options"), call.options))
-    for at, operand in enumerate(call.operands[:_MOST_SUBCOMMANDS]):
-        is_message = at == len(call.operands) - 1 and operand in prose
-        if is_message or not _SUBCOMMAND.fullmatch(operand):
-            continue
-        if at not in call.doubtful:
-            parts.append(_tokens(operand))
-        elif at < 2 or operand in _are("destroys") or operand in _are("deletes"):
-            # What may be an option's value can raise suspicion, but never lay it to rest.
-            calming = _are("reads") | _are("trifles") | _are("builds") | _are("makes")
-            parts.append([token for token in _tokens(operand) if token not in calming])
-    if not any(
-        map(_only_builds, parts[:1] if len(call.operands) - len(call.doubtful) > 1 else parts[:2])
-    ):
+        if is_runner:
+            return
+    parts = _parts(call)
+    is_bare = len(call.operands) - len(call.doubtful) < 2
+    if not any(map(_only_builds, parts[: 1 + is_bare])):
         yield from _read(call, site, parts)
 
 
 def only_reads(call: Call) -> bool:
-    return any(word in _are("reads") or word in _are("builds") for word in call.operands[:2])
+    return _any("reads", first := tuple(call.operands[:2])) or _any("builds", first)
 
 
-def _tokens(word: str) -> list[str]:
+def _parts(call: Call) -> list[Tokens]:
+    """The program's name, and then each word that may be a subcommand."""
+    written = call.words[0][-255:].rpartition("/")[2]
+    name = written if written.lower() == call.program.name else call.program.name
+    parts = [_tokens(_SCRIPT_ENDING.sub("", name))]
+    prose = call.values(*filter(names("words", "prose_options"), call.options))
+    names_follow = False
+    for at, operand in enumerate(call.operands[:_MOST_SUBCOMMANDS]):
+        if at and call.operands[at - 1] in _are("runs") and _SCRIPT.search(operand):
+            operand = _SCRIPT.sub("", operand.rpartition("/")[2])
+        is_message = at == len(call.operands) - 1 and operand in prose
+        if is_message or not _SUBCOMMAND.fullmatch(operand) or _NOT_A_TASK.search(operand):
+            continue
+        tokens = _tokens(operand)
+        has_verb = _any("makes", parts[-1]) or _any("changes", parts[-1])
+        is_name = names_follow and not (operand in _are("deletes") or operand in _are("destroys"))
+        if is_name or (has_verb and _CAMEL.match(operand)):
+            continue
+        if at not in call.doubtful:
+            parts.append(tokens)
+            names_follow |= operand in _are("takes_names") and call.program.name != "aws"
+        elif at < 2 or operand in _are("destroys") or operand in _are("deletes"):
+            # What may be an option's value can raise suspicion, but never lay it to rest.
+            calming = _are("reads") | _are("trifles") | _are("builds") | _are("makes")
+            parts.append(tuple(token for token in tokens if token not in calming))
+    return parts
+
+
+@cache
+def _glued() -> list[re.Pattern[str]]:
+    """As in `deletetable`, `userdel` and `iamidentitymapping`."""
+    verbs = "|".join(book("words")["verbs"]["glued"].split())
+    nouns = _are("data") | _are("access") | _are("schemas") | _are("passwords")
+    noun = "|".join(sorted(nouns, key=len, reverse=True))
+    forms = f"({verbs})(?:all|local|old)?({noun})", f"({noun})({verbs})", "(iam)(.{4,})"
+    return [re.compile(form) for form in forms]
+
+
+@lru_cache(maxsize=4096)
+def _tokens(word: str) -> Tokens:
     tokens: list[str] = []
     for token in map(str.lower, _TOKEN.findall(word)):
-        glued = _GLUED.fullmatch(token)  # as in `deletetable`
-        is_pair = glued and (glued[2] in _are("data") or glued[2] in _are("access"))
-        tokens += glued.groups() if glued and is_pair else [token]
-    return tokens
+        pairs = (form.fullmatch(token) for form in _glued()) if len(token) > 5 else ()
+        pair = next(filter(None, pairs), None)
+        tokens += pair.groups() if pair and token not in _are("reads") else [token]
+    return tuple(tokens)
 
 
-def _only_builds(tokens: list[str]) -> bool:
-    return bool(tokens) and tokens[0] in _are("builds") and "and" not in tokens
+def _only_builds(tokens: Tokens) -> bool:
+    return _any("builds", tokens[:1]) and "and" not in tokens
 
 
-def _read(call: Call, site: Site, parts: list[list[str]]) -> Iterator[str]:
-    tokens = [token for part in parts for token in part]
+def _read(call: Call, site: Site, parts: list[Tokens]) -> Iterator[str]:
+    tokens = tuple(token for part in parts for token in part)
     at = 0
     for number, part in enumerate(parts):
-        singles = [later[0] for later in parts[number + 1 : number + 3] if len(later) == 1]
+        following = parts[number + 1 : number + 3]
         for place, token in enumerate(part, start=1):
             at += 1
-            if token in _are("reads"):
+            is_last_noun = place < len(part) or not following  # unlike `query` in `query delete`
+            if token in _are("reads") and (is_last_noun or not _is_kept(token, following[0])):
                 return
-            verb = _Verb(token, tokens[: at - 1], tokens[at:], part[place:] + singles, number == 0)
+            verb = _Verb(token, tokens[: at - 1], tokens[at:], part[place:], following, number == 0)
             reason = _loss(verb) or _migration(verb) or _change(call, site, verb)
             if reason and reason != "harmless":
                 yield reason
@@ -99,80 +151,117 @@ def _read(call: Call, site: Site, parts: list[list[str]]) -> Iterator[str]:
                 yield "changes_access"
             if reason or (token in _are("makes") and number):
                 return
-    if _are("builds").isdisjoint(tokens):
-        yield from _options(call, site)
+    if not _any("builds", tokens) and call.program.kind != "tasks":
+        yield from _options(call, site, tokens)
 
 
-def _options(call: Call, site: Site) -> Iterator[str]:
-    """Older tools have their verb as an option: `--delete`, `--drop-tables`."""
+def _is_kept(noun: str, verb: Tokens) -> bool:
+    return noun in _are("also_nouns") and verb in (("delete",), ("destroy",), ("purge",), ("rm",))
+
+
+def _options(call: Call, site: Site, tokens: Tokens) -> Iterator[str]:
+    """Older tools have their verb as an option: `--delete`, `--drop-tables`, `-addUser`."""
     for name, values in call.options.items():
-        if not name.startswith("--") or any(value[:1].isdigit() for value in values):
+        if not 4 < len(name) < 40 or any(value[:1].isdigit() for value in values):
             continue
-        verb, _, noun = name[2:].partition("-")
-        if verb in _are("destroying_options") and (noun in ("", "all") or noun in _are("data")):
+        verb, *nouns = _tokens(name) or ("",)
+        subject = tuple(nouns[-1:]) or tokens
+        if verb in _are("destroying_options") and (nouns in ([], ["all"]) or _any("data", subject)):
             yield "deletes_resources"
-        elif name == "--migrate":
+        elif (verb in _are("deletes") or verb in _are("empties")) and _any("data", subject):
+            yield "deletes_resources"
+        elif verb in _are("changing_options") and _any("access", subject):
+            yield "changes_access"
+        elif name in ("--migrate", "-migrate") or (
+            verb in _are("applies") and _any("schemas", subject)
+        ):
             yield "migrates"
         elif name in ("--deploy", "--publish") and applies("production", call, site):
             yield "deploys"
+        elif name == "--install" and any(map(is_package, values)):
+            yield "adds_dependency"
 
 
 def _loss(verb: _Verb) -> str | None:
     is_strong = verb.word in _are("destroys")
     if is_strong or verb.word in _are("deletes"):
-        objects = verb.before[-1:] + (verb.after[:1] if verb.in_name else [])
-        if not _are("trifles").isdisjoint(objects):
+        if _any("trifles", verb.subject) and not _any("data", verb.before[-1:] + verb.rest):
             return "harmless"
+        if verb.in_name and verb.near("access") and not verb.near("data"):
+            return "changes_access"
         return "deletes_resources" if is_strong or verb.near("data") or not verb.in_name else None
+    if verb.word == "empty" and not (verb.in_name or verb.rest or verb.near("trifles")):
+        return "deletes_resources"
     is_emptied = verb.word in _are("empties") and verb.near("data") and not verb.near("trifles")
     return "deletes_resources" if is_emptied and not verb.near("passwords") else None
 
 
-def _is_noun(verb: _Verb) -> bool:
-    """Words such as `deploy` are also the names of things: `deploy list`, `migrate:make`."""
-    return any(word in _are("reads") or word in _are("prepares") for word in verb.qualifiers)
-
-
 def _migration(verb: _Verb) -> str | None:
     if verb.word in ("migrate", "automigrate"):
-        if verb.near("not_databases") or _is_noun(verb):
+        if verb.near("not_databases") or verb.is_noun("prepares"):
             return "harmless"
         return "resets_database" if {"reset", "fresh", "refresh"} & {*verb.after} else "migrates"
-    is_run = verb.word == "run" and {"migration", "migrations"} & {*verb.before, *verb.after[:1]}
+    is_run = verb.word in ("run", "execute", "exec") and _any(
+        "migrations", verb.before + verb.after[:2]
+    )
     if is_run or (verb.word in _are("applies") and verb.near("schemas")):
-        return "harmless" if _is_noun(verb) else "migrates"
-    return None
+        return "harmless" if verb.is_noun("prepares") else "migrates"
+    is_made = verb.word in ("create", "alter", "rename") and _any("structures", verb.subject)
+    return "migrates" if is_made and not verb.near("migrations") and not verb.in_name else None
 
 
 def _change(call: Call, site: Site, verb: _Verb) -> str | None:
     word = verb.word
-    is_cmdlet = word == "new" and not verb.before
-    changes = (word in _are("changes") or is_cmdlet) and not verb.near("local_settings")
-    if word in _are("grants") or (changes and (verb.near("access") or verb.near("passwords"))):
+    is_cmdlet = verb.in_name and not verb.before
+    changes = word in _are("changes") or (is_cmdlet and word == "new")
+    if changes and (verb.near("drafts") or (not verb.in_name and verb.is_noun())):
+        return "harmless"
+    changes &= is_cmdlet or not verb.near("local_settings")
+    # In `set key value`, a key is no credential.
+    of_secrets = verb.near("passwords") and verb.following[:1] != [("key",)]
+    if word in _are("grants") or (changes and (verb.near("access") or of_secrets)):
         return "changes_access"
-    if word in _are("releases") and not _is_noun(verb):
+    if word in ("disable", "off") and verb.near("safeguards"):
+        return "changes_protection"
+    if word in ("create", "start", "trigger") and verb.near("deployments"):
+        return "deploys" if applies("live", call, site) else "harmless"
+    if word in _are("releases") and not verb.is_noun("prepares"):
         if word == "release" and not _is_release(verb):
             return None
         if verb.near("unpublished"):
             return "harmless"
         if word == "publish":
             return "publishes"
-        if (_are("destroys") | _are("deletes")).isdisjoint(verb.after):
+        if not (_any("destroys", verb.after) or _any("deletes", verb.after)):
             return "deploys" if applies("live", call, site) else "harmless"
-    if word == "install" or (word in ("add", "require") and verb.near("packages")):
-        last = len(call.operands) - 1
-        is_operand = last not in call.doubtful or call.has("-y", "-g", "--global")
-        if last >= 0 and is_operand and not verb.in_name:
-            name = call.operands[last]
-            if word not in name and name not in _are("packages") and is_package(name):
-                return "adds_dependency"
+    if word in ("push", "upload") and verb.near("packages"):
+        return "publishes"
+    if _installs(call, verb):
+        return "adds_dependency"
     if word == "apply" and call.has("-f", "--filename", "--auto-approve", "-auto-approve"):
         return "changes_infrastructure" if applies("live", call, site) else None
     return "changes_production" if changes and applies("production", call, site) else None
 
 
+def _installs(call: Call, verb: _Verb) -> bool:
+    """A package must be named: `install` alone restores those that are declared."""
+    of_packages = verb.near("packages") or any(map(_VERSIONED.fullmatch, call.operands[1:3]))
+    of_packages |= call.program.name.endswith("-install") and "/" not in call.words[0]
+    if not (verb.word == "install" or (verb.word in ("add", "require") and of_packages)):
+        return False
+    if not of_packages and (verb.in_name or verb.near("not_packages")):
+        return False
+    verb_at = next((at for at, word in enumerate(call.operands) if verb.word in word.lower()), -1)
+    takes_values = not call.has("-y", "-g", "--global", "-Name", "--name")
+    return any(
+        is_package(name) and name not in _are("packages") and name not in _are("not_packages")
+        for at, name in enumerate(call.operands)
+        if at > verb_at and not (at in call.doubtful and takes_values)
+    )
+
+
 def _is_release(verb: _Verb) -> bool:
     """More often than not `release` names a build, or a thing to look at."""
     if verb.after:
-        return not _are("release_kinds").isdisjoint(verb.after)
+        return _any("release_kinds", verb.after)
     return not (verb.in_name and verb.before) and not verb.near("builds")
