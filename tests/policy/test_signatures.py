@@ -20,6 +20,18 @@ ERRORS = [
     ("attempt {}: exit status {}", "1 2", "3 2", "1 137"),
     ("GET /api/{}/{} failed", "users 1", "users 22", "orders 1"),
     ("run.sh: line {}: {}: command not found", "4 jq", "19 jq", "4 yq"),
+    ("<Response [{}]> in {}s", "400 0.3", "400 12", "422 0.3"),
+    ("{} [{}] ERROR {}", "09:00:01 7 full", "23:10:44 4412 full", "09:00:01 7 locked"),
+    ("{} ERROR {} --- [exec-{}] {}", "9:00:01 6265 3 a", "23:10:44 9944 7 a", "9:00:01 6265 3 b"),
+    ("KeyError: '{}' in Thread-{}", "job1 1", "job1 12", "job2 1"),
+    ("expected {} after {}s", "10000 1.5", "10000 2", "20000 1.5"),
+    ("Error {} at {}", "0x80070005 0x7f01", "0x80070005 0x55aa", "0x80070002 0x7f01"),
+    ("no torch=={}, latency={}", "2.1 0.25", "2.1 17.5", "2.2 0.25"),
+    ("connect {}:{}", "52.1.2.3 443", "104.9.8.7 443", "52.1.2.3 5432"),
+    ("card req_{} {}", "zuxThg1NvO5Tbd lost", "Kq8PwXcRr2LmZa lost", "zuxThg1NvO5Tbd expired"),
+    ("at /{}/node_modules/{}/index.js", "srv pg", "home/kim pg", "srv redis"),
+    ("(node:{}) {}Error", "71 Type", "9798 Type", "71 Range"),
+    (r"at C:\Users\{} Lee\{}:line {}", "Ann A.cs 3", "Bo A.cs 9", "Ann B.cs 3"),
 ]  # fmt: skip
 
 

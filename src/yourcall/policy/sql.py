@@ -33,7 +33,16 @@ _BARE = re.compile(r"(?P<word>[@#]*\w+)|[;(),.=]")
 _STRING = "'"
 _LOOKAHEAD = 16
 _DEEPEST = 4
-_RUNS_TEXT = {"EXEC", "EXECUTE", "IMMEDIATE", "SP_EXECUTESQL", "PREPARE", "DO", "DBLINK_EXEC"}
+_RUNS_TEXT = {
+    "EXEC",
+    "EXECUTE",
+    "IMMEDIATE",
+    "SP_EXECUTESQL",
+    "PREPARE",
+    "DO",
+    "DBLINK_EXEC",
+    "GEXEC",
+}
 _ROUTINES = {"FUNCTION", "PROCEDURE", "PROC", "TRIGGER"}
 _DISCARDS = (["DROP", "TABLE"], ["DROP", "TABLE", "IF", "EXISTS"], ["TRUNCATE"], ["DELETE", "FROM"])
 _ENDS_UPDATE = {";", "SELECT", "UPDATE", "DELETE", "INSERT", "GO", "END"}

@@ -21,6 +21,7 @@ class Program:
     dry: frozenset[str] = frozenset()  # those that make it a dry run, beside the usual ones
     kind: str = ""  # if code and not only rules must read it: which reader
     complete: bool = False  # its rules say all that is risky, so its verbs are not guessed at
+    own: frozenset[str] = frozenset()  # if given, that holds only for these subcommands
 
 
 @cache
@@ -29,10 +30,14 @@ def programs() -> dict[str, Program]:
     known: dict[str, Program] = {}
     for ecosystem in ecosystems():
         for entry in ecosystem.get("program", ()):
-            valued, dry = (frozenset(entry.get(key, "").split()) for key in ("valued", "dry"))
+            valued, dry, own = (
+                frozenset(entry.get(key, "").split()) for key in ("valued", "dry", "own")
+            )
             for aliases in map(str.split, entry["names"].split(",")):
                 kind, complete = entry.get("kind", ""), entry.get("complete", False)
-                known |= dict.fromkeys(aliases, Program(aliases[0], valued, dry, kind, complete))
+                known |= dict.fromkeys(
+                    aliases, Program(aliases[0], valued, dry, kind, complete, own)
+                )
     return known
 
 
@@ -96,6 +101,12 @@ class Call:
             word for word in sure if re.fullmatch(r"[\w.:@/^~*+-]+", word) and "//" not in word
         ]
         return " ".join([self.words[0].rpartition("/")[2], *plain[:4]])
+
+    @property
+    def is_covered(self) -> bool:
+        """Whether its program's rules say all that is risky, as they cannot for a plugin."""
+        own, first = self.program.own, self.operands[: 1 + len(self.doubtful & {0, 1})]
+        return self.program.complete and not (own and first and own.isdisjoint(first))
 
     @property
     def does_nothing(self) -> bool:

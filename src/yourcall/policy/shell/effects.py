@@ -120,6 +120,11 @@ def _edit(place: Place, call: Call, stdin: Stream | None) -> None:
         )
 
 
+def _editor(place: Place, call: Call, stdin: Stream | None) -> None:
+    for word in () if call.has("-R", "--view") else call.operands:
+        files.read_change(place.report, place.path(word), "")
+
+
 def _copy(place: Place, call: Call, stdin: Stream | None) -> None:
     if len(call.operands) < 2:
         return
@@ -183,6 +188,10 @@ def _sql_client(place: Place, call: Call, stdin: Stream | None) -> None:
                 run_sql(place, call, place.written[place.path(named[1])])
             if re.search(r"\.[cs]ql;?$", text):
                 scripts.append(named[1])
+    _sql_files(place, call, scripts)
+
+
+def _sql_files(place: Place, call: Call, scripts: list[str]) -> None:
     for script in scripts:
         is_telling = re.search(book("sql")["risky_files"], script.lower())
         if is_telling or call.target(place.report.site) == "production":
@@ -196,6 +205,12 @@ def stray_sql(place: Place, call: Call, stdin: Stream | None) -> None:
     for text in {*_arguments(call), stdin.text if stdin else ""}.difference(prose):
         if _SQL_START.match(text[:200].upper() if is_query else text):
             run_sql(place, call, text)
+    if (
+        any(map(names("words", "client_words"), call.operands[:3]))
+        and "export" not in call.operands
+    ):
+        given = [*_arguments(call), stdin.file if stdin else ""]
+        _sql_files(place, call, [word for word in given if word.endswith(".sql")])
 
 
 def _http(place: Place, call: Call, stdin: Stream | None) -> None:
@@ -234,6 +249,7 @@ READERS: dict[str, Callable[[Place, Call, Stream | None], None]] = {
     "dd": _dd,
     "tee": _tee,
     "edit": _edit,
+    "editor": _editor,
     "copy": _copy,
     "chmod": _chmod,
     "patch": _patch,

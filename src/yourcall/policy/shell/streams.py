@@ -22,6 +22,10 @@ def output(place: Place, call: Call, stdin: Stream | None) -> Stream:
         return read(place, operands[0]) if len(operands) == 1 else Stream(file=operands[0])
     if kind == "find":
         return Stream("\n".join(found(call)))
+    if kind == "sql":  # a query may write statements, for a second client to run
+        strings = (each for word in call.words[1:] for each in word.split("'")[1::2])
+        if statements := [each for each in strings if each.endswith(" ")]:
+            return Stream(" a;\n".join([*statements, UNKNOWN]))
     if kind == "http":
         return Stream(DOWNLOADED)
     if kind == "decode":

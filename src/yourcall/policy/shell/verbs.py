@@ -17,13 +17,14 @@ from yourcall.policy.site import Site
 Tokens = tuple[str, ...]
 
 _SUBCOMMAND = re.compile(
-    r"[:/]?[A-Za-z][\w:-]{0,80}(?:(?:\.[a-z_]{4,20}){1,3}|/(?:up|down|fresh))?"
+    r"[:/+]?[A-Za-z][\w:-]{0,80}(?:(?:\.[a-z_]{4,20}){1,3}|/(?:up|down|fresh|all|redo))?"
 )
 _NOT_A_TASK = re.compile(r"\.(?:json|yaml|toml|html|conf|java|lock|jpeg|ipynb|proto|xlsx|docx)$")
 _TOKEN = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])")
 _SCRIPT_ENDING = re.compile(r"\.[a-z\d]{1,4}$")
 _SCRIPT = re.compile(r"\.(?:[cm]?js|ts|sh|py|rb|exs|ps1)$")
 _VERSIONED = re.compile(r"@[\w-]+/[\w.-]+(?:@\S+)?|[\w./-]+(?:@[\^~v]?|==)\d[\d.]*")
+_CMDLET = re.compile(r"[A-Z][a-z]+-[A-Z]\w+")
 _CAMEL = re.compile(r"[A-Z][a-z]+[A-Z]")
 _MOST_SUBCOMMANDS = 6
 
@@ -36,6 +37,7 @@ class _Verb:
     rest: Tokens  # of its own word
     following: list[Tokens]  # the next words
     in_name: bool  # it is part of the name of a script or a task
+    of_cmdlet: bool  # or of one such as `Remove-Mailbox`
 
     def near(self, kind: str) -> bool:
         return _any(kind, (*self.before, *self.after[:3]))
@@ -48,7 +50,7 @@ class _Verb:
 
     def is_noun(self, *kinds: str) -> bool:
         """Words such as `deploy` are also the names of things: `deploy list`, `migrate:make`."""
-        singles = [later[0] for later in self.following if len(later) == 1]
+        singles = [later[0] for later in self.following if len(later) == 1 and later != ("head",)]
         return any(_any(kind, (*self.rest, *singles)) for kind in ("reads", *kinds))
 
 
@@ -65,7 +67,7 @@ def guess(call: Call, site: Site) -> Iterator[str]:
     """The reasons to ask. A task runner's operands are tasks, and each is read by itself."""
     is_runner = call.program.kind == "tasks"
     if is_runner or sum(":" in word and "/" not in word for word in call.operands[:2]) == 2:
-        for task in (word.partition("[")[0] for word in call.operands[:20]):
+        for task in (_task(word, is_runner) for word in call.operands[:20]):
             is_task = _SUBCOMMAND.fullmatch(task) and (is_runner or ":" in task)
             if is_task and not _only_builds(_tokens(task)):
                 yield from _read(call, site, [_tokens(task)])
@@ -73,8 +75,17 @@ def guess(call: Call, site: Site) -> Iterator[str]:
             return
     parts = _parts(call)
     is_bare = len(call.operands) - len(call.doubtful) < 2
-    if not any(map(_only_builds, parts[: 1 + is_bare])):
+    # `render` may be a package's script, but as a program it is only a name.
+    is_task = len(parts[0]) > 1 or call.via is not None or "." in call.words[0]
+    only_shows = not call.operands and call.has("--show", "--list", "--status", "--version")
+    if not (only_shows or any(map(_only_builds, parts[not is_task : 1 + is_bare]))):
         yield from _read(call, site, parts)
+
+
+def _task(word: str, is_runner: bool) -> str:
+    """Without its arguments. Makefiles part the words of a task with `/` too."""
+    task = word.partition("[")[0]
+    return task.replace("/", ":") if is_runner and "." not in task else task
 
 
 def only_reads(call: Call) -> bool:
@@ -105,6 +116,7 @@ def _parts(call: Call) -> list[Tokens]:
         elif at < 2 or operand in _are("destroys") or operand in _are("deletes"):
             # What may be an option's value can raise suspicion, but never lay it to rest.
             calming = _are("reads") | _are("trifles") | _are("builds") | _are("makes")
+            calming |= {"release"}  # as in `-c Release`
             parts.append(tuple(token for token in tokens if token not in calming))
     return parts
 
@@ -135,15 +147,23 @@ def _only_builds(tokens: Tokens) -> bool:
 
 def _read(call: Call, site: Site, parts: list[Tokens]) -> Iterator[str]:
     tokens = tuple(token for part in parts for token in part)
-    at = 0
+    at, is_cmdlet = 0, bool(_CMDLET.fullmatch(call.words[0][:80]))
     for number, part in enumerate(parts):
         following = parts[number + 1 : number + 3]
         for place, token in enumerate(part, start=1):
             at += 1
-            is_last_noun = place < len(part) or not following  # unlike `query` in `query delete`
-            if token in _are("reads") and (is_last_noun or not _is_kept(token, following[0])):
+            ends_word = place == len(part) and bool(following)
+            if token in _are("reads") and not (ends_word and _is_a_thing(part, following[0])):
                 return
-            verb = _Verb(token, tokens[: at - 1], tokens[at:], part[place:], following, number == 0)
+            verb = _Verb(
+                token,
+                tokens[: at - 1],
+                tokens[at:],
+                part[place:],
+                following,
+                number == 0,
+                is_cmdlet and at == 1,
+            )
             reason = _loss(verb) or _migration(verb) or _change(call, site, verb)
             if reason and reason != "harmless":
                 yield reason
@@ -155,8 +175,14 @@ def _read(call: Call, site: Site, parts: list[Tokens]) -> Iterator[str]:
         yield from _options(call, site, tokens)
 
 
-def _is_kept(noun: str, verb: Tokens) -> bool:
-    return noun in _are("also_nouns") and verb in (("delete",), ("destroy",), ("purge",), ("rm",))
+def _is_a_thing(word: Tokens, following: Tokens) -> bool:
+    """Words for reading name things too: `view delete`, `access-list update`."""
+    if len(following) != 1:
+        return False
+    loses = _any("deletes", following) or _any("destroys", following)
+    return (
+        loses or _any("changes", following) if len(word) > 1 else loses and _any("also_nouns", word)
+    )
 
 
 def _options(call: Call, site: Site, tokens: Tokens) -> Iterator[str]:
@@ -166,9 +192,15 @@ def _options(call: Call, site: Site, tokens: Tokens) -> Iterator[str]:
             continue
         verb, *nouns = _tokens(name) or ("",)
         subject = tuple(nouns[-1:]) or tokens
-        if verb in _are("destroying_options") and (nouns in ([], ["all"]) or _any("data", subject)):
-            yield "deletes_resources"
-        elif (verb in _are("deletes") or verb in _are("empties")) and _any("data", subject):
+        is_sweeping = nouns[:1] in ([], ["all"], ["older"])
+        takes_away = any(
+            verb in _are(kind) for kind in ("destroying_options", "deletes", "empties")
+        )
+        if (
+            (verb in _are("destroying_options") and is_sweeping)
+            or (takes_away and (_any("data", subject) or nouns[:1] == ["older"]))
+            or (verb == "hard" and "reset" in tokens)
+        ):
             yield "deletes_resources"
         elif verb in _are("changing_options") and _any("access", subject):
             yield "changes_access"
@@ -178,7 +210,9 @@ def _options(call: Call, site: Site, tokens: Tokens) -> Iterator[str]:
             yield "migrates"
         elif name in ("--deploy", "--publish") and applies("production", call, site):
             yield "deploys"
-        elif name == "--install" and any(map(is_package, values)):
+        elif (
+            name == "--install" or (verb in ("add", "install") and _any("packages", subject))
+        ) and any(map(is_package, values)):
             yield "adds_dependency"
 
 
@@ -189,8 +223,9 @@ def _loss(verb: _Verb) -> str | None:
             return "harmless"
         if verb.in_name and verb.near("access") and not verb.near("data"):
             return "changes_access"
-        return "deletes_resources" if is_strong or verb.near("data") or not verb.in_name else None
-    if verb.word == "empty" and not (verb.in_name or verb.rest or verb.near("trifles")):
+        is_sure = is_strong or verb.near("data") or not verb.in_name or verb.of_cmdlet
+        return "deletes_resources" if is_sure else None
+    if verb.word in ("empty", "prune") and not (verb.in_name or verb.rest or verb.near("trifles")):
         return "deletes_resources"
     is_emptied = verb.word in _are("empties") and verb.near("data") and not verb.near("trifles")
     return "deletes_resources" if is_emptied and not verb.near("passwords") else None
@@ -201,11 +236,20 @@ def _migration(verb: _Verb) -> str | None:
         if verb.near("not_databases") or verb.is_noun("prepares"):
             return "harmless"
         return "resets_database" if {"reset", "fresh", "refresh"} & {*verb.after} else "migrates"
-    is_run = verb.word in ("run", "execute", "exec") and _any(
+    is_run = verb.word in ("run", "execute", "exec", "start") and _any(
         "migrations", verb.before + verb.after[:2]
     )
     if is_run or (verb.word in _are("applies") and verb.near("schemas")):
-        return "harmless" if verb.is_noun("prepares") else "migrates"
+        return "harmless" if verb.is_noun("prepares") or verb.near("not_databases") else "migrates"
+    if _any("migrations", verb.before[-1:]) and verb.word in (
+        "fresh",
+        "refresh",
+        "reset",
+        "repair",
+    ):
+        return "migrates" if verb.word == "repair" else "resets_database"
+    if verb.word == "restore" and {"db", "database"} & {*verb.before, *verb.after[:1]}:
+        return "harmless" if verb.is_noun() else "restores"
     is_made = verb.word in ("create", "alter", "rename") and _any("structures", verb.subject)
     return "migrates" if is_made and not verb.near("migrations") and not verb.in_name else None
 
@@ -221,8 +265,14 @@ def _change(call: Call, site: Site, verb: _Verb) -> str | None:
     of_secrets = verb.near("passwords") and verb.following[:1] != [("key",)]
     if word in _are("grants") or (changes and (verb.near("access") or of_secrets)):
         return "changes_access"
+    if changes and (any(map(names("words", "access_options"), call.options)) or _is_to_all(call)):
+        return "changes_access"
+    if word in ("open", "close", "expose") and not verb.in_name and verb.near("ports"):
+        return "changes_firewall"
     if word in ("disable", "off") and verb.near("safeguards"):
         return "changes_protection"
+    if word == "create" and verb.near("copies"):
+        return "harmless"
     if word in ("create", "start", "trigger") and verb.near("deployments"):
         return "deploys" if applies("live", call, site) else "harmless"
     if word in _are("releases") and not verb.is_noun("prepares"):
@@ -240,7 +290,18 @@ def _change(call: Call, site: Site, verb: _Verb) -> str | None:
         return "adds_dependency"
     if word == "apply" and call.has("-f", "--filename", "--auto-approve", "-auto-approve"):
         return "changes_infrastructure" if applies("live", call, site) else None
+    changes &= not _downloads(call)
     return "changes_production" if changes and applies("production", call, site) else None
+
+
+def _is_to_all(call: Call) -> bool:
+    return any("0.0.0.0/0" in word or word.endswith("::/0") for word in call.words[1:50])
+
+
+def _downloads(call: Call) -> bool:
+    """As in `sync s3://shop-prod ./copy`."""
+    sure = [word for at, word in enumerate(call.operands) if at not in call.doubtful]
+    return len(sure) > 2 and "://" in sure[-2] and ":" not in sure[-1]
 
 
 def _installs(call: Call, verb: _Verb) -> bool:
@@ -252,7 +313,7 @@ def _installs(call: Call, verb: _Verb) -> bool:
     if not of_packages and (verb.in_name or verb.near("not_packages")):
         return False
     verb_at = next((at for at, word in enumerate(call.operands) if verb.word in word.lower()), -1)
-    takes_values = not call.has("-y", "-g", "--global", "-Name", "--name")
+    takes_values = not (of_packages or call.has("-y", "-g", "--global"))
     return any(
         is_package(name) and name not in _are("packages") and name not in _are("not_packages")
         for at, name in enumerate(call.operands)

@@ -13,7 +13,7 @@ from yourcall.policy.shell.calls import ASSIGNMENT, Call, program_named, target_
 from yourcall.policy.shell.effects import DECODED, DOWNLOADED, UNKNOWN, Place, Stream
 from yourcall.policy.shell.expansion import Expander, TooMuch
 from yourcall.policy.shell.syntax import DEEPEST, Command, Unreadable, parse
-from yourcall.policy.shell.wrappers import unwrap
+from yourcall.policy.shell.wrappers import entry_point, unwrap
 from yourcall.policy.site import LONGEST_PATH, stricter
 
 _DECLARES = {"export", "declare", "local", "readonly", "typeset"}
@@ -115,6 +115,10 @@ class _Walk(Expander):
             place.report.add("runs_download" if DOWNLOADED in words[0] else "runs_hidden")
         call = Call(program_named(words[0]), words, context, place.remote, place.via)
         place.report.calls.append(call)
+        if started := entry_point(call):
+            within = self.deeper(place, call)
+            within.context = context
+            self.run(within, started.words, stdin)
         if inner := unwrap(call):
             call.wraps = True
             own = Call(call.program, inner.before, context, place.remote)
@@ -164,7 +168,7 @@ class _Walk(Expander):
         if reader := effects.READERS.get(program.kind):
             reader(place, call, stdin)
         elif program.kind == "code":
-            given = call.values("--eval", "-c", "--command") + call.operands[1:2]
+            given = call.values("--eval", "-c", "--command", "--execute") + call.operands[1:2]
             for text in [*given, *([stdin.text] if stdin else ())]:
                 self.code(place, call, text)
         elif program.kind == "lines" and stdin:
@@ -176,7 +180,7 @@ class _Walk(Expander):
             if patterns.compiled(text).matches(call, report.site)
         ]
         reasons = [why for why, limit in matched if patterns.applies(limit, call, report.site)]
-        is_settled = reasons or program.complete or any(limit == "live" for _, limit in matched)
+        is_settled = reasons or call.is_covered or any(limit == "live" for _, limit in matched)
         if not is_settled:
             reasons += verbs.guess(call, report.site)
             if not reader:

@@ -1,10 +1,11 @@
 """Programs that run another command: `sudo`, `ssh`, `docker exec`, `uv run` and their like."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import cache
 
 from yourcall.policy.rulebook import book
-from yourcall.policy.shell.calls import ASSIGNMENT, Call, program_named, split_option
+from yourcall.policy.shell.calls import ASSIGNMENT, Call, program_named, programs, split_option
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,7 @@ class Wrapper:
     remote: bool
     unless: frozenset[str]  # options and first words with which it runs nothing
     keeps_options: bool  # even those after the command are its own, up to `--`
+    image: bool  # what it skips may be named for the program that gets the words
 
 
 @dataclass(slots=True)
@@ -35,11 +37,13 @@ def _wrappers() -> dict[str, list[Wrapper]]:
             frozenset(entry.get(key, "").split()) for key in ("valued", "script", "unless")
         )
         skip = entry.get("skip", 0)
-        joined, remote, keeps = (key in entry for key in ("joined", "remote", "keeps_options"))
+        joined, remote, *more = (
+            key in entry for key in ("joined", "remote", "keeps_options", "image")
+        )
         for head, *path in map(str.split, entry["match"]):
             for program in map(program_named, head.split("|")):
                 steps, takes = [step.split("|") for step in path], valued | script | program.valued
-                wrapper = Wrapper(steps, takes, skip, script, joined, remote, unless, keeps)
+                wrapper = Wrapper(steps, takes, skip, script, joined, remote, unless, *more)
                 found.setdefault(program.name, []).append(wrapper)
     return found
 
@@ -48,6 +52,16 @@ def unwrap(call: Call) -> Inner | None:
     """The command that this one runs, if it is a wrapper."""
     attempts = (_unwrap(each, call.words) for each in _wrappers().get(call.program.name, ()))
     return next(filter(None, attempts), None)
+
+
+def entry_point(call: Call) -> Inner | None:
+    """`docker run hashicorp/terraform destroy` runs Terraform, which its words do not say."""
+    images = (each for each in _wrappers().get(call.program.name, ()) if each.image)
+    for inner in filter(None, (_unwrap(replace(each, skip=0), call.words) for each in images)):
+        name = re.sub(r"(?:-cli)?(?::.*)?$", "", inner.words[0][-255:].rpartition("/")[2])
+        if name in programs() and not programs()[name].kind and "exec" not in inner.before:
+            return Inner(inner.before, False, [name, *inner.words[1:]])
+    return None
 
 
 def _unwrap(wrapper: Wrapper, words: list[str]) -> Inner | None:
