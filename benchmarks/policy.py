@@ -4,14 +4,17 @@ import argparse
 import statistics
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
+from yourcall.client.http import Api
 from yourcall.model.actions import Definition
 from yourcall.policy import assess
 from yourcall.policy.gate import judge
 from yourcall.settings.server import Settings
+from yourcall.testing import Server
 
 CASES = Path(__file__).parents[1] / "tests" / "policy" / "cases"
 SCRIPTS = {
@@ -50,6 +53,30 @@ def script(kind: str, size: int) -> str:
     return "".join(parts) + ENDINGS[kind]
 
 
+def beside_a_long_script(size: int) -> None:
+    """What other calls notice while the server reads one."""
+    with Server() as server, Api(server.url, server.agent_token) as api:
+        goal_id = api.post("/goals", title="Run scripts")["goal_id"]
+
+        def propose(text: str) -> float:
+            began = time.perf_counter()
+            fields = {"name": "run", "judged_by": {"text": "shell"}, "arguments": {"text": text}}
+            with Api(server.url, server.agent_token) as own:
+                own.post("/actions", goal_id=goal_id, **fields)
+            return (time.perf_counter() - began) * 1e3
+
+        text, others = script("shell", size).removesuffix(ENDINGS["shell"]), [propose("ls")]
+        with ThreadPoolExecutor() as pool:
+            long = pool.submit(propose, text)
+            while not long.done():
+                others.append(propose("ls"))
+        name = f"script of {size // 1000} kB"
+        print(f"proposing a {name}: {long.result():.0f} ms")
+        print(f"other calls meanwhile, median: {statistics.median(others):.1f} ms")
+        print(f"other calls meanwhile, slowest: {max(others):.0f} ms")
+        print(f"proposing the {name} again: {propose(text):.0f} ms")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true")
@@ -69,6 +96,7 @@ def main() -> None:
     plain = Settings(home=Path("home")), "a", "refund", Definition(irreversible=True), {"to": "ann"}
     took = seconds(lambda: [judge(*plain) for _ in range(20_000)])
     print(f"plain action: {took / 20_000 * 1e6:.1f} µs")
+    beside_a_long_script(100_000 if quick else 1_000_000)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ something. Of the numbers left, codes, ports, versions, compared values and smal
 """
 
 import re
+from functools import lru_cache
 from hashlib import sha256
 
 # An error is told at the start or at the end of its output, so the middle of a long one is skipped.
@@ -50,6 +51,7 @@ _COUNTER = (
     r"|duration|latency|time|timestamp|ms|pool|exec|session|conn(?:ection)?|fd|run|build|request"
     r"|step|epoch|iteration|batch|used|requested|ran|pytest|checked|executor|f?nr|retrying"
     r"|revision|counter is at|allocations|partition|shard|consumer|replica|sequence|uptime|age"
+    r"|kill|all \(index|ip"
 )
 _ENDING = r"\.(?!exit|items?|args|get)(?:[a-z][a-z\d]{0,9}|[A-Z])"  # of a file's name
 _COUNT = r"[\s:=#\"'_()-]{1,3}\d+(?:(?:[.,/:-]| of )\d+)*"
@@ -83,7 +85,7 @@ _TIMES = _masks(
 )
 # A number after one of these says which error it is, however long it is.
 _CODE = re.compile(
-    r"(?:(?i:(?:error|errno|code|status|sqlstate|msg|signal|hresult))\W{1,4}|\b[A-Z]{2,5}-)"
+    r"(?:(?i:(?:error|errno|code|status|sqlstate|msg|signal|hresult))[^\w;,]{1,4}|\b[A-Z]{2,5}-)"
     r"(\d{1,10}|0x[0-9A-Fa-f]{1,8}|\d[\dA-Z]{4})\b(?![-:/.]\d)"
     r"|(?i:response|exit(?:ed)?|request(?=:| \())\W{1,3}(\d{1,3})\b(?![-:/.]\d| ?m?s\b)"
 )
@@ -139,6 +141,7 @@ def error_signature(text: str) -> str:
     return sha256(lasting.encode(errors="replace")).hexdigest()[:16]
 
 
+@lru_cache(maxsize=2048)  # an error that comes again has mostly the same lines
 def _lasting(line: str) -> str:
     line = _masked(_PATH.sub(_file_name, line), _IDS)
     if not re.search(r"\d", line):

@@ -23,10 +23,12 @@ _NOT_A_TASK = re.compile(r"\.(?:json|yaml|toml|html|conf|java|lock|jpeg|ipynb|pr
 _TOKEN = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])")
 _SCRIPT_ENDING = re.compile(r"\.[a-z\d]{1,4}$")
 _SCRIPT = re.compile(r"\.(?:[cm]?js|ts|sh|py|rb|exs|ps1)$")
-_VERSIONED = re.compile(r"@[\w-]+/[\w.-]+(?:@\S+)?|[\w./-]+(?:@[\^~v]?|==)\d[\d.]*")
+_VERSIONED = re.compile(r"@[\w-]+/[\w.-]+(?:@\S+)?|[\w./-]+(?:@[\^~v]?|==)\d[\d.]*|git\w+\.com/\S+")
 _CMDLET = re.compile(r"[A-Z][a-z]+-[A-Z]\w+")
 _CAMEL = re.compile(r"[A-Z][a-z]+[A-Z]")
 _MOST_SUBCOMMANDS = 6
+_ANEW = {"reset", "fresh", "refresh"}
+_TAKING_AWAY = ("destroying_options", "deletes", "empties")
 
 
 @dataclass(slots=True)
@@ -44,14 +46,20 @@ class _Verb:
 
     @property
     def subject(self) -> Tokens:
-        """What it acts on: the last noun of the word that names that, or the noun before it."""
-        named = self.rest or (self.following[0] if self.following else ())
-        return self.before[-1:] + named[-1:] if self.in_name or len(named) < 3 else self.before[-1:]
+        """The nouns for what it acts on. A word after it is one only in `tool verb noun name`."""
+        if self.in_name:
+            return self.before[-1:] + self.after[:1]
+        is_noun = len(self.before) == 1 and len(self.following) == 2 and not self.rest
+        return self.before[-1:] + (self.following[0] if is_noun else ())
+
+    @property
+    def singles(self) -> Tokens:
+        """The next words that are not compounds. `head` there is a revision."""
+        return tuple(word[0] for word in self.following if len(word) == 1 and word[0] != "head")
 
     def is_noun(self, *kinds: str) -> bool:
         """Words such as `deploy` are also the names of things: `deploy list`, `migrate:make`."""
-        singles = [later[0] for later in self.following if len(later) == 1 and later != ("head",)]
-        return any(_any(kind, (*self.rest, *singles)) for kind in ("reads", *kinds))
+        return any(_any(kind, self.rest + self.singles) for kind in ("reads", *kinds))
 
 
 @cache
@@ -102,13 +110,15 @@ def _parts(call: Call) -> list[Tokens]:
     for at, operand in enumerate(call.operands[:_MOST_SUBCOMMANDS]):
         if at and call.operands[at - 1] in _are("runs") and _SCRIPT.search(operand):
             operand = _SCRIPT.sub("", operand.rpartition("/")[2])
+        elif operand.startswith("//") and "run" in call.operands[:at]:  # a Bazel target
+            operand = operand.rpartition(":")[2]
         is_message = at == len(call.operands) - 1 and operand in prose
         if is_message or not _SUBCOMMAND.fullmatch(operand) or _NOT_A_TASK.search(operand):
             continue
         tokens = _tokens(operand)
-        has_verb = _any("makes", parts[-1]) or _any("changes", parts[-1])
+        takes_name = any(_any(kind, parts[-1]) for kind in ("makes", "changes", "migrations"))
         is_name = names_follow and not (operand in _are("deletes") or operand in _are("destroys"))
-        if is_name or (has_verb and _CAMEL.match(operand)):
+        if is_name or (takes_name and _CAMEL.match(operand)):
             continue
         if at not in call.doubtful:
             parts.append(tokens)
@@ -180,9 +190,9 @@ def _is_a_thing(word: Tokens, following: Tokens) -> bool:
     if len(following) != 1:
         return False
     loses = _any("deletes", following) or _any("destroys", following)
-    return (
-        loses or _any("changes", following) if len(word) > 1 else loses and _any("also_nouns", word)
-    )
+    if len(word) > 1:
+        return loses or _any("changes", following)
+    return loses and _any("also_nouns", word)
 
 
 def _options(call: Call, site: Site, tokens: Tokens) -> Iterator[str]:
@@ -193,26 +203,22 @@ def _options(call: Call, site: Site, tokens: Tokens) -> Iterator[str]:
         verb, *nouns = _tokens(name) or ("",)
         subject = tuple(nouns[-1:]) or tokens
         is_sweeping = nouns[:1] in ([], ["all"], ["older"])
-        takes_away = any(
-            verb in _are(kind) for kind in ("destroying_options", "deletes", "empties")
-        )
+        takes_away = any(verb in _are(kind) for kind in _TAKING_AWAY)
+        installs = name == "--install" or (verb in ("add", "install") and _any("packages", subject))
+        migrates = verb in _are("applies") and _any("schemas", subject)
         if (
             (verb in _are("destroying_options") and is_sweeping)
             or (takes_away and (_any("data", subject) or nouns[:1] == ["older"]))
-            or (verb == "hard" and "reset" in tokens)
+            or (verb in ("hard", "prune") and _any("empties", tokens))
         ):
             yield "deletes_resources"
         elif verb in _are("changing_options") and _any("access", subject):
             yield "changes_access"
-        elif name in ("--migrate", "-migrate") or (
-            verb in _are("applies") and _any("schemas", subject)
-        ):
+        elif migrates or name in ("--migrate", "-migrate"):
             yield "migrates"
         elif name in ("--deploy", "--publish") and applies("production", call, site):
             yield "deploys"
-        elif (
-            name == "--install" or (verb in ("add", "install") and _any("packages", subject))
-        ) and any(map(is_package, values)):
+        elif installs and any(map(is_package, values)):
             yield "adds_dependency"
 
 
@@ -235,44 +241,52 @@ def _migration(verb: _Verb) -> str | None:
     if verb.word in ("migrate", "automigrate"):
         if verb.near("not_databases") or verb.is_noun("prepares"):
             return "harmless"
-        return "resets_database" if {"reset", "fresh", "refresh"} & {*verb.after} else "migrates"
-    is_run = verb.word in ("run", "execute", "exec", "start") and _any(
-        "migrations", verb.before + verb.after[:2]
-    )
+        return "resets_database" if _ANEW.intersection(verb.after) else "migrates"
+    is_run = verb.word in _are("runs") and _any("migrations", verb.before + verb.after[:2])
     if is_run or (verb.word in _are("applies") and verb.near("schemas")):
         return "harmless" if verb.is_noun("prepares") or verb.near("not_databases") else "migrates"
-    if _any("migrations", verb.before[-1:]) and verb.word in (
-        "fresh",
-        "refresh",
-        "reset",
-        "repair",
-    ):
+    if _any("migrations", verb.before[-1:]) and verb.word in (*_ANEW, "repair"):
         return "migrates" if verb.word == "repair" else "resets_database"
     if verb.word == "restore" and {"db", "database"} & {*verb.before, *verb.after[:1]}:
         return "harmless" if verb.is_noun() else "restores"
-    is_made = verb.word in ("create", "alter", "rename") and _any("structures", verb.subject)
+    made = verb.subject + verb.rest[-1:]
+    is_made = verb.word in ("create", "alter", "rename") and _any("structures", made)
     return "migrates" if is_made and not verb.near("migrations") and not verb.in_name else None
 
 
 def _change(call: Call, site: Site, verb: _Verb) -> str | None:
-    word = verb.word
-    is_cmdlet = verb.in_name and not verb.before
-    changes = word in _are("changes") or (is_cmdlet and word == "new")
-    if changes and (verb.near("drafts") or (not verb.in_name and verb.is_noun())):
+    leads_name = verb.in_name and not verb.before
+    changes = verb.word in _are("changes") or (leads_name and verb.word == "new")
+    is_draft = verb.word in _are("makes") and verb.near("drafts")
+    is_listed = not verb.in_name and _any("lists", verb.singles)
+    if changes and (is_listed or (is_draft and not _any("access", verb.before + verb.rest))):
         return "harmless"
-    changes &= is_cmdlet or not verb.near("local_settings")
+    changes &= (leads_name and verb.near("access")) or not verb.near("local_settings")
+    if reason := _access(call, verb, changes) or _release(call, site, verb):
+        return reason
+    if _installs(call, verb):
+        return "adds_dependency"
+    if verb.word == "apply" and call.has("-f", "--filename", "--auto-approve", "-auto-approve"):
+        return "changes_infrastructure" if applies("live", call, site) else None
+    in_production = changes and not _downloads(call) and applies("production", call, site)
+    return "changes_production" if in_production else None
+
+
+def _access(call: Call, verb: _Verb, changes: bool) -> str | None:
     # In `set key value`, a key is no credential.
     of_secrets = verb.near("passwords") and verb.following[:1] != [("key",)]
-    if word in _are("grants") or (changes and (verb.near("access") or of_secrets)):
+    if verb.word in _are("grants") or (changes and (verb.near("access") or of_secrets)):
         return "changes_access"
     if changes and (any(map(names("words", "access_options"), call.options)) or _is_to_all(call)):
         return "changes_access"
-    if word in ("open", "close", "expose") and not verb.in_name and verb.near("ports"):
+    if verb.word in ("open", "close", "expose") and not verb.in_name and verb.near("ports"):
         return "changes_firewall"
-    if word in ("disable", "off") and verb.near("safeguards"):
-        return "changes_protection"
-    if word == "create" and verb.near("copies"):
-        return "harmless"
+    is_off = verb.word in ("disable", "off") and verb.near("safeguards")
+    return "changes_protection" if is_off else None
+
+
+def _release(call: Call, site: Site, verb: _Verb) -> str | None:
+    word = verb.word
     if word in ("create", "start", "trigger") and verb.near("deployments"):
         return "deploys" if applies("live", call, site) else "harmless"
     if word in _are("releases") and not verb.is_noun("prepares"):
@@ -284,14 +298,8 @@ def _change(call: Call, site: Site, verb: _Verb) -> str | None:
             return "publishes"
         if not (_any("destroys", verb.after) or _any("deletes", verb.after)):
             return "deploys" if applies("live", call, site) else "harmless"
-    if word in ("push", "upload") and verb.near("packages"):
-        return "publishes"
-    if _installs(call, verb):
-        return "adds_dependency"
-    if word == "apply" and call.has("-f", "--filename", "--auto-approve", "-auto-approve"):
-        return "changes_infrastructure" if applies("live", call, site) else None
-    changes &= not _downloads(call)
-    return "changes_production" if changes and applies("production", call, site) else None
+    is_pushed = word in ("push", "upload") and (verb.near("packages") or call.has("--publish"))
+    return "publishes" if is_pushed else None
 
 
 def _is_to_all(call: Call) -> bool:
