@@ -25,12 +25,12 @@ RUBBISH = ["", "\0", "-1", "1e999", "nan", "9" * 5000, "{", "[]", "‮<b>", "２
 @pytest.fixture
 def receiver():
     with Receiver() as started:
+        started.answer = lambda call: (200, {})  # webhooks are added here with any secret
         yield started
 
 
 def aim(case, ids, receiver, with_real_ids):
     """Made-up ids would stop at 404. No call may wait, or name an address that is not ours."""
-    (case.headers or {}).pop("Authorization", None)
     for given in (case.path_parameters, case.query, case.body):
         if not isinstance(given, dict):
             continue
@@ -70,12 +70,12 @@ def test_no_operation_fails(server, receiver, tmp_path):
         def fuzz(name, token, case):
             for with_real_ids in (False, True):
                 aim(case, ids, receiver, with_real_ids)
+                request = case.as_transport_kwargs(base_url=server.url)
+                request["headers"] = {**request["headers"], "Authorization": f"Bearer {token}"}
                 # The stream never ends, so only its head is read.
-                headers = {"authorization": f"Bearer {token}"}
-                request = case.as_transport_kwargs(base_url=server.url, headers=headers)
                 with session.request(**request, stream=name == "events", timeout=60) as reply:
                     statuses[reply.status_code] += 1
-                    if reply.status_code >= 500:
+                    if reply.status_code >= 500 or (reply.status_code == 401 and name != "login"):
                         failures[name] = f"{request['url']} {case.query} {case.body!r:.500}"
 
         with requests.Session() as session:
@@ -106,6 +106,8 @@ def test_no_page_fails_on_rubbish(sqlite_server, receiver, tmp_path):
                     if not action:
                         assert site.get(path, params=changed).status_code < 500, (path, changed)
                     for form in (changed, dict.fromkeys(fields, value)) if action else ():
+                        if "address" in form:
+                            form["address"] = f"{receiver.url}/hook"
                         assert site.submit(action, **form).status_code < 500, (action, form)
                         posted += 1
     assert posted > 100
