@@ -36,7 +36,7 @@ def fill(server, receiver, folder):
         goal_id = agent.post("/hosts/open", key="session", title="A host's session")["goal_id"]
         call = {"goal_id": goal_id, "name": "Bash", "caller": "first", "approval": True}
         asked = agent.post("/hosts/pass", **call)["request_id"]
-        agent.post("/hosts/wakeups", queue="queue", request_id=asked, address={"workflow": "w"})
+        agent.post("/hosts/wakeups", queue="queue", request_id=asked, sleeper={"workflow": "w"})
     shop.pay_approved(server, "paid", 10)
     with suppress(TimeoutError), server.client().goal("Pay 10", key="paid"):
         raise TimeoutError(f"after {shop.pay(10)}")
