@@ -43,6 +43,10 @@ class Connection(Protocol):
 
     def begin_migrating(self) -> None: ...
 
+    @property
+    def may_wait(self) -> bool:
+        """Whether a transaction is likely to wait, for another writer or for a connection."""
+
     def begin_writing(self, known: Head | None = None) -> Head:
         """Begin a transaction, once no other writer has one.
 

@@ -1,7 +1,6 @@
 """PostgreSQL: several servers take turns to write, a batch at a time."""
 
 import re
-import selectors
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -162,6 +161,10 @@ class PostgresConnection:
     def begin_migrating(self) -> None:
         self._begin(f"BEGIN; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
 
+    @property
+    def may_wait(self) -> bool:
+        return not self._database.is_alone or self._db.closed
+
     def begin_writing(self, known: Head | None = None) -> Head:
         if known and self._database.is_alone and self._is_quiet():
             self._assumed = known
@@ -172,11 +175,12 @@ class PostgresConnection:
 
     def _is_quiet(self) -> bool:
         """A database that has gone says so unasked. Better to learn it now than in a commit."""
-        if self._db.closed:
+        try:
+            for _ in range(2):  # its last words, and then the end of the stream
+                self._db.pgconn.consume_input()
+        except psycopg.OperationalError:
             return False
-        with selectors.DefaultSelector() as selector:
-            selector.register(self._db.fileno(), selectors.EVENT_READ)
-            return not selector.select(0)
+        return not self._db.closed
 
     def confirm(self) -> None:
         assumed, self._assumed = self._assumed, None

@@ -59,6 +59,8 @@ class SqliteConnection:
     """Only the writer's connection writes or checkpoints: before 3.51.3, doing those two at once
     on different connections can corrupt the file."""
 
+    may_wait = False
+
     def __init__(self, path: Path, *, writer: bool) -> None:
         self._db = sqlite3.connect(
             path, isolation_level=None, check_same_thread=False, cached_statements=512

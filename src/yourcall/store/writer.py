@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ from yourcall.store.transaction import Memory, Transaction
 
 log = logging.getLogger(__name__)
 _LARGEST_BATCH = 128
+_PROMPT_SECONDS = 0.005
 
 
 class Outcome(NamedTuple):
@@ -75,7 +77,9 @@ class Writer:
         self._closed = False
         self.is_failing = False  # since the last commit, the database has refused one
         # A local commit is quicker than handing the interpreter to a thread and back, and the
-        # calls that arrive meanwhile make the next batch. A network can hang, so that has a thread.
+        # calls that arrive meanwhile make the next batch. Across a network that holds only for a
+        # lone command, and only while the database has been answering promptly.
+        self._was_prompt = False
         self._thread = ThreadPoolExecutor(1, "yourcall-writer") if remote else None
 
     def submit(self, work: Work, done: Done) -> None:
@@ -100,10 +104,12 @@ class Writer:
         loop = asyncio.get_running_loop()
         while self._queue:
             jobs = [self._queue.popleft() for _ in range(min(len(self._queue), _LARGEST_BATCH))]
-            if self._thread:
+            began = time.monotonic()
+            if self._thread and (len(jobs) > 1 or not self._was_prompt or self._db.may_wait):
                 settled, events = await loop.run_in_executor(self._thread, self._settle, jobs)
             else:
                 settled, events = self._settle(jobs)
+            self._was_prompt = time.monotonic() - began < _PROMPT_SECONDS and not self.is_failing
             self._publish(events)
             for (work, done), outcome in settled:
                 if type(outcome.value) is NotYet:
