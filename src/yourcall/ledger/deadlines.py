@@ -13,7 +13,9 @@ from yourcall.store.transaction import Transaction
 def fire_due(tx: Transaction, limit: int) -> int:
     """Take the steps that are due, in the order in which they fell due."""
     fired, next_step_at = 0, tx.now + 1
-    for request in requests.due(tx, tx.now, limit):
+    due = requests.due(tx, tx.now, limit)
+    tx.load_all(Goal, (request.goal_id for request in due))
+    for request in due:
         if request.due_at is None:  # an earlier step ended its goal
             continue
         if request.due_at > next_step_at:

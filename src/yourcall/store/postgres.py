@@ -117,7 +117,7 @@ class PostgresConnection:
     """Connects again by itself, but only between transactions.
 
     A lone server assumes that the head is as it left it, and checks that as it commits: a batch
-    that needs no query then takes one round trip.
+    then takes one round trip, beside its queries.
     """
 
     def __init__(self, database: Postgres, setup: str) -> None:
@@ -142,7 +142,8 @@ class PostgresConnection:
                 self._cursor.execute(sql, prepare=False)
 
     def rows(self, sql: str, params: Values = ()) -> list[Any]:
-        self.confirm()
+        if not sql.startswith("SELECT"):  # if the head has moved meanwhile, the commit will tell
+            self.confirm()
         with _translated():
             cursor = self._cursor.execute(_numbered(sql), params)
             return cursor.fetchall() if cursor.rownumber is not None else []

@@ -1,7 +1,7 @@
 """What a command works with: rows remembered between batches, and changes written together."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from msgspec.structs import astuple, force_setattr
@@ -58,6 +58,11 @@ class Transaction(Reader):
         if row is not None or (within is not None and within.id in self._memory.whole_goals):
             return row
         return super().get(table, id_)
+
+    def load_all(self, table: type[Row], ids: Iterable[str]) -> None:
+        """Fetch in one query the rows that are about to be asked for one by one."""
+        if missing := [*{id_ for id_ in ids if id_ not in self._memory.rows[table]}]:
+            self.select(table, f"WHERE id IN ({', '.join('?' * len(missing))})", *missing)
 
     def rows(self, sql: str, *params: object) -> list[Any]:
         self.db.write(self.take_writes())

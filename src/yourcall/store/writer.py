@@ -177,6 +177,9 @@ class Writer:
                 self.is_failing = False
             else:
                 self._db.confirm()
+        except _Spoiled:
+            self._db.confirm()  # the refusal stands only if the rows were up to date
+            raise
         finally:
             self._db.rollback()
         self._memory = memory
