@@ -12,7 +12,7 @@ test: install  ## Install what the tests need, then run every check and test
 	scripts/check
 	.venv/bin/pytest --numprocesses 4 --dist worksteal
 
-bench: install  ## Run every benchmark, which takes about half an hour
+bench: install  ## Run every benchmark, which takes about 20 minutes
 	.venv/bin/python -m benchmarks
 
 install:

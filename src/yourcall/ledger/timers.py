@@ -27,6 +27,7 @@ DUTIES: dict[type[Row], Callable[..., int]] = {
     Job: jobs.serve_due,
 }
 _TICK_SECONDS = 0.25
+_QUIET_MILLISECONDS = 2000  # between looks while no event comes, for due times set without one
 _AT_ONCE = 200
 
 
@@ -44,10 +45,15 @@ async def fire_due(store: Store) -> None:
 
 async def keep_time(store: Store) -> None:
     """Runs until cancelled."""
-    last_served = float("-inf")
+    last_served, look_at, seen = float("-inf"), 0.0, -1
     while True:
         try:
-            due = await store.read(lambda reader: timers.any_due(reader, DUTIES))
+            due = False
+            if store.feed.last != seen or store.clock.now() >= look_at:
+                seen = store.feed.last
+                due_at = await store.read(lambda reader: timers.next_due(reader, DUTIES))
+                due = due_at <= store.clock.now()
+                look_at = min(due_at, store.clock.now() + _QUIET_MILLISECONDS)
             # Agents cannot renew while the server is down, frozen or cut off from its database.
             if time.monotonic() - last_served > store.settings.lease_seconds / 3 + _TICK_SECONDS:
                 await store.write(leases.extend_all)

@@ -68,7 +68,7 @@ class Courier:
                 log.exception("A round of notifications failed")
                 await asyncio.sleep(1)
             with suppress(TimeoutError):
-                async with asyncio.timeout(_TICK_SECONDS):
+                async with asyncio.timeout(_TICK_SECONDS if self._has_addresses else 1):
                     await self._woken.wait()
 
     async def finish(self) -> None:

@@ -33,8 +33,7 @@ def _commits_last(reader: Reader) -> Iterator[Finding]:
 
 @check("deadlines")
 def _time_is_kept(reader: Reader) -> Iterator[Finding]:
-    a_minute_ago = Reader(reader.db, reader.settings, reader.now - millis(MINUTE))
-    is_late = timers.any_due(a_minute_ago, DUTIES)
+    is_late = timers.next_due(reader, DUTIES) <= reader.now - millis(MINUTE)
     yield finding("failed", "timer_late") if is_late else finding("ok", "timer_on_time")
 
 

@@ -6,9 +6,9 @@ from yourcall.model.rows import Row
 from yourcall.store.reader import Reader
 
 
-def any_due(reader: Reader, tables: Iterable[type[Row]]) -> bool:
-    """Whether a row of any of these tables has a `due_at` that has passed."""
+def next_due(reader: Reader, tables: Iterable[type[Row]]) -> float:
+    """The earliest `due_at` in any of these tables, or infinity."""
     sql = " UNION ALL ".join(
         f"SELECT min(due_at) FROM {table.table} WHERE due_at IS NOT NULL" for table in tables
     )
-    return any(due is not None and due <= reader.now for (due,) in reader.rows(sql))
+    return min((due for (due,) in reader.rows(sql) if due is not None), default=float("inf"))
