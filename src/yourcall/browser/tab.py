@@ -10,6 +10,7 @@ from yourcall.model.errors import Unavailable
 from yourcall.model.origins import origin_of
 
 Reopen = Callable[[], Awaitable[Page]]
+_PAUSES = (0, 0.2, 0.5, 1, 3)
 
 
 class Tab:
@@ -34,20 +35,25 @@ class Tab:
         if self._pages:
             return
         url, dead = self._url, self._last
-        try:
-            self._add(await self._reopen())
-        except Error:
-            raise Unavailable(
-                "The browser has died. Start it again and go to the same page: a request that is "
-                "open will be found again.",
-                why="browser_died",
-            ) from None
+        self._add(await self._new_page())
         self.deaths += 1
         with suppress(Error):  # the page then shows what went wrong
             await dead.close()
         with suppress(Error):
             if origin_of(url):
                 await self.page.goto(url, wait_until="domcontentloaded")
+
+    async def _new_page(self) -> Page:
+        """A dying browser closes its pages first, and only then is seen to need replacing."""
+        for pause in _PAUSES:
+            await asyncio.sleep(pause)
+            with suppress(Error):
+                return await self._reopen()
+        raise Unavailable(
+            "The browser has died. Start it again and go to the same page: a request that is "
+            "open will be found again.",
+            why="browser_died",
+        )
 
     def _add(self, page: Page) -> None:
         self._pages.append(page)
