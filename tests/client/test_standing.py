@@ -1,6 +1,10 @@
 """An approval starts the action in its own commit, but only for a caller who is still there."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from socket import SHUT_RDWR
 
 import pytest
 from websockets.sync.client import connect
@@ -46,3 +50,33 @@ def test_nothing_starts_for_a_caller_who_has_stopped_waiting(wait_for):
 def test_nothing_starts_for_a_caller_who_has_gone_silent(wait_for, monkeypatch):
     monkeypatch.setattr(calls, "_HEARD_SECONDS", -1)
     assert wait_for(approve()) == (None, "pending")
+
+
+def test_nothing_starts_for_a_caller_whose_death_arrives_with_the_approval(server, goal_id):
+    is_busy, go_on = threading.Event(), threading.Event()
+
+    async def be_busy():
+        is_busy.set()
+        go_on.wait(30)
+
+    headers = {"authorization": f"Bearer {server.agent_token}"}
+    admin = {"authorization": f"Bearer {server.admin_token}"}
+    http = HTTPConnection(server.url.removeprefix("http://"))
+    with (
+        connect(f"ws{server.url[4:]}/api/v1/calls", additional_headers=headers) as socket,
+        ThreadPoolExecutor() as pool,
+    ):
+        pay = {"name": "pay", "irreversible": True, "lease": "mine", "standing": True}
+        socket.send(json.dumps([[1, "propose_action", pay | {"goal_id": goal_id}]]))
+        [[_, _, held]] = json.loads(socket.recv())
+        http.request("GET", "/api/v1/me", headers=admin)
+        http.getresponse().read()
+        pool.submit(server.run, be_busy())
+        is_busy.wait(30)
+        socket.socket.shutdown(SHUT_RDWR)
+        path = f"/api/v1/requests/{held['request_id']}/decision"
+        http.request("POST", path, json.dumps(approve()).encode(), admin)
+        go_on.set()
+        assert json.load(http.getresponse())["status"] == "answered"
+    http.close()
+    assert server.person.api.get(f"/actions/{held['id']}")["status"] == "pending"

@@ -11,7 +11,9 @@ from yourcall.client.http import Api
 
 def listen(server, token, query=""):
     headers = {"authorization": f"Bearer {token}"}
-    return connect(f"ws{server.url[4:]}/ws?{query}", additional_headers=headers, proxy=None)
+    url = f"ws{server.url[4:]}/ws?{query}"
+    # With a full queue the client stops reading, and so waits 10 s for the reply to its close.
+    return connect(url, additional_headers=headers, proxy=None, max_queue=None)
 
 
 def ask(agent, goal_id):

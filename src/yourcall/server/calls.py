@@ -26,6 +26,7 @@ from yourcall.model.commands import COMMANDS
 from yourcall.model.errors import NotFound, RateLimited, Unavailable, YourCallError
 from yourcall.model.values import Json, encode, parse
 from yourcall.server.identity import bearer
+from yourcall.server.sockets import CONNECTION
 from yourcall.server.streams import accept, while_allowed
 
 _Frame = Annotated[list[tuple[int, str, msgspec.Raw]], msgspec.Meta(max_length=10_000)]
@@ -60,6 +61,7 @@ class _Line:
         self._watches: dict[int, Callable[[], None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._closed = False
+        self._is_closing = socket.scope["extensions"][CONNECTION]["is_closing"]
         self._heard_at, self._stamp = 0.0, msgspec.Raw(b"0")
 
     async def listen(self) -> None:
@@ -153,7 +155,11 @@ class _Line:
 
         def offer() -> Job | None:
             nonlocal is_taken
-            if self._closed or time.monotonic() - self._heard_at > _HEARD_SECONDS:
+            if (
+                self._closed
+                or self._is_closing()
+                or time.monotonic() - self._heard_at > _HEARD_SECONDS
+            ):
                 return None
             assert outcome.then
             is_taken = True

@@ -20,6 +20,7 @@ from yourcall.operating.duties import on_duty
 from yourcall.server.app import create_app
 from yourcall.server.heads import BoundedHeads
 from yourcall.server.identity import is_loopback
+from yourcall.server.sockets import WatchedSocket
 from yourcall.settings.server import Settings
 
 T = TypeVar("T")
@@ -61,7 +62,7 @@ async def serve(
                 create_app(ledger, scrape, loopback=is_loopback(host)),
                 lifespan="off",
                 http=BoundedHeads,
-                ws="websockets-sansio",
+                ws=WatchedSocket,
                 ws_max_size=MAX_BODY + 2**16,
                 ws_per_message_deflate=False,
                 log_config=None,
