@@ -34,6 +34,9 @@ def aim(case, ids, receiver, with_real_ids):
     for given in (case.path_parameters, case.query, case.body):
         if not isinstance(given, dict):
             continue
+        # By chance, a short id may be the prefix of one that this test signs in with.
+        for name in {"token_id", "account_id"} & given.keys():
+            given[name] = f"{given[name]}-"
         if with_real_ids:
             given.update({name: ids[name] for name in given.keys() & ids.keys()})
         if "wait" in given:
