@@ -63,6 +63,8 @@ class Attempt:
     async def _perform(self, call: str, ordinal: int) -> Any:
         entry, lease = self.scope.entry, new_id()
         wait = Wait(entry, self.wire, f"{self.scope.parent_call}{call}{ordinal}")
+        # A wait that may end by itself could do so just as the server starts the action.
+        standing = (entry.wait is None and self.command == "propose_action") or None
         proposal = self.proposal | {
             "goal_id": entry.goal_id,
             "run": entry.run,
@@ -71,10 +73,9 @@ class Attempt:
             "work_item_id": self.scope.item_id,
             "key": str(ordinal),
             "lease": lease,
+            "standing": standing,
         }
-        # A wait that may end by itself could do so just as the server starts the action.
-        standing = (entry.wait is None and self.command == "propose_action") or None
-        step, fields = self.command, proposal | {"standing": standing}
+        step, fields = self.command, proposal
         started: Started | None = None
         sent_at = 0.0
         while True:
@@ -89,7 +90,7 @@ class Attempt:
             start: Json = {"action_id": action.id, "lease": lease, "seen": action.id}
             step, fields = "start_action", start | {"standing": standing}
             if action.held_by == OTHER_CODE:
-                step, fields = self.command, proposal | {"standing": standing}
+                step, fields = self.command, dict(proposal)
             if action.status not in ACTION_MOVES:
                 return self._ended(action)
             if action.status is ActionStatus.RUNNING and action.lease == lease:
@@ -124,10 +125,8 @@ class Attempt:
         return sentence
 
     def _bind(self, action: ActionReply) -> BoundArguments:
-        proposed, arguments = (
-            self.proposal["arguments"],
-            self.scope.entry.unmasked(action.arguments),
-        )
+        proposed = self.proposal["arguments"]
+        arguments = self.scope.entry.unmasked(action.arguments)
         edited = (name for name, value in arguments.items() if value != proposed.get(name))
         unchecked = set() if action.edit_checked else set(edited)
         return self.signature.bind(arguments, self.receiver, unchecked)

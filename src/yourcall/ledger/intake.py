@@ -18,7 +18,6 @@ from yourcall.model.values import Body, Key, Text, Title, derived_id, new_id
 from yourcall.store import requests
 from yourcall.store.transaction import Transaction
 
-_MOST_DECISIONS = 1000
 _LAST_YEAR = 3000
 _MESSAGES = {
     "en": "The goal has been received, and is queued for an agent.",
@@ -75,7 +74,6 @@ def open_goal(tx: Transaction, caller: Caller, body: NewGoal) -> Opened:
         raise Conflict("This Idempotency-Key was already used for a different goal.")
     elif body.key and not caller.is_person:
         _enter(tx, goal, body.run)
-    decided = requests.decided_in(tx, goal, _MOST_DECISIONS)
     is_queued = goal.status is GoalStatus.QUEUED
     return {
         "goal_id": goal.id,
@@ -84,7 +82,7 @@ def open_goal(tx: Transaction, caller: Caller, body: NewGoal) -> Opened:
         "estimated_completion": iso(goal.estimated_at),
         "message": _MESSAGES[caller.account.language or "en"] if is_queued else None,
         "entry": goal.entries,
-        "decisions": [decision for request in decided for decision in request.decisions],
+        "decisions": requests.decisions_in(tx, goal),
     }
 
 

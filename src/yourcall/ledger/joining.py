@@ -20,6 +20,7 @@ from yourcall.model.packets import AnyPacket
 from yourcall.model.requests import RequestView, request_view
 from yourcall.model.states import ActionStatus, RequestStatus
 from yourcall.model.values import Body, Id, Key, derived_id, new_id
+from yourcall.store import actions
 from yourcall.store import requests as stored_requests
 from yourcall.store.transaction import Transaction
 
@@ -51,7 +52,7 @@ def join_action(tx: Transaction, caller: Caller, body: Joining) -> ActionReply:
     row = row or tx.insert(OpenCalls(id=likeness, goal_id=goal.id, calls={}))
     calls, ranked = {}, []
     for key, (call, holder) in row.calls.items():
-        latest = tx.need(Action, f"{call}-{tx.need(Action, f'{call}-1').attempts}")
+        latest = actions.latest_attempt(tx, call)
         if holder == body.caller or not _is_collected(latest):
             calls[key] = call, holder
             if holder not in body.besides:

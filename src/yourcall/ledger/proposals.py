@@ -48,7 +48,7 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
     else:
         call = call_key(tx, goal, body)
     first = tx.get(Action, f"{call}-1", within=goal)
-    action = tx.need(Action, f"{call}-{first.attempts}") if first else None
+    action = actions.latest_attempt(tx, call) if first else None
     fields = zip(Definition.__struct_fields__, _definition_fields(body), strict=True)
     definition = Definition(**dict(fields))
     if action is not None:

@@ -6,6 +6,7 @@ from yourcall.ledger import goals, proposals
 from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action
 from yourcall.model.commands import command
+from yourcall.store import actions
 from yourcall.store.transaction import Transaction
 
 
@@ -19,4 +20,4 @@ def find_result(tx: Transaction, caller: Caller, body: proposals.Proposal) -> Fo
     goal = goals.own(tx, caller, body.goal_id)
     call = proposals.call_key(tx, goal, body)
     first = tx.get(Action, f"{call}-1", within=goal)
-    return {"result": first and tx.need(Action, f"{call}-{first.attempts}").result}
+    return {"result": first and actions.latest_attempt(tx, call).result}

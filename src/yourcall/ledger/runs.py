@@ -124,8 +124,7 @@ def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body
     if action.definition.irreversible:
         data = {"action_id": action.id, "outcome": outcome}
         journal.tell(tx, goal, "late_outcome", "owner", "low" if agrees else "high", data=data)
-    first = tx.need(Action, f"{action.call}-1")
-    latest = tx.need(Action, f"{action.call}-{first.attempts}")
+    latest = actions.latest_attempt(tx, action.call)
     if outcome == "completed" and latest.status in (ActionStatus.PENDING, ActionStatus.WAITING):
         gate.withdraw_question(tx, goal, latest, "came_back")
         journal.move_action(

@@ -29,8 +29,6 @@ from yourcall.store import jobs as stored
 from yourcall.store import requests
 from yourcall.store.transaction import Transaction
 
-_MOST_DECISIONS = 1000
-
 
 class OfWorker(Body, frozen=True):
     worker_id: Id  # any id that the worker makes up when it starts
@@ -207,8 +205,7 @@ def _holds(job: Job, lease: str | None) -> bool:
 def _reply(tx: Transaction, job: Job, lease: str | None) -> JobReply:
     goal, opened, url = tx.need(Goal, job.goal_id), None, tx.settings.public_url
     if _holds(job, lease):
-        decided = [] if job.node_id else requests.decided_in(tx, goal, _MOST_DECISIONS)
-        decisions = [decision for request in decided for decision in request.decisions]
+        decisions = [] if job.node_id else requests.decisions_in(tx, goal)
         opened = {"goal_id": goal.id, "entry": goal.entries, "decisions": decisions}
     return JobReply(
         id=job.id,

@@ -14,9 +14,9 @@ from yourcall.model.requests import RequestView, request_view
 from yourcall.model.states import LEVELS, Level, RequestType
 from yourcall.model.values import Body, Id, Key, PageSize
 from yourcall.observer.paging import read_cursor, write_cursor
-from yourcall.store import history, inbox, searching
+from yourcall.store import inbox, searching
 from yourcall.store.inbox import Candidate, Place
-from yourcall.store.reader import Reader
+from yourcall.store.reader import Reader, fitting
 
 MOST_COUNTED = 100
 FIRST_WINDOW, LATER_WINDOW = 1000, 10_000
@@ -49,7 +49,7 @@ def read_inbox(reader: Reader, caller: Caller, body: InboxQuery) -> Inbox:
     edge = edge if edge and edge < until else None
     matching = _matching(reader, caller, body, after, window)
     found = [*islice(takewhile(lambda each: each[:2] < until, matching), body.limit + 1)]
-    page = found[: history.fitting([each.size for each in found], body.limit)]
+    page = found[: fitting([each.size for each in found], body.limit)]
     last = (page[-1].rank, page[-1].number) if len(found) > len(page) else edge
     requests = inbox.numbered(reader, [each.number for each in page])
     return {

@@ -134,7 +134,9 @@ def _page(
 
 
 def _progress(reader: Reader, goal: Goal, details: bool) -> Progress:
-    criteria = [_criterion(reader.need(Request, id_)) for id_ in goal.criteria_ids or ()]
+    criteria_ids = goal.criteria_ids or []
+    answered = reader.by_ids(Request, criteria_ids)
+    criteria = [_criterion(answered[id_]) for id_ in criteria_ids]
     progress: Progress = {
         "goal": {**goal_view(goal), "description": goal.description, "success_criteria": criteria},
         "work_items": {

@@ -15,6 +15,11 @@ def visible(reader: Reader, caller: Caller, action_id: str) -> tuple[Goal, Actio
     raise NotFound(f"There is no action {action_id!r}.")
 
 
+def latest_attempt(reader: Reader, call: str) -> Action:
+    """Of a call that has been made. Its first attempt counts them all."""
+    return reader.need(Action, f"{call}-{reader.need(Action, f'{call}-1').attempts}")
+
+
 def open_in(reader: Reader, goal: Goal) -> list[Action]:
     if not goal.actions_open:
         return []

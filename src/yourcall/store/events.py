@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from yourcall.model.events import Event
 from yourcall.model.goals import Goal
-from yourcall.store.history import marks
-from yourcall.store.reader import Reader
+from yourcall.store.reader import Reader, marks
 
 _SELECT = f"SELECT {', '.join(Event.__struct_fields__)} FROM events"
 

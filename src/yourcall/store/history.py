@@ -4,7 +4,6 @@ Actions, requests and events are all numbered by an event's id, so one number or
 """
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 import msgspec
@@ -12,8 +11,7 @@ import msgspec
 from yourcall.model.actions import Action
 from yourcall.model.goals import Goal
 from yourcall.model.requests import Decision, Request
-from yourcall.model.values import MAX_PAYLOAD
-from yourcall.store.reader import Reader
+from yourcall.store.reader import Reader, fitting, marks
 
 _ACTION_SIZE = "length(proposed) + coalesce(length(edited), 0) + coalesce(length(result), 0)"
 _decisions = msgspec.json.Decoder(list[Decision]).decode
@@ -26,15 +24,6 @@ class Asked(NamedTuple):
     number: int
     action_id: str | None
     decisions: list[Decision]
-
-
-def marks(values: Sequence[object]) -> str:
-    return ", ".join("?" * len(values))
-
-
-def fitting(sizes: Sequence[int], limit: int) -> int:
-    """How many make a page, which ends early once it holds a full payload."""
-    return sum(total <= MAX_PAYLOAD for total in accumulate(sizes[:limit])) or min(1, len(sizes))
 
 
 def actions_numbered(reader: Reader, numbers: Sequence[int]) -> list[Action]:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from yourcall.model.requests import Request
 from yourcall.store import searching
-from yourcall.store.history import marks
-from yourcall.store.reader import Reader
+from yourcall.store.reader import Reader, marks
 
 Place = tuple[int, int]  # a request's rank and number
 _PENDING = "FROM requests WHERE ended_at IS NULL AND (rank, number) > (?, ?)"

@@ -6,7 +6,7 @@ from yourcall.model.accounts import Caller
 from yourcall.model.errors import NotFound
 from yourcall.model.goals import Goal
 from yourcall.model.jobs import Job, Presence, Sleepers
-from yourcall.store.reader import Reader
+from yourcall.store.reader import Reader, marks
 from yourcall.store.transaction import Transaction
 
 
@@ -26,7 +26,7 @@ def open_in(reader: Reader, goal: Goal) -> list[Job]:
 def first_ready(
     reader: Reader, queues: Sequence[str], goal_id: str | None, limit: int
 ) -> list[Job]:
-    where, params = f"queue IN ({', '.join('?' * len(queues))})", [*queues]
+    where, params = f"queue IN ({marks(queues)})", [*queues]
     if goal_id:  # as an expression, so that the queues' index is the one that is used
         where, params = f"{where} AND goal_id || '' = ?", [*params, goal_id]
     return reader.select(Job, f"WHERE {where} ORDER BY rank LIMIT ?", *params, limit)

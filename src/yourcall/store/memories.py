@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 from yourcall.model.memories import FACT, INNER_STEPS, Forgotten, Note, fact_id
 from yourcall.store import searching
-from yourcall.store.history import marks
 from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction
 
@@ -48,14 +47,12 @@ def facts(
 
 
 def notes_with(reader: Reader, ids: Sequence[str]) -> list[Note]:
-    return reader.select(Note, f"WHERE id IN ({marks(ids)})", *ids) if ids else []
+    return [*reader.by_ids(Note, ids).values()]
 
 
 def unforgotten(reader: Reader, numbers: Sequence[int]) -> list[int]:
     """Those of these actions' numbers whose facts nobody has deleted."""
-    ids = [*map(fact_id, numbers)]
-    found = reader.select(Forgotten, f"WHERE id IN ({marks(ids)})", *ids) if ids else []
-    gone = {each.id for each in found}
+    gone = reader.by_ids(Forgotten, [*map(fact_id, numbers)])
     return [number for number in numbers if fact_id(number) not in gone]
 
 

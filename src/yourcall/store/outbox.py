@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from yourcall.model.goals import Goal
 from yourcall.model.notices import Delivery, Notice
 from yourcall.model.requests import Request
-from yourcall.store.reader import R, Reader
+from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction
 
 _DUE = "WHERE address_id = ? AND due_at <= ? ORDER BY due_at, number, id LIMIT ?"
@@ -37,18 +37,13 @@ def due_about_ended(reader: Reader, address_id: str, limit: int) -> set[str]:
 
 
 def goals_of(reader: Reader, deliveries: Sequence[Delivery]) -> dict[str, Goal]:
-    return _by_id(reader, Goal, {each.goal_id for each in deliveries}, "")
+    return reader.by_ids(Goal, {each.goal_id for each in deliveries})
 
 
 def small_requests_of(reader: Reader, deliveries: Sequence[Delivery]) -> dict[str, Request]:
     """Large ones are left out, to be loaded one at a time."""
     ids = {each.request_id for each in deliveries if each.request_id}
-    return _by_id(reader, Request, ids, "AND size < 65536")
-
-
-def _by_id(reader: Reader, table: type[R], ids: set[str], rest: str) -> dict[str, R]:
-    where = f"WHERE id IN ({', '.join('?' * len(ids))}) {rest}"
-    return {row.id: row for row in reader.select(table, where, *ids)} if ids else {}
+    return reader.by_ids(Request, ids, "AND size < 65536")
 
 
 def next_due(reader: Reader, address_id: str) -> int | None:

@@ -1,15 +1,26 @@
 """Reading rows. Queries by subject are written against this, for readers and commands alike."""
 
+from collections.abc import Collection, Sequence
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from yourcall.model.errors import Invalid
 from yourcall.model.rows import Row
-from yourcall.model.values import ID_LENGTH
+from yourcall.model.values import ID_LENGTH, MAX_PAYLOAD
 from yourcall.settings.server import Settings
 from yourcall.store import columns
 from yourcall.store.database import Connection, Values
 
 R = TypeVar("R", bound=Row)
+
+
+def marks(values: Collection[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def fitting(sizes: Sequence[int], limit: int) -> int:
+    """How many make a page, which ends early once it holds a full payload."""
+    return sum(total <= MAX_PAYLOAD for total in accumulate(sizes[:limit])) or min(1, len(sizes))
 
 
 class Reader:
@@ -29,6 +40,11 @@ class Reader:
     def get(self, table: type[R], id_: str) -> R | None:
         found = self.db.rows(f"{columns.select_from(table)} WHERE id = ?", [id_])
         return self._load(table, found[0]) if found else None
+
+    def by_ids(self, table: type[R], ids: Collection[str], rest: str = "") -> dict[str, R]:
+        """Those of the rows that exist, in one query. `rest` may narrow it: `AND ...`."""
+        found = self.select(table, f"WHERE id IN ({marks(ids)}) {rest}", *ids) if ids else []
+        return {row.id: row for row in found}
 
     def need(self, table: type[R], id_: str | None) -> R:
         """A row that another row refers to, and that therefore exists."""

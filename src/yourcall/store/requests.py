@@ -1,13 +1,12 @@
 """Queries about requests."""
 
-from itertools import accumulate
-
 from yourcall.model.accounts import Caller
 from yourcall.model.errors import NotFound
 from yourcall.model.goals import Goal
-from yourcall.model.requests import Request
-from yourcall.model.values import MAX_PAYLOAD
-from yourcall.store.reader import Reader
+from yourcall.model.requests import Decision, Request
+from yourcall.store.reader import Reader, fitting
+
+_MOST_DECIDED = 1000
 
 
 def visible(reader: Reader, caller: Caller, request_id: str) -> Request:
@@ -31,6 +30,13 @@ def decided_in(reader: Reader, goal: Goal, limit: int) -> list[Request]:
         return []
     rest = "WHERE goal_id = ? AND decisions != '[]' ORDER BY number DESC LIMIT ?"
     return reader.select(Request, rest, goal.id, limit)[::-1]
+
+
+def decisions_in(reader: Reader, goal: Goal) -> list[Decision]:
+    """What people have decided so far, for an agent that enters the goal. Oldest first."""
+    return [
+        each for request in decided_in(reader, goal, _MOST_DECIDED) for each in request.decisions
+    ]
 
 
 def due(reader: Reader, by: int, limit: int) -> list[Request]:
@@ -59,5 +65,5 @@ def page(
     sizes = [
         size for (size,) in reader.rows(f"SELECT size FROM requests {rest}", *params, limit + 1)
     ]
-    fitting = sum(total <= MAX_PAYLOAD for total in accumulate(sizes[:limit])) or 1
-    return reader.select(Request, rest, *params, fitting), len(sizes) > fitting
+    count = fitting(sizes, limit)
+    return reader.select(Request, rest, *params, count), len(sizes) > count

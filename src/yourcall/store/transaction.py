@@ -61,8 +61,7 @@ class Transaction(Reader):
 
     def load_all(self, table: type[Row], ids: Iterable[str]) -> None:
         """Fetch in one query the rows that are about to be asked for one by one."""
-        if missing := [*{id_ for id_ in ids if id_ not in self._memory.rows[table]}]:
-            self.select(table, f"WHERE id IN ({', '.join('?' * len(missing))})", *missing)
+        self.by_ids(table, {id_ for id_ in ids if id_ not in self._memory.rows[table]})
 
     def rows(self, sql: str, *params: object) -> list[Any]:
         self.db.write(self.take_writes())

@@ -12,7 +12,7 @@ from yourcall.model.goals import Goal, Run
 from yourcall.model.grants import Grant
 from yourcall.model.rows import Row
 from yourcall.model.upkeep import UPKEEP, Upkeep
-from yourcall.store.reader import Reader
+from yourcall.store.reader import Reader, marks
 from yourcall.store.transaction import Transaction
 
 
@@ -79,7 +79,7 @@ def _descendants(parent: type[Row]) -> Iterator[type[Row]]:
 
 def delete_goals(tx: Transaction, goals: Sequence[Goal]) -> dict[str, int]:
     """Delete the goals with all that is theirs. Returns how many events each had, by its id."""
-    among = f"IN ({', '.join('?' * len(goals))})"
+    among = f"IN ({marks(goals)})"
     ids, numbers = [goal.id for goal in goals], [goal.number for goal in goals]
     sql = f"SELECT goal_number, count(*) FROM events WHERE goal_number {among} GROUP BY 1"
     counts = dict(tx.rows(sql, *numbers))

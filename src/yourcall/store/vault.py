@@ -6,7 +6,7 @@ from yourcall.model.goals import Goal
 from yourcall.model.requests import Request
 from yourcall.model.vault import Consent, Use, VaultEntry
 from yourcall.store import secrets
-from yourcall.store.reader import Reader
+from yourcall.store.reader import Reader, marks
 from yourcall.store.transaction import Transaction
 
 _NEWEST = 2**62
@@ -32,8 +32,8 @@ def page(
 
 
 def at_origins(reader: Reader, *origins: str) -> list[VaultEntry]:
-    marks = ", ".join("?" * len(origins))
-    return reader.select(VaultEntry, f"WHERE origin IN ({marks})", *origins) if origins else []
+    where = f"WHERE origin IN ({marks(origins)})"
+    return reader.select(VaultEntry, where, *origins) if origins else []
 
 
 def of_kind(reader: Reader, kind: str, provider: str | None = None) -> list[VaultEntry]:
