@@ -31,8 +31,8 @@ from temporalio.worker import ActivityInboundInterceptor, Interceptor, Worker
 from tests.integrations.hosts import frameworks
 from tests.integrations.hosts.temporal import OPTIONS, DevServer
 from tests.support import programs
+from tests.support.ports import free_port
 from tests.support.processes import Machine
-from tests.support.waiting import free_port
 from yourcall import action
 from yourcall.integrations import langchain, langgraph, openai_agents, temporal
 from yourcall.integrations import pydantic_ai as for_pydantic_ai

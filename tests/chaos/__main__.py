@@ -20,8 +20,9 @@ import click
 
 from tests.chaos import roles
 from tests.chaos.verdict import judge
+from tests.support.ports import free_port, is_listening
 from tests.support.postgres import Cluster
-from tests.support.waiting import free_port, is_listening, until
+from tests.support.waiting import until
 from yourcall.server import serving, table
 from yourcall.settings import places
 from yourcall.settings import server as settings

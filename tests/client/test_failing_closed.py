@@ -5,7 +5,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
-from tests.support.waiting import free_port
+from tests.support.ports import free_port
 from yourcall import Client, Invalid, NoGoal, TooLarge, Unauthorized, Unavailable, action
 
 

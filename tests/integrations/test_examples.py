@@ -11,8 +11,9 @@ from temporalio.client import Client
 from tests.integrations.hosts.temporal import until_asleep
 from tests.support import programs
 from tests.support.manual import ROOT, blocks
+from tests.support.ports import free_port, is_listening
 from tests.support.processes import Machine, kill, output
-from tests.support.waiting import free_port, is_listening, until
+from tests.support.waiting import until
 from yourcall.testing import answer, approve
 
 EXAMPLES = ROOT / "examples" / "integrations"

@@ -15,7 +15,8 @@ import pytest
 from tests.integrations.hosts.claude_code import ClaudeCode
 from tests.support.events import recorded
 from tests.support.notices import Receiver
-from tests.support.waiting import free_port, in_background
+from tests.support.ports import free_port
+from tests.support.waiting import in_background
 from yourcall.integrations.claude_code import hook
 from yourcall.integrations.claude_code import server as hook_server
 from yourcall.model.actions import Action

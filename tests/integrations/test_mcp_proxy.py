@@ -17,7 +17,8 @@ from pydantic import BaseModel, Field
 
 from tests.integrations.hosts.mcp import proxied, text
 from tests.support import programs
-from tests.support.waiting import free_port, is_listening, until
+from tests.support.ports import free_port, is_listening
+from tests.support.waiting import until
 from yourcall.testing import approve, modify, reject
 
 

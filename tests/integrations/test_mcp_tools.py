@@ -7,8 +7,9 @@ from mcp import Client
 from mcp.client.oauth import BearerAuth
 
 from tests.integrations.hosts.mcp import own_tools, text
+from tests.support.ports import free_port, is_listening
 from tests.support.processes import Machine
-from tests.support.waiting import free_port, is_listening, until
+from tests.support.waiting import until
 from yourcall.testing import answer, approve
 
 

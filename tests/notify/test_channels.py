@@ -13,7 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from tests.notify.standins import chats
 from tests.notify.standins import services as providers
 from tests.notify.standins.mail import Mailbox
-from tests.support.waiting import free_port, until
+from tests.support.ports import free_port
+from tests.support.waiting import until
 from yourcall import Invalid
 from yourcall.notify.channels import webhook
 

@@ -5,7 +5,8 @@ import pytest
 
 from tests.notify.standins.chats import Telegram
 from tests.support.manual import blocks
-from tests.support.waiting import free_port, until
+from tests.support.ports import free_port
+from tests.support.waiting import until
 from yourcall import Forbidden, Invalid, NotFound
 from yourcall.model.errors import RateLimited
 from yourcall.settings import server as settings

@@ -9,7 +9,8 @@ import trustme
 
 from tests.support import programs, shop
 from tests.support.manual import blocks
-from tests.support.waiting import free_port, is_listening, until
+from tests.support.ports import free_port, is_listening
+from tests.support.waiting import until
 from yourcall import Client
 from yourcall.client.http import Api
 from yourcall.testing import Person, Server, approve

@@ -10,7 +10,7 @@ from pathlib import Path
 import psycopg
 
 from tests.support import programs
-from tests.support.waiting import free_port
+from tests.support.ports import free_port
 
 
 class Cluster:

@@ -5,7 +5,8 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
-from tests.support.waiting import free_port, is_listening, until
+from tests.support.ports import free_port, is_listening
+from tests.support.waiting import until
 from yourcall.client.http import Api
 from yourcall.testing import Person
 

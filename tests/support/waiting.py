@@ -1,7 +1,6 @@
 """Waiting for what happens in another thread or process."""
 
 import contextvars
-import socket
 import threading
 import time
 from concurrent.futures import Future
@@ -28,13 +27,3 @@ def in_background(function, *args, **kwargs):
 
     threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
     return future
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

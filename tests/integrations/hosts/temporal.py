@@ -13,7 +13,8 @@ from temporalio.worker import Worker
 
 with workflow.unsafe.imports_passed_through():
     from tests.support import programs
-    from tests.support.waiting import free_port, in_background, is_listening, until
+    from tests.support.ports import free_port, is_listening
+    from tests.support.waiting import in_background, until
     from yourcall import action
     from yourcall.integrations.temporal import YourCall, goal
 
