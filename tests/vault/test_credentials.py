@@ -6,12 +6,23 @@ import pytest
 
 from tests.support.events import names_of
 from tests.support.tables import everything
-from yourcall import Forbidden, GoalFinished, Invalid, NotFound, Pending, VaultLocked, action
+from yourcall import (
+    Forbidden,
+    GoalFinished,
+    Invalid,
+    NotFound,
+    Pending,
+    VaultLocked,
+    Worker,
+    action,
+    handler,
+)
 from yourcall.client.http import Api
-from yourcall.testing import Server
+from yourcall.testing import Server, answer, modify
 
 SECRET = 'marker/"hunter2"+密'
 NEED = {"type": "missing_information", "what_needed": "The deploy key"}
+FORM = {"type": "object", "properties": {"key": {"type": "string", "pattern": "^marker"}}}
 
 
 def give(agent, person, goal_id, value=SECRET):
@@ -141,3 +152,78 @@ def test_a_key_from_the_settings_rotates_by_listing_the_new_one_first(tmp_path):
     ):
         assert redeem(agent, reference) == SECRET
     assert not (tmp_path / "vault.key").exists()
+
+
+@pytest.mark.parametrize(
+    ("packet", "reply"),
+    [
+        ({"type": "clarification", "question": "Which key?"}, {"answer": f"Use {SECRET}"}),
+        (
+            {"type": "clarification", "question": "Which key?", "form": FORM},
+            {"values": {"key": SECRET}},
+        ),
+        ({"type": "stuck", "minimal_question": "What now?"}, {"advice": f"Try {SECRET}"}),
+        ({"type": "goal_completed"}, {"decision": "request_changes", "feedback": SECRET}),
+        (
+            {"type": "approval_request", "action": "deploy", "arguments": {"key": ""}},
+            modify(key=SECRET),
+        ),
+    ],
+    ids=["answer", "form", "advice", "feedback", "edit"],
+)
+def test_what_a_person_writes_is_masked_and_the_code_gets_it_whole(
+    server, client, person, packet, reply
+):
+    person.will({"credentials": {"KEY": SECRET}}, reply)
+    with client.goal("Deploy") as goal:
+        goal.escalate(**NEED)
+        told = goal.escalate(**packet)
+    assert "hunter2" in str(told.answer or told.arguments)
+    assert "hunter2" not in everything(server)
+
+
+@pytest.mark.parametrize("secret", [SECRET, "vault"])
+def test_an_edit_that_holds_the_secret_runs_with_it(server, client, person, secret):
+    @action(approval=True)
+    def deploy(key: str, spare: str) -> list[str]:
+        return [key, spare]
+
+    person.will({"credentials": {"KEY": secret}}, modify(spare=secret), answer(secret))
+    with client.goal("Deploy") as goal:
+        goal.escalate(**NEED)
+        assert deploy(secret, "") == [secret, secret]
+        assert goal.ask("Which key?", options=["none", secret], allow_other=True) == secret
+    assert "hunter2" not in everything(server)
+
+
+def test_a_later_run_gets_the_value_though_it_never_asked_for_it(server, client, person):
+    got = []
+
+    @action
+    def deploy(key: str) -> None:
+        got.append(key)
+
+    @handler
+    def blocking(goal, key: str) -> None:
+        got.append(key)
+
+    @handler
+    async def awaiting(goal, key: str) -> None:
+        got.append(key)
+
+    person.will({"credentials": {"KEY": SECRET}})
+    with client.goal("Deploy", key="d", run="1") as goal:
+        goal.escalate(**NEED)
+    with client.goal("Deploy", key="d", run="2"):
+        deploy(SECRET)
+    with Worker(blocking, awaiting, url=server.url, token=server.agent_token) as worker:
+        for each in (blocking, awaiting):
+            worker.goal("Deploy", key="d", run=each.name).call(each, SECRET)
+    assert got == [SECRET] * 3
+    assert "hunter2" not in everything(server)
+
+
+def test_a_mask_from_another_goal_stays_a_mask(agent, client, person, goal_id):
+    mask = f"«{give(agent, person, goal_id)}»"
+    with client.goal("Other"):
+        assert action(name="echo")(lambda text: text)(mask) == mask

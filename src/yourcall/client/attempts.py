@@ -86,6 +86,7 @@ class Attempt:
                 reply = await self.wire.call(step, fields, wait.patience)
             action = parsed(reply.value, ActionReply)
             entry.note(action.decisions)
+            await entry.credentials.fetch_for(self.wire, _needed(action))
             # `seen` names a request only once its edit has passed this side's validators.
             start: Json = {"action_id": action.id, "lease": lease, "seen": action.id}
             step, fields = "start_action", start | {"standing": standing}
@@ -126,7 +127,7 @@ class Attempt:
 
     def _bind(self, action: ActionReply) -> BoundArguments:
         proposed = self.proposal["arguments"]
-        arguments = self.scope.entry.unmasked(action.arguments)
+        arguments = self.scope.entry.credentials.unmasked(action.arguments)
         edited = (name for name, value in arguments.items() if value != proposed.get(name))
         unchecked = set() if action.edit_checked else set(edited)
         return self.signature.bind(arguments, self.receiver, unchecked)
@@ -207,7 +208,8 @@ class Attempt:
             return None
         try:
             if action.result_lost is None:
-                return self.signature.result.load(self.scope.entry.unmasked(action.result))
+                result = self.scope.entry.credentials.unmasked(action.result)
+                return self.signature.result.load(result)
             cause = action.result_lost
         except Invalid as error:
             cause = str(error)
@@ -216,6 +218,11 @@ class Attempt:
             f"back. {cause}",
             action_id=action.id,
         )
+
+
+def _needed(action: ActionReply) -> Any:
+    """What the caller's code is about to be given."""
+    return action.arguments if action.status in ACTION_MOVES else action.result
 
 
 def describe(error: BaseException) -> str:

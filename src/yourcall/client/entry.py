@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from yourcall.client.connection import Started
+from yourcall.client.credentials import Credentials
 from yourcall.client.link import FOREVER, Link, Wire
 from yourcall.model.errors import NoGoal, Pending, Unavailable
 from yourcall.model.requests import Decision
-from yourcall.model.secrets import masks, swap
 from yourcall.model.templates import visible
 from yourcall.model.values import derived_id
 
@@ -33,22 +33,19 @@ class Entry:
     decisions: dict[str, Decision] = field(default_factory=dict)
     left_pending: set[str] = field(default_factory=set)  # calls whose wait ran out
     announced: set[str] = field(default_factory=set)
-    secrets: dict[str, str] = field(default_factory=dict)  # redeemed in this entry, by id
+    credentials: Credentials = field(init=False)
     hiders: list[Callable[[Any], Any]] = field(default_factory=list)
     on_wait: Callable[[str], None] | None = None  # told of each request that a call waits for
     is_open: bool = True
+
+    def __post_init__(self) -> None:
+        self.credentials = Credentials(self.goal_id)
 
     def hidden(self, value: Any) -> Any:
         """A result or an error, without the secrets that have gone into a guarded page."""
         for hide in self.hiders:
             value = hide(value)
         return value
-
-    def unmasked(self, value: Any) -> Any:
-        """The record holds references in place of credentials; the code needs the real ones."""
-        if not self.secrets:
-            return value
-        return swap(value, {mask: text for text, mask in masks(self.secrets).items()})
 
     def note(self, decisions: Iterable[Decision]) -> None:
         """Keep decisions in the order in which this entry last met them."""

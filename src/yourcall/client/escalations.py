@@ -44,11 +44,12 @@ async def escalate(scope: Scope, wire: Wire, packet: Json) -> Resolution:
     if isinstance(packet.get("form"), type):
         packet["form"] = Codec(packet["form"], "The form").schema("")
     resolution = resolution_of(await questions.request(scope, wire, packet))
+    vault = scope.entry.credentials
     for name, reference in resolution.credentials.items():
-        secret = (await wire.call("redeem_secret", {"secret_id": reference})).value
-        resolution.credentials[name] = scope.entry.secrets[secret["id"]] = secret["value"]
-    resolution.values = scope.entry.unmasked(resolution.values)
-    resolution.arguments = scope.entry.unmasked(resolution.arguments)
+        resolution.credentials[name] = await vault.redeem(wire, reference)
+    resolution.answer, resolution.values, resolution.arguments = await vault.restored(
+        wire, [resolution.answer, resolution.values, resolution.arguments]
+    )
     return resolution
 
 

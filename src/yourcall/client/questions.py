@@ -62,7 +62,7 @@ async def ask(scope: Scope, wire: Wire, packet: Json) -> Any:
         outcome = (await request(scope, wire, packet))["outcome"]
         if outcome is None or "answer" not in outcome:
             raise Unavailable("The server's reply holds no answer.")
-        answer = outcome["answer"]
+        answer = await scope.entry.credentials.restored(wire, outcome["answer"])
         if codec is None:
             members = (each for each in options or () if isinstance(each, Enum))
             return next((member for member in members if member.value == answer), answer)

@@ -73,7 +73,7 @@ async def attach(scope: Scope, wire: Wire, path: Path, name: str | None) -> Json
     except NotFound:
         if path.stat().st_size > MOST_PARTS * PART_BYTES:
             raise TooLarge(f"{path} is over the limit of 100 MiB. Hand off a link to it.") from None
-        content, parts = swap(path.read_bytes(), masks(scope.entry.secrets)), []
+        content, parts = swap(path.read_bytes(), masks(scope.entry.credentials.redeemed)), []
         for start in range(0, len(content), PART_BYTES):
             part = {"goal_id": fields["goal_id"], "content": content[start : start + PART_BYTES]}
             parts.append((await wire.call("upload_part", part)).value["id"])

@@ -12,13 +12,14 @@ from yourcall.model.goals import Goal
 from yourcall.model.secrets import REFERENCE, Secret, masks, swap
 from yourcall.model.values import Body, Id
 from yourcall.store.transaction import Transaction
-from yourcall.vault import sealing
+from yourcall.vault import keys, sealing
 
 B = TypeVar("B", bound=Body)
 
 
 class OfSecret(Body, frozen=True):
     secret_id: Id
+    goal_id: Id | None = None  # if given, only this goal's secrets count
 
 
 class Redeemed(TypedDict):
@@ -39,9 +40,8 @@ def redeem_secret(tx: Transaction, caller: Caller, body: OfSecret) -> Redeemed:
     """Get a credential that a person gave one of your open goals. Each time is recorded."""
     secret = tx.get(Secret, body.secret_id.removeprefix(REFERENCE))
     goal = tx.need(Goal, secret.goal_id) if secret and secret.goal_id else None
-    if not (
-        secret and goal and goal.agent_id == caller.id and secret.id in (goal.secret_ids or ())
-    ):
+    is_own = goal and goal.agent_id == caller.id and body.goal_id in (None, goal.id)
+    if not (secret and goal and is_own and secret.id in (goal.secret_ids or ())):
         raise NotFound(f"None of your goals was given a secret {body.secret_id!r}.")
     if goal.has_ended:
         raise GoalFinished("The goal has ended, and with it the use of its credentials.")
@@ -63,10 +63,11 @@ def masked_body(tx: Transaction, goal: Goal, body: B, *fields: str) -> B:
 def as_ever_masked(tx: Transaction, goal: Goal, value: Any) -> Iterator[Any]:
     """The value as it would have been recorded before each credential was given, and then now."""
     known = [*_values(tx, goal).items()]
-    for count in range(len(known) + 1):
+    holds_any = swap(value, masks(dict(known))) != value
+    for count in range(len(known) + 1 if holds_any else 1):
         yield swap(value, masks(dict(known[:count])))
 
 
 def _values(tx: Transaction, goal: Goal) -> dict[str, str]:
-    ids = goal.secret_ids or ()
-    return {id_: sealing.unseal(tx.settings, tx.need(Secret, id_)) for id_ in ids}
+    ids, known = goal.secret_ids or (), keys.load(tx.settings)
+    return {id_: sealing.unseal(tx.settings, tx.need(Secret, id_), known) for id_ in ids}

@@ -7,8 +7,10 @@ from typing import Any
 from urllib.parse import quote
 
 from yourcall.model.rows import Row
+from yourcall.model.values import ID_LENGTH, encode
 
 REFERENCE = "vault:"
+_MASK = re.compile(f"«{REFERENCE}([0-9a-f]{{{ID_LENGTH}}})(?::[1-3])?»".encode())
 _SHORTEST_MASKED = 4  # anything shorter is in every text
 
 
@@ -45,10 +47,16 @@ def masks(values: Mapping[str, str]) -> dict[str, str]:
     return found
 
 
+def masked_ids(value: Any) -> set[str]:
+    """The secrets whose masks occur in a JSON value."""
+    return {id_.decode() for id_ in _MASK.findall(encode(value))}
+
+
 def swap(value: Any, pairs: Mapping[str, str]) -> Any:
     """The JSON value, or the bytes, with each key of `pairs` replaced wherever it occurs."""
     if not pairs:
         return value
+    pairs = {done: done for done in pairs.values()} | dict(pairs)  # a secret may be "vault"
     source = "|".join(map(re.escape, sorted(pairs, key=len, reverse=True)))
     if isinstance(value, bytes):
         return re.sub(source.encode(), lambda found: pairs[found[0].decode()].encode(), value)

@@ -45,9 +45,9 @@ def release(tx: Transaction, goal: Goal | None, secret: Secret, to: str, **audit
     return value
 
 
-def unseal(settings: Settings, secret: Secret) -> str:
+def unseal(settings: Settings, secret: Secret, known: keys.Keys | None = None) -> str:
     """The value, for the server's own use. Whatever leaves the server goes through `release`."""
-    return _decrypt(_own_key(settings, secret), secret.ciphertext, secret.id).decode()
+    return _decrypt(_own_key(settings, secret, known), secret.ciphertext, secret.id).decode()
 
 
 def rewrap(tx: Transaction, secret: Secret, key_id: str, master: bytes) -> None:
@@ -63,8 +63,8 @@ def complete_keys(reader: Reader) -> keys.Keys:
     return known or keys.add(reader.settings)
 
 
-def _own_key(settings: Settings, secret: Secret) -> bytes:
-    known = keys.load(settings)
+def _own_key(settings: Settings, secret: Secret, known: keys.Keys | None = None) -> bytes:
+    known = known or keys.load(settings)
     if secret.key_id not in known:
         raise _lacking(settings, known, secret.key_id)
     return _decrypt(known[secret.key_id], secret.wrapped_key, secret.id)

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from yourcall.client.attempts import describe
+from yourcall.client.credentials import Credentials
 from yourcall.client.goals import AsyncGoal, Goal
-from yourcall.client.link import FOREVER
+from yourcall.client.link import FOREVER, drive
 from yourcall.model.errors import Pending, Unavailable, YourCallError
 from yourcall.model.values import Json, pack
 from yourcall.worker.fence import Fence
@@ -68,7 +69,8 @@ async def _awaiting(fence: Fence, handler: Handler[..., Any], wait: float) -> En
     job = fence.job
     try:
         async with AsyncGoal(fence, fence.awaiting, _opening(fence), wait) as goal:
-            value = await handler.bound(job.handler, job.arguments)(goal)
+            arguments = await Credentials(job.goal_id).restored(fence.awaiting, job.arguments)
+            value = await handler.bound(job.handler, arguments)(goal)
     except (KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:
@@ -82,7 +84,8 @@ def _blocking(fence: Fence, handler: Handler[..., Any], wait: float) -> Ending:
     job = fence.job
     try:
         with Goal(AsyncGoal(fence, fence.blocking, _opening(fence), wait)) as goal:
-            value = handler.bound(job.handler, job.arguments)(goal)
+            arguments = drive(Credentials(job.goal_id).restored(fence.blocking, job.arguments))
+            value = handler.bound(job.handler, arguments)(goal)
     except BaseException as error:
         return Ending(error=error)
     return Ending(value)

@@ -1,6 +1,6 @@
 """Approvals, and the question of whether an interrupted action took effect."""
 
-from yourcall.ledger import asking, gate, journal, schemas
+from yourcall.ledger import asking, credentials, gate, journal, schemas
 from yourcall.ledger.answers.kind import Filing, Kind, Reading, choice
 from yourcall.ledger.proposals import approval_digest
 from yourcall.model.actions import Action, Definition
@@ -61,6 +61,7 @@ def _edit(tx: Transaction, goal: Goal, request: Request, changes: Json) -> Readi
         raise too_large("`arguments`")
     schema = request.packet.get("arguments_schema") or schemas.like(shown)
     schemas.check(arguments, schema, "arguments")
+    arguments = credentials.masked(tx, goal, arguments)
     if request.action_id is None:
         if len(request.roles) > 1:
             raise Invalid(

@@ -6,7 +6,6 @@ from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
 from yourcall.model.packets import MissingInformation
 from yourcall.model.requests import Answer, Request
-from yourcall.model.values import Json
 from yourcall.store.transaction import Transaction
 
 _MOST_CREDENTIALS = 100  # in one goal, since all that it records is searched for each
@@ -37,8 +36,9 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
     if len(secret) + len(goal.secret_ids or ()) > _MOST_CREDENTIALS:
         raise Invalid(f"A goal may be given at most {_MOST_CREDENTIALS} credentials.")
     references = credentials.keep(tx, goal, secret) if secret else None
-    said: Json = credentials.masked(tx, goal, {"answer": text or None, "values": values})
-    return Reading("provided", said | {"credentials": references})
+    return Reading(
+        "provided", {"answer": text or None, "values": values, "credentials": references}
+    )
 
 
 MISSING_INFORMATION = Kind(read, file)
