@@ -16,6 +16,16 @@ _INHERITED = (
 )
 _UNATTENDED = {"TERM": "dumb", "CI": "1", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}
 MOST_OUTPUT = 16_000
+# Standard input is a pipe that closes however the worker ends. A watcher then ends the command's
+# process group, or the command would still be running when the next worker runs it again.
+_WATCHED = """
+exec 3<&0 </dev/null
+(read _ <&3; kill -KILL 0) &
+"$@" 3<&-
+code=$?
+{ kill $! && wait; } 2>/dev/null
+exit $code
+"""
 
 
 @dataclass
@@ -32,13 +42,13 @@ def environment(passed: Iterable[str] = ()) -> dict[str, str]:
 async def run(
     argv: list[str], folder: str, env: Mapping[str, str], seconds: float, most: int = MOST_OUTPUT
 ) -> Ran:
-    """Whatever the command has started ends with it."""
+    """Whatever the command has started ends with it, and it ends with this process."""
     with tempfile.TemporaryFile() as output:  # a pipe would stay open for as long as any child
         process = await asyncio.create_subprocess_exec(
-            *argv,
+            *("/bin/sh", "-c", _WATCHED, "sh", *argv),
             cwd=folder,
             env=env,
-            stdin=asyncio.subprocess.DEVNULL,
+            stdin=asyncio.subprocess.PIPE,
             stdout=output,
             stderr=output,
             start_new_session=True,
