@@ -17,7 +17,14 @@ from yourcall.integrations.openai_agents import gated, goal
 from yourcall.testing import answer, approve, modify, reject
 
 Capped = Annotated[int, Field(), AfterValidator(lambda amount: min(amount, 50))]
-KINDS = [frameworks.LangChain, frameworks.LangGraph, frameworks.OpenAIAgents, frameworks.PydanticAI]
+KINDS = [
+    frameworks.LangChain,
+    frameworks.LangGraph,
+    frameworks.OpenAIAgents,
+    frameworks.OpenAIAgentsStreamed,
+    frameworks.PydanticAI,
+    frameworks.PydanticAIStreamed,
+]
 
 
 @pytest.fixture(params=KINDS)
@@ -49,8 +56,9 @@ def test_a_read_only_tool_passes_and_usage_is_charged(converse, person):
     with goal("Check", budget={"max_tokens": 10_000}) as job:
         assert converse([[("balance", {})]], [balance], read_only="balance") == ["It is 80"]
     budget = person.api.get(f"/goals/{job.id}/status")["budget"]
-    assert budget["used_tokens"] == 2 * (frameworks.TOKENS_IN + frameworks.TOKENS_OUT)
-    assert budget["used_cost_usd"] == pytest.approx(2 * (1000 * 2.5 + 100 * 10) / 1e6)
+    taken, given = converse.__self__.tokens_in_two_turns
+    assert budget["used_tokens"] == taken + given
+    assert budget["used_cost_usd"] == pytest.approx((taken * 2.5 + given * 10) / 1e6)
 
 
 def test_the_model_can_ask_a_person(converse, person):

@@ -15,11 +15,14 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.memory import InMemorySaver
 from openai.types.responses import (
+    Response,
+    ResponseCompletedEvent,
     ResponseFunctionToolCall,
     ResponseOutputMessage,
     ResponseOutputText,
+    ResponseUsage,
 )
-from pydantic_ai.models.function import FunctionModel
+from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
 from tests.support.waiting import in_background
 from yourcall import Client, Pending, Unavailable
@@ -80,8 +83,19 @@ class ScriptedResponses(agents.Model):
         usage = agents.Usage(requests=1, input_tokens=TOKENS_IN, output_tokens=TOKENS_OUT)
         return agents.ModelResponse(output or [message], usage, None)
 
-    def stream_response(self, *args, **options):
-        raise NotImplementedError
+    async def stream_response(self, *args, **options):
+        usage = ResponseUsage.model_construct(
+            input_tokens=TOKENS_IN,
+            output_tokens=TOKENS_OUT,
+            total_tokens=TOKENS_IN + TOKENS_OUT,
+            input_tokens_details=None,
+            output_tokens_details=None,
+        )
+        output = (await self.get_response(*args, **options)).output
+        response = Response.model_construct(id="1", output=output, usage=usage, status="completed")
+        yield ResponseCompletedEvent(
+            type="response.completed", response=response, sequence_number=0
+        )
 
 
 def scripted_function_model(turns):
@@ -96,11 +110,20 @@ def scripted_function_model(turns):
             parts or [pydantic_ai.TextPart(json.dumps(told))], usage=usage
         )
 
-    return FunctionModel(respond, model_name=MODEL)
+    async def stream(messages, info):
+        for index, part in enumerate(respond(messages, info).parts):
+            if part.part_kind == "text":
+                yield part.content
+            else:
+                yield {index: DeltaToolCall(part.tool_name, part.args_as_json_str())}
+
+    return FunctionModel(respond, stream_function=stream, model_name=MODEL)
 
 
 class Framework:
     """`converse(turns, functions, **options)` runs an agent, and gives what its model was told."""
+
+    tokens_in_two_turns = 2 * TOKENS_IN, 2 * TOKENS_OUT
 
     def __init__(self, request):
         self.effects = []
@@ -172,12 +195,34 @@ class OpenAIAgents(Framework):
     def converse(self, turns, functions, **options):
         tools = [*map(agents.function_tool, functions)]
         agent = agents.Agent("Seller", model=ScriptedResponses(turns), tools=tools)
-        run = agents.Runner.run(openai_agents.gated(agent, **options), "Go")
-        return json.loads(asyncio.run(run).final_output)
+        return json.loads(asyncio.run(self.run(openai_agents.gated(agent, **options))))
+
+    async def run(self, agent):
+        return (await agents.Runner.run(agent, "Go")).final_output
+
+
+class OpenAIAgentsStreamed(OpenAIAgents):
+    async def run(self, agent):
+        streamed = agents.Runner.run_streamed(agent, "Go")
+        async for _ in streamed.stream_events():
+            pass
+        return streamed.final_output
 
 
 class PydanticAI(Framework):
     def converse(self, turns, functions, **options):
         model, capabilities = scripted_function_model(turns), [for_pydantic_ai.YourCall(**options)]
         agent = pydantic_ai.Agent(model, tools=functions, capabilities=capabilities)
-        return json.loads(asyncio.run(agent.run("Go")).output)
+        return json.loads(asyncio.run(self.run(agent)))
+
+    async def run(self, agent):
+        return (await agent.run("Go")).output
+
+
+class PydanticAIStreamed(PydanticAI):
+    async def run(self, agent):
+        async with agent.run_stream("Go") as streamed:
+            output = await streamed.get_output()
+        usage = streamed.usage  # a streamed script's is estimated
+        self.tokens_in_two_turns = usage.input_tokens, usage.output_tokens
+        return output
