@@ -8,7 +8,6 @@ import asyncio
 import json
 import os
 import re
-import socket
 import statistics
 import subprocess
 import sys
@@ -16,6 +15,8 @@ import tempfile
 import time
 
 import httpx2
+
+from tests.support.ports import free_port
 
 TOKEN = "the-admin-token-of-a-benchmark"
 
@@ -91,8 +92,7 @@ async def measure(http, lone, backlog):
 
 
 async def main(quick):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     with tempfile.TemporaryDirectory() as home:
         env = os.environ | {"YOURCALL_HOME": home, "YOURCALL_ADMIN_TOKEN": TOKEN}
         command = [sys.executable, "-u", "-m", "yourcall", "serve", "--port", str(port)]

@@ -1,5 +1,6 @@
 import logging
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -11,6 +12,11 @@ from tests.support.processes import Machine
 from yourcall.cli import main
 from yourcall.client.http import Api
 from yourcall.testing import Server
+
+
+def pytest_configure():
+    """A shell starts a background job with Ctrl-C ignored, and our processes would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

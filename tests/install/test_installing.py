@@ -72,9 +72,10 @@ def test_the_demo_works_from_a_lean_install(repository, tmp_path, source):
         try:
             link = next(line.strip() for line in demo.stdout if "/welcome/" in line)
             see_it_through(link, demo)
-        finally:
             demo.send_signal(signal.SIGINT)
-        assert demo.wait(60) == 0
+            assert demo.wait(60) == 0
+        finally:
+            demo.kill()
     if source == "git":
         return
     run(tmp_path / "env/bin/python", "-c", ALL_HELP, cwd=tmp_path)
