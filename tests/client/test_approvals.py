@@ -7,7 +7,7 @@ import pytest
 from pydantic import AfterValidator
 
 from tests.support.waiting import in_background, until
-from yourcall import Cancelled, Expired, Invalid, Pending, Rejected, action
+from yourcall import Cancelled, Expired, GoalFinished, Invalid, Pending, Rejected, action
 from yourcall.testing import approve, modify, reject
 
 HOUR = 3600
@@ -186,6 +186,17 @@ def test_a_cancelled_task_counts_as_lost(server, person):
     person.will(approve())
     asyncio.run(agent())
     assert person.next_request()["type"] == "outcome_unknown"
+
+
+def test_a_goal_that_is_cancelled_between_calls_raises_as_it_does_in_a_wait(client, person, send):
+    with client.goal("Mail", key="mail") as goal:
+        person.api.post(f"/goals/{goal.id}/control", action="cancel")
+        for call in (lambda: send("ann"), lambda: goal.ask("Why?"), lambda: goal.plan(["a"])):
+            with pytest.raises(Cancelled):
+                call()
+    with pytest.raises(GoalFinished) as refusal, client.goal("Mail", key="mail"):
+        pass
+    assert not isinstance(refusal.value, Cancelled)
 
 
 def test_cancelling_the_goal_withdraws_its_requests(client, person, send, sent):

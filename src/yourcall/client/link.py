@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from yourcall.client.connection import Connection, Reply, Started
-from yourcall.model.errors import Unavailable, YourCallError
+from yourcall.model.errors import EndedMidway, GoalFinished, Unavailable, YourCallError
 from yourcall.model.values import Json, encode, pack
 
 T = TypeVar("T")
@@ -109,7 +109,12 @@ class Wire:
         self._link, self._blocks = link, blocks
 
     async def call(self, name: str, fields: Json, patience: float | None = None) -> Reply:
-        return await self.send(name, pack(fields), patience)
+        try:
+            return await self.send(name, pack(fields), patience)
+        except GoalFinished as error:
+            if "goal_id" not in fields:  # it was to be opened
+                raise
+            raise EndedMidway(str(error), **error.details) from None
 
     async def send(self, name: str, body: bytes, patience: float | None = None) -> Reply:
         if self._is_home():

@@ -113,6 +113,10 @@ class Cancelled(YourCallError):
     code, status = "cancelled", 409
 
 
+class EndedMidway(GoalFinished, Cancelled):
+    """The goal ended between two calls. A moment later the call would have been `Cancelled`."""
+
+
 class ActionFailed(YourCallError):
     """Another process ran this same call, and it raised there."""
 

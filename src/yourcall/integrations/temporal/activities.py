@@ -94,7 +94,8 @@ class InGoal(worker.ActivityInboundInterceptor):
 
 def _final(error: errors.YourCallError) -> ApplicationError:
     """Temporal would otherwise try again, and so ask again."""
-    kind, benign = type(error).__name__, ApplicationErrorCategory.BENIGN
+    kind = "Cancelled" if isinstance(error, errors.Cancelled) else type(error).__name__
+    benign = ApplicationErrorCategory.BENIGN
     return ApplicationError(
         str(error), error.details, type=kind, non_retryable=True, category=benign
     )
