@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.connection import broadcast
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from yourcall.model.errors import Invalid, Unauthorized, Unavailable, YourCallError, from_problem
@@ -60,6 +61,7 @@ class Connection:
         self._has_out = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._has_connected = False
+        self._idle_socket: ClientConnection | None = None  # while nothing waits to be sent on it
 
     async def call(self, name: str, body: bytes, patience: float | None = None) -> Reply:
         """Raises `Unavailable` once the server has been away for `patience` seconds."""
@@ -105,6 +107,10 @@ class Connection:
         return _dial(*find_server(self._url, self._token), path)
 
     def _send(self, item: bytes) -> None:
+        if self._idle_socket and len(self._calls) <= 1 and len(item) < _FRAME_BYTES:
+            broadcast([self._idle_socket], b"[%b]" % item)  # the one way to send without a task
+            return
+        self._idle_socket = None
         self._out.append(item)
         self._has_out.set()
 
@@ -155,6 +161,7 @@ class Connection:
         except (msgspec.DecodeError, LookupError, TypeError, AttributeError):
             return "its reply was malformed", False
         finally:
+            self._idle_socket = None
             speaking.cancel()
             timing.cancel()
 
@@ -187,6 +194,7 @@ class Connection:
                     size += len(item)
                 if frame:
                     await socket.send(b"[%b]" % b",".join(frame))
+                self._idle_socket = None if self._out else socket
 
     def _hear(self, id_: int, kind: _Kind, value: Any) -> None:
         call = self._calls.get(id_)

@@ -26,7 +26,7 @@ from yourcall.model.commands import COMMANDS
 from yourcall.model.errors import NotFound, RateLimited, Unavailable, YourCallError
 from yourcall.model.values import Json, encode, parse
 from yourcall.server.identity import bearer
-from yourcall.server.sockets import CONNECTION
+from yourcall.server.sockets import CONNECTION, WatchedSocket
 from yourcall.server.streams import accept, while_allowed
 
 _Frame = Annotated[list[tuple[int, str, msgspec.Raw]], msgspec.Meta(max_length=10_000)]
@@ -61,7 +61,8 @@ class _Line:
         self._watches: dict[int, Callable[[], None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._closed = False
-        self._is_closing = socket.scope["extensions"][CONNECTION]["is_closing"]
+        self._direct: WatchedSocket = socket.scope["extensions"][CONNECTION]["socket"]
+        self._is_speaking = False
         self._heard_at, self._stamp = 0.0, msgspec.Raw(b"0")
 
     async def listen(self) -> None:
@@ -86,9 +87,9 @@ class _Line:
         with suppress(WebSocketDisconnect, RuntimeError):  # the other side has gone
             while await self._has_out.wait():
                 self._has_out.clear()
-                frame, self._out = b"[%b]" % b",".join(self._out), []
-                self._unsent_bytes = 0
-                await self._socket.send({"type": "websocket.send", "bytes": frame})
+                self._is_speaking = True
+                await self._socket.send({"type": "websocket.send", "bytes": self._take_frame()})
+                self._is_speaking = False
                 self._has_room.set()
 
     def close(self) -> None:
@@ -157,7 +158,7 @@ class _Line:
             nonlocal is_taken
             if (
                 self._closed
-                or self._is_closing()
+                or self._direct.is_closing
                 or time.monotonic() - self._heard_at > _HEARD_SECONDS
             ):
                 return None
@@ -191,4 +192,12 @@ class _Line:
     def _say(self, id_: int, kind: str, value: Any) -> None:
         self._out.append(item := encode((id_, kind, value)))
         self._unsent_bytes += len(item)
-        self._has_out.set()
+        is_lone = not (self._unanswered or self._has_out.is_set() or self._is_speaking)
+        if is_lone and self._direct.is_writable:
+            self._direct.write(self._take_frame())
+        else:  # there may be more in a moment, to go in the same frame
+            self._has_out.set()
+
+    def _take_frame(self) -> bytes:
+        items, self._out, self._unsent_bytes = self._out, [], 0
+        return b"[%b]" % b",".join(items)
