@@ -11,7 +11,7 @@ def try_password(server, monkeypatch):
     """The status of a sign-in, as it comes through a proxy on this machine."""
     monkeypatch.setattr(signin, "_hasher", PasswordHasher(1, 8, 1))
     link = server.person.api.post("/accounts/admin/links")["url"]
-    with httpx2.Client(trust_env=False, verify=False) as http:
+    with httpx2.Client(trust_env=False, verify=False, timeout=60) as http:
         http.post(link, data={"password": "correct horse"})
 
         def attempt(password, address="192.0.2.1", name="admin"):

@@ -4,7 +4,7 @@ import httpx2
 def test_a_new_person_sets_a_password_once_and_logs_in(cli):
     link = cli("person", "add", "Ann", "--role", "finance").strip()
     for password, status in (("short", 422), ("correct horse", 303), ("another one", 401)):
-        assert httpx2.post(link, data={"password": password}).status_code == status
+        assert httpx2.post(link, data={"password": password}, timeout=60).status_code == status
     assert "do not match" in cli("login", "ann", input="wrong\n", status=1)
     token = cli("login", "ann", input="correct horse\n").rpartition("=")[2].strip()
     assert "Ann  finance" in cli("person", "list", YOURCALL_TOKEN=token)

@@ -93,6 +93,8 @@ def test_over_http_it_takes_the_agents_token(server, person, tmp_path):
         machine.python("-m", "yourcall", "mcp", "--hold", 60, "--http", port := free_port())
         until(lambda: is_listening(port))
         url = f"http://127.0.0.1:{port}/mcp"
-        assert httpx2.post(url, json={}, trust_env=False, verify=False).status_code == 401
+        assert (
+            httpx2.post(url, json={}, trust_env=False, verify=False, timeout=60).status_code == 401
+        )
         person.will(answer("M"))
         assert asyncio.run(ask(url))["answer"] == "M"

@@ -58,7 +58,7 @@ def test_an_attached_file_downloads_whole_and_only_for_those_who_may_see_it(
 
     def fetch(token):
         headers = {"authorization": f"Bearer {token}"} if token else {}
-        return httpx2.get(file["url"], headers=headers, trust_env=False)
+        return httpx2.get(file["url"], headers=headers, trust_env=False, timeout=60)
 
     reply = fetch(server.admin_token)
     assert (reply.content, reply.headers["content-type"]) == (content, "application/octet-stream")

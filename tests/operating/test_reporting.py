@@ -22,7 +22,9 @@ TOKEN = "only-for-the-metrics"
 
 def scrape(server, token=TOKEN):
     headers = {"authorization": f"Bearer {token}"}
-    return httpx2.get(f"{server.url}/metrics", headers=headers, trust_env=False, verify=False)
+    return httpx2.get(
+        f"{server.url}/metrics", headers=headers, trust_env=False, verify=False, timeout=60
+    )
 
 
 def test_metrics_count_what_is_open_and_what_ran(start_server):
@@ -84,7 +86,7 @@ def test_spans_metrics_and_the_log_hold_ids_and_no_secret(collector, caplog, tmp
     with Server(tracing=True, log_level="debug", metrics_token=TOKEN) as server:
         goal_id = shop.run_a_full_goal(server, tmp_path)
         link = server.person.api.post("/accounts/admin/links", kind="signin")["url"]
-        httpx2.post(link, trust_env=False, verify=False)
+        httpx2.post(link, trust_env=False, verify=False, timeout=60)
         with pytest.raises(NotFound):
             server.person.api.get(f"/requests/{server.agent_token}")
         metrics = scrape(server).text

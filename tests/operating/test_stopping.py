@@ -73,13 +73,15 @@ def test_a_full_disk_starts_nothing_loses_nothing_and_needs_no_restart(tmp_path,
                 shop.try_to_pay(client, "rent", 20)
             with pytest.raises(Unavailable, match="disk may be full"):
                 person.decide(request := person.next_request(), approve())
-            health = httpx2.get(f"{machine.url}/healthz", trust_env=False, verify=False)
+            health = httpx2.get(f"{machine.url}/healthz", trust_env=False, verify=False, timeout=60)
             assert (paid, call.done(), health.json()["status"]) == ([], False, 503)
             limit_files(resource.RLIM_INFINITY)
             assert call.result() == "kept"
             person.decide(request, approve())
             assert shop.try_to_pay(client, "rent", 20) == "receipt 20"
-        assert httpx2.get(f"{machine.url}/healthz", trust_env=False, verify=False).is_success
+        assert httpx2.get(
+            f"{machine.url}/healthz", trust_env=False, verify=False, timeout=60
+        ).is_success
     assert paid == [20]
     assert "intact" in at_home("audit", "verify")
 

@@ -12,7 +12,9 @@ from yourcall.client.http import Api
 
 @pytest.fixture
 def stranger(server):
-    with httpx2.Client(base_url=server.url, follow_redirects=True, verify=False) as http:
+    with httpx2.Client(
+        base_url=server.url, follow_redirects=True, verify=False, timeout=60
+    ) as http:
         yield http
 
 
