@@ -5,13 +5,14 @@ import threading
 import pytest
 
 from tests.support import databases, shop, specimens
+from tests.support.codes import enrol
 from tests.support.events import recorded
 from tests.support.notices import Receiver
 from tests.support.shop import pay_approved, try_to_pay
 from tests.support.site import Site
 from tests.support.waiting import in_background
 from yourcall import Conflict, Unauthorized
-from yourcall.access.signin import link_holder
+from yourcall.access.signin import link_holder, use_link
 from yourcall.client.http import Api
 from yourcall.testing import Server, approve
 
@@ -38,7 +39,7 @@ def restored(server, at_home, new_database, tmp_path):
 
     def start(path):
         (home := tmp_path / "new").mkdir()
-        for name in ("vault.key", "local-agent.json"):
+        for name in ("vault.key", "local-agent.json", "withdrawn.jsonl"):
             if (server.home / name).exists():
                 shutil.copy(server.home / name, home)
         at_home("restore", path, home="new", database=new_database)
@@ -85,6 +86,42 @@ def test_whatever_may_have_run_since_the_backup_says_so(server, back_up, restore
         asked = {r["arguments"]["amount"]: concerns(r) for r in again.person.inbox()}
     assert asked == {1: ["restored"], 2: ["restored"], 3: ["restored"], 4: [], 5: [], 6: []}
     assert paid == []
+
+
+def set_password(server, name, password):
+    link = server.person.api.post(f"/accounts/{name}/links")["url"]
+    server.run(use_link(server.ledger.store, link.rpartition("/")[2], password))
+
+
+def test_access_that_was_withdrawn_since_the_backup_stays_withdrawn(server, back_up, restored):
+    person = server.add_person("Ann", ["finance", "legal"])
+    admin, ann = server.person.api, person.api
+    leaked, dismissed = admin.post("/accounts/Ann/tokens"), server.add_agent("old")
+    set_password(server, "Ann", "the old password")
+    enrol(server, person)
+    address = ann.post("/accounts/me/addresses", channel="webhook", address="http://127.0.0.1:1/")
+    backup = back_up()
+    admin.call("DELETE", f"/tokens/{leaked['id']}")
+    with (server.home / "withdrawn.jsonl").open("ab") as file:
+        file.write(b'\n{"id":12,"at"')  # cut short by a crash
+    admin.call("PATCH", "/accounts/old", {"disabled": True})
+    admin.call("PATCH", "/accounts/Ann", {"roles": ["Legal", "admin"]})
+    admin.call("DELETE", "/accounts/Ann/otp")
+    admin.call("DELETE", f"/addresses/{address['id']}")
+    set_password(server, "Ann", "the new password")
+    with restored(backup) as again, Api(again.url, ann.token) as hers:
+        for token in (leaked["token"], dismissed):
+            with Api(again.url, token) as api, pytest.raises(Unauthorized):
+                api.get("/me")
+        with pytest.raises(Unauthorized):
+            hers.post("/login", name="Ann", password="the old password")
+        assert hers.get("/me")["roles"] == ["legal"]
+        assert not hers.get("/me/otp")["enrolled"]
+        assert hers.get("/accounts/me/notifications")["addresses"] == []
+        set_password(again, "Ann", "a third password")
+        again.restart()
+        assert hers.post("/login", name="Ann", password="a third password")["token"]
+        assert again.person.api.get("/audit/verify")["intact"]
 
 
 def test_a_restore_ends_sessions_and_never_reuses_an_event_id(server, back_up, restored):

@@ -113,7 +113,11 @@ def change_account(tx: Transaction, caller: Caller, body: AccountChange) -> Acco
     disabled = account.disabled if body.disabled is None else body.disabled
     if account.id == caller.id and (disabled or ADMIN not in map(fold, roles)):
         raise Conflict("You cannot take away your own admin rights.", why="own_admin_rights")
-    tx.update(account, roles=roles, disabled=disabled)
-    data = {"change": "account", "roles": roles, "disabled": disabled, "by": caller.name}
-    tx.record(None, ACCESS_CHANGED, account.id, data)
+    change(tx, account, roles, disabled, caller.name)
     return account_view(account)
+
+
+def change(tx: Transaction, account: Account, roles: list[str], disabled: bool, by: str) -> None:
+    tx.update(account, roles=roles, disabled=disabled)
+    data = {"change": "account", "roles": roles, "disabled": disabled, "by": by}
+    tx.record(None, ACCESS_CHANGED, account.id, data)

@@ -90,7 +90,7 @@ def issue(
 def revoke(tx: Transaction, token: Token, by: str) -> None:
     accounts.delete_token(tx, token)
     data = {"change": "token_revoked", "kind": token.kind, "label": token.label, "by": by}
-    tx.record(None, ACCESS_CHANGED, token.account_id, data)
+    tx.record(None, ACCESS_CHANGED, token.account_id, data | {"token_id": token.id})
 
 
 def holder(reader: Reader, secret: str, *kinds: TokenKind) -> Caller | None:

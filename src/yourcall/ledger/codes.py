@@ -7,7 +7,7 @@ from unicodedata import normalize
 import pyotp
 
 from yourcall.access import tokens
-from yourcall.model.accounts import Caller
+from yourcall.model.accounts import Account, Caller
 from yourcall.model.clock import MINUTE, millis
 from yourcall.model.commands import Nothing, command
 from yourcall.model.errors import Conflict, Forbidden, Invalid, RateLimited, YourCallError
@@ -18,6 +18,7 @@ from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction
 from yourcall.vault import sealing
 
+RESET = "codes_reset"
 _PERIOD = millis(30)
 _MOST_FAILURES = 5
 _LOCK = millis(15 * MINUTE)
@@ -73,11 +74,14 @@ def confirm_codes(tx: Transaction, caller: Caller, body: Code) -> Enrolled | You
 @command("DELETE /accounts/{account_id}/otp", "admin")
 def reset_codes(tx: Transaction, caller: Caller, body: tokens.OfAccount) -> Enrolled:
     """Forget a person's authenticator, so that they can set up another."""
-    account = tokens.managed_account(tx, caller, body.account_id)
+    reset(tx, tokens.managed_account(tx, caller, body.account_id), caller.name)
+    return {"enrolled": False}
+
+
+def reset(tx: Transaction, account: Account, by: str) -> None:
     if authenticator := tx.get(Authenticator, account.id):
         secrets.delete_authenticator(tx, authenticator)
-        tx.record(None, "codes_reset", account.id, {"of": account.name, "by": caller.name})
-    return {"enrolled": False}
+        tx.record(None, RESET, account.id, {"of": account.name, "by": by})
 
 
 def check(tx: Transaction, caller: Caller, code: str | None) -> YourCallError | None:

@@ -88,7 +88,8 @@ def remove(tx: Transaction, address: Address, by: str) -> None:
     addresses.delete(tx, address)
     for delivery in waiting:
         rounds.give_up(tx, delivery, Problem("removed"))
-    _record(tx, address.person_id, by, change="address_removed", channel=address.channel)
+    which = {"channel": address.channel, "address_id": address.id}
+    _record(tx, address.person_id, by, change="address_removed", **which)
 
 
 def set_quiet_hours(tx: Transaction, person: Account, hours: QuietHours | None, by: str) -> None:

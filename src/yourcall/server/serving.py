@@ -3,7 +3,7 @@
 import asyncio
 import socket
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from yourcall.model.clock import Clock
 from yourcall.model.errors import Conflict
 from yourcall.model.values import MAX_BODY
 from yourcall.notify.courier import delivering
+from yourcall.operating import withdrawals
 from yourcall.operating.duties import on_duty
 from yourcall.server.app import create_app
 from yourcall.server.heads import BoundedHeads
@@ -51,11 +52,11 @@ async def serve(
         url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}"
         url += f":{listener.getsockname()[1]}"
         settings = replace(settings, public_url=settings.public_url or url)
-        async with (
-            open_ledger(settings, clock) as ledger,
-            delivering(ledger),
-            on_duty(ledger) as scrape,
-        ):
+        async with AsyncExitStack() as stack:
+            ledger = await stack.enter_async_context(open_ledger(settings, clock))
+            await withdrawals.uphold(ledger.store)
+            await stack.enter_async_context(delivering(ledger))
+            scrape = await stack.enter_async_context(on_duty(ledger))
             setup_link = await first_run.prepare_admin(ledger.store, reset=reset_admin)
             agent_token = await first_run.prepare_local_agent(ledger.store, url)
             config = uvicorn.Config(

@@ -18,6 +18,16 @@ def after(reader: Reader, cursor: int, limit: int) -> list[Event]:
     return [Event(*values) for values in found]
 
 
+def has(reader: Reader, event: Event) -> bool:
+    return bool(reader.rows("SELECT 1 FROM events WHERE id = ? AND hash = ?", event.id, event.hash))
+
+
+def data_of_all(reader: Reader, name: str) -> list[str]:
+    """Of the events of this name that have no goal."""
+    sql = "SELECT data FROM events WHERE goal_number IS NULL AND name = ?"
+    return [data for (data,) in reader.rows(sql, name)]
+
+
 def latest_of_goal(reader: Reader, goal: Goal, limit: int) -> list[Event]:
     """Newest first."""
     sql = f"{_SELECT} WHERE goal_number = ? ORDER BY id DESC LIMIT ?"
