@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
+from yourcall.ledger.misfits import misfit
 from yourcall.model.errors import Invalid
 from yourcall.model.templates import shorten
 from yourcall.model.values import Json, encode
@@ -46,9 +47,7 @@ def check(value: Any, schema: Json, what: str) -> None:
             why="bad_schema",
         ) from None
     if error is not None:
-        place = ".".join(map(str, error.absolute_path)) or what
-        detail = shorten(error.message, 300)
-        raise Invalid(f"`{place}` does not fit: {detail}.", why="unfit", field=place, cause=detail)
+        raise misfit(error, what)
 
 
 def check_form(form: Json) -> None:

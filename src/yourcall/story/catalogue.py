@@ -68,7 +68,8 @@ class Words:
     def error(self, error: YourCallError) -> str:
         for key in (f"error.{error.details.get('why')}", f"error.{error.code}"):
             if self.has(key):
-                return self(key, **error.details)
+                field = self.label(str(error.details.get("field", "")))  # as its form shows it
+                return self(key, **error.details | {"field": field})
         # The server's own message is more exact than any that the catalogue has for its code.
         summary = f"refusal.{error.code}"
         return self(summary if self.has(summary) else "refusal.other", detail=str(error))

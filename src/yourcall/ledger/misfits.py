@@ -1,0 +1,47 @@
+"""Why a value does not fit its schema: exactly for a program, and by a `why` for a person."""
+
+from typing import TYPE_CHECKING
+
+from yourcall.model.errors import Invalid
+from yourcall.model.templates import shorten
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+_BY_KEYWORD = {
+    "minimum": "at_least",
+    "maximum": "at_most",
+    "exclusiveMinimum": "more_than",
+    "exclusiveMaximum": "less_than",
+    "multipleOf": "not_multiple",
+    "minLength": "too_short",
+    "maxLength": "too_long",
+    "minItems": "too_few",
+    "maxItems": "too_many",
+    "uniqueItems": "not_unique",
+    "pattern": "not_pattern",
+    "enum": "not_choice",
+    "const": "not_changeable",
+    "required": "left_out",
+}
+_BY_TYPE = {
+    "number": "not_number",
+    "integer": "not_whole",
+    "string": "not_text",
+    "boolean": "not_yes_or_no",
+    "array": "not_list",
+}
+
+
+def misfit(error: "ValidationError", what: str) -> Invalid:
+    others = [each for each in error.context or () if each.validator_value != "null"]
+    if error.validator == "anyOf" and len(others) == 1:  # an optional value that was given
+        error = others[0]
+    path, limit = [*map(str, error.absolute_path)], error.validator_value
+    place, cause = ".".join(path) or what, shorten(error.message, 300)
+    why = _BY_TYPE.get(str(limit)) if error.validator == "type" else None
+    why = why or _BY_KEYWORD.get(str(error.validator), "unfit")
+    if why == "left_out" and isinstance(limit, list) and isinstance(error.instance, dict):
+        path.append(next(str(name) for name in limit if name not in error.instance))
+    details = {"field": ".".join(path) or what, "cause": cause, "limit": shorten(str(limit))}
+    return Invalid(f"`{place}` does not fit: {cause}.", why=why, **details)
