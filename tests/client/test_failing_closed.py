@@ -1,3 +1,4 @@
+import asyncio
 import threading
 from contextlib import suppress
 
@@ -45,6 +46,20 @@ def test_with_a_malformed_reply_nothing_runs(rubbish):
             client.goal("Launch"),
         ):
             launch()
+
+
+def test_a_server_that_is_slow_to_accept_is_not_taken_for_absent(sqlite_server, monkeypatch):
+    monkeypatch.setattr("yourcall.client.connection._FIRST_PATIENCE", 0.01)
+    monkeypatch.setattr("yourcall.client.connection._OPEN_SECONDS", 0.01)
+    callers = sqlite_server.ledger.callers
+    identify = callers.identify
+    monkeypatch.setattr(callers, "identify", lambda token: after_a_while(identify(token)))
+
+    async def after_a_while(caller):
+        return await asyncio.sleep(0.1, await caller)
+
+    with sqlite_server.client().goal("Launch") as goal:
+        assert goal.id
 
 
 def test_a_wrong_token_is_refused_at_once(sqlite_server):

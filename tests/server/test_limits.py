@@ -146,6 +146,10 @@ def test_replies_that_are_not_read_do_not_pile_up(capped):
     "frame", [b"x" * 9 * MIB, b"[%b[1,2]]" % (b'[1,"a",1],' * 800_000)], ids=len
 )
 def test_a_frame_past_the_limits_closes_the_socket(capped, frame):
-    with line(capped[0].url, capped[1]) as calls, pytest.raises(ConnectionClosed):
-        calls.send(frame)
-        calls.recv(60)
+    async def send():  # the blocking client's threads race when it is cut off while sending
+        async with line(capped[0].url, capped[1], connect_async) as calls:
+            with pytest.raises(ConnectionClosed):
+                await calls.send(frame)
+                await calls.recv()
+
+    asyncio.run(send())

@@ -24,6 +24,7 @@ from yourcall.settings.places import LOOPBACK, find_server
 _Kind = Literal["ok", "held", "wake", "error"]
 _decode_frame = msgspec.json.Decoder(list[tuple[int, _Kind, Any]]).decode
 _FIRST_PATIENCE = 5.0  # a server that has never answered is more likely absent than restarting
+_OPEN_SECONDS, _FIRST_OPEN_SECONDS = 5, 30  # the first has no time for a second try
 _FRAME_BYTES = 2**15
 _HERE_SECONDS = 4
 _socket_log = logging.getLogger("yourcall.socket")
@@ -104,7 +105,7 @@ class Connection:
 
     def dial(self, path: str) -> connect:
         """Another socket to the same server, as the same agent."""
-        return _dial(*find_server(self._url, self._token), path)
+        return _dial(*find_server(self._url, self._token), path, _FIRST_OPEN_SECONDS)
 
     def _send(self, item: bytes) -> None:
         if self._idle_socket and len(self._calls) <= 1 and len(item) < _FRAME_BYTES:
@@ -119,8 +120,9 @@ class Connection:
             lost_at, pause = time.monotonic(), 0.02
             while self._calls or self._wakes:
                 url, token = find_server(self._url, self._token)
+                seconds = 0 if self._has_connected else min(self._patience, _FIRST_OPEN_SECONDS)
                 try:
-                    async with _dial(url, token) as socket:
+                    async with _dial(url, token, "/calls", max(seconds, _OPEN_SECONDS)) as socket:
                         self._has_connected = True
                         cause, was_served = await self._converse(socket)
                     if was_served:
@@ -231,7 +233,7 @@ class Connection:
                     call.reply.set_exception(type(error)(str(error), **error.details))
 
 
-def _dial(url: str, token: str | None, path: str = "/calls") -> connect:
+def _dial(url: str, token: str | None, path: str, seconds: float) -> connect:
     if not url.startswith(("http://", "https://")):
         raise Invalid(f"The server's address must begin with http:// or https://, not {url!r}.")
     return connect(
@@ -241,7 +243,7 @@ def _dial(url: str, token: str | None, path: str = "/calls") -> connect:
         proxy=None if urlsplit(url).hostname in LOOPBACK else True,
         compression=None,
         max_size=None,
-        open_timeout=5,
+        open_timeout=seconds,
         close_timeout=1,
         ping_interval=10,
         ping_timeout=20,
