@@ -1,8 +1,10 @@
 import base64
 import os
+from typing import Annotated
 from urllib.parse import quote
 
 import pytest
+from pydantic import Field
 
 from tests.support.events import names_of
 from tests.support.tables import everything
@@ -185,7 +187,7 @@ def test_what_a_person_writes_is_masked_and_the_code_gets_it_whole(
 @pytest.mark.parametrize("secret", [SECRET, "vault"])
 def test_an_edit_that_holds_the_secret_runs_with_it(server, client, person, secret):
     @action(approval=True)
-    def deploy(key: str, spare: str) -> list[str]:
+    def deploy(key: Annotated[str, Field(max_length=20)], spare: str) -> list[str]:
         return [key, spare]
 
     person.will({"credentials": {"KEY": secret}}, modify(spare=secret), answer(secret))

@@ -43,5 +43,5 @@ def misfit(error: "ValidationError", what: str) -> Invalid:
     why = why or _BY_KEYWORD.get(str(error.validator), "unfit")
     if why == "left_out" and isinstance(limit, list) and isinstance(error.instance, dict):
         path.append(next(str(name) for name in limit if name not in error.instance))
-    details = {"field": ".".join(path) or what, "cause": cause, "limit": shorten(str(limit))}
+    details = {"path": ".".join(path) or what, "cause": cause, "limit": shorten(str(limit))}
     return Invalid(f"`{place}` does not fit: {cause}.", why=why, **details)

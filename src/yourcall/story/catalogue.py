@@ -68,8 +68,8 @@ class Words:
     def error(self, error: YourCallError) -> str:
         for key in (f"error.{error.details.get('why')}", f"error.{error.code}"):
             if self.has(key):
-                field = self.label(str(error.details.get("field", "")))  # as its form shows it
-                return self(key, **error.details | {"field": field})
+                field = self.label(error.details.get("path", ""))  # as its form shows it
+                return self(key, **{"field": field} | error.details)
         # The server's own message is more exact than any that the catalogue has for its code.
         summary = f"refusal.{error.code}"
         return self(summary if self.has(summary) else "refusal.other", detail=str(error))
