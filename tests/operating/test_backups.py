@@ -10,7 +10,7 @@ from tests.support.events import recorded
 from tests.support.notices import Receiver
 from tests.support.shop import pay_approved, try_to_pay
 from tests.support.site import Site
-from tests.support.waiting import in_background
+from tests.support.waiting import in_background, until
 from yourcall import Conflict, Unauthorized
 from yourcall.access.signin import link_holder, use_link
 from yourcall.client.http import Api
@@ -130,7 +130,7 @@ def test_a_restore_ends_sessions_and_never_reuses_an_event_id(server, back_up, r
     pay_approved(server, "rent", 20)
     seen = server.ledger.feed.last
     with restored(backup) as again:
-        assert again.ledger.feed.last > seen
+        until(lambda: again.ledger.feed.last > seen)
         assert again.person.api.get("/audit/verify")["intact"]
         with pytest.raises(Unauthorized):
             again.run(link_holder(again.ledger.store, link.rpartition("/")[2]))
