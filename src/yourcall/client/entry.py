@@ -1,5 +1,6 @@
 """One entry into a goal, and the scope in which its calls are told apart."""
 
+import os
 import sys
 import threading
 import time
@@ -90,6 +91,8 @@ class Scope:
 
 
 SCOPE: ContextVar[Scope | None] = ContextVar("yourcall_scope", default=None)
+if hasattr(os, "register_at_fork"):  # two children would take each other's calls for replays
+    os.register_at_fork(after_in_child=lambda: SCOPE.set(None))
 
 
 def current_scope(name: str) -> Scope:

@@ -5,12 +5,14 @@ through a background thread, which also renews leases, so that a busy caller nev
 """
 
 import asyncio
+import os
 import threading
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from yourcall.client.connection import Connection, Reply, Started
 from yourcall.model.errors import EndedMidway, GoalFinished, Unavailable, YourCallError
@@ -43,14 +45,17 @@ def drive(coroutine: Coroutine[Any, Any, T]) -> T:
 class Link:
     def __init__(self, url: str | None, token: str | None, patience: float) -> None:
         self.awaiting, self.blocking = Wire(self, blocks=False), Wire(self, blocks=True)
+        self._address, self._closed = (url, token, patience), False
+        self.begin_afresh()
+        _links.add(self)
+
+    def begin_afresh(self) -> None:
         self.home_loop: asyncio.AbstractEventLoop | None = None
-        self.home = Connection(url, token, patience)
-        self.away = Connection(url, token, patience)
+        self.home, self.away = Connection(*self._address), Connection(*self._address)
         self._leases: dict[str, _Held] = {}
         self._background: tuple[asyncio.AbstractEventLoop, asyncio.Event] | None = None
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
-        self._closed = False
 
     def hold(self, action_id: str, lease: str, seconds: float) -> None:
         self._leases[lease] = _Held(action_id, seconds / 3, time.monotonic())
@@ -100,6 +105,21 @@ class Link:
                 with suppress(YourCallError):  # the outcome is recorded however late it comes
                     await self.away.call("renew_leases", encode({"leases": due}))
             await asyncio.sleep(_LONGEST_NAP)
+
+
+_links: WeakSet[Link] = WeakSet()
+_inherited: list[object] = []  # kept, since closing them would disturb the parent's sockets
+
+
+def _after_fork() -> None:
+    """The child has none of the parent's threads, and would wait for them for ever."""
+    for link in _links:
+        _inherited.append(vars(link).copy())
+        link.begin_afresh()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 class Wire:
