@@ -40,6 +40,8 @@ _NAMES_BY_MODULE = {
     "worker.shells": "AsyncWorker Worker",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+if not TYPE_CHECKING:  # which has the names above
+    __all__ = [*_HOMES]
 
 
 def __getattr__(name: str) -> object:

@@ -1,13 +1,25 @@
 import asyncio
 import threading
 from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
 from tests.support.ports import free_port
-from yourcall import Client, Invalid, NoGoal, TooLarge, Unauthorized, Unavailable, action
+from yourcall import (
+    Client,
+    Forbidden,
+    Invalid,
+    NoGoal,
+    TooLarge,
+    Unauthorized,
+    Unavailable,
+    YourCallError,
+    action,
+)
+from yourcall.client.http import Api
 
 
 @action(irreversible=True)
@@ -60,6 +72,47 @@ def test_a_server_that_is_slow_to_accept_is_not_taken_for_absent(sqlite_server, 
 
     with sqlite_server.client().goal("Launch") as goal:
         assert goal.id
+
+
+@pytest.mark.parametrize("url", ["{}/", "{}/api/v1", " {}\r\n", "HTTP://127.0.0.1:{port}"])
+def test_an_address_and_a_token_work_as_they_come_from_a_file(sqlite_server, url):
+    url = url.format(sqlite_server.url, port=sqlite_server.url.rpartition(":")[2])
+    with Client(url, f"\ufeff{sqlite_server.agent_token}\r\n") as client, client.goal("Go") as goal:
+        assert goal.id
+
+
+@pytest.mark.parametrize(
+    ("url", "token", "cause"),
+    [
+        ("127.0.0.1:1", "token", "must begin with http"),
+        ("http://127.0.0.1:99999", "token", "out of range"),
+        ("http://[::1", "token", "cannot be read"),
+        ("http://:1", "token", "no host"),
+        ("http://127.0.0.1:1", "hunter2\nmore", "Copy it again"),
+        ("http://127.0.0.1:1", "“hunter2”", "Copy it again"),
+    ],
+)
+def test_an_address_or_a_token_that_cannot_work_is_refused_at_once(url, token, cause):
+    with pytest.raises(YourCallError, match=cause):
+        Api(url, token)
+    with Client(url, token) as client, pytest.raises(YourCallError, match=cause) as refusal:
+        client.goal("Launch").__enter__()
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_any_failure_to_connect_reaches_the_caller(monkeypatch):
+    monkeypatch.setattr(
+        "yourcall.client.connection.connect", Mock(side_effect=ImportError("socks"))
+    )
+    client = Client("http://127.0.0.1:1", "token", patience=0.1)
+    with client, pytest.raises(Unavailable, match="socks"), client.goal("Launch"):
+        launch()
+
+
+def test_a_persons_token_is_not_taken_for_an_agents(sqlite_server):
+    client = sqlite_server.client(sqlite_server.admin_token)
+    with pytest.raises(Forbidden, match="agent add"), client.goal("Go", budget={"max_hours": 1}):
+        launch()
 
 
 def test_a_wrong_token_is_refused_at_once(sqlite_server):

@@ -134,7 +134,7 @@ async def _follow(start: Json, plan: "Plan", offered: list[object]) -> Json:
     from yourcall.story.workers import no_worker
     from yourcall.worker.shells import AsyncWorker
 
-    link, say = Link(None, None, 60), words()
+    link, say = Link(None, None, 60, as_agent=bool(offered)), words()
     async with AsyncExitStack() as stack:
         stack.callback(link.close_background)
         started = (await link.awaiting.call("execute_workflow", start)).value

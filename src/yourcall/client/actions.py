@@ -69,6 +69,8 @@ def _wrap(function: Callable[..., Any], options: Json, namespace: Json) -> Calla
         return type(function)(_wrap(function.__func__, options, namespace))
     if not callable(function):
         raise Invalid("@action takes keywords only, as in @action(intent=...).")
+    if not hasattr(function, "__qualname__"):
+        raise Invalid(f"@action takes a function or a method. Call {function!r} from one.")
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise Invalid(f"{function.__name__}() is a generator, whose end cannot be recorded.")
     signature = Signature(function, namespace)

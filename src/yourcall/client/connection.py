@@ -16,9 +16,10 @@ from urllib.parse import urlsplit
 import msgspec
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.asyncio.connection import broadcast
-from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from yourcall.model.errors import Invalid, Unauthorized, Unavailable, YourCallError, from_problem
+from yourcall.client import addresses
+from yourcall.model.errors import Unauthorized, Unavailable, YourCallError, from_problem
 from yourcall.settings.places import LOOPBACK, find_server
 
 _Kind = Literal["ok", "held", "wake", "error"]
@@ -53,8 +54,10 @@ class _Call:
 
 
 class Connection:
-    def __init__(self, url: str | None, token: str | None, patience: float) -> None:
-        self._url, self._token, self._patience = url, token, patience
+    def __init__(
+        self, url: str | None, token: str | None, patience: float, path: str = "/calls"
+    ) -> None:
+        self._url, self._token, self._patience, self._path = url, token, patience, path
         self._ids = count(1)
         self._calls: dict[int, _Call] = {}
         self._wakes: dict[int, asyncio.Future[Started | None]] = {}
@@ -122,12 +125,12 @@ class Connection:
                 url, token = find_server(self._url, self._token)
                 seconds = 0 if self._has_connected else min(self._patience, _FIRST_OPEN_SECONDS)
                 try:
-                    async with _dial(url, token, "/calls", max(seconds, _OPEN_SECONDS)) as socket:
+                    async with _dial(url, token, self._path, max(seconds, _OPEN_SECONDS)) as socket:
                         self._has_connected = True
                         cause, was_served = await self._converse(socket)
                     if was_served:
                         lost_at, pause = time.monotonic(), 0.02
-                except (OSError, EOFError, WebSocketException, YourCallError) as error:
+                except Exception as error:  # whatever it is, the callers must not be left waiting
                     if refusal := _refusal(error, token):
                         self._fail(refusal, lambda call: True)
                         self._wake(*self._wakes)
@@ -234,8 +237,7 @@ class Connection:
 
 
 def _dial(url: str, token: str | None, path: str, seconds: float) -> connect:
-    if not url.startswith(("http://", "https://")):
-        raise Invalid(f"The server's address must begin with http:// or https://, not {url!r}.")
+    addresses.check(url, token)
     return connect(
         f"ws{url.removeprefix('http')}/api/v1{path}",
         logger=_socket_log,

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
+from yourcall.client import addresses
 from yourcall.model.errors import Unavailable, from_problem
 from yourcall.model.values import Json, pack
 from yourcall.settings.places import LOOPBACK
@@ -14,6 +15,7 @@ class Api:
     """Raises the server's errors as `YourCallError`s."""
 
     def __init__(self, url: str, token: str | None) -> None:
+        addresses.check(url, token)
         self.url, self.token = url, token
         self._http = httpx2.Client(
             timeout=60,

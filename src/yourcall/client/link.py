@@ -43,9 +43,13 @@ def drive(coroutine: Coroutine[Any, Any, T]) -> T:
 
 
 class Link:
-    def __init__(self, url: str | None, token: str | None, patience: float) -> None:
+    def __init__(
+        self, url: str | None, token: str | None, patience: float, *, as_agent: bool = True
+    ) -> None:
+        """Without `as_agent`, a person's token will do too."""
         self.awaiting, self.blocking = Wire(self, blocks=False), Wire(self, blocks=True)
-        self._address, self._closed = (url, token, patience), False
+        self._address = url, token, patience, "/calls?as=agent" if as_agent else "/calls"
+        self._closed = False
         self.begin_afresh()
         _links.add(self)
 

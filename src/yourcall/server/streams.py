@@ -11,7 +11,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from yourcall.ledger.ledger import Ledger
 from yourcall.model.accounts import Caller
-from yourcall.model.errors import Invalid, Unauthorized, YourCallError
+from yourcall.model.errors import Forbidden, Invalid, Unauthorized, YourCallError
 from yourcall.model.events import Event
 from yourcall.model.values import Body, Count, Id, convert
 from yourcall.server.identity import stream_token
@@ -60,6 +60,11 @@ async def accept(socket: WebSocket, token: Callable[[], str | None]) -> Caller |
     """Accept the socket and return its caller, or refuse it with a problem."""
     try:
         caller: Caller = await socket.app.state.ledger.callers.identify(token())
+        if caller.is_person and socket.query_params.get("as") == "agent":
+            raise Forbidden(
+                "This token is a person's, and an agent needs its own. Unset YOURCALL_TOKEN to be "
+                "the local agent, or use the token that `yourcall agent add NAME` prints."
+            )
         socket.app.state.ledger.share(caller).require_room()
     except YourCallError as error:
         await socket.send_denial_response(problem_response(error))

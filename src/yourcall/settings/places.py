@@ -8,6 +8,7 @@ from pathlib import Path
 DEFAULT_PORT = 8642
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 LOCAL_AGENT_FILE = "local-agent.json"
+_UNSEEN = " \t\r\n\ufeff"  # what comes along when a value is read from a file
 
 
 def home() -> Path:
@@ -29,10 +30,12 @@ def local_agent(folder: Path) -> dict[str, str]:
 
 def find_server(url: str | None = None, token: str | None = None) -> tuple[str, str | None]:
     """The address and token to use. The local agent's token goes to the local server alone."""
-    url = url or os.environ.get("YOURCALL_URL", "").strip()
-    token = token or os.environ.get("YOURCALL_TOKEN", "").strip()
+    url = (url or os.environ.get("YOURCALL_URL", "")).strip(_UNSEEN)
+    token = (token or os.environ.get("YOURCALL_TOKEN", "")).strip(_UNSEEN)
     local = {} if url and token else local_agent(home())
     url = (url or local.get("url") or f"http://127.0.0.1:{DEFAULT_PORT}").rstrip("/")
+    scheme, mark, rest = url.removesuffix("/api/v1").partition("://")
+    url = scheme.lower() + mark + rest
     is_local = url.replace("//localhost:", "//127.0.0.1:") == local.get("url")
     return url, token or (local.get("token") if is_local else None)
 
