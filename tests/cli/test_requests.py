@@ -52,3 +52,9 @@ def test_status_and_the_controls(cli, goal_id, refund):
         "Stopped",
     ]
     assert "No goal is open" in cli("status")
+
+
+def test_the_link_that_an_agent_prints_stands_for_the_request(cli, server, person, refund):
+    assert "not an id" in cli("approve", "", status=1)
+    cli("approve", f"{server.url}/requests/{refund}")
+    assert person.inbox() == []

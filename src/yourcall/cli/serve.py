@@ -8,6 +8,7 @@ from contextlib import suppress
 import click
 
 from yourcall.model.clock import Clock
+from yourcall.model.errors import Unavailable
 from yourcall.settings import server as settings
 from yourcall.settings.places import DEFAULT_PORT
 
@@ -37,7 +38,12 @@ def serve(host: str, port: int, reset_admin: bool) -> None:
                 )
             await stop.wait()
 
-    serving.run(main())
+    try:
+        serving.run(main())
+    except OSError as error:
+        if error.filename is None:
+            raise
+        raise Unavailable(f"Cannot use {error.filename}: {error.strerror}.") from None
 
 
 def _allow_many_connections() -> None:

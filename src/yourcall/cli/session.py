@@ -1,6 +1,7 @@
 """Who a person's command acts as. Their credential is never written to disk."""
 
 import os
+import re
 import sys
 from urllib.parse import quote
 
@@ -8,7 +9,7 @@ import click
 
 from yourcall.cli.terminal import words
 from yourcall.client.http import Api
-from yourcall.model.errors import Unauthorized
+from yourcall.model.errors import NotFound, Unauthorized
 from yourcall.settings.places import find_server
 
 
@@ -36,5 +37,9 @@ def ask_password(api: Api, name: str | None) -> dict[str, str]:
 
 
 def segment(text: str) -> str:
-    """Something typed, as one part of a path."""
+    """Something typed, as one part of a path. A link to a request or a goal stands for its id."""
+    if link := re.match(r"https?://[^/]+/(?:requests|goals)/(\w+)", text.strip()):
+        return link[1]
+    if not text.strip() or "/" in text:
+        raise NotFound(f"{text!r} is not an id. Give one, or its first characters.")
     return quote(text, safe="", errors="replace").replace(".", "%2E")

@@ -43,7 +43,13 @@ def submit(goal: str, as_json: bool, **options: Any) -> None:
         given = _tidied(read_document(goal))
     else:
         given = {"title": goal}
-    queued = person_api().post("/goals", **with_options(given, options))
+    if (body := with_options(given, options))["budget"] == Budget():
+        raise Invalid(
+            "A goal needs a budget. Give --max-tokens, --max-hours or --max-cost-usd, or in a "
+            "file, max_tokens, max_hours or max_cost_usd under `budget`.",
+            why="no_limits",
+        )
+    queued = person_api().post("/goals", **body)
     if as_json:
         print_json(queued)
     else:

@@ -1,6 +1,7 @@
 """Runs a server: its socket, its ledger and uvicorn."""
 
 import asyncio
+import errno
 import socket
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
@@ -97,9 +98,11 @@ def _bind(host: str, port: int) -> socket.socket:
         listener.bind((host, port))
     except OSError as error:
         listener.close()
+        advice = "--host is an address of this machine alone, and --port one that you may use."
+        if error.errno == errno.EADDRINUSE:
+            advice = "If another server is already running, use that one, or choose another --port."
         raise Conflict(
-            f"Cannot listen on {host}:{port}: {error.strerror}. If another server is already "
-            "running, use that one; otherwise choose another --port."
+            f"Cannot listen on {host}, port {port}: {error.strerror}. {advice}"
         ) from None
     return listener
 
