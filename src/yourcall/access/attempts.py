@@ -1,6 +1,6 @@
 """Limits on guessing passwords. They are stored, so they hold over restarts and across servers."""
 
-from ipaddress import IPv6Network, ip_address
+from ipaddress import IPv4Address, IPv6Network, ip_address
 from math import ceil
 
 from yourcall.model.accounts import fold
@@ -30,7 +30,7 @@ def _network(address: str) -> str:
         parsed = ip_address(address)
     except ValueError:
         return address
-    if parsed.version == 4 or parsed.ipv4_mapped:
+    if isinstance(parsed, IPv4Address) or parsed.ipv4_mapped:
         return address
     return str(IPv6Network((int(parsed), 64), strict=False))
 
