@@ -11,7 +11,7 @@ from yourcall.model.secrets import masked_ids, masks, swap
 
 @dataclass
 class Credentials:
-    goal_id: str
+    goal_id: str | None  # None for what goes to a model, which gets the masks alone
     redeemed: dict[str, str] = field(default_factory=dict, repr=False)  # by id
 
     async def redeem(self, wire: Wire, reference: str) -> str:
@@ -22,7 +22,7 @@ class Credentials:
 
     async def fetch_for(self, wire: Wire, value: Any) -> None:
         """Redeem what `unmasked` needs for this value. It may have been given to an earlier run."""
-        for id_ in masked_ids(value) - self.redeemed.keys():
+        for id_ in masked_ids(value) - self.redeemed.keys() if self.goal_id else ():
             with suppress(NotFound):  # it is another goal's, or only looks like a mask
                 await self.redeem(wire, id_)
 

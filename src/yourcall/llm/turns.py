@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
@@ -17,6 +18,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
 from yourcall.client.actions import action
+from yourcall.client.credentials import Credentials
 from yourcall.client.entry import SCOPE, Ordinals, current_scope, parsed
 from yourcall.llm import usage
 from yourcall.model.values import Json, encode, new_id
@@ -80,8 +82,10 @@ async def turn(
 
     usage.stated_price(0, 0)  # a mistake in it must not cost a call
     both = dict.fromkeys(("en", "zh"), purpose) if isinstance(purpose, str) else purpose
+    entry = copy(current_scope(TURN).entry)
+    entry.credentials = Credentials(None)  # a replayed turn goes back to the model
     # The key alone says which turn this is, so it must not be numbered among its like.
-    outer = SCOPE.set(replace(current_scope(TURN), ordinals=Ordinals()))
+    outer = SCOPE.set(replace(current_scope(TURN), entry=entry, ordinals=Ordinals()))
     calling = _CALL.set(call)
     try:
         return await _charged(await _turn(key, model.model_name, dict(both)))

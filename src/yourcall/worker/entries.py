@@ -16,6 +16,7 @@ from yourcall.client.credentials import Credentials
 from yourcall.client.goals import AsyncGoal, Goal
 from yourcall.client.link import FOREVER, drive
 from yourcall.model.errors import Pending, Unavailable, YourCallError
+from yourcall.model.jobs import JobReply
 from yourcall.model.values import Json, pack
 from yourcall.worker.fence import Fence
 from yourcall.worker.handlers import Handler
@@ -69,7 +70,7 @@ async def _awaiting(fence: Fence, handler: Handler[..., Any], wait: float) -> En
     job = fence.job
     try:
         async with AsyncGoal(fence, fence.awaiting, _opening(fence), wait) as goal:
-            arguments = await Credentials(job.goal_id).restored(fence.awaiting, job.arguments)
+            arguments = await _credentials(job).restored(fence.awaiting, job.arguments)
             value = await handler.bound(job.handler, arguments)(goal)
     except (KeyboardInterrupt, GeneratorExit):
         raise
@@ -84,11 +85,16 @@ def _blocking(fence: Fence, handler: Handler[..., Any], wait: float) -> Ending:
     job = fence.job
     try:
         with Goal(AsyncGoal(fence, fence.blocking, _opening(fence), wait)) as goal:
-            arguments = drive(Credentials(job.goal_id).restored(fence.blocking, job.arguments))
+            arguments = drive(_credentials(job).restored(fence.blocking, job.arguments))
             value = handler.bound(job.handler, arguments)(goal)
     except BaseException as error:
         return Ending(error=error)
     return Ending(value)
+
+
+def _credentials(job: JobReply) -> Credentials:
+    """A workflow's node may be a prompt. One that is an action gets its own as it starts."""
+    return Credentials(None if job.node_id else job.goal_id)
 
 
 def _opening(fence: Fence) -> Json:
