@@ -184,7 +184,7 @@ def test_what_a_person_writes_is_masked_and_the_code_gets_it_whole(
     assert "hunter2" not in everything(server)
 
 
-@pytest.mark.parametrize("secret", [SECRET, "vault"])
+@pytest.mark.parametrize("secret", [SECRET, "vault", "answer"])
 def test_an_edit_that_holds_the_secret_runs_with_it(server, client, person, secret):
     @action(approval=True)
     def deploy(key: Annotated[str, Field(max_length=20)], spare: str) -> list[str]:

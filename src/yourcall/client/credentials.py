@@ -22,7 +22,9 @@ class Credentials:
 
     async def fetch_for(self, wire: Wire, value: Any) -> None:
         """Redeem what `unmasked` needs for this value. It may have been given to an earlier run."""
-        for id_ in masked_ids(value) - self.redeemed.keys() if self.goal_id else ():
+        if self.goal_id is None:
+            return
+        for id_ in masked_ids(value) - self.redeemed.keys():
             with suppress(NotFound):  # it is another goal's, or only looks like a mask
                 await self.redeem(wire, id_)
 

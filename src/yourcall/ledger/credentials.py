@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, TypedDict, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from yourcall.model.accounts import Caller
@@ -14,7 +15,7 @@ from yourcall.model.values import Body, Id
 from yourcall.store.transaction import Transaction
 from yourcall.vault import keys, sealing
 
-B = TypeVar("B", bound=Body)
+B = TypeVar("B", bound=Struct)
 
 
 class OfSecret(Body, frozen=True):

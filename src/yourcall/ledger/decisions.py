@@ -18,8 +18,7 @@ from yourcall.store.transaction import Transaction
 
 _MOST_DECISIONS = 100
 # What a person writes, and may have put a credential in. An edit is masked before it is digested.
-_REMARKS = ("rationale", "feedback", "conditions", "additional_context")
-_CONTENTS = ("answer", "result", "values")
+_WRITTEN = ("answer", "result", "values", "rationale", "conditions", "additional_context")
 
 
 @command("POST /requests/{request_id}/decision", "person")
@@ -41,8 +40,6 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
         return _lost_race(request)
 
     reading = KINDS[request.type].read(tx, goal, request, body)
-    body = credentials.masked_body(tx, goal, body, *_REMARKS)
-    said = {name: reading.fields[name] for name in _CONTENTS if name in reading.fields}
     agrees = reading.ends and reading.decision in quorum.AGREEING
     needs_code = agrees and bool(request.packet.get("otp_required"))
     decision = Decision(
@@ -58,8 +55,9 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
         additional_context=body.additional_context,
         confirmed=body.confirm,
         otp_verified=needs_code,
-        **(reading.fields | credentials.masked(tx, goal, said)),
+        **reading.fields,
     )
+    decision = credentials.masked_body(tx, goal, decision, *_WRITTEN)
     ends = _completes_agreement(request, decision) if agrees else reading.ends
     if needs_code and (refusal := codes.check(tx, caller, body.otp)):
         return refusal

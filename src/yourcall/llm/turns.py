@@ -82,10 +82,11 @@ async def turn(
 
     usage.stated_price(0, 0)  # a mistake in it must not cost a call
     both = dict.fromkeys(("en", "zh"), purpose) if isinstance(purpose, str) else purpose
-    entry = copy(current_scope(TURN).entry)
+    scope = current_scope(TURN)
+    entry = copy(scope.entry)
     entry.credentials = Credentials(None)  # a replayed turn goes back to the model
     # The key alone says which turn this is, so it must not be numbered among its like.
-    outer = SCOPE.set(replace(current_scope(TURN), entry=entry, ordinals=Ordinals()))
+    outer = SCOPE.set(replace(scope, entry=entry, ordinals=Ordinals()))
     calling = _CALL.set(call)
     try:
         return await _charged(await _turn(key, model.model_name, dict(both)))
