@@ -62,7 +62,7 @@ def _ask(goal_id, step, position, known):
 
 def _attempt(model, dice, proposal, known):
     lease = model.new_lease(proposal["version"])
-    mine = {"lease": lease, "standing": True}
+    mine = {"lease": lease}
     action = yield from _call("agent", "propose_action", **mine, **proposal)
     while not isinstance(action, YourCallError) and action.lease != lease:
         if action.status not in ("pending", "waiting", "running"):

@@ -66,10 +66,7 @@ class World:
             self.ledger.submit(COMMANDS[name], self.callers[who], fields, outcome.set_result)
         except YourCallError as error:
             return error
-        value, watched, _, then = await outcome
-        if then:  # as on the SDK's socket, though the news of such a start is always lost here
-            self.ledger.store.writer.standing[watched[0]] = lambda: (then, lambda started: None)
-        return value
+        return (await outcome).value
 
     async def pass_time(self, seconds, *, timely):
         """Unless `timely`, the timer is running late."""
@@ -97,7 +94,8 @@ class World:
     async def _start(self):
         self._server = AsyncExitStack()
         store = await self._server.enter_async_context(open_store(self.settings, self.clock))
-        store.writer.react, self.ledger = reactions.react, Ledger(store)
+        store.writer.reactions.append(reactions.react)
+        self.ledger = Ledger(store)
         db = store.writer._db
         if not self.settings.database_url:
             db.rows("PRAGMA synchronous=OFF")  # no power is cut here, and it is far quicker

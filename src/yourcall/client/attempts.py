@@ -9,7 +9,6 @@ from inspect import BoundArguments
 from typing import Any
 
 from yourcall.client.codec import Changed
-from yourcall.client.connection import Reply, Started
 from yourcall.client.entry import SCOPE, Ordinals, Scope, Wait, parsed
 from yourcall.client.link import BRIEFLY, FOREVER, Wire
 from yourcall.client.signature import Signature
@@ -31,6 +30,7 @@ from yourcall.model.templates import fill
 from yourcall.model.values import Json, new_id, pack
 
 _LONGEST_ERROR = 20_000
+_FRESH_SECONDS = 1.0  # how old a start may be when its body begins
 _ASKED = ("stuck", "out of budget")  # what holds an action back until a person answers
 
 
@@ -63,8 +63,6 @@ class Attempt:
     async def _perform(self, call: str, ordinal: int) -> Any:
         entry, lease = self.scope.entry, new_id()
         wait = Wait(entry, self.wire, f"{self.scope.parent_call}{call}{ordinal}")
-        # A wait that may end by itself could do so just as the server starts the action.
-        standing = (entry.wait is None and self.command == "propose_action") or None
         proposal = self.proposal | {
             "goal_id": entry.goal_id,
             "run": entry.run,
@@ -73,31 +71,27 @@ class Attempt:
             "work_item_id": self.scope.item_id,
             "key": str(ordinal),
             "lease": lease,
-            "standing": standing,
         }
         step, fields = self.command, proposal
-        started: Started | None = None
-        sent_at = 0.0
+        fresh_seconds = _FRESH_SECONDS
         while True:
-            if started:
-                reply, sent_at, started = Reply(started.value), max(sent_at, started.since), None
-            else:
-                sent_at = time.monotonic()
-                reply = await self.wire.call(step, fields, wait.patience)
+            sent_at = _clocks()
+            reply = await self.wire.call(step, fields, wait.patience)
             action = parsed(reply.value, ActionReply)
             entry.note(action.decisions)
             await entry.credentials.fetch_for(self.wire, _needed(action))
             # `seen` names a request only once its edit has passed this side's validators.
             start: Json = {"action_id": action.id, "lease": lease, "seen": action.id}
-            step, fields = "start_action", start | {"standing": standing}
+            step, fields = "start_action", start
             if action.held_by == OTHER_CODE:
                 step, fields = self.command, dict(proposal)
             if action.status not in ACTION_MOVES:
                 return self._ended(action)
             if action.status is ActionStatus.RUNNING and action.lease == lease:
-                # After a long silence the lease may have passed to another, so make sure.
-                if time.monotonic() - sent_at < action.lease_seconds / 2:
+                # While this process slept, a person may have said stop. So it asks again.
+                if _seconds_since(sent_at) < min(fresh_seconds, action.lease_seconds / 2):
                     return await self._run(action, lease)
+                fresh_seconds *= 2  # the server may just be slow
             elif reply.held is None:
                 raise Unavailable("The server neither started the action nor made it wait.")
             elif action.status is ActionStatus.PENDING and action.edited and not action.held_by:
@@ -108,9 +102,7 @@ class Attempt:
             else:
                 is_asked = action.status is ActionStatus.WAITING or action.held_by in _ASKED
                 request_id = action.request_id if is_asked else None
-                started = await wait.for_change(
-                    reply.held, request_id, action.url, self._about(action)
-                )
+                await wait.for_change(reply.held, request_id, action.url, self._about(action))
 
     def _about(self, action: ActionReply) -> Callable[[], str]:
         def sentence() -> str:
@@ -223,6 +215,15 @@ class Attempt:
 def _needed(action: ActionReply) -> Any:
     """What the caller's code is about to be given."""
     return action.arguments if action.status in ACTION_MOVES else action.result
+
+
+def _clocks() -> tuple[float, float]:
+    """The monotonic clock stands still while a laptop sleeps, and the other can be set back."""
+    return time.monotonic(), time.time()
+
+
+def _seconds_since(then: tuple[float, float]) -> float:
+    return max(now - before for now, before in zip(_clocks(), then, strict=True))
 
 
 def describe(error: BaseException) -> str:

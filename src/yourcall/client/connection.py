@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 import msgspec
@@ -27,7 +27,7 @@ _decode_frame = msgspec.json.Decoder(list[tuple[int, _Kind, Any]]).decode
 _FIRST_PATIENCE = 5.0  # a server that has never answered is more likely absent than restarting
 _OPEN_SECONDS, _FIRST_OPEN_SECONDS = 5, 30  # the first has no time for a second try
 _FRAME_BYTES = 2**15
-_HERE_SECONDS = 4
+CLOSED = "The client was closed."
 _socket_log = logging.getLogger("yourcall.socket")
 _socket_log.setLevel(logging.WARNING)  # at DEBUG it would log the token and every frame
 
@@ -36,13 +36,6 @@ _socket_log.setLevel(logging.WARNING)  # at DEBUG it would log the token and eve
 class Reply:
     value: Any
     held: int | None = None  # if the caller must wait: what to pass to `Connection.changed`
-
-
-class Started(NamedTuple):
-    """The server started a standing call's action, no earlier than `since` on our own clock."""
-
-    since: float
-    value: Any
 
 
 @dataclass(slots=True)
@@ -60,15 +53,17 @@ class Connection:
         self._url, self._token, self._patience, self._path = url, token, patience, path
         self._ids = count(1)
         self._calls: dict[int, _Call] = {}
-        self._wakes: dict[int, asyncio.Future[Started | None]] = {}
+        self._wakes: dict[int, asyncio.Future[None]] = {}
         self._out: list[bytes] = []
         self._has_out = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
-        self._has_connected = False
+        self._has_connected = self._is_closed = False
         self._idle_socket: ClientConnection | None = None  # while nothing waits to be sent on it
 
     async def call(self, name: str, body: bytes, patience: float | None = None) -> Reply:
         """Raises `Unavailable` once the server has been away for `patience` seconds."""
+        if self._is_closed:
+            raise Unavailable(CLOSED)
         if patience is None:
             patience = (
                 self._patience if self._has_connected else min(self._patience, _FIRST_PATIENCE)
@@ -85,26 +80,28 @@ class Connection:
         finally:
             self._calls.pop(id_, None)
 
-    async def changed(self, held: int, timeout: float | None) -> Started | bool:
+    async def changed(self, held: int, timeout: float | None) -> bool:
         """Wait until a held reply may be out of date. False if the time ran out first."""
         if (wake := self._wakes.get(held)) is None:
             return True
         try:
             if timeout is None:
-                return await wake or True
-            await asyncio.wait([wake], timeout=max(timeout, 0))
+                await wake
+            else:
+                await asyncio.wait([wake], timeout=max(timeout, 0))
             return wake.done()
         finally:
             if self._wakes.pop(held, None):
                 self._send(b'[%d,"forget",{}]' % held)
 
     async def close(self) -> None:
+        """Whoever is calling or waiting gets `Unavailable`."""
+        self._is_closed = True
         if task := self._task:
             task.cancel()
             await asyncio.wait([task])
-        self._fail(Unavailable("The client was closed."), lambda call: True)
-        for wake in self._wakes.values():
-            wake.cancel()
+        self._fail(Unavailable(CLOSED), lambda call: True)
+        self._wake(*self._wakes)
 
     def dial(self, path: str) -> connect:
         """Another socket to the same server, as the same agent."""
@@ -171,17 +168,15 @@ class Connection:
             timing.cancel()
 
     async def _time_out(self) -> None:
-        """Tell the server that we still wait. One that answers no call is as good as away."""
+        """A server that answers no call is as good as away."""
         connected_at = time.monotonic()
 
         def is_late(call: _Call) -> bool:
             waited = time.monotonic() - max(call.began, connected_at)
             return waited >= max(call.patience, self._patience)
 
-        for second in count(1):
+        while True:
             await asyncio.sleep(1)
-            if self._wakes and second % _HERE_SECONDS == 0:
-                self._send(b'[0,"here",%f]' % time.monotonic())
             self._fail(Unavailable("The server took the call, but has not answered."), is_late)
 
     async def _speak(self, socket: ClientConnection) -> None:
@@ -204,7 +199,7 @@ class Connection:
     def _hear(self, id_: int, kind: _Kind, value: Any) -> None:
         call = self._calls.get(id_)
         if kind == "wake":
-            self._wake(id_, started=Started(float(value[0]), value[1]) if value else None)
+            self._wake(id_)
         elif call is None or call.reply.done():
             return
         elif kind != "error":
@@ -222,11 +217,10 @@ class Connection:
         if call := self._calls.get(id_):
             self._send(call.item)
 
-    def _wake(self, *ids: int, started: Started | None = None) -> None:
-        """A start that nobody is waiting for yet is found again by the next call."""
+    def _wake(self, *ids: int) -> None:
         for id_ in ids:
             if (wake := self._wakes.pop(id_, None)) and not wake.done():
-                wake.set_result(started)
+                wake.set_result(None)
 
     def _fail(self, error: YourCallError, which: Callable[[_Call], bool]) -> None:
         for id_, call in tuple(self._calls.items()):

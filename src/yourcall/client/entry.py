@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from yourcall.client.connection import Started
 from yourcall.client.credentials import Credentials
 from yourcall.client.link import FOREVER, Link, Wire
 from yourcall.model.errors import NoGoal, Pending, Unavailable
@@ -123,7 +122,7 @@ class Wait:
 
     async def for_change(
         self, held: int, request_id: str | None, url: str, what: Callable[[], str]
-    ) -> Started | None:
+    ) -> None:
         """Return when it is worth asking again, or raise `Pending`."""
         if self._until is None:  # no outage should end a wait that has no limit
             self.patience = FOREVER
@@ -135,7 +134,6 @@ class Wait:
             sys.stderr.write(f"yourcall: {visible(what(), lines=False)}\n  {url}\n")
         if request_id and self._entry.on_wait:
             self._entry.on_wait(request_id)
-        if not (change := await self._wire.changed(held, left)):
+        if not await self._wire.changed(held, left):
             self._entry.left_pending.add(self._call)
             raise Pending(request_id, url)
-        return change if isinstance(change, Started) else None

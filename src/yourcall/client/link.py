@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 from weakref import WeakSet
 
-from yourcall.client.connection import Connection, Reply, Started
+from yourcall.client.connection import CLOSED, Connection, Reply
 from yourcall.model.errors import EndedMidway, GoalFinished, Unavailable, YourCallError
 from yourcall.model.values import Json, encode, pack
 
@@ -71,7 +71,7 @@ class Link:
     def background_loop(self) -> asyncio.AbstractEventLoop:
         with self._lock:
             if self._closed:
-                raise Unavailable("The client was closed.")
+                raise Unavailable(CLOSED)
             if self._background is None:
                 self._background = asyncio.new_event_loop(), asyncio.Event()
                 self._thread = threading.Thread(
@@ -94,6 +94,8 @@ class Link:
             await stop.wait()
             renewing.cancel()
             await self.away.close()
+            if callers := asyncio.all_tasks() - {asyncio.current_task()}:
+                await asyncio.wait(callers, timeout=1)  # or the runner would cancel them
 
         with asyncio.Runner(loop_factory=lambda: loop) as runner:
             runner.run(main())
@@ -146,7 +148,7 @@ class Wire:
         loop = self._link.background_loop()
         return await self._hop(self._link.away.call(name, body, patience), loop)
 
-    async def changed(self, held: int, timeout: float | None) -> Started | bool:
+    async def changed(self, held: int, timeout: float | None) -> bool:
         if self._is_home():
             return await self._link.home.changed(held, timeout)
         loop = self._link.background_loop()

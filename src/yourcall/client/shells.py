@@ -75,9 +75,9 @@ class AsyncClient(_Shell):
         return self._goal(self._link.awaiting, title, key, run, wait, budget)
 
     async def close(self) -> None:
-        self._link.home_loop = None
         await self._link.home.close()
         await asyncio.to_thread(self._link.close_background)
+        self._link.home_loop = None
 
     async def __aenter__(self) -> Self:
         self._link.home_loop = asyncio.get_running_loop()

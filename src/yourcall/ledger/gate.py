@@ -76,22 +76,6 @@ def _held_by(goal: Goal, awaited: Request | None) -> str | None:
     return None if goal.status is GoalStatus.ACTIVE else goal.status.replace("_", " ")
 
 
-def stand_by(tx: Transaction, action: Action, lease: str) -> None:
-    """Let an approval start the action for a caller who is known to be there, in one commit."""
-    action_id = action.id
-
-    def start(tx: Transaction) -> ActionReply | None:
-        action = tx.need(Action, action_id)
-        if action.approved_at is None or action.edited is not None:
-            return None  # the agent's validators must see an edit first
-        goal = tx.need(Goal, action.goal_id)
-        advance(tx, goal, action, lease)
-        return reply(tx, goal, action, lease) if holds(action, lease) else None
-
-    if action.status is ActionStatus.WAITING:
-        tx.then = start
-
-
 def lease_end(tx: Transaction) -> int:
     return tx.now + millis(tx.settings.lease_seconds)
 

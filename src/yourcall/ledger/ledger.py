@@ -16,7 +16,6 @@ from yourcall.model.errors import YourCallError
 from yourcall.model.values import Json, convert
 from yourcall.settings.server import Settings
 from yourcall.store.store import Store, open_store
-from yourcall.store.writer import Job as Job
 from yourcall.store.writer import Outcome as Outcome
 
 LONGEST_WAIT = 3600
@@ -98,7 +97,7 @@ def _done_and_seen(
 @asynccontextmanager
 async def open_ledger(settings: Settings, clock: Clock) -> AsyncIterator[Ledger]:
     async with open_store(settings, clock) as store:
-        store.writer.react = reactions.react
+        store.writer.reactions.append(reactions.react)
         await restoring.make_safe(store)
         timekeeper = asyncio.create_task(timers.keep_time(store))
         try:

@@ -36,7 +36,7 @@ class Proposal(Definition, frozen=True, kw_only=True):
     work_item_id: Name | None = None
     retries_get_new_keys: bool = False  # so an identical call that failed counts as an attempt
     lease: Key | None = None  # if given, start at once if the action may run
-    standing: bool = False  # on the SDK's socket: start in the commit that approves it
+    standing: bool = False  # ignored. Sent by a 0.1 agent that waits through the server's upgrade
 
 
 @command("POST /actions", "agent", status=201)
@@ -61,8 +61,6 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
             tx.update(first, attempts=action.attempt)
     # The agent has not yet seen a person's edit, so it must start that by a call of its own.
     gate.advance(tx, goal, action, body.lease if action.edited is None else None)
-    if body.standing and body.lease:
-        gate.stand_by(tx, action, body.lease)
     reply = gate.reply(tx, goal, action, body.lease)
     if action.status is ActionStatus.RUNNING and action.definition.code != definition.code:
         reply.held_by = OTHER_CODE

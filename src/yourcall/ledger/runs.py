@@ -75,8 +75,6 @@ def start_action(tx: Transaction, caller: Caller, body: Start) -> ActionReply:
     leases.reclaim(tx, goal, action, lease)
     unseen = action.edited is not None and body.seen not in (None, action.request_id)
     gate.advance(tx, goal, action, None if unseen else lease)
-    if body.standing:
-        gate.stand_by(tx, action, lease)
     return gate.reply(tx, goal, action, lease)
 
 

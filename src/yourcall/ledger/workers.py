@@ -249,7 +249,6 @@ def fenced(tx: Transaction, caller: Caller, body: Fenced) -> FencedReply | YourC
         raise Invalid(f"{body.command!r} is not a command that can run under a lease.")
     inner.admit(caller)
     reply = inner.run(tx, caller, convert(body.body, inner.body))
-    tx.then = None  # it would run without the lease being checked
     if isinstance(reply, YourCallError):
         return reply
     # Any action that waits watches its goal, but only one that the goal holds back depends on it.

@@ -85,6 +85,7 @@ class Action(Row, frozen=True, kw_only=True):
     proposed: Json
     edited: Json | None = None
     result: Any = None
+    result_types: Json | None = None  # what the SDK needs beside the JSON to rebuild the result
 
     @property
     def arguments(self) -> Json:

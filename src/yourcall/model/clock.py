@@ -40,3 +40,8 @@ def _second(second: int) -> str:
 
 def from_iso(text: str) -> int:
     return millis(datetime.fromisoformat(text).timestamp())
+
+
+def file_stamp(at: int) -> str:
+    """A time for a file's name."""
+    return iso(at).replace(":", "").replace("-", "")

@@ -86,6 +86,7 @@ class Goal(Row, frozen=True, kw_only=True):
     secret_ids: list[str] | None = None  # of the credentials that people have given it
     criteria_ids: list[str] | None = None  # of the requests whose answers say what success is
     description: AnyText = None
+    open_runs: list[str] | None = None  # the ids of runs that have entered it and not left
 
     @property
     def has_ended(self) -> bool:

@@ -48,6 +48,9 @@ class Job(Row, frozen=True, kw_only=True):
     error: AnyText = None
     arguments: Json
     result: Any = None
+    # What the SDK needs beside the JSON to rebuild the arguments and the result.
+    argument_types: Json | None = None
+    result_types: Json | None = None
 
 
 class Sleepers(Row, frozen=True, kw_only=True):

@@ -17,6 +17,7 @@ class Upkeep(Row, frozen=True, kw_only=True):
     doubt_until: int  # work that began before this may have run further than the ledger knows
     restored_at: int
     has_spent_keys: bool
+    format_1_until: int  # the last event before the upgrade from format 1
 
 
 class SpentKey(Row, frozen=True, kw_only=True):

@@ -7,11 +7,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypedDict
 
-from yourcall.model.clock import Clock, iso
+from yourcall.model.clock import Clock, file_stamp, iso
 from yourcall.model.errors import Conflict, Unavailable, VaultLocked
 from yourcall.settings import places
 from yourcall.settings.server import Settings
 from yourcall.store import copies
+from yourcall.store.backup_mark import mark_as_backup
 from yourcall.store.database import Connection
 from yourcall.store.sqlite import SqliteConnection
 from yourcall.store.store import SQLITE_FILE, database_of
@@ -33,7 +34,7 @@ def take(settings: Settings, path: Path, clock: Clock) -> Backup:
     """The file appears only once it is whole and on disk. Only its owner can read it."""
     now = clock.now()
     if path.is_dir():
-        path /= f"yourcall-{_stamp(now)}.db"
+        path /= f"yourcall-{file_stamp(now)}.db"
     if path.exists():
         raise Conflict(f"{path} exists, and is not replaced. Name a new file or a folder.")
     with copies.reading(settings) as source, _draft(path) as draft:
@@ -77,7 +78,7 @@ def restore_in_place(settings: Settings) -> Restored:
     with copies.reading(settings):
         pass  # it is there, and of a format that we know
     with closing(database_of(settings)) as database, closing(database.connect(writer=True)) as db:
-        copies.mark_as_backup(db, None)
+        mark_as_backup(db, None)
         return {**_describe(db, settings.home), "set_aside": None}
 
 
@@ -93,7 +94,7 @@ def _draft(beside: Path) -> Iterator[Path]:
 
 def _seal(draft: Path, taken_at: int | None, path: Path) -> Backup:
     with closing(SqliteConnection(draft, writer=True)) as db:
-        copies.mark_as_backup(db, taken_at)
+        mark_as_backup(db, taken_at)
         db.rows("PRAGMA journal_mode=DELETE")  # one file, which can be read where it is read-only
         return _describe(db, path)
 
@@ -105,13 +106,9 @@ def _describe(db: Connection, path: Path) -> Backup:
 
 def _set_aside(live: Path) -> str | None:
     """Its write-ahead log goes with it, or that would be played into the restored file."""
-    aside = f"{live}.before-{_stamp(Clock().now())}"
+    aside = f"{live}.before-{file_stamp(Clock().now())}"
     had_data = live.stat().st_size > 0
     for suffix in ("", "-wal", "-shm") if had_data else ("-wal", "-shm"):
         if os.path.lexists(f"{live}{suffix}"):
             Path(f"{live}{suffix}").rename(aside + suffix)
     return aside if had_data else None
-
-
-def _stamp(moment: int) -> str:
-    return iso(moment).replace(":", "").replace("-", "")

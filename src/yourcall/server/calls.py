@@ -3,14 +3,9 @@
 A frame is a JSON array. The client sends `[id, command, body]` items. The server answers each
 with `[id, "ok", reply]` or `[id, "error", problem]`; or, if the caller must wait, with
 `[id, "held", reply]` and later `[id, "wake", null]`, when it is worth calling again.
-
-A `standing` call may instead be woken with `[stamp, reply]`: its action was started in the commit
-that approved it. That happens only for a client that has just been heard from, so one that waits
-sends `[0, "here", stamp]` every few seconds, and by its own stamp can tell how old the start is.
 """
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,7 +14,7 @@ from typing import Annotated, Any
 import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from yourcall.ledger.ledger import Job, Ledger, Outcome
+from yourcall.ledger.ledger import Ledger, Outcome
 from yourcall.ledger.shares import places_for
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import COMMANDS
@@ -35,7 +30,6 @@ _MOST_UNSENT_BYTES = 16 * 2**20
 _UNREAD = Unavailable("Too many replies are unread. Read them, and send this call again.").problem()
 _MOST_UNANSWERED = 1024
 _MOST_WATCHED = 100_000
-_HERE, _HEARD_SECONDS = "here", 6
 _FORGET = "forget"  # the client no longer waits for the call with this id
 
 
@@ -63,7 +57,6 @@ class _Line:
         self._closed = False
         self._direct: WatchedSocket = socket.scope["extensions"][CONNECTION]["socket"]
         self._is_speaking = False
-        self._heard_at, self._stamp = 0.0, msgspec.Raw(b"0")
 
     async def listen(self) -> None:
         while (message := await self._socket.receive())["type"] == "websocket.receive":
@@ -73,7 +66,6 @@ class _Line:
                 await self._socket.close(1007, "A frame is a JSON array of [id, command, body].")
                 return
             self._caller = await self._ledger.callers.identify(self._caller.secret)
-            self._heard_at = time.monotonic()
             for id_, name, raw in calls:
                 # A client that sends faster than it is served or reads slows only itself.
                 while self._unanswered + len(self._out) >= _MOST_UNANSWERED:
@@ -102,9 +94,7 @@ class _Line:
     def _take(self, id_: int, name: str, raw: msgspec.Raw, places: int) -> None:
         if cancel := self._watches.pop(id_, None):
             cancel()
-        if name == _HERE and len(raw) < 64:
-            self._stamp = raw.copy()
-        if name in (_FORGET, _HERE):
+        if name == _FORGET:
             self._share.give_back(places)
             return
         self._unanswered += 1
@@ -150,44 +140,16 @@ class _Line:
             self._hold(id_, outcome)
 
     def _hold(self, id_: int, outcome: Outcome) -> None:
-        standing, subject = self._ledger.store.writer.standing, outcome.watched[0]
-        is_taken = False
-        unwatch: Callable[[], None] | None = None
+        feed, wake = self._ledger.feed, partial(self._wake, id_)
+        self._watches[id_] = lambda: None  # which `wake` removes, if it is called at once
+        cancel = feed.watch(outcome.watched, outcome.cursor, wake)
+        if id_ in self._watches:
+            self._watches[id_] = cancel
 
-        def offer() -> Job | None:
-            nonlocal is_taken
-            if (
-                self._closed
-                or self._direct.is_closing
-                or time.monotonic() - self._heard_at > _HEARD_SECONDS
-            ):
-                return None
-            assert outcome.then
-            is_taken = True
-            return outcome.then, partial(started, self._stamp)
-
-        def started(stamp: msgspec.Raw, result: Outcome) -> None:
-            has_reply = result.value is not None and not isinstance(result.value, YourCallError)
-            self._wake(id_, (stamp, result.value) if has_reply else None)
-
-        def cancel() -> None:
-            if unwatch:
-                unwatch()
-            if standing.get(subject) is offer:
-                standing.pop(subject, None)
-
-        self._watches[id_] = cancel
-        if outcome.then:
-            standing[subject] = offer
-        unwatch = self._ledger.feed.watch(
-            outcome.watched, outcome.cursor, lambda: None if is_taken else self._wake(id_, None)
-        )
-
-    def _wake(self, id_: int, started: object) -> None:
-        if cancel := self._watches.pop(id_, None):
-            cancel()
+    def _wake(self, id_: int) -> None:
+        self._watches.pop(id_, None)
         if not self._ledger.feed.closed:  # else the connection is about to end, which says it all
-            self._say(id_, "wake", started)
+            self._say(id_, "wake", None)
 
     def _say(self, id_: int, kind: str, value: Any) -> None:
         self._out.append(item := encode((id_, kind, value)))

@@ -84,7 +84,7 @@ async def serve(
                         serving.result()
                 yield Running(ledger, url, agent_token, setup_link)
             finally:
-                ledger.feed.close()
+                ledger.store.begin_closing()
                 server.should_exit = True
                 await serving
 

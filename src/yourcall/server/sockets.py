@@ -1,4 +1,4 @@
-"""uvicorn's WebSocket, able to do two things without waiting for further turns of the loop."""
+"""uvicorn's WebSocket, able to send without waiting for further turns of the loop."""
 
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
@@ -11,14 +11,8 @@ class WatchedSocket(WebSocketsSansIOProtocol):
         await super().run_asgi()
 
     @property
-    def is_closing(self) -> bool:
-        """The ASGI message that says so comes later. A decision that arrives with the close would
-        overtake it, and start an action for an agent that is dead."""
-        return self.transport.is_closing()
-
-    @property
     def is_writable(self) -> bool:
-        return self.writable.is_set() and not (self.close_sent or self.is_closing)
+        return self.writable.is_set() and not (self.close_sent or self.transport.is_closing())
 
     def write(self, frame: bytes) -> None:
         """For a socket that `is_writable`. The agent then hears ahead of every stream and page."""

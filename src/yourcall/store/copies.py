@@ -2,14 +2,15 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 from yourcall.model.errors import Conflict, Invalid, NotFound, Unavailable
 from yourcall.settings.server import Settings
 from yourcall.store.database import Connection, Values, Write
 from yourcall.store.migrate import known_format, migrate
-from yourcall.store.sqlite import SqliteConnection
+from yourcall.store.sqlite import Sqlite, SqliteConnection
 from yourcall.store.store import SQLITE_FILE, database_of
 
 _CHUNK_BYTES, _CHUNK_ROWS = 4 * 2**20, 256
@@ -22,6 +23,8 @@ def reading(settings: Settings) -> Iterator[Connection]:
     if settings.database_url:
         db = database_of(settings).connect(writer=False)
     elif path.exists():
+        with suppress(Conflict):  # a server has it open
+            Sqlite(path).close()  # which sets aside the log of a database that was replaced
         db = SqliteConnection(path, writer=False)
     else:
         raise NotFound(f"There is no {path}. Run this where the server runs, as its user.")
@@ -94,29 +97,25 @@ def copy_in(copy: Connection, target: Connection) -> None:
 
 
 def _emptied(db: Connection, like: Connection) -> list[tuple[str, tuple[str, ...]]]:
-    """The tables and their columns, in order of creation, less the rows that migrations seed."""
-    names = like.rows("SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rowid")
-    for (name,) in reversed(names):
+    """Delete the rows that migrations seed. Gives each table, after those that it refers to."""
+
+    def first_column(sql: str, *params: object) -> list[str]:
+        return [value for (value,) in like.rows(sql, params)]
+
+    parents = {
+        name: {*first_column('SELECT "table" FROM pragma_foreign_key_list(?)', name)} - {name}
+        for name in first_column("SELECT name FROM sqlite_master WHERE type = 'table'")
+    }
+    names = [*TopologicalSorter(parents).static_order()]
+    for name in reversed(names):
         db.rows(f"DELETE FROM {name}")
     columns = "SELECT name FROM pragma_table_info(?)"
-    return [(name, tuple(each for (each,) in like.rows(columns, [name]))) for (name,) in names]
+    return [(name, tuple(first_column(columns, name))) for name in names]
 
 
 def _next_count(rows: list[Values]) -> int:
     size = sum(len(value) for row in rows for value in row if isinstance(value, str))
     return max(1, min(2 * len(rows), _CHUNK_ROWS, _CHUNK_BYTES * len(rows) // (size + 1)))
-
-
-def mark_as_backup(db: Connection, taken_at: int | None) -> None:
-    """The next server to open it will void what may have been spent. None: at its last event."""
-    head = db.begin_writing()
-    try:
-        last = "(SELECT at FROM events ORDER BY id DESC LIMIT 1)"
-        sql = f"UPDATE upkeep SET voided_to = NULL, backup_at = coalesce(backup_at, ?, {last}, 0)"
-        db.rows(sql, [taken_at])
-        db.commit([], head._replace(revision=head.revision + 1))
-    finally:
-        db.rollback()
 
 
 def contents(db: Connection) -> tuple[int | None, int, list[str]]:

@@ -31,6 +31,8 @@ class Write(NamedTuple):
 class Connection(Protocol):
     """Raises `Unavailable` when the database cannot be used just now."""
 
+    dialect: str  # as in the name of a migration's file
+
     def rows(self, sql: str, params: Values = ()) -> list[Any]: ...
 
     def script(self, sql: str) -> None:
@@ -41,11 +43,11 @@ class Connection(Protocol):
     def begin_reading(self) -> None:
         """Begin a transaction in which every query sees the same moment."""
 
-    def begin_migrating(self) -> None: ...
+    def migrating(self) -> AbstractContextManager[object]:
+        """A transaction that no other server shares, and that commits if the block ends well."""
 
-    @property
-    def may_wait(self) -> bool:
-        """Whether a transaction is likely to wait, for another writer or for a connection."""
+    def check_foreign_keys(self) -> None:
+        """While migrating: raise `Conflict` if a row refers to one that is not there."""
 
     def begin_writing(self, known: Head | None = None) -> Head:
         """Begin a transaction, once no other writer has one.
@@ -69,10 +71,14 @@ class Connection(Protocol):
 class Database(Protocol):
     # Whether it is across a network, and may be shared with other servers.
     remote: bool
+    name: str  # tells it from other databases that this home folder may serve, in a file's name
 
     def connect(self, *, writer: bool) -> Connection: ...
 
     def listen(self, on_commit: Callable[[], None]) -> AbstractContextManager[object]:
         """Call back, on any thread, when another server may have committed."""
+
+    def begin_closing(self) -> None:
+        """The server is stopping, so give up soon on a database that does not answer."""
 
     def close(self) -> None: ...

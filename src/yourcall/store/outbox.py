@@ -86,5 +86,5 @@ def has_older(reader: Reader, than: int) -> bool:
 
 
 def delete_older(tx: Transaction, than: int, limit: int = 5000) -> int:
-    oldest = "SELECT id FROM deliveries WHERE created_at < ? LIMIT ?"
+    oldest = "SELECT id FROM deliveries WHERE created_at < ? ORDER BY created_at, id LIMIT ?"
     return tx.delete(Delivery, f"id IN ({oldest})", than, limit)

@@ -13,8 +13,10 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import Escaping, ExecStatus, TransactionStatus
 
 from yourcall.model.errors import Invalid, Unavailable
-from yourcall.model.values import encode, new_id
+from yourcall.model.values import derived_id, encode, new_id
 from yourcall.store.database import Head, Overtaken, Values, Write
+from yourcall.store.migrate import FORMAT
+from yourcall.store.postgres_watchdog import Watchdog
 
 _CHANNEL = "'yourcall_' || md5(current_schema())"
 _NOTIFY = f"SELECT pg_notify({_CHANNEL}, $1::text)"
@@ -25,6 +27,7 @@ _MOVE_HEAD = """
     revision = CASE WHEN revision + 1 = ($1::json->>0)::bigint THEN revision + 1 END
 """
 _MIGRATION_LOCK = 0x796F7572
+_TEXT_TYPE = re.compile(r"('[^']*'|--.*)|\bTEXT\b")  # outside strings and comments
 _CONNECTION_DEFAULTS = {
     "connect_timeout": 5,
     "keepalives_idle": 10,
@@ -34,6 +37,9 @@ _CONNECTION_DEFAULTS = {
     "application_name": "yourcall",
     "client_encoding": "UTF8",
 }
+# Until its statistics catch up with a burst, a bitmap scan reads and sorts every row of an index
+# to give the first few. The format is for the trigger that stops an older server from writing.
+_SETUP = f"SET jit = off; SET enable_bitmapscan = off; SET yourcall.format = {FORMAT};"
 # A frozen server must not hold the others up. Every statement of the writer has an index, and a
 # plan made while a table was still small must not go on scanning it.
 _WRITER_SETUP = """
@@ -60,8 +66,11 @@ class Postgres:
             self._options: dict[str, Any] = _CONNECTION_DEFAULTS | conninfo_to_dict(url)
         except psycopg.ProgrammingError:  # its message may quote the password
             raise Invalid("`database_url` is not a valid PostgreSQL URL.") from None
-        self.server_id = new_id()
+        where = [self._options.get(key) for key in ("host", "port", "dbname", "options")]
+        self.name = f"postgres-{derived_id(where)}"
+        self.server_id, self.watchdog = new_id(), Watchdog()
         self._company_until = 0.0
+        self._keeps_sessions = False
 
     @property
     def is_alone(self) -> bool:
@@ -69,13 +78,29 @@ class Postgres:
         return time.monotonic() > self._company_until
 
     def open(self) -> psycopg.Connection[Any]:
+        if self.watchdog.has_given_up:
+            raise psycopg.OperationalError("it does not answer")
         return psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **self._options)
 
     def connect(self, *, writer: bool) -> "PostgresConnection":
-        # Until its statistics catch up with a burst, a bitmap scan reads and sorts every row of
-        # an index to give the first few.
-        setup = "SET jit = off; SET enable_bitmapscan = off;" + (_WRITER_SETUP if writer else "")
-        return PostgresConnection(self, setup)
+        if not self._keeps_sessions:
+            self._require_sessions()
+        return PostgresConnection(self, _SETUP + (_WRITER_SETUP if writer else ""))
+
+    def _require_sessions(self) -> None:
+        """A pooler in transaction mode gives one connection's backend to another."""
+        backend = "SELECT pg_backend_pid()"
+        with _translated(), self.open() as first, self.open() as second:
+            seen: list[set[Any]] = [set(), set()]
+            for db, pids in [*zip((first, second), seen, strict=True)] * 3:
+                pids.add(db.execute(backend, prepare=False).fetchone())
+        if len(seen[0] | seen[1]) != 2 or seen[0] & seen[1]:
+            raise Invalid(
+                "`database_url` leads to a pooler in transaction or statement mode, where LISTEN, "
+                "SET and prepared statements do not work. Connect to PostgreSQL directly, or set "
+                "pool_mode = session."
+            )
+        self._keeps_sessions = True
 
     @contextmanager
     def listen(self, on_commit: Callable[[], None]) -> Iterator[None]:
@@ -104,13 +129,18 @@ class Postgres:
                 stopped.wait(0.5)
 
         threading.Thread(target=stay, name="yourcall-listen", daemon=True).start()
+        self.watchdog.start()
         try:
             yield
         finally:
             stopped.set()
 
+    def begin_closing(self) -> None:
+        self.watchdog.begin_closing()
+
     def close(self) -> None:
-        """Holds nothing: its connections are closed by those who opened them."""
+        """Its connections are closed by those who opened them."""
+        self.watchdog.stop()
 
 
 class PostgresConnection:
@@ -120,6 +150,8 @@ class PostgresConnection:
     then takes one round trip, beside its queries.
     """
 
+    dialect = "postgres"
+
     def __init__(self, database: Postgres, setup: str) -> None:
         self._database, self._setup = database, setup
         self._assumed: Head | None = None
@@ -128,30 +160,35 @@ class PostgresConnection:
 
     def _connect(self) -> None:
         self._db = self._database.open()
+        self._descriptor = self._db.fileno()
         self._cursor = self._db.cursor()
-        self._cursor.execute(self._setup)
         self._prepared: dict[str, bytes] = {}
+        self._execute(self._setup, prepare=False)
+
+    def _execute(self, sql: str, params: Values | None = None, prepare: bool | None = None) -> None:
+        with self._database.watchdog.watching(self._descriptor):
+            self._cursor.execute(sql, params, prepare=prepare)
 
     def _begin(self, sql: str) -> None:
         with _translated():
             try:
-                self._cursor.execute(sql, prepare=False)
+                self._execute(sql, prepare=False)
             except _OUTAGES:
                 self._db.close()
                 self._connect()
-                self._cursor.execute(sql, prepare=False)
+                self._execute(sql, prepare=False)
 
     def rows(self, sql: str, params: Values = ()) -> list[Any]:
         if not sql.startswith("SELECT"):  # if the head has moved meanwhile, the commit will tell
             self.confirm()
         with _translated():
-            cursor = self._cursor.execute(_numbered(sql), params)
-            return cursor.fetchall() if cursor.rownumber is not None else []
+            self._execute(_numbered(sql), params)
+            return self._cursor.fetchall() if self._cursor.rownumber is not None else []
 
     def script(self, sql: str) -> None:
         # Ids compare bytewise, as in SQLite, so that a prefix is a range of the index.
         with _translated():
-            self._cursor.execute(re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', sql))
+            self._execute(_TEXT_TYPE.sub(lambda found: found[1] or 'TEXT COLLATE "C"', sql))
 
     def has_table(self, name: str) -> bool:
         return self.rows("SELECT to_regclass(?)", [name])[0][0] is not None
@@ -159,12 +196,17 @@ class PostgresConnection:
     def begin_reading(self) -> None:
         self._begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
-    def begin_migrating(self) -> None:
+    @contextmanager
+    def migrating(self) -> Iterator[None]:
         self._begin(f"BEGIN; SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+        try:
+            yield
+            self.rows("COMMIT")
+        finally:
+            self.rollback()
 
-    @property
-    def may_wait(self) -> bool:
-        return not self._database.is_alone or self._db.closed
+    def check_foreign_keys(self) -> None:
+        """PostgreSQL has checked each statement."""
 
     def begin_writing(self, known: Head | None = None) -> Head:
         if known and self._database.is_alone and self._is_quiet():
@@ -220,7 +262,8 @@ class PostgresConnection:
         return b"EXECUTE %b(%b)" % (self._prepared[sql], literal)
 
     def _send(self, statements: list[bytes]) -> None:
-        result = self._db.pgconn.exec_(b";".join(statements))
+        with self._database.watchdog.watching(self._descriptor):
+            result = self._db.pgconn.exec_(b";".join(statements))
         if result.status == ExecStatus.FATAL_ERROR:
             error = psycopg.errors.error_from_result(result)
             if error.diag.table_name == "head" and error.diag.column_name == "revision":
@@ -231,7 +274,7 @@ class PostgresConnection:
         self._assumed = None
         # Sent as is: psycopg would forget its prepared statements on seeing a ROLLBACK.
         if not self._db.closed and self._db.info.transaction_status != TransactionStatus.IDLE:
-            with suppress(*_OUTAGES):
+            with suppress(*_OUTAGES), self._database.watchdog.watching(self._descriptor):
                 self._db.pgconn.exec_(b"ROLLBACK")
 
     def close(self) -> None:

@@ -1,8 +1,8 @@
 """SQLite: one file, owned by one server."""
 
 import sqlite3
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,10 @@ from filelock import FileLock, Timeout
 
 from yourcall.model.errors import Conflict, Unavailable
 from yourcall.store.database import Head, Values, Write
+from yourcall.store.sqlite_files import OpenFiles, set_aside_foreign_log
 
+OLDEST_VERSION = (3, 31)
+_BUSY_SECONDS = 1  # a commit runs on the event loop, which must not wait long for another program
 _OUTAGES = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
@@ -34,7 +37,13 @@ class Sqlite:
     remote = False
 
     def __init__(self, path: Path) -> None:
-        self.path = path.resolve()
+        if sqlite3.sqlite_version_info < OLDEST_VERSION:
+            raise Unavailable(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and yourcall needs "
+                f"{'.'.join(map(str, OLDEST_VERSION))} or later. Use a newer one, or PostgreSQL."
+            )
+        self.path, self.name = path.resolve(), path.name
+        self._files = OpenFiles(self.path)
         self._lock = FileLock(f"{self.path}.lock", thread_local=False)
         try:
             self._lock.acquire(blocking=False)
@@ -44,12 +53,21 @@ class Sqlite:
                 "YOURCALL_HOME, or use PostgreSQL to run several servers."
             ) from None
         self.path.touch(0o600)
+        set_aside_foreign_log(self.path)
 
     def connect(self, *, writer: bool) -> "SqliteConnection":
-        return SqliteConnection(self.path, writer=writer)
+        self._files.require_in_place()  # or SQLite would make an empty file
+        db = SqliteConnection(self.path, writer=writer, files=self._files)
+        if writer:
+            db.has_table("format")  # the first read opens the write-ahead log
+            self._files.note()
+        return db
 
     def listen(self, on_commit: Callable[[], None]) -> AbstractContextManager[object]:
         return nullcontext()
+
+    def begin_closing(self) -> None:
+        """A local file is not waited for."""
 
     def close(self) -> None:
         self._lock.release()
@@ -59,11 +77,16 @@ class SqliteConnection:
     """Only the writer's connection writes or checkpoints: before 3.51.3, doing those two at once
     on different connections can corrupt the file."""
 
-    may_wait = False
+    dialect = "sqlite"
 
-    def __init__(self, path: Path, *, writer: bool) -> None:
+    def __init__(self, path: Path, *, writer: bool, files: OpenFiles | None = None) -> None:
+        self._files, self._is_writer = files or OpenFiles(path), writer
         self._db = sqlite3.connect(
-            path, isolation_level=None, check_same_thread=False, cached_statements=512
+            path,
+            _BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=512,
         )
         try:
             for pragma in _WRITER_PRAGMAS if writer else ("query_only=ON",):
@@ -80,19 +103,40 @@ class SqliteConnection:
 
     def script(self, sql: str) -> None:
         # `executescript` would commit. An INTEGER key is the row's own id, and needs no index.
-        for statement in sql.replace("BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY").split(";\n"):
-            self.rows(statement)
+        statement = ""
+        for line in sql.replace("BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY").splitlines(True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                self.rows(statement)
+                statement = ""
+        self.rows(statement)
 
     def has_table(self, name: str) -> bool:
         return bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = ?", [name]))
 
     def begin_reading(self) -> None:
+        self._files.require_in_place()
         self.rows("BEGIN")
 
-    def begin_migrating(self) -> None:
-        self.rows("BEGIN IMMEDIATE")
+    @contextmanager
+    def migrating(self) -> Iterator[None]:
+        self.rows("PRAGMA foreign_keys=OFF")  # inside a transaction this would do nothing
+        try:
+            self.rows("BEGIN IMMEDIATE")
+            yield
+            self.rows("COMMIT")
+        finally:
+            self.rollback()
+            self.rows("PRAGMA foreign_keys=ON")
+
+    def check_foreign_keys(self) -> None:
+        for table, _, parent, _ in self.rows("SELECT * FROM pragma_foreign_key_check LIMIT 1"):
+            raise Conflict(f"A row of {table} refers to no row of {parent}. Nothing was changed.")
 
     def begin_writing(self, known: Head | None = None) -> Head:
+        if self._files.is_displaced:
+            self._files.rescue(self._db)
+            self._files.require_in_place()
         self.rows("BEGIN IMMEDIATE")
         return known or Head(*self.rows("SELECT revision, last_event, chain FROM head")[0])
 
@@ -110,12 +154,16 @@ class SqliteConnection:
         self.write(writes)
         self.rows("UPDATE head SET revision = ?, last_event = ?, chain = ?", head)
         self.rows("COMMIT")
+        self._files.require_in_place()  # a commit to a deleted file succeeds
 
     def rollback(self) -> None:
         if self._db.in_transaction:
             self.rows("ROLLBACK")
 
     def close(self) -> None:
+        if self._is_writer:
+            self._files.rescue(self._db)
+        self._is_writer = False
         self._db.close()
 
 

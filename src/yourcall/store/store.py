@@ -1,6 +1,7 @@
 """An open database: its writer, its readers and its feed."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,28 +9,39 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TypeVar
 
 from yourcall.model.clock import Clock
-from yourcall.model.errors import Invalid, YourCallError
+from yourcall.model.errors import Invalid, Unavailable, YourCallError
 from yourcall.model.events import Event
 from yourcall.settings.server import Settings
 from yourcall.store import events
+from yourcall.store.backup_mark import mark_as_backup
 from yourcall.store.database import Connection, Database
 from yourcall.store.feed import Feed
+from yourcall.store.high_water import HighWaterMark
 from yourcall.store.migrate import migrate
 from yourcall.store.reader import Reader
 from yourcall.store.sqlite import Sqlite
 from yourcall.store.transaction import Transaction
 from yourcall.store.writer import Outcome, Work, Writer
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 SQLITE_FILE = "yourcall.db"
 _READERS = 4
+_PROBE_SECONDS = 3
 
 
 class Store:
-    def __init__(self, database: Database, db: Connection, settings: Settings, clock: Clock):
+    def __init__(
+        self,
+        database: Database,
+        db: Connection,
+        mark: HighWaterMark,
+        settings: Settings,
+        clock: Clock,
+    ):
         self.settings, self.clock = settings, clock
         self.feed = Feed(events.last_id(Reader(db, settings, clock.now())), self._events_after)
-        self.writer = Writer(db, settings, clock, self.feed.publish, remote=database.remote)
+        self.writer = Writer(db, mark, settings, clock, self.feed.publish, remote=database.remote)
         self._database = database
         self._threads = ThreadPoolExecutor(_READERS, "yourcall-reader")
         self._readers: dict[int, Connection] = {}
@@ -52,17 +64,26 @@ class Store:
         return await asyncio.get_running_loop().run_in_executor(self._threads, self._read, query)
 
     async def probe(self) -> None:
-        """Raise unless the database can be read and, if the last commit failed, written."""
+        """Raise unless the database can be read and, if commits fail or are slow, written."""
 
         def change_nothing(tx: Transaction) -> None:
             tx.changes += 1
 
-        await self.read(events.last_id)
-        if self.writer.is_failing:
-            await self.write(change_nothing)
+        try:
+            async with asyncio.timeout(_PROBE_SECONDS):
+                await self.read(events.last_id)
+                if self.writer.is_failing or self.writer.busy_seconds > _PROBE_SECONDS:
+                    await self.write(change_nothing)
+        except TimeoutError:
+            raise Unavailable(f"The database has not answered in {_PROBE_SECONDS} s.") from None
+
+    def begin_closing(self) -> None:
+        """End streams and waits. Commands are still served, if the database answers promptly."""
+        self.feed.close()
+        self._database.begin_closing()
 
     async def close(self) -> None:
-        self.feed.close()
+        self.begin_closing()
         await asyncio.to_thread(self._threads.shutdown)
         for reader in self._readers.values():
             reader.close()
@@ -93,6 +114,15 @@ def database_of(settings: Settings) -> Database:
     return Postgres(settings.database_url)
 
 
+def _notice_lost_commits(db: Connection, mark: HighWaterMark) -> None:
+    """Such a database is treated as a restored backup, however it came to be one."""
+    seen = mark.read()  # first, since another server may be committing
+    [(revision,)] = db.rows("SELECT revision FROM head")
+    if revision < seen:
+        log.warning("The database lacks %d commits that a server here has made.", seen - revision)
+        mark_as_backup(db, None)
+
+
 @asynccontextmanager
 async def open_store(settings: Settings, clock: Clock) -> AsyncIterator[Store]:
     """Open the database that the settings name, migrating it if need be."""
@@ -104,7 +134,10 @@ async def open_store(settings: Settings, clock: Clock) -> AsyncIterator[Store]:
         db = database.connect(writer=True)
         stack.callback(db.close)
         migrate(db)
-        store = Store(database, db, settings, clock)
+        mark = HighWaterMark(settings.home / f"{database.name}.commits")
+        stack.callback(mark.close)
+        _notice_lost_commits(db, mark)
+        store = Store(database, db, mark, settings, clock)
         stack.push_async_callback(store.close)
 
         def on_commit() -> None:

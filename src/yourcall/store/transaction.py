@@ -1,7 +1,7 @@
 """What a command works with: rows remembered between batches, and changes written together."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from msgspec.structs import astuple, force_setattr
@@ -45,12 +45,14 @@ class Transaction(Reader):
         self.followed: deque[Event] = deque()  # events that the ledger has yet to react to
         self.changes = 0
         self.watched: tuple[str, ...] = ()
-        self.then: Callable[[Transaction], Any] | None = None  # see `Outcome`
         self._memory = memory
         self._new: defaultdict[type[Row], dict[str, Row]] = defaultdict(dict)
         self._changed: defaultdict[type[Row], dict[str, Row]] = defaultdict(dict)
         self._changed_columns: defaultdict[type[Row], set[str]] = defaultdict(set)
         self._events_written = 0
+
+    def begin_command(self) -> None:
+        self.watched = ()
 
     def get(self, table: type[R], id_: str, *, within: Goal | None = None) -> R | None:
         """The row with this id. Name its goal, if you know it: that can save a query."""
@@ -87,7 +89,9 @@ class Transaction(Reader):
     def delete(self, table: type[Row], where: str, *params: object) -> int:
         """Delete the rows that match, and count them."""
         self.changes += 1
-        gone = self.rows(f"DELETE FROM {table.table} WHERE {where} RETURNING id", *params)
+        gone = self.rows(f"SELECT id FROM {table.table} WHERE {where}", *params)
+        if gone:  # in two statements, since SQLite has RETURNING only from 3.35
+            self.rows(f"DELETE FROM {table.table} WHERE {where}", *params)
         for (id_,) in gone:
             self._memory.rows[table].pop(id_, None)
         return len(gone)

@@ -13,11 +13,11 @@ from yourcall.model.errors import Unavailable, YourCallError
 from yourcall.model.events import Event
 from yourcall.settings.server import Settings
 from yourcall.store.database import Connection, Head, Overtaken
+from yourcall.store.high_water import HighWaterMark
 from yourcall.store.transaction import Memory, Transaction
 
 log = logging.getLogger(__name__)
 _LARGEST_BATCH = 128
-_PROMPT_SECONDS = 0.005
 
 
 class Outcome(NamedTuple):
@@ -26,7 +26,6 @@ class Outcome(NamedTuple):
     value: Any
     watched: tuple[str, ...] = ()
     cursor: int = 0
-    then: "Work | None" = None  # what the caller will ask for, once the first of them has changed
 
 
 Work = Callable[[Transaction], Any]
@@ -60,6 +59,7 @@ class Writer:
     def __init__(
         self,
         db: Connection,
+        mark: HighWaterMark,
         settings: Settings,
         clock: Clock,
         publish: Callable[[list[Event]], None],
@@ -67,20 +67,22 @@ class Writer:
         remote: bool,
     ) -> None:
         self._db, self._settings, self._clock, self._publish = db, settings, clock, publish
-        self.react: React = lambda tx, event: None  # runs after the command, as a part of it
+        self._mark, self._is_remote = mark, remote
+        self.reactions: list[React] = []  # they run after the command, as a part of it
         self._memory = Memory()
         self._queue: deque[Job] = deque()
-        # By subject: may offer a job, at its next event, that is to share that event's commit.
-        self.standing: dict[str, Callable[[], Job | None]] = {}
         self._draining: asyncio.Task[None] | None = None
         self._preparing: set[asyncio.Task[None]] = set()
         self._closed = False
         self.is_failing = False  # since the last commit, the database has refused one
-        # A local commit is quicker than handing the interpreter to a thread and back, and the
-        # calls that arrive meanwhile make the next batch. Across a network that holds only for a
-        # lone command, and only while the database has been answering promptly.
-        self._was_prompt = False
-        self._thread = ThreadPoolExecutor(1, "yourcall-writer") if remote else None
+        self._batch_began: float | None = None
+        self._thread = ThreadPoolExecutor(1, "yourcall-writer")
+
+    @property
+    def busy_seconds(self) -> float:
+        """How long the present batch has taken so far."""
+        began = self._batch_began
+        return 0 if began is None else time.monotonic() - began
 
     def submit(self, work: Work, done: Done) -> None:
         """Queue a command. `done` is called once its transaction is on disk."""
@@ -96,20 +98,21 @@ class Writer:
         if self._draining:
             await self._draining
         await asyncio.gather(*self._preparing)
-        if self._thread:
-            self._thread.shutdown()
+        self._thread.shutdown()
         self._db.close()
 
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()
         while self._queue:
             jobs = [self._queue.popleft() for _ in range(min(len(self._queue), _LARGEST_BATCH))]
-            began = time.monotonic()
-            if self._thread and (len(jobs) > 1 or not self._was_prompt or self._db.may_wait):
+            self._batch_began = time.monotonic()
+            # A healthy local commit is quicker than handing the interpreter to a thread and back.
+            # Any other may hang, and must not take the event loop with it.
+            if self._is_remote or self.is_failing:
                 settled, events = await loop.run_in_executor(self._thread, self._settle, jobs)
             else:
                 settled, events = self._settle(jobs)
-            self._was_prompt = time.monotonic() - began < _PROMPT_SECONDS and not self.is_failing
+            self._batch_began = None
             self._publish(events)
             for (work, done), outcome in settled:
                 if type(outcome.value) is NotYet:
@@ -162,18 +165,14 @@ class Writer:
                 memory = Memory(head)
             tx = Transaction(self._db, self._settings, self._clock.now(), head, memory)
             settled = []
-            for index, job in enumerate(jobs):  # which grows, as standing jobs are set off
-                seen = len(tx.events)
+            for index, job in enumerate(jobs):
                 error = refused.get(index)
-                settled.append(
-                    (job, Outcome(error) if error else _run(tx, index, job[0], self.react))
-                )
-                for event in tx.events[seen:] if self.standing else ():
-                    if (offer := self.standing.pop(event.subject, None)) and (more := offer()):
-                        jobs.append(more)
+                outcome = Outcome(error) if error else _run(tx, index, job[0], self.reactions)
+                settled.append((job, outcome))
             if tx.changes:
                 memory.head = Head(head.revision + 1, tx.last_event, tx.chain)
                 self._db.commit(tx.take_writes(), memory.head)
+                self._mark.write(memory.head.revision)
                 self.is_failing = False
             else:
                 self._db.confirm()
@@ -186,12 +185,15 @@ class Writer:
         return settled, tx.events
 
 
-def _run(tx: Transaction, index: int, work: Work, react: React) -> Outcome:
-    changes, tx.watched, tx.then = tx.changes, (), None
+def _run(tx: Transaction, index: int, work: Work, reactions: list[React]) -> Outcome:
+    changes = tx.changes
+    tx.begin_command()
     try:
-        outcome = Outcome(work(tx), tx.watched, tx.last_event, tx.then)
+        outcome = Outcome(work(tx), tx.watched, tx.last_event)
         while tx.followed:
-            react(tx, tx.followed.popleft())
+            event = tx.followed.popleft()
+            for react in reactions:
+                react(tx, event)
         return outcome
     except Unavailable:
         raise

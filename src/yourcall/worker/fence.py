@@ -2,7 +2,7 @@
 
 from typing import Any, TypedDict
 
-from yourcall.client.connection import Reply, Started
+from yourcall.client.connection import Reply
 from yourcall.client.entry import SCOPE, parsed
 from yourcall.client.link import Link, Wire
 from yourcall.model.errors import Conflict, Pending
@@ -98,7 +98,7 @@ class _FencedWire(Wire):
             fence.waits[self, reply.held] = fenced["waits"]
         return Reply(fenced["reply"], reply.held)
 
-    async def changed(self, held: int, timeout: float | None) -> Started | bool:
+    async def changed(self, held: int, timeout: float | None) -> bool:
         if timeout is not None and timeout < _ASK_AGAIN_SECONDS and self._fence.others_are_busy():
             timeout, stays = _ASK_AGAIN_SECONDS, True
         else:

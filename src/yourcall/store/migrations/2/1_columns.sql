@@ -1,0 +1,13 @@
+ALTER TABLE goals ADD COLUMN open_runs TEXT;
+ALTER TABLE actions ADD COLUMN result_types TEXT;
+ALTER TABLE jobs ADD COLUMN argument_types TEXT;
+ALTER TABLE jobs ADD COLUMN result_types TEXT;
+
+-- A grant must find an identical call that has started or is about to.
+CREATE INDEX actions_by_digest ON actions (digest) WHERE exposed OR approved_at IS NOT NULL;
+
+CREATE TABLE matched_rules (
+    id TEXT PRIMARY KEY,
+    first_at TEXT NOT NULL
+);
+INSERT INTO matched_rules VALUES ('all', '{}');
