@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from yourcall.client.shells import AsyncClient as AsyncClient
     from yourcall.client.shells import Client as Client
     from yourcall.model.errors import ActionFailed as ActionFailed
+    from yourcall.model.errors import AlreadyDone as AlreadyDone
     from yourcall.model.errors import Cancelled as Cancelled
     from yourcall.model.errors import Conflict as Conflict
     from yourcall.model.errors import Expired as Expired
@@ -33,7 +34,8 @@ __version__ = "0.1.0"
 _NAMES_BY_MODULE = {
     "client.actions": "action",
     "client.shells": "AsyncClient Client",
-    "model.errors": "ActionFailed Cancelled Conflict Expired Forbidden GoalFinished Invalid NoGoal "
+    "model.errors": "ActionFailed AlreadyDone Cancelled Conflict Expired Forbidden GoalFinished "
+    "Invalid NoGoal "
     "NotFound Pending Rejected ResultUnavailable TooLarge Unauthorized Unavailable VaultLocked "
     "YourCallError",
     "worker.handlers": "handler",

@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -222,3 +223,24 @@ def test_the_manuals_example_makes_a_handler(repository, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "not used")
     exec(blocks("docs/agent.md")[0], names := {})
     assert "submitted goals" in AsyncWorker(names["work"]).handlers
+
+
+def test_a_diff_leaves_out_what_another_goal_changed_meanwhile(server, person, repository):
+    def write(name):
+        return "write_file", {"path": name, "content": "text\n"}
+
+    plan, question = ("Plan", {"items": ["Write"]}), ("Clarify", {"question": "Go on?"})
+    first_half, other = [plan, write("own.txt"), question], [plan, write("other.txt"), DONE]
+    script = Script(*first_half, *other, NO_FINDINGS, DONE, NO_FINDINGS)
+    agent = built_in_agent(repository, script.model)
+    with Worker(agent, url=server.url, token=server.agent_token, concurrency=1):
+        first, asked = submit(person), request_of(person, "clarification")
+        submit(person)
+        diffs = {"other": request_of(person, "goal_completed")["deliverables"][0]["diff"]}
+        person.decide(asked, {"answer": "Yes"})
+        [own] = until(lambda: [r for r in person.inbox() if r["goal_id"] == first and "files" in r])
+    diffs["own"] = own["deliverables"][0]["diff"]
+    assert {name: re.findall(r"\+\+\+ b/(\w+)", diff) for name, diff in diffs.items()} == {
+        "own": ["own"],
+        "other": ["other"],
+    }

@@ -37,7 +37,7 @@ def test_any_change_to_any_event_is_found(home):
         ]
         for (id_,) in db.rows("SELECT id FROM events"):
             for change in changes:
-                db.begin_migrating()
+                db.begin_writing()
                 db.rows(f"{change} WHERE id = ?", [id_])
                 assert not verify(reader)["intact"], (change, id_)
                 db.rollback()

@@ -108,7 +108,7 @@ def test_access_that_was_withdrawn_since_the_backup_stays_withdrawn(server, back
     admin.call("PATCH", "/accounts/Ann", {"roles": ["Legal", "admin"]})
     admin.call("DELETE", "/accounts/Ann/otp")
     admin.call("DELETE", f"/addresses/{address['id']}")
-    set_password(server, "Ann", "the new password")
+    ann.post("/me/password", old_password="the old password", new_password="the new password")
     with restored(backup) as again, Api(again.url, ann.token) as hers:
         for token in (leaked["token"], dismissed):
             with Api(again.url, token) as api, pytest.raises(Unauthorized):

@@ -81,9 +81,9 @@ def world(server):
             agent.post(f"/goals/{goal()}/leave", how=how, error=greek("oops"))
         granted = propose(agent, goal(), greek("refund"), {greek("sum"): 5}, irreversible=True)
         ann.decide(granted["request_id"], approve())
-        ann.api.post("/grants", request_id=granted["request_id"])
+        ann.api.post("/grants", request_id=granted["request_id"], vary=[greek("sum")])
         again = propose(
-            agent, granted["goal_id"], greek("refund"), {greek("sum"): 5}, irreversible=True
+            agent, granted["goal_id"], greek("refund"), {greek("sum"): 4}, irreversible=True
         )
         assert start(agent, again)["reason"] == "started_by_grant"
         one_of_each(agent, ann, greek)

@@ -1,5 +1,6 @@
 import json
 from decimal import Decimal
+from itertools import count
 
 import pytest
 
@@ -8,6 +9,7 @@ from yourcall import Conflict, Forbidden, Invalid, Pending, action
 from yourcall.testing import approve, modify
 
 HOUR = 3600
+UP_TO_20 = "amount >= 0 and amount <= 20"
 
 
 @action(irreversible=True)
@@ -45,30 +47,31 @@ def test_a_grant_passes_small_refunds_and_is_cited(client, person):
 
 
 def test_an_hour_ends_by_the_clock_or_by_revoking(server, agent, person, propose):
+    amounts = ({"amount": amount} for amount in count(1))
     for end in (
         lambda grant: server.advance(HOUR),
         lambda grant: person.api.call("DELETE", f"/grants/{grant['id']}"),
     ):
-        grant = grant_like(person, propose({"amount": 20}), seconds=HOUR)
+        grant = grant_like(person, propose(next(amounts)), seconds=HOUR, vary=["amount"])
         server.restart()
         elsewhere = agent.post("/goals", title="Another")["goal_id"]
-        assert propose({"amount": 5}, goal_id=elsewhere)["reason"] == "started_by_grant"
-        unstarted = propose({"amount": 5}, lease=None)
+        assert propose(next(amounts), goal_id=elsewhere)["reason"] == "started_by_grant"
+        unstarted = propose(next(amounts), lease=None)
         end(grant)
-        assert propose({"amount": 5})["status"] == "waiting"
+        assert propose(next(amounts))["status"] == "waiting"
         assert agent.post(f"/actions/{unstarted['id']}/start")["status"] == "waiting"
         assert person.api.get("/grants")["grants"] == []
 
 
 def test_a_grant_goes_no_further_than_what_was_approved(server, person, propose):
     first = {"order_id": 7, "amount": 90, "to": "ann"}
-    grant_like(person, propose(first), modify(amount=20), seconds=HOUR)
+    grant_like(person, propose(first), modify(amount=20), seconds=HOUR, when=[UP_TO_20], vary=[])
     approved = first | {"amount": 20}
     assert propose(approved | {"amount": 19.5})["status"] == "running"
     for change in ({"amount": 21}, {"amount": -5}, {"order_id": 6}, {"to": "Ann"}, {"twice": True}):
         assert propose(approved | change)["status"] == "waiting"
     for declared in ({"version": 2}, {"risk": "high"}, {"category": "add_dependency"}):
-        assert propose(approved, **declared)["status"] == "waiting"
+        assert propose(approved | {"amount": 19}, **declared)["status"] == "waiting"
     other = server.client(server.add_agent("other"))
     person.api.post("/grants", action="refund", agent="local", seconds=HOUR)
     with other.goal("Not mine", wait=0), pytest.raises(Pending):
@@ -110,15 +113,15 @@ def test_a_grant_is_worth_its_makers_word(server, person, agent, goal_id, propos
         person.api.post("/grants", request_id=asked["request_id"])
     server.add_person("ian").api.post("/grants", action="refund", goal_id=goal_id)
     assert propose({})["status"] == "running"
-    assert propose({}, required_approvals=["finance"])["status"] == "waiting"
-    assert propose({}, assignees=["admin"])["status"] == "waiting"
+    assert propose({"order": 1}, required_approvals=["finance"])["status"] == "waiting"
+    assert propose({"order": 2}, assignees=["admin"])["status"] == "waiting"
 
 
 def test_a_grant_lets_matching_calls_that_wait_go_ahead(client, person):
     with client.goal("Refunds", wait=30):
         calls = {amount: in_background(refund, 1, Decimal(amount)) for amount in (30, 20, 90)}
         asked = {each["arguments"]["amount"]: each for each in person.wait_for(3)}
-        grant_like(person, {"request_id": asked["30"]["id"]})
+        grant_like(person, {"request_id": asked["30"]["id"]}, when=["amount <= 30"])
         assert [calls[30].result(), calls[20].result()] == ["refunded 30", "refunded 20"]
         [left] = person.inbox()
         assert left["id"] == asked["90"]["id"]
@@ -153,3 +156,59 @@ def test_the_command_line_approves_grants_lists_and_revokes(cli, propose):
     assert "Revoked by admin" in cli("grant", "revoke", made[:8])
     assert "No grants" in cli("grant", "list")
     assert len(json.loads(cli("grant", "list", "--all", "--json"))["grants"]) == 1
+
+
+@pytest.mark.parametrize("name", ["customer", "older_than_days", "amount"])
+def test_no_number_is_taken_for_an_amount(person, propose, name):
+    grant = grant_like(person, propose({name: 365}))
+    assert (grant["when"], grant["covers_nothing"]) == ([f"{name} == 365"], True)
+    assert [propose({name: value})["status"] for value in (17, 0, 365)] == ["waiting"] * 3
+
+
+def test_beside_a_command_the_other_arguments_are_bounded_too(person, propose):
+    def run(**arguments):
+        declared = {"irreversible": False, "judged_by": {"command": "shell"}}
+        return propose({"command": "npm i zod"} | arguments, **declared)
+
+    grant_like(person, run(host="laptop"))
+    assert run(host="laptop")["reason"] == "started_by_grant"
+    assert run(host="server")["status"] == run(host="laptop", sudo=True)["status"] == "waiting"
+
+
+def test_no_grant_repeats_an_identical_irreversible_call(agent, person, propose):
+    approved = propose({"order": 1, "amount": 90})
+    grant_like(person, approved, modify(amount=20), seconds=HOUR, when=[])
+    elsewhere = {"goal_id": agent.post("/goals", title="Another")["goal_id"]}
+    assert propose({"order": 1, "amount": 20})["reason"] == "repeat_not_granted"
+    assert propose({"order": 2, "amount": 20})["reason"] == "started_by_grant"
+    for place in ({}, elsewhere):
+        again = propose({"order": 2, "amount": 20}, **place)
+        assert (again["status"], again["reason"]) == ("waiting", "repeat_not_granted")
+    person.decide(again["request_id"], approve())
+    assert agent.post(f"/actions/{again['id']}/start")["status"] == "running"
+
+
+def test_a_grant_does_not_rerun_what_was_cut_off(server, person, goal_id, propose):
+    person.api.post("/grants", action="refund", goal_id=goal_id)
+    migration = {"irreversible": False, "category": "database_migration", "key": "0"}
+    assert propose({}, **migration)["reason"] == "started_by_grant"
+    server.advance(60, lose_running=True)
+    assert propose({}, **migration, lease="b")["reason"] == "outcome_unknown"
+    assert propose({}, **migration | {"key": "1"})["reason"] == "repeat_not_granted"
+
+
+@pytest.mark.parametrize(
+    "options", [("--goal", "OTHER"), ("--vary", "nothing"), ("--when", "small")], ids=str
+)
+def test_a_grant_that_fails_approves_nothing(cli, agent, person, propose, options):
+    asked, other = propose({"amount": 20}), agent.post("/goals", title="Other")["goal_id"]
+    cli(
+        "grant",
+        "add",
+        asked["request_id"],
+        options[0],
+        options[1].replace("OTHER", other),
+        status=1,
+    )
+    assert [request["decisions"] for request in person.inbox()] == [[]]
+    assert person.api.get("/grants", include_ended=True)["grants"] == []

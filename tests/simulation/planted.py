@@ -4,7 +4,6 @@ from contextlib import suppress
 
 from yourcall.ledger import (
     asking,
-    credentials,
     deadlines,
     decisions,
     gate,
@@ -18,6 +17,7 @@ from yourcall.model.errors import Unavailable
 from yourcall.model.requests import Request
 from yourcall.store import requests
 from yourcall.store.feed import Feed
+from yourcall.store.transaction import Transaction
 from yourcall.store.writer import Writer
 
 _commit, _recent_after = Writer._commit, Feed._recent_after
@@ -57,7 +57,7 @@ BUGS = {
     "a late outcome is dropped": (runs, "_record_late", _nothing, "Guarantee 1"),
     "anyone may answer": (decisions, "require_answerer", _nothing, "Guarantee 6"),
     "agents see each other": (Caller, "may_see", lambda *_: True, "Guarantee 6"),
-    "results are not masked": (credentials, "masked_body", lambda *a: a[2], "Guarantee 7"),
+    "results are not masked": (Transaction, "_masked", lambda *a: a[2], "Guarantee 7"),
     "a rejection is forgotten": (asking, "standing_rejection", _nothing, "Guarantee 8"),
     "a cancelled goal keeps asking": (requests, "open_in", lambda *_: [], "Guarantee 8"),
     "a stream repeats an event": (

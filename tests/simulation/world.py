@@ -4,7 +4,7 @@ import asyncio
 from contextlib import AsyncExitStack
 
 from yourcall.access import accounts, tokens
-from yourcall.ledger import leases, reactions, timers
+from yourcall.ledger import credentials, leases, reactions, timers
 from yourcall.ledger.ledger import Ledger
 from yourcall.model.clock import Clock
 from yourcall.model.commands import COMMANDS
@@ -93,7 +93,8 @@ class World:
 
     async def _start(self):
         self._server = AsyncExitStack()
-        store = await self._server.enter_async_context(open_store(self.settings, self.clock))
+        opening = open_store(self.settings, self.clock, credentials.open_all)
+        store = await self._server.enter_async_context(opening)
         store.writer.reactions.append(reactions.react)
         self.ledger = Ledger(store)
         db = store.writer._db

@@ -3,6 +3,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.support import databases
 from yourcall import Conflict, action
 from yourcall.model.rows import Row
 from yourcall.store.sqlite import SqliteConnection
@@ -40,13 +41,9 @@ def test_no_query_of_an_approval_cycle_reads_a_whole_table(sqlite_server, monkey
 
 
 def test_a_database_from_a_newer_version_is_refused(tmp_path, database_url):
-    with Server(home=tmp_path, database_url=database_url) as server:
-
-        def age(tx):
-            tx.rows("UPDATE format SET version = 999")
-            tx.record(None, "aged", "format", {})
-
-        server.run(server.ledger.store.write(age))
+    with Server(home=tmp_path, database_url=database_url):
+        pass
+    databases.execute(tmp_path, database_url, "UPDATE format SET version = 999")
     with (
         pytest.raises(Conflict, match="format 999"),
         Server(home=tmp_path, database_url=database_url),

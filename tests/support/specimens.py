@@ -68,16 +68,16 @@ def least_body(command, ids, receiver):
         "end": "07:00",
         "timezone": "UTC",
     }
-    return _least(types.type_info(command.body), known)
+    return least(types.type_info(command.body), known)
 
 
 def _value(field, known):
-    least = _least(field.type, known)
-    given = known.get(field.name, least)
-    return given if type(given) is type(least) else least
+    plain = least(field.type, known)
+    given = known.get(field.name, plain)
+    return given if type(given) is type(plain) else plain
 
 
-def _least(kind, known):
+def least(kind, known):
     match kind:
         case types.StructType():
             tag = {kind.tag_field: kind.tag} if kind.tag else {}
@@ -87,15 +87,15 @@ def _least(kind, known):
                 if field.required or field.name == "goal_id"
             }
         case types.UnionType():
-            return _least(kind.types[0], known)
+            return least(kind.types[0], known)
         case types.Metadata():
-            return _least(kind.type, known)
+            return least(kind.type, known)
         case types.LiteralType():
             return kind.values[0]
         case types.IntType() | types.FloatType():
             return 1
         case types.ListType() | types.VarTupleType():
-            return [_least(kind.item_type, known)] * (kind.min_length or 0)
+            return [least(kind.item_type, known)] * (kind.min_length or 0)
         case types.DictType():
             return {}
         case types.BytesType():

@@ -6,8 +6,8 @@ from click.testing import CliRunner
 from tests.support.graphs import graph, node
 from tests.support.manual import ROOT
 from yourcall import Invalid, TooLarge
-from yourcall.cli import main
-from yourcall.workflow import files, votes
+from yourcall.cli import main, yaml_files
+from yourcall.workflow import votes
 from yourcall.workflow.plan import Plan
 
 COUNCIL = (ROOT / "examples/workflows/council.yaml").read_text("utf-8")
@@ -64,7 +64,7 @@ def check(tmp_path, content, name="graph.yaml"):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_is_read_however_it_was_saved(tmp_path, encoding):
-    as_json = json.dumps(files.parse(COUNCIL.encode())[0], indent="\t")
+    as_json = json.dumps(yaml_files.parse(COUNCIL.encode())[0], indent="\t")
     for name, text in {
         "a.yml": COUNCIL.replace(": vote", ": Vote").replace("0.67", "'0.67'"),
         "a.JSON": as_json,
@@ -98,7 +98,7 @@ def test_a_broken_file_is_explained(tmp_path, text, message):
 def test_yaml_keeps_what_only_looks_like_another_type():
     text = b"no: [no, on, 010, 1:30, 2027-01-02, '1', 1, 0.5, True, ~]"
     kept = ["no", "on", "010", "1:30", "2027-01-02", "1", 1, 0.5, True, None]
-    assert files.parse(text)[0] == {"no": kept}
+    assert yaml_files.parse(text)[0] == {"no": kept}
 
 
 @pytest.mark.parametrize(

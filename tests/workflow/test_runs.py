@@ -7,8 +7,8 @@ from tests.support.graphs import Run, graph, node
 from tests.support.manual import blocks
 from tests.support.waiting import until
 from yourcall import Conflict, Forbidden, Invalid, NotFound, action
+from yourcall.cli import yaml_files
 from yourcall.testing import approve, reject
-from yourcall.workflow import files
 from yourcall.workflow.plan import Plan
 
 on_sqlite = pytest.mark.parametrize("database_url", [None])
@@ -264,4 +264,4 @@ def test_a_step_that_keeps_failing_alike_waits_for_a_person(server, person, star
 
 
 def test_the_manuals_graph_is_fit():
-    assert Plan(files.parse(blocks("docs/workflows.md", "yaml")[0].encode())[0]).graph.models()
+    assert Plan(yaml_files.parse(blocks("docs/workflows.md", "yaml")[0].encode())[0]).graph.models()

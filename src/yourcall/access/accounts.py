@@ -8,7 +8,7 @@ from yourcall.model.accounts import ADMIN, Account, AccountKind, Caller, fold
 from yourcall.model.clock import iso
 from yourcall.model.commands import Nothing, command
 from yourcall.model.errors import Conflict, Invalid
-from yourcall.model.events import ACCESS_CHANGED
+from yourcall.model.events import ACCESS_CHANGED, ACCESS_ENDED
 from yourcall.model.values import Body, Key, Name, new_id
 from yourcall.store import accounts
 from yourcall.store.reader import Reader
@@ -107,7 +107,7 @@ def who_am_i(reader: Reader, caller: Caller, body: Nothing) -> AccountView:
 
 @command("PATCH /accounts/{account_id}", "admin")
 def change_account(tx: Transaction, caller: Caller, body: AccountChange) -> AccountView:
-    """Set an account's roles, or disable it. Its decisions stay on record."""
+    """Set an account's roles, or disable it, which ends all its access. The record stays."""
     account = tokens.managed_account(tx, caller, body.account_id)
     roles = account.roles if body.roles is None else body.roles
     disabled = account.disabled if body.disabled is None else body.disabled
@@ -118,6 +118,8 @@ def change_account(tx: Transaction, caller: Caller, body: AccountChange) -> Acco
 
 
 def change(tx: Transaction, account: Account, roles: list[str], disabled: bool, by: str) -> None:
+    if account.disabled and not disabled:  # format 1 left a disabled account its tokens
+        tx.record(None, ACCESS_CHANGED, account.id, {"change": ACCESS_ENDED, "by": by})
     tx.update(account, roles=roles, disabled=disabled)
     data = {"change": "account", "roles": roles, "disabled": disabled, "by": by}
     tx.record(None, ACCESS_CHANGED, account.id, data)

@@ -22,6 +22,9 @@ async def prepare_admin(store: Store, *, reset: bool = False) -> str | None:
 
     def prepare(tx: Transaction) -> str | None:
         admin, secret = _account(tx, "person", ADMIN, [ADMIN]), tx.settings.admin_token
+        if reset:
+            tx.update(admin, disabled=False, roles=[*dict.fromkeys([ADMIN, *admin.roles])])
+            tx.record(None, ACCESS_CHANGED, admin.id, {"change": "admin_reset", "by": _SERVER})
         if secret:
             if (taken := tokens.holder(tx, secret, "api")) and taken.id != admin.id:
                 raise Conflict(f"`admin_token` is already the token of {taken.name!r}.")
@@ -29,10 +32,7 @@ async def prepare_admin(store: Store, *, reset: bool = False) -> str | None:
                 if token.label == _FROM_SETTINGS and token.id != tokens.token_id(secret):
                     tokens.revoke(tx, token, _SERVER)
             tokens.issue(tx, admin, "api", _FROM_SETTINGS, secret=secret)
-        if reset:
-            tx.update(admin, disabled=False, roles=[*dict.fromkeys([ADMIN, *admin.roles])])
-            tx.record(None, ACCESS_CHANGED, admin.id, {"change": "admin_reset", "by": _SERVER})
-        elif secret or admin.password_hash or admin.disabled:
+        if not reset and (secret or admin.password_hash or admin.disabled):
             return None
         return signin.new_link(tx, admin, "password")["url"]
 

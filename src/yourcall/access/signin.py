@@ -13,8 +13,9 @@ from yourcall.access import attempts, tokens
 from yourcall.model.accounts import Account, Caller
 from yourcall.model.clock import DAY, HOUR, MINUTE
 from yourcall.model.commands import command
-from yourcall.model.errors import Invalid, Unauthorized
-from yourcall.model.values import Body, Name, Text
+from yourcall.model.errors import Forbidden, Invalid, Unauthorized
+from yourcall.model.events import ACCESS_CHANGED, ACCESS_ENDED
+from yourcall.model.values import Body, Json, Name, Text
 from yourcall.store import accounts
 from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
@@ -32,6 +33,11 @@ _hashing = ThreadPoolExecutor(1, "yourcall-passwords")  # each hash takes 64 MiB
 class Credentials(Body, frozen=True):
     name: Name
     password: Text
+
+
+class PasswordChange(Body, frozen=True, kw_only=True):
+    old_password: Text = ""  # which a person who has none leaves out
+    new_password: Text
 
 
 class NewLink(tokens.OfAccount, frozen=True):
@@ -56,7 +62,13 @@ def new_link(tx: Transaction, person: Account, kind: LinkKind) -> Link:
 @command("POST /accounts/{account_id}/links", "person", status=201)
 def create_link(tx: Transaction, caller: Caller, body: NewLink) -> Link:
     """Make a one-time link that sets a person's password, or signs them in."""
-    account = tokens.managed_account(tx, caller, body.account_id)
+    account = tokens.managed_account(tx, caller, body.account_id, is_person=True)
+    tokens.require_enabled(account)
+    if body.kind == "password" and account.id == caller.id and account.password_hash:
+        raise Forbidden(
+            "Changing your own password needs the present one. Do it under Settings.",
+            why="own_password",
+        )
     if account.kind != "person":
         raise Invalid(f"{account.name!r} is an agent, and agents do not sign in.")
     return new_link(tx, account, body.kind)
@@ -71,16 +83,9 @@ async def link_holder(store: Store, secret: str) -> Caller:
 
 
 async def use_link(store: Store, secret: str, password: str) -> str:
-    """Spend a link and return a session. A new password ends the person's other sessions."""
-    password_hash = None
-    if (await link_holder(store, secret)).token.kind == "password":
-        if len(password) < SHORTEST_PASSWORD:
-            raise Invalid(
-                f"A password needs at least {SHORTEST_PASSWORD} characters.",
-                why="short_password",
-                count=SHORTEST_PASSWORD,
-            )
-        password_hash = await asyncio.wrap_future(_hashing.submit(_hasher.hash, _nfkc(password)))
+    """Spend a link and return a session. Resetting a password ends all that the person held."""
+    sets_password = (await link_holder(store, secret)).token.kind == "password"
+    password_hash = await _hash(password) if sets_password else None
 
     def spend(tx: Transaction) -> str:
         holder = tokens.holder(tx, secret, "password", "signin")
@@ -88,13 +93,62 @@ async def use_link(store: Store, secret: str, password: str) -> str:
             raise _spent_link()
         tokens.revoke(tx, holder.token, holder.name)
         if password_hash:
-            tx.update(holder.account, password_hash=password_hash)
-            for token in accounts.tokens_of(tx, holder.id):
-                if token.kind == "session":
-                    tokens.revoke(tx, token, holder.name)
-        return tokens.issue(tx, holder.account, "session", "browser", seconds=BROWSER_SECONDS)
+            if holder.account.password_hash:
+                data = {"change": ACCESS_ENDED, "by": holder.name}
+                tx.record(None, ACCESS_CHANGED, holder.id, data)
+            _set_password(tx, holder.account, password_hash)
+        return holder.id
 
-    return await store.write(spend)
+    def admit(tx: Transaction) -> str:
+        person = tx.need(Account, person_id)
+        if person.disabled or (password_hash and person.password_hash != password_hash):
+            raise _spent_link()
+        return tokens.issue(tx, person, "session", "browser", seconds=BROWSER_SECONDS)
+
+    person_id = await store.write(spend)  # apart, since a reset ends even a session made with it
+    return await store.write(admit)
+
+
+@command("POST /me/password", "person", on="task")
+async def change_password(store: Store, caller: Caller, body: PasswordChange) -> Json:
+    """Change your password. Your other sessions and your links end, and your tokens stay."""
+    password_hash = await _hash(body.new_password)
+    stored = await store.read(lambda reader: reader.need(Account, caller.id).password_hash)
+    given = Credentials(caller.name, body.old_password)
+    if stored:
+        await store.write(lambda tx: attempts.count(tx, given.name, caller.token.id))
+        if not await asyncio.wrap_future(_hashing.submit(_matches, stored, given.password)):
+            raise Forbidden("The present password is wrong.", why="wrong_old_password")
+
+    def change(tx: Transaction) -> Json:
+        person = tx.need(Account, caller.id)
+        if person.password_hash != stored or not tokens.holder(tx, caller.secret, "api", "session"):
+            raise Unauthorized("Your access has ended meanwhile.")
+        attempts.forgive(tx, given.name, caller.token.id)
+        _set_password(tx, person, password_hash, keep=caller.token.id)
+        tx.record(None, ACCESS_CHANGED, person.id, {"change": "password", "by": person.name})
+        return {}
+
+    return await store.write(change)
+
+
+async def _hash(password: str) -> str:
+    if len(password) < SHORTEST_PASSWORD:
+        raise Invalid(
+            f"A password needs at least {SHORTEST_PASSWORD} characters.",
+            why="short_password",
+            count=SHORTEST_PASSWORD,
+        )
+    return await asyncio.wrap_future(_hashing.submit(_hasher.hash, _nfkc(password)))
+
+
+def _set_password(tx: Transaction, person: Account, password_hash: str, keep: str = "") -> None:
+    tx.update(person, password_hash=password_hash)
+    for token in accounts.tokens_of(tx, person.id):
+        if token.kind == "session" and token.id != keep:
+            tokens.revoke(tx, token, person.name)
+        elif token.kind in ("password", "signin"):
+            accounts.delete_token(tx, token)
 
 
 async def sign_in(store: Store, given: Credentials, label: str, seconds: int, address: str) -> str:
@@ -107,7 +161,8 @@ async def sign_in(store: Store, given: Credentials, label: str, seconds: int, ad
 
     def admit(tx: Transaction) -> str:
         assert person
-        if tx.need(Account, person.id).password_hash != stored:  # it was reset meanwhile
+        present = tx.need(Account, person.id)
+        if present.disabled or present.password_hash != stored:  # it was changed meanwhile
             raise _wrong_password()
         attempts.forgive(tx, given.name, address)
         return tokens.issue(tx, person, "session", label, seconds=seconds)

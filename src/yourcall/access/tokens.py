@@ -2,12 +2,12 @@
 
 import secrets
 from hashlib import sha256
-from typing import TypedDict
+from typing import TypedDict, get_args
 
-from yourcall.model.accounts import Account, Caller, Token, TokenKind
+from yourcall.model.accounts import Account, AccountKind, Caller, Token, TokenKind
 from yourcall.model.clock import iso, millis
 from yourcall.model.commands import command
-from yourcall.model.errors import Forbidden, NotFound
+from yourcall.model.errors import Conflict, Forbidden, NotFound
 from yourcall.model.events import ACCESS_CHANGED
 from yourcall.model.values import ID_LENGTH, Body, Id, Key, Name, Seconds, digest
 from yourcall.store import accounts
@@ -102,15 +102,30 @@ def holder(reader: Reader, secret: str, *kinds: TokenKind) -> Caller | None:
     return None if account.disabled else Caller(account, token, secret)
 
 
+def require_enabled(account: Account) -> None:
+    if account.disabled:
+        message = f"{account.name!r} is disabled. Enable the account first."
+        raise Conflict(message, why="account_disabled")
+
+
 def has_expired(token: Token, now: int) -> bool:
     return token.expires_at is not None and token.expires_at <= now
 
 
-def managed_account(reader: Reader, caller: Caller, account_id: str) -> Account:
-    """The caller's own account, or any for an admin. A name does as well as an id."""
+def managed_account(
+    reader: Reader, caller: Caller, account_id: str, *, is_person: bool = False
+) -> Account:
+    """The caller's own account, or any for an admin. A name does as well as an id.
+
+    A person and an agent may share a name. That is ambiguous, unless only a person will do.
+    """
+    named = {each: accounts.named(reader, each, account_id) for each in get_args(AccountKind)}
+    if all(named.values()) and not is_person and caller.is_admin:
+        raise Conflict(f"Both a person and an agent are named {account_id!r}. Give the id.")
     account = (
-        accounts.named(reader, "person", account_id)
-        or accounts.named(reader, "agent", account_id)
+        reader.get(Account, account_id)
+        or named["person"]
+        or named["agent"]
         or reader.by_prefix(Account, account_id)
     )
     if not caller.is_admin and (account is None or account.id != caller.id):
@@ -124,6 +139,7 @@ def managed_account(reader: Reader, caller: Caller, account_id: str) -> Account:
 def create_token(tx: Transaction, caller: Caller, body: NewToken) -> Issued:
     """Make a further token for a person or an agent."""
     account = managed_account(tx, caller, body.account_id)
+    require_enabled(account)
     secret = repeatable_secret(caller, body.idempotency_key, account.id, body.label)
     issue(tx, account, "api", body.label, seconds=body.expires_in_seconds, secret=secret)
     return {"id": token_id(secret), "token": secret}
@@ -156,4 +172,8 @@ def revoke_token(tx: Transaction, caller: Caller, body: OfToken) -> dict[str, st
     if token is None or not (caller.is_admin or token.account_id == caller.id):
         raise NotFound(f"There is no token {body.token_id!r}.")
     revoke(tx, token, caller.name)
+    if token.id == caller.token.id:  # whoever comes next may find a link in the browser's history
+        for link in accounts.tokens_of(tx, caller.id):
+            if link.kind == "signin":
+                accounts.delete_token(tx, link)
     return {"id": token.id}

@@ -66,6 +66,7 @@ class _Work:
     finished: list[prompts.Done] = field(default_factory=list)
 
     async def to_the_end(self) -> None:
+        await self.workspace.take_turn(self.goal.id)
         folder, baseline = await self.workspace.baseline()
         if folder != str(self.workspace.folder):
             raise Invalid(f"This goal was begun in {folder}. Give a worker that folder.")

@@ -1,16 +1,18 @@
 """The folder that the agent works in: its tools, each an action under policy, and its changes."""
 
 import asyncio
+import re
 import shutil
 import tempfile
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from itertools import islice
+from itertools import dropwhile, islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from yourcall.agent import shell
 from yourcall.client.actions import action
+from yourcall.client.entry import current_scope
 from yourcall.model.errors import Invalid
 from yourcall.model.templates import shorten
 from yourcall.model.values import Json
@@ -18,10 +20,16 @@ from yourcall.model.values import Json
 _LONGEST_DIFF = 2_000_000
 _LARGEST_EDITED = 2_000_000
 _MOST_LINES = 400
+_TURNS = "yourcall-turns"
 
 
 class CommandFailed(Exception):
     pass
+
+
+def _turns_in(log: Path) -> list[tuple[str, str]]:
+    """Each goal's id, with the tree that it found."""
+    return re.findall(r"(?m)^(\w+) (\w{40,})$", log.read_text() if log.exists() else "")
 
 
 class Workspace:
@@ -112,9 +120,29 @@ class Workspace:
 
     @action(name="agent.diff", intent={"en": "Collect the changes", "zh": "汇总改动"})
     async def changes(self, since: str) -> tuple[str, str]:
-        """A summary by file, and the diff."""
-        diff = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", since, await self._tree()]
-        return await self._git(*diff, "--stat=100"), await self._git(*diff)
+        """A summary by file, and the diff, without the files that only other goals have changed."""
+        now, goal_id = await self._tree(), current_scope("changes").entry.goal_id
+        others = await self._changed_only_by_others(goal_id, now)
+        diff = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", since, now]
+        paths = ["--", ":/", *(f":(exclude,literal,top){path}" for path in others)]
+        return await self._git(*diff, "--stat=100", *paths), await self._git(*diff, *paths)
+
+    async def take_turn(self, goal_id: str) -> None:
+        """Open goals take turns in the folder. Note how it stands as one goes on."""
+        log = await self._among_gits_own(_TURNS)
+        if [goal for goal, _ in _turns_in(log)[-1:]] != [goal_id]:
+            turn = f"\n{goal_id} {await self._tree()}"
+            with log.open("a") as file:
+                file.write(turn)
+
+    async def _changed_only_by_others(self, goal_id: str, now: str) -> set[str]:
+        turns = _turns_in(await self._among_gits_own(_TURNS))
+        turns = [*dropwhile(lambda turn: turn[0] != goal_id, turns), (goal_id, now)]
+        own, others = set[str](), set[str]()
+        for (goal, before), (_, after) in pairwise(turns):
+            listed = await self._git("diff", "--name-only", "--no-renames", "-z", before, after)
+            (own if goal == goal_id else others).update(filter(None, listed.split("\0")))
+        return others - own
 
     @asynccontextmanager
     async def scratch_file(self, name: str, text: str) -> AsyncIterator[Path]:

@@ -9,26 +9,14 @@ import re
 import socket
 from collections.abc import Iterable
 from contextlib import suppress
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import ip_address, ip_network
 
 from yourcall.model.errors import Invalid
+from yourcall.model.ip_addresses import Address, is_public
 
-Address = IPv4Address | IPv6Address
-_NAT64 = ip_network("64:ff9b::/96")
 _HOST = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]+)(?::([0-9]{1,5}))?")
 _CONNECT_SECONDS = 15
 _SUCCEEDED, _NOT_ALLOWED, _UNREACHABLE = 0, 2, 4
-
-
-def is_public(address: Address) -> bool:
-    """An IPv6 address that stands for an IPv4 one is judged as that."""
-    if isinstance(address, IPv6Address):
-        inner = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
-        if inner := inner or address.ipv4_mapped or address.sixtofour:
-            return is_public(inner)
-        if address.is_site_local or address.is_reserved:
-            return False
-    return address.is_global and not address.is_multicast
 
 
 class Reach:

@@ -5,6 +5,8 @@ import click
 from yourcall.cli.session import ask_password, person_api, segment
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
 from yourcall.client.http import Api
+from yourcall.model.accounts import fold
+from yourcall.model.errors import NotFound
 from yourcall.model.templates import visible
 from yourcall.settings.places import find_server
 
@@ -26,6 +28,15 @@ def login(name: str | None, as_json: bool) -> None:
 
 def _group(kind: str, plural: str) -> click.Group:
     group = click.Group(kind, help=f"Manage {plural} and their tokens.")
+
+    def path_of(api: Api, name: str) -> str:
+        """By its id, since a person and an agent may have the same name."""
+        listed = api.get(f"/{plural}")[plural]
+        found = [each for each in listed if fold(each["name"]) == fold(name)]
+        found = found or [each for each in listed if name and each["id"].startswith(name.lower())]
+        if len(found) != 1:
+            raise NotFound(f"There is no {kind} {name!r}. See `yourcall {kind} list`.")
+        return f"/accounts/{found[0]['id']}"
 
     @group.command("list", help=f"List the {plural}.")
     @json_option
@@ -63,7 +74,8 @@ def _group(kind: str, plural: str) -> click.Group:
         name: str, roles: tuple[str, ...], no_roles: bool, disabled: bool | None, as_json: bool
     ) -> None:
         body = {"roles": roles if roles or no_roles else None, "disabled": disabled}
-        account = person_api().call("PATCH", f"/accounts/{segment(name)}", body)
+        api = person_api()
+        account = api.call("PATCH", path_of(api, name), body)
         if as_json:
             print_json(account)
 
@@ -72,7 +84,8 @@ def _group(kind: str, plural: str) -> click.Group:
     @click.option("--label", help="What it is for.")
     @json_option
     def token(name: str, label: str | None, as_json: bool) -> None:
-        issued = person_api().post(f"/accounts/{segment(name)}/tokens", label=label)
+        api = person_api()
+        issued = api.post(f"{path_of(api, name)}/tokens", label=label)
         if as_json:
             print_json(issued)
         else:
@@ -82,7 +95,8 @@ def _group(kind: str, plural: str) -> click.Group:
     @click.argument("name")
     @json_option
     def tokens(name: str, as_json: bool) -> None:
-        listing = person_api().get(f"/accounts/{segment(name)}/tokens")
+        api = person_api()
+        listing = api.get(f"{path_of(api, name)}/tokens")
         if as_json:
             return print_json(listing)
         for each in listing["tokens"]:
@@ -105,7 +119,7 @@ person, agent = _group("person", "people"), _group("agent", "agents")
 @click.argument("name")
 @json_option
 def invite(name: str, as_json: bool) -> None:
-    """Print a one-time link at which a person sets a new password."""
+    """Print a one-time link at which a person sets a password. A reset ends all their access."""
     link = person_api().post(f"/accounts/{segment(name)}/links")
     if as_json:
         print_json(link)

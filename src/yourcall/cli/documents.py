@@ -13,21 +13,15 @@ _STRING_OR_COMMENT = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|//[^\n]*')
 
 
 def read_document(path: str) -> Json:
-    """The object in a file, or on standard input for `-`. Both parsers read a BOM.
+    """The object in a file, or on standard input for `-`."""
+    return read_with_lines(path)[0]
 
-    JSON may have `//` comments.
-    """
-    import yaml
 
-    class Loader(yaml.SafeLoader):
-        def compose_node(self, parent: Any, index: Any) -> Any:
-            if self.check_event(yaml.AliasEvent):
-                raise ValueError("aliases (*name) are not supported; write the value out")
-            return super().compose_node(parent, index)
+def read_with_lines(path: str) -> tuple[Json, dict[str, int]]:
+    """Also the line of each place, in YAML. Both parsers read a BOM, and JSON may have comments."""
+    from yourcall.cli import yaml_files
 
-        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-            return _unique(self.construct_pairs(node, deep))
-
+    lines: dict[str, int] = {}
     try:
         with click.open_file(path, "rb") as file:
             raw = file.read(MAX_BODY + 1)
@@ -36,14 +30,14 @@ def read_document(path: str) -> Json:
         if path.lower().endswith(".json"):
             found = json.loads(_STRING_OR_COMMENT.sub(rb"\1", raw), object_pairs_hook=_unique)
         else:
-            found = yaml.load(raw, Loader)
+            found, lines = yaml_files.parse(raw)
     except RecursionError:
         raise too_deep(path) from None
-    except (OSError, ValueError, TypeError, yaml.YAMLError) as error:
+    except (OSError, ValueError, TypeError, Invalid) as error:
         raise Invalid(f"Cannot read {path}: {error}") from None
     if not isinstance(found, dict):
         raise Invalid(f"{path} must hold an object, with a name for each value.")
-    return found
+    return found, lines
 
 
 def _unique(pairs: list[tuple[Any, Any]]) -> Json:

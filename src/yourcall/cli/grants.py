@@ -4,9 +4,7 @@ import click
 
 from yourcall.cli.session import person_api, segment
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
-from yourcall.model import conditions
 from yourcall.model.clock import MINUTE, Clock
-from yourcall.model.errors import Invalid
 from yourcall.model.values import Json
 from yourcall.story import grants
 
@@ -23,40 +21,42 @@ def grant() -> None:
 @click.option("--agent", metavar="NAME", help="Allow it in any goal of this agent, for a time.")
 @click.option("--minutes", type=click.FloatRange(0, 30 * 24 * 60, min_open=True))
 @click.option("--when", multiple=True, metavar="CONDITION", help="A bound, like 'amount < 50'.")
+@click.option("--vary", multiple=True, metavar="ARGUMENT", help="This one may differ.")
 @click.option("--any-arguments", is_flag=True, help="Set no bounds.")
 @json_option
 def add(
     request_id: str | None,
     minutes: float | None,
     when: tuple[str, ...],
+    vary: tuple[str, ...],
     any_arguments: bool,
     as_json: bool,
     **scope: str | None,
 ) -> None:
     """Approve a request, and allow more like it for the rest of its goal.
 
-    With --minutes, it holds that long in any goal of the same agent. Without --when, amounts may
-    be smaller than in the request and all else must be the same.
+    With --minutes, it holds that long in any goal of the same agent. Every argument must be as in
+    the request, but for those in --vary. --when without --vary replaces all those bounds. A step
+    that cannot be undone is never repeated with the very same arguments.
     """
     if bool(request_id) == bool(scope["action"]) or (request_id and scope["agent"]):
         raise click.UsageError("Give a request's id, or else --action with --goal or --agent.")
-    if any_arguments == bool(when) and (when or not request_id):
+    if (any_arguments and (when or vary)) or not (request_id or when or any_arguments):
         raise click.UsageError("Give either --when or --any-arguments.")
-    try:
-        for text in when:
-            conditions.parse(text)
-    except ValueError as error:
-        raise Invalid(str(error), why="bad_bound") from None
+    terms = {
+        "goal_id": scope.pop("goal_id"),
+        "seconds": minutes and minutes * MINUTE,
+        "when": list(when) if when or any_arguments else None,
+        "vary": list(vary) or None,
+    }
     api = person_api()
-    if request_id:
-        request = api.get(f"/requests/{segment(request_id)}")
-        if request["status"] == "pending" and request.get("grantable"):
-            api.post(f"/requests/{request['id']}/decision", decision="approve")
-    bounds = list(when) if when or any_arguments else None
-    seconds = minutes and minutes * MINUTE
-    _print(
-        api.post("/grants", request_id=request_id, seconds=seconds, when=bounds, **scope), as_json
-    )
+    request = api.get(f"/requests/{segment(request_id)}") if request_id else None
+    if request and request["status"] == "pending":
+        api.post(f"/requests/{request['id']}/decision", decision="approve", grant=terms)
+        made = api.get("/grants", request_id=request["id"], include_ended=True)["grants"][0]
+    else:
+        made = api.post("/grants", request_id=request and request["id"], **terms, **scope)
+    _print(made, as_json)
 
 
 @grant.command("list")

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from yourcall.cli.dates import parse_moment
 from yourcall.cli.documents import read_document
 from yourcall.cli.session import person_api
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
@@ -16,7 +16,9 @@ from yourcall.model.errors import Invalid
 from yourcall.model.values import Json, convert
 
 F = TypeVar("F", bound=Callable[..., Any])
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(?:[Tt\s]*(\d{1,2})(:.+))?")
+
+
+_DECIMAL = re.compile(r"[0-9]{1,20}(?:_[0-9]{3}){,6}(?:\.[0-9]{1,20})?")
 
 
 def goal_options(command: F) -> F:
@@ -57,16 +59,21 @@ def submit(goal: str, as_json: bool, **options: Any) -> None:
 
 
 def _tidied(given: Json) -> Json:
-    """Keys in any letter case, numbers in quotes, and a title that YAML took for a number."""
-    tidy = {str(name).strip().lower(): value for name, value in given.items()}
-    for name in {"title", "description"} & tidy.keys():
-        if not isinstance(tidy[name], str | dict | list | None):
-            tidy[name] = str(tidy[name])
-    if isinstance(tidy.get("priority"), str):
-        tidy["priority"] = convert(tidy["priority"].strip(), int, strict=False)
-    if isinstance(tidy.get("budget"), dict):
-        tidy["budget"] = {str(name).strip().lower(): v for name, v in tidy["budget"].items()}
+    """Keys in any letter case, and numbers in quotes or with leading zeros."""
+    tidy = {name.strip().lower(): value for name, value in given.items()}
+    if "priority" in tidy:
+        tidy["priority"] = _number("priority", tidy["priority"])
+    if isinstance(budget := tidy.get("budget"), dict):
+        tidy["budget"] = {key.strip().lower(): _number(key, it) for key, it in budget.items()}
     return tidy
+
+
+def _number(name: str, value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not _DECIMAL.fullmatch(text := value.strip()):
+        raise Invalid(f"`{name}` is {value!r}. Write a plain number, such as 200000 or 1.5.")
+    return float(text) if "." in text else int(text)
 
 
 def with_options(given: Json, options: Json) -> Json:
@@ -81,16 +88,7 @@ def with_options(given: Json, options: Json) -> Json:
 
 
 def _moment(text: str) -> str:
-    """A day alone means its end. The order of day and month is never guessed."""
     try:
-        if not (found := _YEAR_FIRST.fullmatch(text)):
-            raise ValueError("the year must come first, or day and month would be ambiguous")
-        year, month, day, hour, rest = found.groups()
-        clock = (
-            f"{hour:0>2}{rest.upper().replace('UTC', 'Z').replace(' ', '')}" if hour else "23:59:59"
-        )
-        return (
-            datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}T{clock}").astimezone().isoformat()
-        )
+        return parse_moment(text).isoformat()
     except (ValueError, OverflowError) as error:
         raise Invalid(f"`deadline` is {text!r}: {error}. Write it as 2027-02-05 18:00.") from None

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from yourcall.cli.documents import read_document
+from yourcall.cli.documents import read_with_lines
 from yourcall.cli.terminal import json_option, print_json, words
 from yourcall.cli.worker import model_option, offered_by
 from yourcall.model.errors import Invalid, TooLarge
 from yourcall.model.templates import visible
-from yourcall.model.values import MAX_PAYLOAD, Json, new_id, pack
+from yourcall.model.values import Json, new_id, pack
 
 if TYPE_CHECKING:
     from yourcall.workflow.plan import Plan
@@ -32,22 +32,19 @@ def workflow() -> None:
 @contextmanager
 def _graph_in(file: Path) -> Iterator[tuple[Json, "Plan"]]:
     """An error in the block that names a place in the graph is given its file and line."""
-    from yourcall.workflow import files
+    from yourcall.cli import yaml_files
     from yourcall.workflow.plan import Plan
 
     lines: dict[str, int] = {}
     try:
-        if file.suffix.lower() == ".json":
-            graph = read_document(str(file))
-        else:
-            with file.open("rb") as opened:
-                graph, lines = files.parse(opened.read(MAX_PAYLOAD + 1))
+        graph, lines = read_with_lines(str(file))
         pack({"graph": graph})
         yield graph, Plan(graph)
     except (Invalid, TooLarge) as error:
-        line = files.line_of(error.details.get("place", ""), lines)
+        line = yaml_files.line_of(error.details.get("place", ""), lines)
         where = f"{file}:{line}" if line else file
-        raise click.ClickException(visible(f"{where}: {error}")) from None
+        message = str(error) if str(file) in str(error) else f"{where}: {error}"
+        raise click.ClickException(visible(message)) from None
 
 
 @workflow.command()

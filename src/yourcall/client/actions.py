@@ -88,14 +88,15 @@ def _wrap(function: Callable[..., Any], options: Json, namespace: Json) -> Calla
 
     def attempt(args: tuple[Any, ...], kwargs: Json) -> Attempt:
         scope = current_scope(name)
-        arguments, receiver = signature.propose(args, kwargs)
-        proposal = declared | {"arguments": arguments}
-        if arguments:
-            proposal["arguments_schema"] = signature.schema_for(arguments)
+        proposed = signature.propose(args, kwargs)
+        receiver = signature.receiver_classes(proposed.receiver)
+        proposal = declared | {"arguments": proposed.arguments, "receiver": receiver}
+        if proposed.arguments:
+            proposal["arguments_schema"] = signature.schema_for(proposed.arguments)
         if declared.get("irreversible"):
             proposal["result_schema"] = signature.result_schema
         wire = scope.entry.link.awaiting if is_async else scope.entry.link.blocking
-        return Attempt(scope, wire, signature, proposal, receiver, body)
+        return Attempt(scope, wire, signature, proposal, proposed, body)
 
     async def awaiting(*args: Any, **kwargs: Any) -> Any:
         return await attempt(args, kwargs).perform()

@@ -11,7 +11,7 @@ from typing import Any
 from yourcall.client.codec import Changed
 from yourcall.client.entry import SCOPE, Ordinals, Scope, Wait, parsed
 from yourcall.client.link import BRIEFLY, FOREVER, Wire
-from yourcall.client.signature import Signature
+from yourcall.client.signature import Proposed, Signature
 from yourcall.model.actions import OTHER_CODE, ActionReply
 from yourcall.model.errors import (
     ActionFailed,
@@ -40,15 +40,16 @@ class Attempt:
     wire: Wire
     signature: Signature
     proposal: Json  # the body of `propose_action`, but for what the scope adds
-    receiver: Any
+    proposed: Proposed
     body: Callable[[BoundArguments], Awaitable[Any]]
     command: str = "propose_action"
 
     async def perform(self) -> Any:
         arguments, selected = self.proposal["arguments"], self.proposal.get("key_arguments")
         identity = arguments if selected is None else {name: arguments[name] for name in selected}
+        function = [self.proposal.get(part) for part in ("name", "source", "receiver")]
         try:
-            call, ordinal = self.scope.ordinals.take(self.proposal["name"], identity)
+            call, ordinal = self.scope.ordinals.take(function, identity)
         except UnicodeEncodeError:
             pack(self.proposal)  # raises the error that explains it
             raise
@@ -79,7 +80,7 @@ class Attempt:
             reply = await self.wire.call(step, fields, wait.patience)
             action = parsed(reply.value, ActionReply)
             entry.note(action.decisions)
-            await entry.credentials.fetch_for(self.wire, _needed(action))
+            await self._fetch_credentials(action)
             # `seen` names a request only once its edit has passed this side's validators.
             start: Json = {"action_id": action.id, "lease": lease, "seen": action.id}
             step, fields = "start_action", start
@@ -104,6 +105,13 @@ class Attempt:
                 request_id = action.request_id if is_asked else None
                 await wait.for_change(reply.held, request_id, action.url, self._about(action))
 
+    async def _fetch_credentials(self, action: ActionReply) -> None:
+        """Those in what the caller's code is about to be given."""
+        needed = action.arguments if action.status in ACTION_MOVES else action.result
+        credentials = self.scope.entry.credentials
+        credentials.given_ids.update(action.credential_ids)
+        await credentials.fetch_for(self.wire, needed)
+
     def _about(self, action: ActionReply) -> Callable[[], str]:
         def sentence() -> str:
             what = fill(self.proposal.get("intent") or action.name, action.arguments, "en")
@@ -122,7 +130,7 @@ class Attempt:
         arguments = self.scope.entry.credentials.unmasked(action.arguments)
         edited = (name for name, value in arguments.items() if value != proposed.get(name))
         unchecked = set() if action.edit_checked else set(edited)
-        return self.signature.bind(arguments, self.receiver, unchecked)
+        return self.signature.bind(arguments, self.proposed, unchecked)
 
     def _unfit_edit(self, action: ActionReply) -> Json | None:
         try:
@@ -161,15 +169,14 @@ class Attempt:
                 SCOPE.reset(inner)
 
     def _success(self, report: Json, result: Any) -> tuple[bytes, Any]:
-        """The report, and the result as a replay would give it. A bad result is still success."""
+        """The report, and what the caller is given. A bad result is still success."""
         codec = self.signature.result
         try:
-            try:
-                stored = codec.dump(result)
-            except Invalid:  # a dict, say, where a model was promised
-                stored = codec.accept(result)
-            stored = self.scope.entry.hidden(stored)
-            return pack(report | {"result": stored}), codec.load(stored)
+            stored = codec.store(result)
+            hidden = self.scope.entry.hidden(stored.json)
+            if hidden != stored.json:
+                return pack(report | {"result": hidden}), codec.load(hidden)
+            return pack(report | {"result": hidden, "result_types": stored.note}), stored.value
         except Exception as error:
             cause = str(error) if isinstance(error, Invalid | TooLarge) else describe(error)
             return pack(report | {"result_lost": _storable(cause)}), result
@@ -201,7 +208,7 @@ class Attempt:
         try:
             if action.result_lost is None:
                 result = self.scope.entry.credentials.unmasked(action.result)
-                return self.signature.result.load(result)
+                return self.signature.result.restore(result, action.result_types)
             cause = action.result_lost
         except Invalid as error:
             cause = str(error)
@@ -210,11 +217,6 @@ class Attempt:
             f"back. {cause}",
             action_id=action.id,
         )
-
-
-def _needed(action: ActionReply) -> Any:
-    """What the caller's code is about to be given."""
-    return action.arguments if action.status in ACTION_MOVES else action.result
 
 
 def _clocks() -> tuple[float, float]:

@@ -4,14 +4,20 @@ Pydantic is slow to import, and is left alone for as long as only the simplest t
 """
 
 import math
+from collections import deque
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
+from yourcall.client import type_notes
 from yourcall.model.errors import Invalid
-from yourcall.model.values import MAX_DEPTH, Json, encode, too_deep
+from yourcall.model.values import MAX_DEPTH, Json, encode, pack, too_deep
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter, ValidationError
@@ -25,6 +31,10 @@ _SCHEMA_TYPES = {
     type(None): "null",
 }
 _AS_THEY_ARE = (str, int, bool, type(None))
+_ADVICE = (
+    "Pass the annotated type itself, give each member of a union a `Literal` field that tells it "
+    "apart, and read a secret inside the action."
+)
 _VALIDATORS = ("function-before", "function-after", "function-wrap")
 
 
@@ -33,6 +43,19 @@ class Changed(Exception):
 
     def __init__(self, json: Any) -> None:
         self.json = json
+
+
+@dataclass(frozen=True)
+class FromJson:
+    """An argument that only ever was JSON, such as a workflow's. It is read as leniently."""
+
+    json: Any
+
+
+class Accepted(NamedTuple):
+    json: Any
+    value: Any  # a copy, which the caller cannot change meanwhile
+    note: Json | None = None  # see `type_notes`
 
 
 class Codec:
@@ -66,26 +89,67 @@ class Codec:
                 "types, a dataclass or a Pydantic model, and pass an id in place of a live object."
             ) from None
 
-    def accept(self, value: Any) -> Any:
-        """Validate a caller's value, and return the JSON of what the validators made of it."""
+    def accept(self, value: Any) -> Accepted:
+        """A caller's value as it will be used: equal to it, or what its validators make of it.
+
+        A value in its JSON form, such as a dict for a model or 5 for a float, is converted.
+        """
         if self._is_simple(value):
-            return value
-        if self._annotation is Any:
-            return self.dump(value)
+            return Accepted(value, value)
+        is_lenient = isinstance(value, FromJson)
+        value = value.json if isinstance(value, FromJson) else value
+        validated = value if self._annotation is Any else self._validated(value, is_lenient)
+        json = self.dump(validated)
+        if validated is not value and (
+            is_lenient or self._has_validators or _is_json_form(value, validated)
+        ):
+            value = validated
+        try:
+            decoded = self.load(json)
+        except UnicodeEncodeError:
+            pack({"it": json})  # raises the error that explains it
+            raise
+        try:
+            note = type_notes.describe(value, decoded)
+        except type_notes.Lossy as loss:
+            raise Invalid(f"{self.what} cannot be stored as JSON: {loss}. {_ADVICE}") from None
+        return Accepted(json, deepcopy(value) if note else decoded, note)
+
+    def store(self, result: Any) -> Accepted:
+        """A result, which is left as it is. If a replay could not give it, raise `Invalid`."""
+        if self._is_simple(result):
+            return Accepted(result, result)
+        try:
+            json = self.dump(result)
+        except Invalid:  # a dict, say, where a model was promised
+            return self.accept(result)
+        try:
+            return Accepted(json, result, type_notes.describe(result, self.load(json)))
+        except type_notes.Lossy as loss:
+            raise Invalid(f"{self.what} cannot be stored as JSON: {loss}. {_ADVICE}") from None
+
+    def restore(self, json: Any, note: Json | None) -> Any:
+        """The value that was accepted or stored."""
+        try:
+            return type_notes.restore(self.load(json), note)
+        except (LookupError, TypeError, ValueError, AttributeError):
+            raise Invalid(f"{self.what} was stored under another annotation.") from None
+
+    def _validated(self, value: Any, is_json: bool) -> Any:
         from pydantic import ValidationError
 
         try:
-            value = self.adapter.validate_python(value, strict=False)
+            adapter = self.adapter if is_json else self._adapter_without_base64
+            return adapter.validate_python(value, strict=False)
         except ValidationError as error:
             raise self._unfit(error) from None
-        json = self.dump(value)
-        # A secret is dumped as asterisks, for one, and the body must not be given those.
-        if self.adapter.dump_python(self.load(json)) != self.adapter.dump_python(value):
-            raise Invalid(
-                f"{self.what} would not be the same after being stored as JSON. If it is a secret, "
-                "read it inside the action."
-            )
-        return json
+
+    @cached_property
+    def _adapter_without_base64(self) -> "TypeAdapter[Any]":
+        from pydantic import TypeAdapter
+
+        has_bytes = "'type': 'bytes'" in repr(self.adapter.core_schema)
+        return TypeAdapter(self._annotation) if has_bytes else self.adapter
 
     def dump(self, value: Any) -> Any:
         """A copy in plain JSON types."""
@@ -97,10 +161,11 @@ class Codec:
             json = self.adapter.dump_python(
                 value, mode="json", by_alias=True, round_trip=True, warnings="error"
             )
-        except ValueError as error:
+            if self._has_sets:
+                python = self.adapter.dump_python(value, by_alias=True, round_trip=True)
+                json = _sort_sets(json, python)
+        except (TypeError, ValueError) as error:
             raise Invalid(f"{self.what} does not fit its annotation: {error}") from None
-        if self._has_sets:
-            json = _sort_sets(json, self.adapter.dump_python(value, by_alias=True, round_trip=True))
         with suppress(UnicodeEncodeError, RecursionError):
             if b"null" not in encode(json):  # which is also how NaN and infinity are encoded
                 return json
@@ -166,6 +231,34 @@ class Codec:
             for each in error.errors()[:5]
         )
         return Invalid(f"{self.what} does not fit its annotation: {'; '.join(causes)}.")
+
+
+def _is_json_form(given: Any, value: Any) -> bool:
+    """Whether `given` is how JSON writes `value`, with nothing dropped or reinterpreted."""
+    if given is value:
+        return True
+    if type(given) is dict and type_notes.has_fields(value):
+        fields = type_notes.fields_of(value)
+        for name, field in getattr(type(value), "__pydantic_fields__", {}).items():
+            for alias in (field.alias, field.validation_alias):
+                if isinstance(alias, str):
+                    fields[alias] = fields[name]
+        return all(key in fields and _is_json_form(it, fields[key]) for key, it in given.items())
+    if type(given) is dict and isinstance(value, dict):
+        items = value.values() if given.keys() != value.keys() else map(value.get, given)
+        return len(given) == len(value) and all(map(_is_json_form, given.values(), items))
+    if type(given) is type(value) or type(given) is list:
+        if isinstance(value, set | frozenset):
+            return type(given) is list or given == value
+        if isinstance(value, list | tuple | deque):
+            return len(given) == len(value) and all(map(_is_json_form, given, value))
+        return bool(given == value)
+    if type(given) is str:
+        return type(value) not in (int, float, bool, bytes, bytearray, type(None))
+    if type(given) in (int, float) and not isinstance(value, bool):
+        number = value.value if isinstance(value, Enum) else value
+        return bool(number == given or number == Decimal(repr(given)))
+    return False
 
 
 def _plain(value: Any, what: str, depth: int) -> Any:

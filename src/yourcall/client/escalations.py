@@ -8,7 +8,7 @@ from yourcall.client.actions import names
 from yourcall.client.codec import Codec
 from yourcall.client.entry import Scope
 from yourcall.client.link import Wire
-from yourcall.model.errors import Rejected, Unavailable
+from yourcall.model.errors import AlreadyDone, Rejected, Unavailable
 from yourcall.model.requests import RequestView
 from yourcall.model.values import Json
 
@@ -63,6 +63,9 @@ def resolution_of(request: RequestView) -> Resolution:
     if last.decision == "reject":
         message = f"{last.by} rejected it: {last.rationale or 'no reason given'}"
         raise Rejected(message, reason=last.rationale, by=last.by, request_id=request["id"])
+    if last.decision == "happened":
+        message = f"{last.by} says that this has already been done. Do not do it again."
+        raise AlreadyDone(message, by=last.by, request_id=request["id"])
     conditions = [text for each in request["decisions"] for text in names(each.conditions or ())]
     return Resolution(
         request["id"],

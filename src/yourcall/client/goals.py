@@ -83,6 +83,7 @@ class AsyncGoal:
         `approval_request`, with that type's fields. A refusal raises `Rejected`.
 
         `plan_b` comes back as the answer if the deadline of a low or medium `urgency` passes.
+        An approval is for one deed, so a later entry asks again, unless you pass `replay=True`.
         """
         packet = fields | {"type": type, "plan_b": plan_b}
         return await escalations.escalate(self._scope, self._wire, packet)

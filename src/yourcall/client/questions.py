@@ -9,8 +9,10 @@ from yourcall.client.entry import Scope, Wait, parsed
 from yourcall.client.link import Wire
 from yourcall.model.errors import Cancelled, Expired, Invalid, Unavailable
 from yourcall.model.requests import RequestView
-from yourcall.model.states import RequestStatus
-from yourcall.model.values import Json, derived_id, pack
+from yourcall.model.states import APPROVALS, RequestStatus
+from yourcall.model.values import Json, derived_id, new_id, pack
+
+_NOT_ASKED = ("urgency", "timeout_seconds", "spend", "replay")
 
 
 async def request(scope: Scope, wire: Wire, packet: Json) -> RequestView:
@@ -18,11 +20,10 @@ async def request(scope: Scope, wire: Wire, packet: Json) -> RequestView:
     entry = scope.entry
     packet = {name: value for name, value in packet.items() if value is not None}
     pack(packet)  # refuses what cannot be sent
-    timing = ("urgency", "timeout_seconds")
-    call, ordinal = scope.ordinals.take({k: v for k, v in packet.items() if k not in timing})
+    call, ordinal = scope.ordinals.take({k: v for k, v in packet.items() if k not in _NOT_ASKED})
     key = derived_id(scope.parent_call, call, ordinal)
     place = {"goal_id": entry.goal_id, "run": entry.run, "work_item_id": scope.item_id, "key": key}
-    place["parent_id"] = scope.parent_id
+    place |= {"parent_id": scope.parent_id, "lease": new_id()}
     wait, step, fields = Wait(entry, wire, key), "file_request", place | packet
     try:
         while True:
@@ -35,7 +36,8 @@ async def request(scope: Scope, wire: Wire, packet: Json) -> RequestView:
                 raise Unavailable("The server neither answered the request nor made it wait.")
             what = f"waiting for an answer: {view['headline'].get('en', view['type'])}"
             await wait.for_change(reply.held, view["id"], view["url"], what.__str__)
-            step, fields = "get_request", {"request_id": view["id"]}
+            if view["type"] not in APPROVALS:  # else only filing it again spends the answer
+                step, fields = "get_request", {"request_id": view["id"]}
     except BaseException:
         scope.ordinals.free(call, ordinal)
         raise
@@ -54,7 +56,7 @@ async def ask(scope: Scope, wire: Wire, packet: Json) -> Any:
     codec = Codec(form, "The answer") if isinstance(form, type) else None
     if codec:
         packet["form"] = codec.schema("")
-        packet["default"] = None if default is None else codec.accept(default)
+        packet["default"] = None if default is None else codec.accept(default).json
     elif isinstance(default, Enum):
         packet["default"] = default.value
     packet["options"] = None if options is None else _options(options)

@@ -2,17 +2,32 @@
 
 import dataclasses
 import inspect
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from types import SimpleNamespace
-from typing import Any, get_type_hints
+from typing import Any, NamedTuple, get_type_hints
 
-from yourcall.client.codec import Changed, Codec
+from yourcall.client import type_notes
+from yourcall.client.codec import Accepted, Changed, Codec, FromJson
 from yourcall.model.errors import Invalid
-from yourcall.model.values import Json
+from yourcall.model.templates import shorten
+from yourcall.model.values import Json, canonical
 
 _Parameter = inspect.Parameter
+
+
+class Proposed(NamedTuple):
+    """One call's arguments."""
+
+    arguments: Json  # as JSON, with defaults bound
+    accepted: dict[str, Accepted] = {}
+    receiver: Any = None  # the object of a method
+
+    @property
+    def notes(self) -> Json | None:
+        return {name: each.note for name, each in self.accepted.items() if each.note} or None
 
 
 class Signature:
@@ -65,22 +80,51 @@ class Signature:
         fixed = {self.receiver: {"const": arguments[self.receiver]}}
         return self._schema | {"properties": fixed | self._schema["properties"]}
 
-    def propose(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Json, Any]:
-        """The arguments as JSON, with defaults bound, and the object of a method."""
+    def propose(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Proposed:
         bound = self._signature.bind(*args, **kwargs)
         bound.apply_defaults()
         given = bound.arguments
-        arguments = {name: codec.accept(given[name]) for name, codec in self._codecs.items()}
+        for name, parameter in self._signature.parameters.items():
+            if parameter.kind is _Parameter.VAR_POSITIONAL:
+                given[name] = list(given[name])
+        accepted = {name: codec.accept(given[name]) for name, codec in self._codecs.items()}
+        arguments = {name: each.json for name, each in accepted.items()}
         if self.receiver is None:
-            return arguments, None
-        return {self.receiver: shown(given[self.receiver])} | arguments, given[self.receiver]
+            return Proposed(arguments, accepted)
+        receiver = given[self.receiver]
+        return Proposed({self.receiver: shown(receiver)} | arguments, accepted, receiver)
 
-    def bind(self, arguments: Json, receiver: Any, unchecked: set[str]) -> inspect.BoundArguments:
-        """Values decoded from the JSON. Raises `Changed` if validators alter `unchecked` ones."""
+    def from_json(self, arguments: Json) -> Json:
+        """Keywords for a call whose arguments only ever were JSON."""
+        parameters = self._signature.parameters
+        rest = next((p.name for p in parameters.values() if p.kind is p.VAR_KEYWORD), None)
+        named = (name for name in arguments if name in parameters and name != rest)
+        return arguments | {name: FromJson(arguments[name]) for name in named}
+
+    def receiver_classes(self, receiver: Any) -> str | None:
+        """The classes that neither the method's name nor its object's JSON shows, if any."""
+        if self.receiver is None or isinstance(receiver, type):
+            return None
+        kind, defined_in = type(receiver), self._function.__qualname__.rpartition(".")[0]
+        is_inherited = (kind.__module__, kind.__qualname__) != (
+            self._function.__module__,
+            defined_in,
+        )
+        own = [f"{kind.__module__}.{kind.__qualname__.rpartition('<locals>.')[2]}"] * is_inherited
+        parts = () if hasattr(receiver, "__yourcall__") else _undeclared_classes(receiver)
+        return shorten(", ".join([*own, *dict.fromkeys(parts)]), 1000) or None
+
+    def bind(
+        self, arguments: Json, proposed: Proposed, unchecked: set[str]
+    ) -> inspect.BoundArguments:
+        """The caller's own values, and in place of those that differ, what the JSON decodes to.
+
+        Raises `Changed` if validators alter `unchecked` ones.
+        """
         values, changed = {}, {}
         if self.receiver is not None:
-            values[self.receiver] = receiver
-            if shown(receiver) != arguments[self.receiver]:
+            values[self.receiver] = proposed.receiver
+            if shown(proposed.receiver) != arguments[self.receiver]:
                 raise Invalid(
                     f"`{self.receiver}` of {self._function.__name__}() is no longer what was "
                     "proposed, so the action did not run. Call it again."
@@ -88,12 +132,25 @@ class Signature:
         for name, codec in self._codecs.items():
             if name not in arguments:
                 raise Invalid(f"{codec.what} was added after the call began. Raise `version`.")
+            own = proposed.accepted[name]
+            if canonical(arguments[name]) == canonical(own.json):
+                values[name] = own.value
+                continue
             try:
-                values[name] = codec.load(arguments[name], validated=name not in unchecked)
+                decoded = codec.load(arguments[name], validated=name not in unchecked)
+                values[name] = type_notes.carry_over(decoded, own.value)
             except Changed as change:
                 changed[name] = change.json
         if changed:
             raise Changed(arguments | changed)
+        return inspect.BoundArguments(self._signature, values)
+
+    def restore(self, arguments: Json, notes: Json | None) -> inspect.BoundArguments:
+        """The values that another process proposed."""
+        values = {
+            name: codec.restore(arguments[name], (notes or {}).get(name))
+            for name, codec in self._codecs.items()
+        }
         return inspect.BoundArguments(self._signature, values)
 
     def _resolve(self, annotation: Any) -> Any:
@@ -106,6 +163,23 @@ class Signature:
             return get_type_hints(holder, scope, self._namespace, include_extras=True)["it"]
         except NameError as error:
             raise Invalid(f"An annotation of {self._function.__name__}(): {error}.") from None
+
+
+def _undeclared_classes(value: Any, declared: str | None = None) -> Iterator[str]:
+    """Of the objects within it, where a field's annotation would also admit another class."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _undeclared_classes(item, declared)
+    elif type_notes.has_fields(value):
+        kind = type(value)
+        classes = set(re.findall(r"\b[A-Z]\w*(?![\w.\[])", declared or "")) - {"None", "NoneType"}
+        if declared is not None and classes != {kind.__name__}:
+            yield kind.__name__
+        annotations: Json = {}
+        for base in reversed(kind.__mro__):
+            annotations |= inspect.get_annotations(base)
+        for name, item in type_notes.fields_of(value).items():
+            yield from _undeclared_classes(item, str(annotations.get(name)))
 
 
 def shown(receiver: Any) -> Any:

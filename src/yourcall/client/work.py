@@ -10,7 +10,6 @@ from yourcall.client.entry import SCOPE, Scope
 from yourcall.client.link import BRIEFLY, Wire, drive
 from yourcall.model.attachments import MOST_PARTS, PART_BYTES
 from yourcall.model.errors import GoalFinished, NotFound, TooLarge, YourCallError
-from yourcall.model.secrets import masks, swap
 from yourcall.model.values import Json, derived_id
 
 
@@ -73,7 +72,7 @@ async def attach(scope: Scope, wire: Wire, path: Path, name: str | None) -> Json
     except NotFound:
         if path.stat().st_size > MOST_PARTS * PART_BYTES:
             raise TooLarge(f"{path} is over the limit of 100 MiB. Hand off a link to it.") from None
-        content, parts = swap(path.read_bytes(), masks(scope.entry.credentials.redeemed)), []
+        content, parts = scope.entry.credentials.masked(path.read_bytes()), []
         for start in range(0, len(content), PART_BYTES):
             part = {"goal_id": fields["goal_id"], "content": content[start : start + PART_BYTES]}
             parts.append((await wire.call("upload_part", part)).value["id"])

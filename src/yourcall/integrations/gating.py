@@ -2,30 +2,27 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from inspect import BoundArguments
 from typing import Any, Generic, TypeVar
 
 import msgspec
 from pydantic import ValidationError
-from pydantic_core import to_jsonable_python
 
+from yourcall.client import for_models
 from yourcall.client.attempts import Attempt
 from yourcall.client.codec import Changed, Codec
 from yourcall.client.entry import Scope
+from yourcall.client.for_models import plain
 from yourcall.client.link import Wire
-from yourcall.client.signature import Signature
+from yourcall.client.signature import Proposed, Signature
 from yourcall.integrations import telling
 from yourcall.model.actions import ActionReply
 from yourcall.model.errors import Invalid, YourCallError
-from yourcall.model.states import ActionStatus
+from yourcall.model.states import ACTION_MOVES, ActionStatus
 from yourcall.model.values import Json
 
 R = TypeVar("R")
-
-
-def plain(value: Any) -> Any:
-    """Whatever a framework has, as JSON."""
-    return to_jsonable_python(value, by_alias=True, bytes_mode="base64", fallback=repr)
 
 
 @dataclass
@@ -37,6 +34,8 @@ class ToolCall(Generic[R]):
     validate: Callable[[Json], Json] | None = None  # what the validators make of such an edit
     store: Callable[[R], Any] = plain  # the JSON to give a replay
     failure: Callable[[R], str | None] = lambda result: None  # for errors that are returned
+    # Given a function that masks a value, it masks the parts of a result that a model will read.
+    mask: Callable[[R, Callable[[Any], Any]], R] = lambda result, masked: masked(result)
     command: str = "propose_action"
 
 
@@ -59,19 +58,28 @@ class Outcome(Generic[R]):
 
 
 async def gate(scope: Scope, wire: Wire, call: ToolCall[R]) -> Outcome[R]:
-    """Run the call if it may run. It raises what the tool raises, and `Pending`."""
+    """Run the call if it may run. It raises what the tool raises, and `Pending`.
+
+    Nothing that comes of it holds one of the goal's credentials, since it all goes to a model.
+    """
     attempt, outcome = _ToolAttempt(scope, wire, call), Outcome[R]()
+    credentials = scope.entry.credentials
     try:
         outcome.stored = await attempt.perform()
     except ToolError:
         pass
-    except YourCallError as error:
-        if attempt.has_begun and not attempt.returned:
-            raise
+    except Exception as error:
+        is_tools_own = attempt.has_begun and not attempt.returned
+        if is_tools_own or not isinstance(error, YourCallError):
+            if (safe := for_models.masked_error(credentials, error)) is error:
+                raise
+            raise safe from None
         if not attempt.returned:
             return _refused(attempt.seen, error)
     assert attempt.seen
-    outcome.ran = attempt.returned
+    masked = partial(for_models.masked_result, credentials)
+    outcome.ran = [call.mask(result, masked) for result in attempt.returned]
+    outcome.stored = masked(outcome.stored)
     outcome.note = telling.remarks(msgspec.to_builtins(attempt.seen.decisions))
     if not outcome.ran:
         outcome.note = f"{telling.REPLAYED}\n{outcome.note}".strip()
@@ -112,7 +120,7 @@ class _ToolSignature(Signature):
         self._call = call
         self.result = Codec(Any, "The tool's result")
 
-    def bind(self, arguments: Json, receiver: Any, unchecked: set[str]) -> BoundArguments:
+    def bind(self, arguments: Json, proposed: Proposed, unchecked: set[str]) -> BoundArguments:
         call = self._call
         edit = None if arguments == call.arguments else arguments
         if edit is not None and call.validate:
@@ -134,7 +142,13 @@ class _ToolAttempt(Attempt):
     def __init__(self, scope: Scope, wire: Wire, call: ToolCall[Any]) -> None:
         proposal = call.declared | {"arguments": call.arguments, "arguments_schema": call.schema}
         super().__init__(
-            scope, wire, _ToolSignature(call), proposal, None, self._call, call.command
+            scope,
+            wire,
+            _ToolSignature(call),
+            proposal,
+            Proposed(call.arguments),
+            self._call,
+            call.command,
         )
         self._tool = call
         self.seen: ActionReply | None = None
@@ -150,6 +164,12 @@ class _ToolAttempt(Attempt):
             return self._tool.store(result)
         except ValueError:  # it has run all the same, and is recorded as having no result
             return result
+
+    async def _fetch_credentials(self, action: ActionReply) -> None:
+        """All of them, and before the tool runs: it may come upon any."""
+        await super()._fetch_credentials(action)
+        if action.status in ACTION_MOVES:
+            await self.scope.entry.credentials.fetch_all(self.wire)
 
     async def _run(self, action: ActionReply, lease: str) -> Any:
         self.seen = action

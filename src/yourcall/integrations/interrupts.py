@@ -10,9 +10,9 @@ from langgraph.types import Interrupt
 
 from yourcall.client import questions
 from yourcall.client.entry import Scope
+from yourcall.client.for_models import plain
 from yourcall.client.link import Wire
 from yourcall.integrations import telling
-from yourcall.integrations.gating import plain
 from yourcall.integrations.places import placed
 from yourcall.model.errors import Expired, Pending
 from yourcall.model.values import Json
@@ -28,7 +28,11 @@ async def answer_all(scope: Scope, wire: Wire, interrupts: Sequence[Interrupt[An
     hasty = replace(scope, entry=replace(scope.entry, wait=0))
     for id_, n, packet in places if len(places) > 1 else ():
         with suppress(Pending, Expired):
-            await questions.request(placed(hasty, id_, n), wire, packet)
+            await questions.request(placed(hasty, id_, n), wire, packet | {"spend": False})
+    # No approval is spent until all are there, or a wait that ran out would waste the first.
+    for id_, n, packet in places if len(places) > 1 else ():
+        with suppress(Expired):
+            await questions.request(placed(scope, id_, n), wire, packet | {"spend": False})
     answers = {}
     for each in interrupts:
         packets = enumerate(asked[each.id])

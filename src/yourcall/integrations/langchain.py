@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
+from yourcall.client.for_models import plain
 from yourcall.integrations.extras import needs_extra
 
 with needs_extra("langgraph"):
@@ -18,7 +19,7 @@ from pydantic import BaseModel, Field, ValidationError, create_model
 from yourcall.client.entry import Scope, current_scope
 from yourcall.client.link import Wire, drive
 from yourcall.integrations import asking, telling
-from yourcall.integrations.gating import Outcome, ToolCall, gate, plain, revalidating
+from yourcall.integrations.gating import Outcome, ToolCall, gate, revalidating
 from yourcall.integrations.goals import goal
 from yourcall.integrations.places import placed
 from yourcall.integrations.siblings import among_siblings
@@ -98,7 +99,7 @@ class YourCall(AgentMiddleware[Any, Any]):
             arguments = given if edit is None else edit
             return execute(request.override(tool_call={**call, "args": arguments}))
 
-        gated = ToolCall(declared, shown, _schema(tool), run, validate, _stored, _failure)
+        gated = ToolCall(declared, shown, _schema(tool), run, validate, _stored, _failure, _masked)
         outcome = await gate(scope, wire, gated)
         if outcome.error:
             return answer(outcome.note, status="error")
@@ -148,6 +149,12 @@ def _messages(result: Result) -> list[ToolMessage]:
 
 def _failure(result: Result) -> str | None:
     return next((message.text for message in _messages(result) if message.status == "error"), None)
+
+
+def _masked(result: Result, masked: Callable[[Any], Any]) -> Result:
+    for message in _messages(result):
+        message.content = masked(message.content)
+    return result
 
 
 def _stored(result: Result) -> Any:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, TypeVar
 
+from yourcall.client.for_models import plain
 from yourcall.integrations.extras import needs_extra
 
 with needs_extra("openai-agents"):
@@ -21,7 +22,7 @@ from pydantic import BaseModel, ValidationError
 
 from yourcall.client.entry import current_scope
 from yourcall.integrations import asking, telling
-from yourcall.integrations.gating import ToolCall, gate, plain, revalidating
+from yourcall.integrations.gating import ToolCall, gate, revalidating
 from yourcall.integrations.goals import goal
 from yourcall.integrations.siblings import among_siblings
 from yourcall.integrations.toolbox import Toolbox

@@ -1,9 +1,10 @@
 """Pydantic AI: a capability that gates tools, offers `ask_person` and charges model usage."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from yourcall.client.for_models import plain
 from yourcall.integrations.extras import needs_extra
 
 with needs_extra("models"):
@@ -14,7 +15,7 @@ with needs_extra("models"):
 
 from yourcall.client.entry import current_scope
 from yourcall.integrations import asking
-from yourcall.integrations.gating import ToolCall, gate, plain
+from yourcall.integrations.gating import ToolCall, gate
 from yourcall.integrations.goals import goal
 from yourcall.integrations.siblings import among_siblings
 from yourcall.integrations.toolbox import Toolbox
@@ -85,6 +86,7 @@ class YourCall(AbstractCapability[Any]):
             run=lambda edit: handler(args if edit is None else parse(edit)),
             validate=lambda edit: _shown(parse(edit), schema),
             store=lambda given: plain(given.return_value if _is_rich(given) else given),
+            mask=_masked,
         )
         outcome = await among_siblings(scope, gate(scope, scope.entry.link.awaiting, gated))
         [result] = outcome.ran or [outcome.stored]
@@ -95,6 +97,12 @@ class YourCall(AbstractCapability[Any]):
 
 def _is_rich(result: object) -> bool:
     return isinstance(result, ToolReturn)
+
+
+def _masked(result: Any, masked: Callable[[Any], Any]) -> Any:
+    if not _is_rich(result):
+        return masked(result)
+    return replace(result, return_value=masked(result.return_value), content=masked(result.content))
 
 
 def _shown(args: Json, schema: Json) -> Json:

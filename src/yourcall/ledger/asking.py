@@ -101,13 +101,15 @@ def withdraw(tx: Transaction, goal: Goal, request: Request, reason: str) -> None
 
 
 def remember_rejection(tx: Transaction, goal: Goal, fingerprint: str, request: Request) -> None:
-    if standing_rejection(tx, goal, fingerprint) is None:
-        id_ = goal.id + fingerprint
+    id_ = goal.id + fingerprint
+    if tx.get(Rejection, id_, within=goal) is None:
         tx.insert(Rejection(id=id_, goal_id=goal.id, request_id=request.id))
         tx.update(goal, rejections=goal.rejections + 1)
 
 
-def standing_rejection(tx: Transaction, goal: Goal, fingerprint: str) -> Request | None:
+def standing_rejection(tx: Transaction, goal: Goal, *fingerprints: str) -> Request | None:
     """The request in which a person refused this, unless they have since let it be asked again."""
-    rejection = tx.get(Rejection, goal.id + fingerprint, within=goal) if goal.rejections else None
-    return tx.need(Request, rejection.request_id) if rejection else None
+    for fingerprint in fingerprints if goal.rejections else ():
+        if rejection := tx.get(Rejection, goal.id + fingerprint, within=goal):
+            return tx.need(Request, rejection.request_id)
+    return None

@@ -5,7 +5,7 @@ from typing import Annotated, TypedDict
 
 from msgspec import Meta
 
-from yourcall.ledger import credentials, goals
+from yourcall.ledger import goals
 from yourcall.model.accounts import Caller
 from yourcall.model.attachments import (
     MOST_PARTS,
@@ -64,7 +64,7 @@ def attach_file(tx: Transaction, caller: Caller, body: NewAttachment) -> Attachm
 
 def _store(tx: Transaction, goal: Goal, content: bytes) -> str:
     goals.require_open(goal)
-    content = credentials.masked(tx, goal, content)
+    content = tx.mask(goal, content)
     id_ = goal.id + sha256(content).hexdigest()
     if attachments.part_size(tx, goal, id_) is None:
         tx.insert(Part(id=id_, goal_id=goal.id, size=len(content), content=content))
@@ -82,15 +82,16 @@ def _attach(tx: Transaction, goal: Goal, id_: str, body: NewAttachment) -> Attac
         if (part_size := attachments.part_size(tx, goal, part_id)) is None:
             raise NotFound(f"`parts`: this goal has no part {part_id!r}.")
         size += part_size
-    name = credentials.masked(tx, goal, body.name)
     attachment = Attachment(
         id=id_,
         number=tx.next_number,
         goal_id=goal.id,
-        name=name,
+        name=body.name,
         size=size,
         created_at=tx.now,
         part_ids=part_ids,
     )
-    tx.record(goal, "file_attached", id_, {"attachment_id": id_, "name": name, "size": size})
-    return tx.insert(attachment)
+    tx.insert(attachment)
+    data = {"attachment_id": id_, "name": attachment.name, "size": size}
+    tx.record(goal, "file_attached", id_, data)
+    return attachment

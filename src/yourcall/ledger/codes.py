@@ -74,7 +74,7 @@ def confirm_codes(tx: Transaction, caller: Caller, body: Code) -> Enrolled | You
 @command("DELETE /accounts/{account_id}/otp", "admin")
 def reset_codes(tx: Transaction, caller: Caller, body: tokens.OfAccount) -> Enrolled:
     """Forget a person's authenticator, so that they can set up another."""
-    reset(tx, tokens.managed_account(tx, caller, body.account_id), caller.name)
+    reset(tx, tokens.managed_account(tx, caller, body.account_id, is_person=True), caller.name)
     return {"enrolled": False}
 
 

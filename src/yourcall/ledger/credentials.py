@@ -1,18 +1,20 @@
 """The credentials that people give a goal: redeeming them, and keeping them out of the record."""
 
-from collections.abc import Iterator
 from typing import Any, TypedDict, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from yourcall.model.accounts import Caller
+from yourcall.model.accounts import Caller, fold
 from yourcall.model.commands import command
-from yourcall.model.errors import GoalFinished, NotFound
+from yourcall.model.errors import GoalFinished, NotFound, VaultLocked
 from yourcall.model.goals import Goal
-from yourcall.model.secrets import REFERENCE, Secret, masks, swap
+from yourcall.model.masked_fields import WITHHELD, holds_text
+from yourcall.model.masks import Masks
+from yourcall.model.secrets import REFERENCE, Secret
 from yourcall.model.values import Body, Id
-from yourcall.store.transaction import Transaction
+from yourcall.store import accounts
+from yourcall.store.transaction import Credentials, Transaction
 from yourcall.vault import keys, sealing
 
 B = TypeVar("B", bound=Struct)
@@ -50,25 +52,35 @@ def redeem_secret(tx: Transaction, caller: Caller, body: OfSecret) -> Redeemed:
     return {"id": secret.id, "name": secret.name, "value": value}
 
 
-def masked(tx: Transaction, goal: Goal, value: Any) -> Any:
-    return swap(value, masks(_values(tx, goal))) if goal.secret_ids else value
+def open_all(tx: Transaction, goal: Goal) -> Credentials:
+    known = keys.load(tx.settings)
+    sealed = [tx.need(Secret, id_) for id_ in goal.secret_ids or ()]
+    values = {secret.id: sealing.unseal(tx.settings, secret, known) for secret in sealed}
+    people = accounts.of_kind(tx, "person")
+    public = {fold(name) for person in people for name in (person.name, *person.roles)}
+    return Credentials(Masks(values, public), sealing.salt_from(tx.settings, sealed[0], known))
 
 
-def masked_body(tx: Transaction, goal: Goal, body: B, *fields: str) -> B:
-    if not goal.secret_ids:
-        return body
-    pairs = masks(_values(tx, goal))
-    return replace(body, **{name: swap(getattr(body, name), pairs) for name in fields})
+def salts(tx: Transaction, goal: Goal, value: Any) -> list[tuple[str, ...]]:
+    """What to hash beside a value: the first for a new id, and any to find an earlier one.
+
+    Anyone who reads an id could try guesses at a credential in it, so such an id is salted. The
+    same value may have been hashed without salt, before a person made it a credential.
+    """
+    if goal.secret_ids and (opened := tx.credentials(goal)).masks.occur_in(value):
+        return [(opened.salt,), ()]
+    return [()]
 
 
-def as_ever_masked(tx: Transaction, goal: Goal, value: Any) -> Iterator[Any]:
-    """The value as it would have been recorded before each credential was given, and then now."""
-    known = [*_values(tx, goal).items()]
-    holds_any = swap(value, masks(dict(known))) != value
-    for count in range(len(known) + 1 if holds_any else 1):
-        yield swap(value, masks(dict(known[:count])))
+def withheld_if_locked(tx: Transaction, goal: Goal, body: B, *fields: str) -> B:
+    """For what must be recorded even without the vault's key: a report, or a person's stop.
 
-
-def _values(tx: Transaction, goal: Goal) -> dict[str, str]:
-    ids, known = goal.secret_ids or (), keys.load(tx.settings)
-    return {id_: sealing.unseal(tx.settings, tx.need(Secret, id_), known) for id_ in ids}
+    Nobody can then tell whether a text holds a credential, so these fields lose theirs.
+    """
+    try:
+        if goal.secret_ids:
+            tx.credentials(goal)
+    except VaultLocked:
+        texts = (name for name in fields if holds_text({name: getattr(body, name)}))
+        tx.input = body = replace(body, **dict.fromkeys(texts, WITHHELD))
+    return body

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from yourcall.ledger import codes, credentials, deadlines, goals, journal
+from yourcall.ledger import codes, credentials, deadlines, goals, grants, journal
 from yourcall.ledger.answers.kinds import KINDS
 from yourcall.model import quorum
 from yourcall.model.accounts import Caller
@@ -17,8 +17,7 @@ from yourcall.store import requests
 from yourcall.store.transaction import Transaction
 
 _MOST_DECISIONS = 100
-# What a person writes, and may have put a credential in. An edit is masked before it is digested.
-_WRITTEN = ("answer", "result", "values", "rationale", "conditions", "additional_context")
+_NOTES = ("rationale", "conditions", "additional_context")
 
 
 @command("POST /requests/{request_id}/decision", "person")
@@ -57,13 +56,16 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
         otp_verified=needs_code,
         **reading.fields,
     )
-    decision = credentials.masked_body(tx, goal, decision, *_WRITTEN)
+    # An approval may depend on its notes, so only another decision can do without them.
+    decision = credentials.withheld_if_locked(tx, goal, decision, *(() if agrees else _NOTES))
     ends = _completes_agreement(request, decision) if agrees else reading.ends
     if needs_code and (refusal := codes.check(tx, caller, body.otp)):
         return refusal
     if not ends and len(request.decisions) >= _MOST_DECISIONS:
         raise Conflict(f"A request holds at most {_MOST_DECISIONS} notes. Approve or reject it.")
     _record(tx, goal, request, decision, ends=ends)
+    if body.grant:
+        grants.create_from(tx, caller, request, body.grant, new_id())
     if not body.resume and goal.status is GoalStatus.ACTIVE:
         goals.pause(tx, goal, caller.name)
     return request_view(request, tx.settings.public_url)
@@ -95,6 +97,7 @@ def _record(
     tx: Transaction, goal: Goal, request: Request, decision: Decision, *, ends: bool
 ) -> None:
     tx.update(request, decisions=[*request.decisions, decision])
+    decision = request.decisions[-1]  # as it is stored
     facts = {"decision": decision.decision, "by": decision.by, "decision_digest": digest(decision)}
     if not ends:
         tx.record(goal, "decision_recorded", request.id, facts | {"request_id": request.id})

@@ -1,6 +1,6 @@
 """The gate: takes a pending action to running, to a person, or to a refusal."""
 
-from yourcall.ledger import asking, budgets, granted, journal, rulings, streaks
+from yourcall.ledger import asking, budgets, granted, journal, judging, lost_history, streaks
 from yourcall.model import quorum
 from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import millis
@@ -16,7 +16,7 @@ _ENDED_UNSEEN = ("expired", "person_says_it_happened", "reported_late")
 
 
 def ruling_on(tx: Transaction, goal: Goal, action: Action, arguments: Json) -> Ruling:
-    return rulings.ruling(tx.settings, goal.agent_name, action.name, action.definition, arguments)
+    return judging.judge(tx, goal, action.name, action.definition, arguments)
 
 
 def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
@@ -33,15 +33,15 @@ def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
         )
         return
     grant = None
-    if ruling.effect == "ask" or action.concerns:
+    is_gated = ruling.effect == "ask" or bool(action.concerns)
+    if is_gated:
         agreed = _unspent_agreements(tx, action, ruling)
         is_agreed = agreed and not quorum.missing_roles(ruling.roles, agreed)
         if not is_agreed and not (grant := granted.covering(tx, goal, action, ruling)):
-            lapsed = action.approved_at is not None and not agreed
-            reason = "approval_lapsed" if lapsed else "needs_approval"
-            ask(tx, goal, action, "approval_request", reason, ruling, agreed)
+            _ask_for_approval(tx, goal, action, ruling, agreed)
             return
     if lease is not None:
+        tx.reveal(goal, action.arguments)  # what policy could not read does not start
         reason = "started" if action.approved_at is None else "started_as_approved"
         if grant or action.granted:
             tx.update(action, granted=grant and granted.use(tx, goal, action, grant))
@@ -55,8 +55,22 @@ def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
             due_at=lease_end(tx),
             started_at=tx.now,
             approved_at=None,
-            exposed=action.exposed or action.definition.irreversible,
+            exposed=action.exposed or action.definition.irreversible or is_gated,
         )
+
+
+def _ask_for_approval(
+    tx: Transaction, goal: Goal, action: Action, ruling: Ruling, agreed: list[Decision]
+) -> None:
+    if action.approved_at is not None and not agreed:
+        reason = "approval_lapsed"
+    elif granted.matching(tx, goal, action, ruling):
+        reason = "repeat_not_granted"
+    else:
+        reason = "needs_approval"
+    if action.request_id is None and (doubt := lost_history.doubted(tx, goal, action.run, [])):
+        tx.update(action, concerns=action.concerns or doubt)
+    ask(tx, goal, action, "approval_request", reason, ruling, agreed)
 
 
 def _awaited(tx: Transaction, goal: Goal, action: Action) -> Request | None:
@@ -110,6 +124,7 @@ def ask(
         "intent": definition.intent,
         "rationale": definition.rationale,
         "version": definition.version,
+        "receiver": definition.receiver,
         "categories": ruling.categories,
         "policy_reason": ruling.reasons,
         "judged_by": definition.judged_by,
@@ -189,6 +204,8 @@ def reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> Act
         url=request_url(public_url, request.id) if request else f"{public_url}/goals/{goal.id}",
         decisions=decisions,
         result=action.result,
+        result_types=action.result_types,
         result_lost=action.result_lost,
         error=action.error,
+        credential_ids=goal.secret_ids or [],
     )

@@ -10,8 +10,10 @@ from yourcall.model.goals import Goal, Run
 from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus, GoalStatus, Level
 from yourcall.model.values import Body, Id, Key, Text, derived_id
-from yourcall.store import actions, goals, requests
+from yourcall.store import actions, goals, jobs, requests
 from yourcall.store.transaction import Transaction
+
+_MOST_OPEN_RUNS = 1000
 
 
 class OfGoal(Body, frozen=True):
@@ -61,19 +63,31 @@ def require_open(goal: Goal) -> None:
         )
 
 
+def open_run(tx: Transaction, goal: Goal, run: str | None) -> None:
+    """Until the run leaves, no other run's ending ends the goal."""
+    if (id_ := derived_id(run)) not in (goal.open_runs or ()):
+        tx.update(goal, open_runs=[*(goal.open_runs or ()), id_][-_MOST_OPEN_RUNS:])
+
+
 @command("POST /goals/{goal_id}/leave", "agent")
 def leave_goal(tx: Transaction, caller: Caller, body: Leave) -> Standing:
     """End an entry. `done` completes the goal, unless a request or another's work is open."""
     goal = own(tx, caller, body.goal_id)
+    body = credentials.withheld_if_locked(tx, goal, body, "error")
     if body.how == "done" and body.run and not tx.get(Run, run_id(goal.id, body.run), within=goal):
         tx.insert(Run(id=run_id(goal.id, body.run), goal_id=goal.id))
     if goal.has_ended:
+        return standing(goal)
+    if goal.open_runs:
+        others = [id_ for id_ in goal.open_runs if id_ != derived_id(body.run)]
+        tx.update(goal, open_runs=others or None)
+    if body.how in ("rejected", "failed") and _has_other_runs(tx, goal, body.run):
         return standing(goal)
     if body.how == "rejected":
         end(tx, goal, GoalStatus.CANCELLED, "rejected")
     elif body.how != "done":
         journal.count_time(tx, goal)
-        tx.update(goal, interrupted=credentials.masked(tx, goal, body.error or ""))
+        tx.update(goal, interrupted=body.error or "")
         tx.record(goal, "goal_interrupted", goal.id, {})
         if body.how == "failed" and goal.status is not GoalStatus.IN_REVIEW:
             end(tx, goal, GoalStatus.FAILED, "failed")
@@ -88,13 +102,19 @@ def leave_goal(tx: Transaction, caller: Caller, body: Leave) -> Standing:
 
 def complete_if_left(tx: Transaction, goal: Goal, request: Request) -> None:
     """No agent comes back for the answer to what the ledger raised after its last step."""
-    is_idle = not (goal.requests_open or goal.actions_open or goal.has_ended)
+    is_idle = not (goal.requests_open or goal.actions_open or goal.open_runs or goal.has_ended)
     if goal.left_done and is_idle and request.packet.get("raised_by"):
         end(tx, goal, GoalStatus.COMPLETED, "done")
 
 
+def _has_other_runs(tx: Transaction, goal: Goal, run: str | None) -> bool:
+    """A handler's run is open for as long as its job is."""
+    open_jobs = jobs.open_in(tx, goal) if goal.has_jobs else []
+    return bool(goal.open_runs) or any(job.run != run and not job.node_id for job in open_jobs)
+
+
 def _has_open_work(tx: Transaction, goal: Goal, run: str | None) -> bool:
-    if goal.requests_open or goal.actions_running:
+    if goal.requests_open or goal.actions_running or _has_other_runs(tx, goal, run):
         return True
     return any(action.run != run for action in actions.open_in(tx, goal))
 

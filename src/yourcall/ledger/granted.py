@@ -1,14 +1,17 @@
 """Whether a grant answers for an action, in place of a person."""
 
+from dataclasses import replace
+
+from yourcall.ledger import call_keys
 from yourcall.model import conditions, quorum
 from yourcall.model.accounts import Account
 from yourcall.model.actions import Action
 from yourcall.model.goals import Goal
 from yourcall.model.grants import Grant
-from yourcall.model.states import highest
+from yourcall.model.states import ActionStatus, highest
 from yourcall.model.values import Json, derived_id
 from yourcall.policy.gate import Ruling
-from yourcall.store import grants
+from yourcall.store import actions, grants
 from yourcall.store.transaction import Transaction
 
 
@@ -25,12 +28,30 @@ def is_grantable(action: Action, ruling: Ruling) -> bool:
 
 def shape(action: Action) -> str:
     definition = action.definition
-    return derived_id(definition.code, definition.judged_by or sorted(action.arguments))
+    return derived_id(
+        definition.code, sorted(action.arguments), *filter(None, [definition.judged_by])
+    )
 
 
 def covering(tx: Transaction, goal: Goal, action: Action, ruling: Ruling) -> Grant | None:
+    grant = matching(tx, goal, action, ruling)
+    return None if grant is None or _is_repeat(tx, goal, action) else grant
+
+
+def matching(tx: Transaction, goal: Goal, action: Action, ruling: Ruling) -> Grant | None:
+    """A grant whose terms the action meets. It still does not cover a repeat."""
     found = grants.in_force(tx, goal, action.name) if is_grantable(action, ruling) else ()
-    return next((grant for grant in found if _covers(tx, grant, action, ruling)), None)
+    return next((grant for grant in found if _is_met(tx, goal, grant, action, ruling)), None)
+
+
+def _is_repeat(tx: Transaction, goal: Goal, action: Action) -> bool:
+    """Of an identical irreversible call in any goal, or of one in this goal that was cut off."""
+    digests = call_keys.approval_digests(tx, goal, action.name, action.definition, action.arguments)
+    return any(
+        action.definition.irreversible
+        or (other.goal_id == goal.id and other.exposed and other.status != ActionStatus.RUNNING)
+        for other in actions.identical(tx, goal, action, digests)
+    )
 
 
 def use(tx: Transaction, goal: Goal, action: Action, grant: Grant) -> Json:
@@ -41,7 +62,7 @@ def use(tx: Transaction, goal: Goal, action: Action, grant: Grant) -> Json:
     return {"id": grant.id, "by": grant.person_name}
 
 
-def _covers(tx: Transaction, grant: Grant, action: Action, ruling: Ruling) -> bool:
+def _is_met(tx: Transaction, goal: Goal, grant: Grant, action: Action, ruling: Ruling) -> bool:
     if grant.shape not in (None, shape(action)) or highest(grant.risk, ruling.risk) != grant.risk:
         return False
     if grant.categories is not None and not {*ruling.categories} <= {*grant.categories}:
@@ -54,4 +75,9 @@ def _covers(tx: Transaction, grant: Grant, action: Action, ruling: Ruling) -> bo
         or not quorum.may_answer(maker, ruling.roles, definition.assignees)
     ):
         return False
-    return conditions.holds(grant.bounds, action.arguments, definition.arguments_schema) is True
+    arguments, schema = tx.reveal(goal, (action.arguments, definition.arguments_schema))
+    return all(
+        replace(bound, value=tx.reveal(goal, bound.value)).test(arguments, schema) is True
+        for text in grant.bounds
+        for bound in conditions.parse(text)
+    )

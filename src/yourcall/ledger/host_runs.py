@@ -4,7 +4,7 @@ from typing import TypedDict
 
 import msgspec
 
-from yourcall.ledger import gate, goals, joining, journal, leases, runs
+from yourcall.ledger import collecting, gate, goals, joining, journal, leases, runs
 from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import HOUR, millis
@@ -46,7 +46,7 @@ def pass_host_call(tx: Transaction, caller: Caller, body: joining.Joining) -> Ac
     """
     goal = goals.own(tx, caller, body.goal_id)
     for earlier in _running(tx, goal) if body.approval else ():
-        is_same = (earlier.name, earlier.arguments) == (body.name, body.arguments)
+        is_same = (earlier.name, tx.reveal(goal, earlier.arguments)) == (body.name, body.arguments)
         if is_same and not earlier.definition.approval:
             if earlier.reason == "started_as_approved" or earlier.granted:  # nobody is asked twice
                 reply = gate.reply(tx, goal, earlier, earlier.leases[-1])
@@ -59,7 +59,7 @@ def pass_host_call(tx: Transaction, caller: Caller, body: joining.Joining) -> Ac
         tx.update(action, due_at=tx.now + millis(_REPORT_WITHIN_SECONDS))
     if action.status not in (ActionStatus.WAITING, ActionStatus.PENDING):
         for request_id in filter(None, [action.request_id, action.held_for]):
-            joining.collect(tx, goal, request_id, body.caller)
+            collecting.collect(tx, goal, request_id, body.caller)
     return gate.reply(tx, goal, action, body.caller)
 
 
@@ -107,7 +107,7 @@ def _reported_on(tx: Transaction, goal: Goal, body: Report) -> Action | None:
         for action in hosted
         if action.definition.approval
         and action.name == body.name
-        and body.arguments.items() <= action.arguments.items()
+        and body.arguments.items() <= tx.reveal(goal, action.arguments).items()
     ]
     if prompted:
         return min(prompted, key=lambda action: action.status is not ActionStatus.RUNNING)

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta
 
-from yourcall.ledger import credentials, goals, host_runs, intake, journal
-from yourcall.ledger.joining import collect
+from yourcall.ledger import goals, host_runs, intake, journal
+from yourcall.ledger.collecting import collect
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.goals import Goal
@@ -80,9 +80,11 @@ def say_in_session(tx: Transaction, caller: Caller, body: Say) -> InSession:
     session, goal = _find(tx, caller, body)
     if session is None or goal is None or goal.has_ended:
         return {"goal_id": None}
-    if (news := derived_id(body.kind, body.message, goal.actions)) != session.last_told:
+    if (
+        news := derived_id(body.kind, tx.mask(goal, body.message), goal.actions)
+    ) != session.last_told:
         tx.update(session, last_told=news)
-        data = {"kind": body.kind, "message": credentials.masked(tx, goal, body.message)}
+        data = {"kind": body.kind, "message": body.message}
         tx.record(goal, "agent_said", goal.id, data)
         if urgency := _URGENCIES.get(body.kind):
             journal.tell(tx, goal, f"agent_{body.kind}", "owner", urgency, data=data)

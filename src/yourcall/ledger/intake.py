@@ -56,6 +56,13 @@ class GoalChange(goals.OfGoal, frozen=True):
 @command("POST /goals", "anyone", status=201)
 def open_goal(tx: Transaction, caller: Caller, body: NewGoal) -> Opened:
     """A person submits a goal. An agent opens one, or enters again the one with the same `key`."""
+    opened = find_or_create(tx, caller, body)
+    if body.key and not caller.is_person:
+        goals.open_run(tx, tx.need(Goal, opened["goal_id"]), body.run)
+    return opened
+
+
+def find_or_create(tx: Transaction, caller: Caller, body: NewGoal) -> Opened:
     if not body.title.strip():
         raise Invalid("`title` cannot be blank.", why="no_title")
     if caller.is_person and body.budget in (None, Budget()):

@@ -8,11 +8,10 @@ from typing import Annotated, TypedDict
 import msgspec
 from msgspec import Meta
 
-from yourcall.ledger import goals, requests
-from yourcall.ledger.proposals import Proposal, propose_action
+from yourcall.ledger import collecting, goals, requests
+from yourcall.ledger.proposals import propose_action
 from yourcall.model.accounts import Caller
-from yourcall.model.actions import Action, ActionReply
-from yourcall.model.clock import millis
+from yourcall.model.actions import Action, ActionReply, Proposal
 from yourcall.model.commands import command
 from yourcall.model.goals import Goal
 from yourcall.model.hosts import Collection, OpenCalls
@@ -47,7 +46,7 @@ class Collected(TypedDict):
 def join_action(tx: Transaction, caller: Caller, body: Joining) -> ActionReply:
     """Propose an action, or join an identical one whose success nobody has collected."""
     goal = goals.own(tx, caller, body.goal_id)
-    likeness = goal.id + derived_id(body.name, body.arguments, body.approval)
+    likeness = goal.id + derived_id(body.name, tx.reveal(goal, body.arguments), body.approval)
     row = tx.get(OpenCalls, likeness, within=goal)
     row = row or tx.insert(OpenCalls(id=likeness, goal_id=goal.id, calls={}))
     calls, ranked = {}, []
@@ -98,13 +97,6 @@ def collect_request(tx: Transaction, caller: Caller, body: Collect) -> Collected
     if request.status is RequestStatus.PENDING:
         tx.watch(request.id)
     else:
-        spent = not collect(tx, tx.need(Goal, request.goal_id), request.id, body.caller)
-        spent |= tx.now - (request.ended_at or 0) >= millis(tx.settings.approval_lapse_seconds)
+        spent = not collecting.collect(tx, tx.need(Goal, request.goal_id), request.id, body.caller)
+        spent |= collecting.has_lapsed(tx, request)
     return {"request": request_view(request, tx.settings.public_url), "spent": spent}
-
-
-def collect(tx: Transaction, goal: Goal, subject: str, caller: str) -> bool:
-    """Whether this caller is the first."""
-    first = tx.get(Collection, subject, within=goal)
-    first = first or tx.insert(Collection(id=subject, goal_id=goal.id, caller=caller))
-    return first.caller == caller

@@ -1,8 +1,11 @@
 """The only place where a status changes: it checks the move, keeps the counts and records it."""
 
-from typing import Any
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Any, TypeVar
 
 from yourcall.model.actions import Action
+from yourcall.model.errors import Conflict
 from yourcall.model.goals import Goal
 from yourcall.model.items import WorkItem
 from yourcall.model.notices import ENDED, Audience, Notice
@@ -22,17 +25,24 @@ from yourcall.model.values import Json
 from yourcall.store import addresses, items
 from yourcall.store.transaction import Transaction
 
+S = TypeVar("S", bound=StrEnum)
 _ITEM_COUNTERS = {"in_progress": "items_active", "blocked": "items_blocked", "done": "items_done"}
+
+
+def _require_move(what: str, moves: Mapping[S, set[S]], was: S, to: S) -> None:
+    if to not in moves.get(was, ()):
+        present, wanted = was.replace("_", " "), to.replace("_", " ")
+        raise Conflict(f"The {what} is {present}, and cannot go from there to {wanted}.")
 
 
 def move_goal(
     tx: Transaction, goal: Goal, to: GoalStatus, reason: str, by: str | None = None
 ) -> None:
-    assert to in GOAL_MOVES[goal.status], f"a goal cannot go from {goal.status} to {to}"
+    _require_move("goal", GOAL_MOVES, goal.status, to)
     data = {"from_status": goal.status, "to_status": to, "reason": reason, "by": by}
     count_time(tx, goal)
     if to in GOAL_ENDINGS:
-        tx.update(goal, status=to, ended_at=tx.now, due_at=None)
+        tx.update(goal, status=to, ended_at=tx.now, due_at=None, open_runs=None)
     else:
         tx.update(goal, status=to, ended_at=None)
     tx.record(goal, "goal_state", goal.id, data)
@@ -79,7 +89,7 @@ def move_action(
 ) -> None:
     """`by` is the person whose word moved it, if anyone's did. `fields` change with the status."""
     was = action.status
-    assert to in ACTION_MOVES[was], f"an action cannot go from {was} to {to}"
+    _require_move("action", ACTION_MOVES, was, to)
     count_time(tx, goal)
     if to is ActionStatus.RUNNING:
         tx.update(goal, actions_running=goal.actions_running + 1)
@@ -93,6 +103,9 @@ def move_action(
             actions_completed=goal.actions_completed + (to is ActionStatus.COMPLETED),
         )
         fields["ended_at"] = tx.now
+    is_known = to in (ActionStatus.COMPLETED, ActionStatus.FAILED)
+    if is_known and action.exposed and not action.definition.irreversible:
+        fields["exposed"] = False
     tx.update(action, status=to, reason=reason, **fields)
     data = {
         "action_id": action.id,
@@ -110,7 +123,7 @@ def end_request(
     tx: Transaction, goal: Goal, request: Request, to: RequestStatus, outcome: Json
 ) -> None:
     """`outcome` has a `decision`, and `by` if that was a person's."""
-    assert to in REQUEST_MOVES[request.status]
+    _require_move("request", REQUEST_MOVES, request.status, to)
     count_request(tx, goal, request, -1)
     if request.overdue:
         tx.update(goal, requests_overdue=goal.requests_overdue - 1)

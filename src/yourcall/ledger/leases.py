@@ -7,15 +7,17 @@ from msgspec import Meta
 from yourcall.ledger import budgets, gate, journal
 from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action
-from yourcall.model.clock import iso
+from yourcall.model.clock import iso, millis
 from yourcall.model.commands import command
 from yourcall.model.goals import Goal
-from yourcall.model.states import ActionStatus
+from yourcall.model.grants import Grant
+from yourcall.model.requests import Request
+from yourcall.model.states import ActionStatus, GoalStatus
 from yourcall.model.values import Body, Id, Json, Key
 from yourcall.store import actions, jobs
 from yourcall.store.transaction import Transaction
 
-UNKNOWN = "outcome_unknown"
+UNKNOWN, NOT_BEGUN = "outcome_unknown", "not_begun"
 
 
 class Renewal(Body, frozen=True):
@@ -55,16 +57,47 @@ def reclaim(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
     )
 
 
+def repeat_start(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
+    """The last holder asks to start again, so it has not begun the body. It may have slept.
+
+    If people have said stop meanwhile, the start is taken back.
+    """
+    if action.ended_at is not None or action.leases[-1:] != [lease]:
+        return
+    grant = tx.get(Grant, action.granted["id"]) if action.granted else None
+    is_stale = tx.now - (action.started_at or 0) >= millis(tx.settings.approval_lapse_seconds)
+    if goal.status is GoalStatus.ACTIVE and not is_stale and not (grant and grant.revoked_at):
+        reclaim(tx, goal, action, lease)
+    else:
+        _take_back_start(tx, goal, action)
+
+
+def _take_back_start(tx: Transaction, goal: Goal, action: Action) -> None:
+    earlier = action.leases[:-1]
+    fields: Json = {"leases": earlier, "granted": None}
+    if action.reason == "started_as_approved":  # the approval is unspent again
+        fields["approved_at"] = tx.need(Request, action.request_id).ended_at
+    if not earlier and action.attempt == 1:
+        concerns = [each for each in action.concerns if each["kind"] != "lost"]
+        fields |= {"exposed": False, "started_at": None, "concerns": concerns}
+    gate.withdraw_question(tx, goal, action, NOT_BEGUN)
+    if action.status is ActionStatus.PENDING:
+        tx.update(action, **fields)
+    else:
+        journal.move_action(tx, goal, action, ActionStatus.PENDING, NOT_BEGUN, **fields)
+    if goal.has_ended:
+        gate.cancel(tx, goal, action, "goal_ended")
+
+
 def lose(tx: Transaction, goal: Goal, action: Action) -> None:
-    """A running action will report no outcome. Only a person may repeat an irreversible one."""
-    irreversible = action.definition.irreversible
-    if action.definition.host_runs and not irreversible:
+    """A running action will report no outcome. Only a person may repeat an exposed one."""
+    if action.definition.host_runs and not action.definition.irreversible:
         gate.cancel(tx, goal, action, "unreported")
     elif goal.has_ended:
-        gate.cancel(tx, goal, action, UNKNOWN if irreversible else "goal_ended")
-        if irreversible:
+        gate.cancel(tx, goal, action, UNKNOWN if action.exposed else "goal_ended")
+        if action.exposed:
             journal.tell(tx, goal, UNKNOWN, "owner", "high", data={"action_id": action.id})
-    elif irreversible:
+    elif action.exposed:
         tx.update(action, concerns=[lost_concern(action)])
         ruling = gate.ruling_on(tx, goal, action, action.arguments)
         gate.ask(tx, goal, action, "outcome_unknown", UNKNOWN, ruling, [])

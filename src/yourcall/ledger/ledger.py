@@ -7,15 +7,17 @@ from functools import partial
 from typing import Any
 
 from yourcall.access.callers import Callers
-from yourcall.ledger import reactions, restoring, timers
+from yourcall.ledger import credentials, reactions, restoring, timers
 from yourcall.ledger.shares import Share
-from yourcall.model.accounts import Caller
+from yourcall.ledger.storage_quota import StorageQuota
+from yourcall.model.accounts import Account, Caller, Token
 from yourcall.model.clock import Clock
 from yourcall.model.commands import COMMANDS, Command
-from yourcall.model.errors import YourCallError
+from yourcall.model.errors import Unauthorized, YourCallError
 from yourcall.model.values import Json, convert
 from yourcall.settings.server import Settings
 from yourcall.store.store import Store, open_store
+from yourcall.store.transaction import Transaction
 from yourcall.store.writer import Outcome as Outcome
 
 LONGEST_WAIT = 3600
@@ -30,6 +32,12 @@ class Ledger:
         self.callers = Callers(store)
         self.watch: Watch | None = None
         self._shares: dict[str, Share] = {}
+        self._quota = StorageQuota(self.settings, self.clock)
+
+    def charge(self, command: Command, caller: Caller, size: int) -> None:
+        """For a door that agents use, before it runs a command whose body has this size."""
+        if not caller.is_person:
+            self._quota.charge(caller.id, command, size)
 
     def share(self, caller: Caller) -> Share:
         if caller.id not in self._shares:
@@ -68,7 +76,7 @@ class Ledger:
     async def _run_once(self, command: Command, caller: Caller, body: Any) -> Outcome:
         try:
             if command.place == "ledger":
-                return await self.store.outcome(lambda tx: command.run(tx, caller, body))
+                return await self.store.outcome(partial(_run, command, caller, body))
             if command.place == "task":
                 return Outcome(await command.run(self.store, caller, body))
             async with self.share(caller).reads:
@@ -84,7 +92,18 @@ class Ledger:
         body = convert(fields, command.body)
         if self.watch:
             done = partial(_done_and_seen, done, self.watch(command, caller, body))
-        self.store.writer.submit(lambda tx: command.run(tx, caller, body), done)
+        self.store.writer.submit(partial(_run, command, caller, body), done)
+
+
+def _run(command: Command, caller: Caller, body: Any, tx: Transaction) -> Any:
+    # Access may have ended while the command was queued. A chat's caller has no token.
+    if caller.is_person and (
+        tx.need(Account, caller.id).disabled
+        or (caller.secret and not tx.get(Token, caller.token.id))
+    ):
+        raise Unauthorized("The token was revoked.")
+    tx.input = body
+    return command.run(tx, caller, body)
 
 
 def _done_and_seen(
@@ -96,7 +115,7 @@ def _done_and_seen(
 
 @asynccontextmanager
 async def open_ledger(settings: Settings, clock: Clock) -> AsyncIterator[Ledger]:
-    async with open_store(settings, clock) as store:
+    async with open_store(settings, clock, credentials.open_all) as store:
         store.writer.reactions.append(reactions.react)
         await restoring.make_safe(store)
         timekeeper = asyncio.create_task(timers.keep_time(store))

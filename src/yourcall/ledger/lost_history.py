@@ -1,6 +1,5 @@
 """Keeps what the ledger has forgotten, by a restore or by retention, from being done twice."""
 
-from yourcall.model.actions import Action
 from yourcall.model.clock import iso
 from yourcall.model.errors import GoalFinished
 from yourcall.model.goals import Goal
@@ -16,8 +15,8 @@ def with_doubt(concerns: list[Json], backup_at: int | None) -> list[Json]:
     return [*others, {"kind": "restored", "at": iso(backup_at)}]
 
 
-def doubted(tx: Transaction, goal: Goal, action: Action, concerns: list[Json]) -> list[Json]:
-    """A new irreversible action's concerns, with the restore's if it may have run since the backup.
+def doubted(tx: Transaction, goal: Goal, run: str | None, concerns: list[Json]) -> list[Json]:
+    """The concerns about something new, with the restore's if it may have run since the backup.
 
     That holds for a goal that the backup has, and for a goal with a key that is opened soon after
     the restore, since it may be one that the backup lacks.
@@ -25,8 +24,8 @@ def doubted(tx: Transaction, goal: Goal, action: Action, concerns: list[Json]) -
     state = upkeep.upkeep(tx)
     if goal.created_at >= (state.doubt_until if goal.key else state.restored_at):
         return concerns
-    is_later_run = action.run is not None and tx.now >= state.doubt_until
-    if is_later_run and not upkeep.run_began_before(tx, goal, action.run or "", state.doubt_until):
+    is_later_run = run is not None and tx.now >= state.doubt_until
+    if is_later_run and not upkeep.run_began_before(tx, goal, run or "", state.doubt_until):
         return concerns
     return with_doubt(concerns, state.restored_to)
 

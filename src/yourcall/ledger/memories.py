@@ -4,7 +4,7 @@ from typing import Annotated, TypedDict
 
 from msgspec import Meta
 
-from yourcall.ledger import credentials, goals
+from yourcall.ledger import goals
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.errors import NotFound
@@ -43,8 +43,8 @@ class OfMemory(Body, frozen=True):
 def remember(tx: Transaction, caller: Caller, body: NewNote) -> dict[str, str]:
     """Keep a note for this agent's later goals. The same text in the same goal is kept once."""
     goal = goals.own(tx, caller, body.goal_id)
-    body = credentials.masked_body(tx, goal, body, "text")
-    note_id = derived_id("note", goal.id, body.text)
+    text = tx.mask(goal, body.text)
+    note_id = derived_id("note", goal.id, text)
     if not (tx.get(Note, note_id, within=goal) or tx.get(Forgotten, note_id, within=goal)):
         goals.require_open(goal)
         note = Note(
@@ -53,8 +53,8 @@ def remember(tx: Transaction, caller: Caller, body: NewNote) -> dict[str, str]:
             goal_id=goal.id,
             agent_id=caller.id,
             created_at=tx.now,
-            folded=searching.searchable(body.text),
-            text=body.text,
+            folded=searching.searchable(text),
+            text=text,
         )
         tx.insert(note)
         tx.record(goal, "memory_added", note_id, {"memory_id": note_id})

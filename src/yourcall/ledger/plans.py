@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta
 
-from yourcall.ledger import credentials, goals, journal, schedule
+from yourcall.ledger import goals, journal, schedule
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, Invalid, TooLarge
@@ -51,15 +51,16 @@ def plan_goal(tx: Transaction, caller: Caller, body: Plan) -> PlanSize:
     goal = goals.own(tx, caller, body.goal_id)
     goals.require_open(goal)
     planned = [Planned(each) if isinstance(each, str) else each for each in body.items]
-    known, named = {item.name: item for item in items.of_goal(tx, goal)}, {p.id for p in planned}
-    dropped = [i for i in known.values() if i.name not in named and i.shown_status == "pending"]
-    kept = known.keys() - named - {item.name for item in dropped}
+    named = {each.id for each in planned}
+    known = {tx.reveal(goal, item.name): item for item in items.of_goal(tx, goal)}
+    left_out = {name: item for name, item in known.items() if name not in named}
+    dropped = [item for item in left_out.values() if item.shown_status == "pending"]
+    kept = {name for name, item in left_out.items() if item.shown_status != "pending"}
     _check(planned, kept)
     for item in dropped:
         items.delete(tx, item)
     tx.update(goal, items=goal.items - len(dropped))
     for position, each in enumerate(planned, len(kept)):
-        each = credentials.masked_body(tx, goal, each, "title", "description")
         item = known.get(each.id) or _add(tx, goal, each.id)
         fields = {"description": each.description, "depends_on": each.depends_on}
         tx.update(item, position=position, title=each.title or each.id, **fields)
@@ -103,7 +104,7 @@ def report_item(tx: Transaction, caller: Caller, body: ItemReport) -> ItemStandi
         goals.require_open(goal)
         item = item or _add(tx, goal, body.work_item_id)
         _move(tx, goal, item, body.status)
-    return {"id": item.name, "status": item.status}
+    return {"id": body.work_item_id, "status": item.status}
 
 
 def _move(tx: Transaction, goal: Goal, item: WorkItem, to: ItemStatus) -> None:

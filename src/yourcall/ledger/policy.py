@@ -25,7 +25,7 @@ class Trial(Definition, frozen=True, kw_only=True):
 async def get_policy(store: Store, caller: Caller, body: Nothing) -> Json:
     """The operator's policy as data. An agent gets only the rules that concern it."""
     settings = store.settings
-    whole = gate.AgentPolicy(settings.policy, str(settings.home))
+    whole = gate.AgentPolicy(settings.policy, str(settings.home), settings.urls)
     data: Json = msgspec.to_builtins(
         whole if caller.is_person else gate.for_agent(settings, caller.name)
     )

@@ -1,19 +1,26 @@
-"""Which call is which: a proposal finds its earlier attempt, or becomes a new one."""
+"""A proposal finds its call's latest attempt, or becomes a new one."""
 
 from operator import attrgetter
 
 from msgspec.structs import replace
 
-from yourcall.ledger import asking, credentials, gate, goals, journal, leases, lost_history
+from yourcall.ledger import (
+    asking,
+    call_keys,
+    gate,
+    goals,
+    journal,
+    leases,
+    lost_history,
+)
 from yourcall.model.accounts import Caller
-from yourcall.model.actions import OTHER_CODE, Action, ActionReply, Definition
+from yourcall.model.actions import OTHER_CODE, Action, ActionReply, Definition, Proposal
 from yourcall.model.clock import iso
 from yourcall.model.commands import command
-from yourcall.model.errors import Invalid, NotFound
 from yourcall.model.goals import Goal
 from yourcall.model.states import ActionStatus
 from yourcall.model.templates import LANGUAGES, fill, shorten
-from yourcall.model.values import Count, Id, Json, Key, Name, derived_id, digest, new_id
+from yourcall.model.values import Json
 from yourcall.store import actions, hosts
 from yourcall.store.transaction import Transaction
 
@@ -21,38 +28,18 @@ _MOST_SHOWN = 5
 _definition_fields = attrgetter(*Definition.__struct_fields__)
 
 
-class Proposal(Definition, frozen=True, kw_only=True):
-    """Calls are the same if their parent, name, arguments, `key` and `run` are."""
-
-    goal_id: Id
-    name: Name
-    arguments: Json = {}
-    key: Key | None = None
-    idempotency_key: Key | None = None
-    key_arguments: list[str] | None = None  # if given, only these arguments tell calls apart
-    run: Key | None = None
-    entry: Count | None = None
-    parent_id: Id | None = None
-    work_item_id: Name | None = None
-    retries_get_new_keys: bool = False  # so an identical call that failed counts as an attempt
-    lease: Key | None = None  # if given, start at once if the action may run
-    standing: bool = False  # ignored. Sent by a 0.1 agent that waits through the server's upgrade
-
-
 @command("POST /actions", "agent", status=201)
 def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionReply:
     """Propose an action, or find the same call again. It may run only once it has started."""
     goal = goals.own(tx, caller, body.goal_id)
-    if goal.secret_ids:
-        body, call = _masked(tx, goal, body)
-    else:
-        call = call_key(tx, goal, body)
-    first = tx.get(Action, f"{call}-1", within=goal)
+    if goal.secret_ids:  # a model or a workflow knows a credential only by its mask
+        body = replace(body, arguments=tx.reveal(goal, body.arguments))
+    call, first = call_keys.find(tx, goal, body)
     action = actions.latest_attempt(tx, call) if first else None
     fields = zip(Definition.__struct_fields__, _definition_fields(body), strict=True)
     definition = Definition(**dict(fields))
     if action is not None:
-        leases.reclaim(tx, goal, action, body.lease)
+        leases.repeat_start(tx, goal, action, body.lease)
         _rejoin(tx, goal, action, definition, body.entry or goal.entries)
     if action is None or _needs_further_attempt(tx, goal, action, body.lease):
         goals.require_open(goal)
@@ -65,35 +52,6 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
     if action.status is ActionStatus.RUNNING and action.definition.code != definition.code:
         reply.held_by = OTHER_CODE
     return reply
-
-
-def approval_digest(name: str, definition: Definition, arguments: Json) -> str:
-    return digest(name, definition.code, arguments)
-
-
-def _masked(tx: Transaction, goal: Goal, body: Proposal) -> tuple[Proposal, str]:
-    """A call stays the same call when one of its arguments has since been given as a secret."""
-    body = credentials.masked_body(tx, goal, body, "intent", "outcome", "rationale")
-    for arguments in credentials.as_ever_masked(tx, goal, body.arguments):
-        masked = replace(body, arguments=arguments)
-        if tx.get(Action, f"{(call := call_key(tx, goal, masked))}-1", within=goal):
-            break
-    return masked, call
-
-
-def call_key(tx: Transaction, goal: Goal, body: Proposal) -> str:
-    parent = None
-    if body.parent_id is not None:
-        parent = tx.get(Action, body.parent_id, within=goal)
-        if parent is None or parent.goal_id != goal.id:
-            raise NotFound(f"`parent_id`: this goal has no action {body.parent_id!r}.")
-    selected = body.arguments
-    if body.key_arguments is not None:
-        if unknown := set(body.key_arguments) - set(selected):
-            raise Invalid(f"`key_arguments` names what is not an argument: {sorted(unknown)}.")
-        selected = {name: selected[name] for name in body.key_arguments}
-    key = body.key or body.idempotency_key or new_id()
-    return goal.id + derived_id(body.run, parent and parent.call, body.name, selected, key)
 
 
 def _rejoin(
@@ -135,6 +93,8 @@ def _new_attempt(
 ) -> Action:
     attempt = previous.attempt + 1 if previous else 1
     edited = previous.edited if previous and previous.definition.code == definition.code else None
+    fingerprints = call_keys.fingerprints(tx, goal, body)
+    digests = call_keys.approval_digests(tx, goal, body.name, definition, edited or body.arguments)
     action = Action(
         id=f"{call}-{attempt}",
         number=tx.next_number,
@@ -143,8 +103,8 @@ def _new_attempt(
         attempt=attempt,
         name=body.name,
         created_at=tx.now,
-        fingerprint=derived_id(body.name, body.arguments),
-        digest=approval_digest(body.name, definition, edited or body.arguments),
+        fingerprint=fingerprints[0],
+        digest=digests[0],
         run=body.run,
         parent_id=body.parent_id,
         item_id=body.work_item_id,
@@ -156,10 +116,10 @@ def _new_attempt(
         edit_checked=edited is None or bool(previous and previous.edit_checked),
     )
     may_repeat = body.retries_get_new_keys and definition.irreversible and previous is None
-    earlier = hosts.failed_twin(tx, goal, action) if may_repeat else previous
-    concerns = _concerns(tx, action, earlier)
+    earlier = hosts.failed_twin(tx, goal, body.name, fingerprints) if may_repeat else previous
+    concerns = _concerns(tx, goal, action, earlier)
     if definition.irreversible:
-        concerns = lost_history.doubted(tx, goal, action, concerns)
+        concerns = lost_history.doubted(tx, goal, action.run, concerns)
     if previous:
         tx.update(previous, exposed=False)
     tx.insert(action)
@@ -167,14 +127,14 @@ def _new_attempt(
     tx.update(goal, actions=goal.actions + 1, actions_open=goal.actions_open + 1)
     data = {"action_id": action.id, "name": action.name, "attempt": attempt}
     tx.record(goal, "action_proposed", action.id, data)
-    if refusal := asking.standing_rejection(tx, goal, action.fingerprint):
+    if refusal := asking.standing_rejection(tx, goal, *fingerprints):
         journal.move_action(
             tx, goal, action, ActionStatus.REJECTED, "rejected", request_id=refusal.id
         )
     return action
 
 
-def _concerns(tx: Transaction, action: Action, previous: Action | None) -> list[Json]:
+def _concerns(tx: Transaction, goal: Goal, action: Action, previous: Action | None) -> list[Json]:
     """Signs that the effect may already have happened."""
     if previous and previous.exposed:
         if previous.status is not ActionStatus.FAILED:
@@ -182,10 +142,12 @@ def _concerns(tx: Transaction, action: Action, previous: Action | None) -> list[
         since = [_summary(other) for other in actions.ended_after(tx, previous, _MOST_SHOWN)]
         at = iso(previous.ended_at)
         return [{"kind": "failed_before", "error": previous.error, "at": at, "since": since}]
-    if action.definition.irreversible and action.entry > 1:
+    # A reversible action is exposed only from its start to its report, so only while it is open.
+    if action.entry > 1 and (action.definition.irreversible or goal.actions_open):
         return [
             {"kind": "similar", "arguments": other.arguments, **_summary(other)}
             for other in actions.unmatched(tx, action, _MOST_SHOWN)
+            if action.definition.irreversible or other.ended_at is None
         ]
     return []
 

@@ -10,6 +10,8 @@ from yourcall.store.transaction import Transaction
 
 
 def react(tx: Transaction, event: Event) -> None:
+    if event.goal_id is None:
+        return
     goal = tx.need(Goal, event.goal_id)
     jobs.react(tx, goal, event)
     if event.name in running.EVENTS:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from yourcall.ledger import asking, credentials, goals
+from yourcall.ledger import asking, call_keys, collecting, credentials, goals
 from yourcall.ledger.answers.kinds import KINDS
 from yourcall.ledger.decisions import require_answerer
 from yourcall.model.accounts import Caller
@@ -13,7 +13,7 @@ from yourcall.model.packets import AnyPacket, Packet
 from yourcall.model.requests import Request, RequestView, request_view
 from yourcall.model.states import RequestStatus, highest
 from yourcall.model.templates import LANGUAGES
-from yourcall.model.values import Body, Id, derived_id, digest, encode, new_id
+from yourcall.model.values import Body, Id, Json, derived_id, digest, encode, new_id
 from yourcall.store import goals as stored_goals
 from yourcall.store import requests
 from yourcall.store.transaction import Transaction
@@ -29,42 +29,56 @@ class AwaitRequest(OfRequest, frozen=True):
 
 @command("POST /requests", "anyone", status=201)
 def file_request(tx: Transaction, caller: Caller, body: AnyPacket) -> RequestView:
-    """Ask people for something. What was rejected in this goal comes back as that rejection."""
+    """Ask people for something. What was rejected in this goal comes back as that rejection.
+
+    The same `key` finds the same request. An approval is given once, and after that asked anew.
+    """
     goal = goals.own(tx, caller, body.goal_id)
-    return _reply(tx, file(tx, goal, body))
+    request, lease = file(tx, goal, body), body.lease or body.idempotency_key or new_id()
+    while body.key and not body.replay and collecting.is_approval(request):
+        if (why := collecting.why_ask_again(tx, goal, request, lease)) is None:
+            if body.spend:
+                collecting.collect(tx, goal, request.id, lease)
+            break
+        request = file(tx, goal, msgspec.structs.replace(body, key=f"after {request.id}"), why)
+    return _reply(tx, request)
 
 
-def file(tx: Transaction, goal: Goal, body: Packet) -> Request:
+def file(tx: Transaction, goal: Goal, body: Packet, added: Json | None = None) -> Request:
+    """Find the request, or open it. `added` goes into the packet of a new one."""
     fields = msgspec.json.decode(encode(body))
     type_ = fields.pop("type")
     packet = {name: value for name, value in fields.items() if name not in Packet.__struct_fields__}
-    asked, key = digest(type_, packet), body.key or body.idempotency_key
-    request_id = derived_id(goal.id, body.run, key) if key else new_id()
-    if key and (earlier := tx.get(Request, request_id, within=goal)):
-        if earlier.digest != asked and not body.key:
+    salts, key = credentials.salts(tx, goal, packet), body.key or body.idempotency_key
+    digests = [digest(*salt, type_, packet) for salt in salts]
+    ids = [derived_id(*salt, goal.id, body.run, key) for salt in salts] if key else []
+    if earlier := next(filter(None, (tx.get(Request, id_, within=goal) for id_ in ids)), None):
+        if earlier.digest not in digests and not body.key:
             raise Conflict("This Idempotency-Key was already used for a different request.")
-        if earlier.digest == asked and not (earlier.may_ask_again and body.key):
+        if earlier.digest in digests and not (earlier.may_ask_again and body.key):
             return earlier
-        return file(tx, goal, msgspec.structs.replace(body, key=derived_id(key, asked)))
+        return file(
+            tx, goal, msgspec.structs.replace(body, key=derived_id(key, digests[-1])), added
+        )
     goals.require_open(goal)
+    call_keys.parent_of(tx, goal, body.parent_id)
     kind = KINDS[type_]
     assert kind.file
     filing = kind.file(tx, goal, body)
-    if filing.fingerprint and (refusal := asking.standing_rejection(tx, goal, filing.fingerprint)):
+    if refusal := asking.standing_rejection(tx, goal, *filing.fingerprints):
         return refusal
-    headline = credentials.masked(tx, goal, filing.headline)
     request = asking.open_request(
         tx,
         goal,
         type_,
-        credentials.masked(tx, goal, packet | filing.packet),
-        id_=request_id,
-        headline=dict.fromkeys(LANGUAGES, headline) if headline else {},
+        packet | filing.packet | (added or {}),
+        id_=ids[0] if ids else None,
+        headline=dict.fromkeys(LANGUAGES, filing.headline) if filing.headline else {},
         urgency=highest(filing.urgency, body.urgency),
-        digest=asked,
+        digest=digests[0],
         timeout=body.timeout_seconds,
         risk=filing.risk,
-        fingerprint=filing.fingerprint,
+        fingerprint=next(iter(filing.fingerprints), None),
         roles=(*body.required_approvals, *(set(filing.roles) - set(body.required_approvals))),
         assignees=body.assignees,
         item_id=body.work_item_id,

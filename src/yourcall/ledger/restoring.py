@@ -5,7 +5,7 @@ The backup itself carries the mark, so this happens however the file was put in 
 
 import logging
 
-from yourcall.ledger import gate, grants, joining, journal, leases, lost_history
+from yourcall.ledger import collecting, gate, grants, journal, leases, lost_history
 from yourcall.model.actions import Action
 from yourcall.model.clock import DAY, iso, millis
 from yourcall.model.goals import Goal
@@ -59,7 +59,10 @@ def _begin(tx: Transaction, state: Upkeep, backup_at: int) -> None:
     for grant in upkeep.unrevoked_grants(tx):
         grants.revoke(tx, grant, "yourcall")
     for request_id, goal_id in upkeep.uncollected_approvals(tx):
-        joining.collect(tx, tx.need(Goal, goal_id), request_id, _REASON)
+        collecting.collect(tx, tx.need(Goal, goal_id), request_id, collecting.BY_RESTORE)
+    for request in upkeep.open_approvals(tx):
+        concerns = lost_history.with_doubt(request.packet.get("concerns", []), backup_at)
+        tx.update(request, packet=request.packet | {"concerns": concerns})
 
 
 def _ask_again(tx: Transaction, action: Action, backup_at: int) -> None:

@@ -2,9 +2,9 @@
 
 from typing import Any, TypedDict
 
-from yourcall.ledger import goals, proposals
+from yourcall.ledger import call_keys, goals
 from yourcall.model.accounts import Caller
-from yourcall.model.actions import Action
+from yourcall.model.actions import Proposal
 from yourcall.model.commands import command
 from yourcall.store import actions
 from yourcall.store.transaction import Transaction
@@ -15,9 +15,8 @@ class Found(TypedDict):
 
 
 @command("POST /actions/find", "agent")
-def find_result(tx: Transaction, caller: Caller, body: proposals.Proposal) -> Found:
+def find_result(tx: Transaction, caller: Caller, body: Proposal) -> Found:
     """The result of the call that this proposal would be, if that has completed."""
     goal = goals.own(tx, caller, body.goal_id)
-    call = proposals.call_key(tx, goal, body)
-    first = tx.get(Action, f"{call}-1", within=goal)
+    call, first = call_keys.find(tx, goal, body)
     return {"result": first and actions.latest_attempt(tx, call).result}

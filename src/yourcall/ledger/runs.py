@@ -2,14 +2,16 @@
 
 from typing import Any, Literal, TypedDict
 
-from yourcall.ledger import credentials, gate, journal, leases, streaks
-from yourcall.ledger.proposals import approval_digest
+from msgspec.structs import replace
+
+from yourcall.ledger import call_keys, credentials, gate, journal, leases, streaks
 from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import iso
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, Invalid
 from yourcall.model.goals import Goal
+from yourcall.model.masked_fields import WITHHELD
 from yourcall.model.states import ActionStatus
 from yourcall.model.values import Body, Id, Json, Key, Text, derived_id, new_id
 from yourcall.store import actions
@@ -39,6 +41,7 @@ class Finish(OfAction, frozen=True):
     # `lost`: it was interrupted, so nobody knows. The default is `failed` with an error.
     outcome: Literal["completed", "failed", "lost"] | None = None
     result: Any = None
+    result_types: Json | None = None  # given back with the result, for the SDK to rebuild it
     result_lost: Text | None = None
     error: Text | None = None
 
@@ -72,7 +75,7 @@ def start_action(tx: Transaction, caller: Caller, body: Start) -> ActionReply:
     """Start an action if it may run. It has started for you only if the reply has a `lease`."""
     goal, action = actions.visible(tx, caller, body.action_id)
     lease = body.lease or body.idempotency_key or new_id()
-    leases.reclaim(tx, goal, action, lease)
+    leases.repeat_start(tx, goal, action, lease)
     unseen = action.edited is not None and body.seen not in (None, action.request_id)
     gate.advance(tx, goal, action, None if unseen else lease)
     return gate.reply(tx, goal, action, lease)
@@ -84,7 +87,9 @@ def finish_action(tx: Transaction, caller: Caller, body: Finish) -> Finished:
     goal, action = actions.visible(tx, caller, body.action_id)
     if body.lease not in action.leases:
         raise Conflict("The action was never started with this `lease`.")
-    body = credentials.masked_body(tx, goal, body, "result", "result_lost", "error")
+    body = credentials.withheld_if_locked(tx, goal, body, "result", "result_lost", "error")
+    if body.result == WITHHELD:
+        body = replace(body, result=None, result_lost=WITHHELD)
     outcome = body.outcome or ("completed" if body.error is None else "failed")
     if outcome == "completed" and body.error is not None:
         raise Invalid("A completed action has no `error`.")
@@ -97,7 +102,7 @@ def finish_action(tx: Transaction, caller: Caller, body: Finish) -> Finished:
     elif is_holder:
         if action.status is not ActionStatus.RUNNING:
             leases.reclaim(tx, goal, action, body.lease)
-        ending = {"result": body.result, "result_lost": body.result_lost, "error": body.error}
+        ending = _result(body) | {"error": body.error}
         journal.move_action(tx, goal, action, ActionStatus(outcome), "reported", **ending)
         if goal.streaks or outcome == "failed":
             streaks.note_outcome(tx, goal, action)
@@ -105,6 +110,10 @@ def finish_action(tx: Transaction, caller: Caller, body: Finish) -> Finished:
         late = True
         _record_late(tx, goal, action, outcome, body)
     return {"id": action.id, "status": action.status, "late": late}
+
+
+def _result(body: Finish) -> Json:
+    return {name: getattr(body, name) for name in ("result", "result_types", "result_lost")}
 
 
 def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body: Finish) -> None:
@@ -117,7 +126,7 @@ def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body
     tx.update(action, late_outcomes=[*action.late_outcomes, late])
     agrees = outcome == "completed" and action.reason == "person_says_it_happened"
     if agrees and action.result is None:
-        tx.update(action, result=body.result)
+        tx.update(action, result=body.result, result_types=body.result_types)
     tx.record(goal, "late_outcome", action.id, report | {"action_id": action.id})
     if action.definition.irreversible:
         data = {"action_id": action.id, "outcome": outcome}
@@ -128,7 +137,7 @@ def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body
         journal.move_action(
             tx, goal, latest, ActionStatus.RUNNING, "came_back", due_at=tx.now, approved_at=None
         )
-        ending = {"result": body.result, "result_lost": body.result_lost}
+        ending = _result(body)
         journal.move_action(tx, goal, latest, ActionStatus.COMPLETED, "reported_late", **ending)
 
 
@@ -136,16 +145,16 @@ def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body
 def refit_action(tx: Transaction, caller: Caller, body: Refit) -> ActionReply:
     """Say that a person's edit cannot run as written. They are asked again, and told why."""
     goal, action = actions.visible(tx, caller, body.action_id)
-    body = credentials.masked_body(tx, goal, body, "arguments", "problem")
     is_current = action.status is ActionStatus.PENDING and action.request_id == body.seen
     if is_current and action.edited is not None and not action.edit_checked:
         concern = {"kind": "edit_unfit", "arguments": action.edited, "error": body.problem}
         arguments = action.proposed if body.arguments is None else body.arguments
+        digests = call_keys.approval_digests(tx, goal, action.name, action.definition, arguments)
         tx.update(
             action,
             edited=body.arguments,
             edit_checked=True,
-            digest=approval_digest(action.name, action.definition, arguments),
+            digest=digests[0],
             approved_at=None,
             concerns=[*(old for old in action.concerns if old["kind"] != "edit_unfit"), concern],
         )

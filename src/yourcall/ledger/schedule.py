@@ -1,12 +1,13 @@
-"""A goal's own time: its estimate, its deadline and its daily check-ins."""
+"""A goal's own time: its estimate, its deadline, its daily check-ins and its abandonment."""
 
 from statistics import median
 
 from yourcall.ledger import journal
+from yourcall.ledger.goals import end
 from yourcall.model.clock import DAY, iso, millis
 from yourcall.model.goals import CheckIn, Goal
 from yourcall.model.states import GoalStatus
-from yourcall.store import goals, items
+from yourcall.store import goals, items, requests
 from yourcall.store.transaction import Transaction
 
 _DAY = millis(DAY)
@@ -60,10 +61,21 @@ def review(tx: Transaction, goal: Goal) -> None:
 def fire_due(tx: Transaction, limit: int) -> int:
     found = goals.due(tx, tx.now, limit)
     for goal in found:
+        if _is_abandoned(tx, goal):
+            end(tx, goal, GoalStatus.CANCELLED, "abandoned")
+            continue
         if _is_check_in_due(tx, goal):
             _check_in(tx, goal)
         review(tx, goal)
     return len(found)
+
+
+def _is_abandoned(tx: Transaction, goal: Goal) -> bool:
+    """Nothing has happened in it for long, and none of its deadlines is still ahead."""
+    since = tx.now - millis(tx.settings.abandoned_after_days * DAY)
+    if max(goal.counted_at, goal.deadline_at or 0) > since or goal.actions_running:
+        return False
+    return all(request.expires_at <= tx.now for request in requests.open_in(tx, goal))
 
 
 def _is_check_in_due(tx: Transaction, goal: Goal) -> bool:

@@ -10,7 +10,6 @@ from typing import Any
 
 from yourcall.ledger.misfits import misfit
 from yourcall.model.errors import Invalid
-from yourcall.model.secrets import masked_ids
 from yourcall.model.templates import shorten
 from yourcall.model.values import Json, encode
 
@@ -42,7 +41,7 @@ def check(value: Any, schema: Json, what: str) -> None:
     validator = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
     try:
         errors = validator(_tamed(schema), registry=Registry()).iter_errors(value)
-        error = best_match(each for each in errors if not _is_masked(each))
+        error = best_match(errors)
     except Exception as cause:  # a malformed schema fails in any way
         raise Invalid(
             f"`{what}` cannot be checked: the agent's schema is unusable ({type(cause).__name__}).",
@@ -50,12 +49,6 @@ def check(value: Any, schema: Json, what: str) -> None:
         ) from None
     if error is not None:
         raise misfit(error, what)
-
-
-def _is_masked(error: Any) -> bool:
-    """A mask is not shaped like its credential, which only the agent's own validators can see."""
-    is_about_shape = error.validator in ("pattern", "minLength", "maxLength")
-    return is_about_shape and bool(masked_ids(error.instance))
 
 
 def check_form(form: Json) -> None:

@@ -7,11 +7,13 @@ from msgspec import Meta
 
 from yourcall.ledger import credentials, gate, goals, intake, jobs
 from yourcall.model.accounts import Caller
+from yourcall.model.actions import Action
 from yourcall.model.clock import iso
 from yourcall.model.commands import COMMANDS, command
 from yourcall.model.errors import Conflict, Invalid, YourCallError
 from yourcall.model.goals import Goal
 from yourcall.model.jobs import SUBMITTED, Job, JobReply, JobStatus, Presence, queue_of
+from yourcall.model.masked_fields import WITHHELD
 from yourcall.model.requests import Request, request_url
 from yourcall.model.values import (
     Body,
@@ -62,6 +64,7 @@ class NewJob(intake.NewGoal, frozen=True, kw_only=True):
 
     handler: Name
     arguments: Json = {}
+    argument_types: Json | None = None  # given back with them, for the SDK to rebuild them
     worker_id: Id | None = None
     lease: Key | None = None
     join: bool = False  # only say how the job stands, if it has had its turn since
@@ -85,6 +88,7 @@ class FencedReply(TypedDict):
 class Release(Leased, frozen=True):
     how: Literal["done", "waiting", "rejected", "interrupted"]
     result: Any = None
+    result_types: Json | None = None
     error: Text | None = None
     retry: bool = False
     has_caller: bool = False  # who was given the error, so that nobody else need be told
@@ -177,9 +181,9 @@ def call_handler(tx: Transaction, caller: Caller, body: NewJob) -> JobReply:
     if job and body.join and job.status is not JobStatus.READY:
         return _standing(tx, job, body)
     opening = {name: getattr(body, name) for name in intake.NewGoal.__struct_fields__}
-    goal = tx.need(Goal, intake.open_goal(tx, caller, intake.NewGoal(**opening))["goal_id"])
-    arguments = credentials.masked(tx, goal, body.arguments)
-    job = job or jobs.add(tx, goal, job_id, body.handler, arguments, run=body.run)
+    goal = tx.need(Goal, intake.find_or_create(tx, caller, intake.NewGoal(**opening))["goal_id"])
+    more = {"run": body.run, "argument_types": body.argument_types}
+    job = job or jobs.add(tx, goal, job_id, body.handler, body.arguments, **more)
     tx.update(job, failures=0, losses=0)
     if body.worker_id and body.lease and not caller.is_person:
         if not jobs.must_stay_behind(tx, goal, job):
@@ -215,7 +219,9 @@ def _reply(tx: Transaction, job: Job, lease: str | None) -> JobReply:
         node_id=job.node_id,
         status=job.status,
         arguments=_intake(goal) if job.handler == SUBMITTED else job.arguments,
+        argument_types=job.argument_types,
         result=job.result,
+        result_types=job.result_types,
         error=job.error,
         request_id=job.request_id,
         url=request_url(url, job.request_id) if job.request_id else f"{url}/goals/{goal.id}",
@@ -248,7 +254,8 @@ def fenced(tx: Transaction, caller: Caller, body: Fenced) -> FencedReply | YourC
     if inner is None or inner.place != "ledger" or inner.run is fenced:
         raise Invalid(f"{body.command!r} is not a command that can run under a lease.")
     inner.admit(caller)
-    reply = inner.run(tx, caller, convert(body.body, inner.body))
+    tx.input = convert(body.body, inner.body)
+    reply = inner.run(tx, caller, tx.input)
     if isinstance(reply, YourCallError):
         return reply
     # Any action that waits watches its goal, but only one that the goal holds back depends on it.
@@ -264,13 +271,17 @@ def release_job(tx: Transaction, caller: Caller, body: Release) -> Released:
     if not _holds(job, body.lease):
         return {"status": job.status}
     if body.how == "waiting":
-        tx.update(job, request_id=body.request_id)
+        is_own = body.request_id is not None and _is_request_in(tx, goal, body.request_id)
+        tx.update(job, request_id=body.request_id if is_own else None)
         own = {subject: at for subject, at in body.waits.items() if _is_in(tx, goal, subject)}
         jobs.put_to_sleep(tx, goal, job, own)
         return {"status": job.status}
-    body = credentials.masked_body(tx, goal, body, "result", "error")
+    body = credentials.withheld_if_locked(tx, goal, body, "result", "error")
+    if body.result == WITHHELD:
+        body = msgspec.structs.replace(body, result=None, error=WITHHELD)
     if body.how == "done":
-        jobs.move(tx, goal, job, JobStatus.DONE, result=body.result, error=body.error)
+        ending = {"result": body.result, "result_types": body.result_types, "error": body.error}
+        jobs.move(tx, goal, job, JobStatus.DONE, **ending)
     elif body.how == "rejected":
         jobs.move(tx, goal, job, JobStatus.CANCELLED, error=body.error)
     else:
@@ -284,8 +295,11 @@ def release_job(tx: Transaction, caller: Caller, body: Release) -> Released:
 
 
 def _is_in(tx: Transaction, goal: Goal, subject: str) -> bool:
-    """An action's id begins with its goal's."""
-    if subject.startswith(goal.id):
-        return True
-    request = tx.get(Request, subject, within=goal)
+    action = tx.get(Action, subject, within=goal)
+    is_own_action = action is not None and action.goal_id == goal.id
+    return subject == goal.id or is_own_action or _is_request_in(tx, goal, subject)
+
+
+def _is_request_in(tx: Transaction, goal: Goal, request_id: str) -> bool:
+    request = tx.get(Request, request_id, within=goal)
     return request is not None and request.goal_id == goal.id

@@ -1,6 +1,7 @@
 """Starting a workflow, reviewing a step of it, and passing on what its models write."""
 
 import asyncio
+from os.path import commonprefix
 from typing import Annotated, Any, Literal, TypedDict
 
 from msgspec import Meta
@@ -173,8 +174,17 @@ def stream_text(tx: Transaction, caller: Caller, body: Written) -> Json:
     if job.node_id is None:
         raise Conflict("This job is not a step of a workflow.")
     step = tx.need(Step, step_id(goal.id, job.node_id))
-    if body.offset <= len(step.text or "") <= MAX_PAYLOAD:
-        tx.update(step, text=(step.text or "")[: body.offset] + body.chunk)
-        data = {"node_id": job.node_id, "offset": body.offset, "chunk": body.chunk}
-        tx.record(goal, "token_stream", step.id, data, job.node_id)
+    shown = step.text or ""
+    written = tx.reveal(goal, shown)
+    if not body.offset <= len(written) <= MAX_PAYLOAD:
+        return {}
+    text, offset = written[: body.offset] + body.chunk, body.offset
+    if goal.secret_ids:  # a credential may be split over chunks, so the whole text is masked
+        text = tx.credentials(goal).masks.text(text, unfinished=True)
+        offset = len(commonprefix([shown, text]))
+        if text.rfind("«", 0, offset) > text.rfind("»", 0, offset):  # a mask is sent whole
+            offset = text.rfind("«", 0, offset)
+    tx.update(step, text=text)
+    data = {"node_id": job.node_id, "offset": offset, "chunk": text[offset:]}
+    tx.record(goal, "token_stream", step.id, data, job.node_id)
     return {}

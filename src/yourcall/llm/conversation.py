@@ -21,6 +21,7 @@ from pydantic_ai.tools import Tool, ToolDefinition
 
 from yourcall.client.attempts import describe
 from yourcall.client.entry import SCOPE, Ordinals, current_scope
+from yourcall.client.for_models import masked_result
 from yourcall.llm import turns
 from yourcall.model.errors import Cancelled, GoalFinished, Unauthorized, Unavailable
 from yourcall.model.requests import Decision
@@ -102,7 +103,7 @@ class Conversation:
         self._may_be_recorded = False
         parts: list[ModelRequestPart] = []
         for index, call in enumerate(self._open_calls):
-            result = await self._answer(call, forms, f"{key}/{index}")
+            result = await _masked(await self._answer(call, forms, f"{key}/{index}"))
             parts.append(ToolReturnPart(call.tool_name, result, call.tool_call_id))
         decisions = self._untold_decisions()
         texts = [*map(_told, decisions), words, self._remark and await self._remark()]
@@ -148,6 +149,12 @@ class Conversation:
         told = {id_ for each in self._messages for id_ in (each.metadata or {}).get(_TOLD, ())}
         decided = current_scope(turns.TURN).entry.decisions
         return [each for id_, each in decided.items() if id_ not in told and _told(each)]
+
+
+async def _masked(result: Any) -> Any:
+    entry = current_scope(turns.TURN).entry
+    await entry.credentials.fetch_all(entry.link.awaiting)
+    return masked_result(entry.credentials, result)
 
 
 class _Numbered(Ordinals):

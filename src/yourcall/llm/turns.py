@@ -84,7 +84,8 @@ async def turn(
     both = dict.fromkeys(("en", "zh"), purpose) if isinstance(purpose, str) else purpose
     scope = current_scope(TURN)
     entry = copy(scope.entry)
-    entry.credentials = Credentials(None)  # a replayed turn goes back to the model
+    # A replayed turn goes back to the model, so it keeps its masks.
+    entry.credentials = Credentials(None, scope.entry.credentials.given_ids)
     # The key alone says which turn this is, so it must not be numbered among its like.
     outer = SCOPE.set(replace(scope, entry=entry, ordinals=Ordinals()))
     calling = _CALL.set(call)

@@ -9,12 +9,13 @@ from yourcall.model.requests import Decision
 from yourcall.model.rows import AnyText, Row
 from yourcall.model.states import ActionStatus, Level
 from yourcall.model.templates import Wording
-from yourcall.model.values import Body, Json, Name, Seconds, Text
+from yourcall.model.values import Body, Count, Id, Json, Key, Name, Seconds, Text
 
 Roles = Annotated[tuple[Name, ...], Meta(max_length=16)]
 # What an argument is, for policy to read it. A file change is a `path` with its new `content` and
 # the text that this `replaces`, or else a `patch`. Relative paths start from the `directory`.
-Meaning = Literal["shell", "sql", "path", "content", "replaces", "patch", "directory"]
+# One that is `unknown` may change what the others do, so the action asks.
+Meaning = Literal["shell", "sql", "path", "content", "replaces", "patch", "directory", "unknown"]
 # Holds a caller whose `version` is not that of the running action. It must propose again, and not
 # start: an approval to run that action once more would not be an approval of this caller's code.
 OTHER_CODE = "other code"
@@ -37,6 +38,7 @@ class Definition(Body, frozen=True, kw_only=True):
     assignees: Roles = ()
     version: Name | int | None = None
     source: Name | None = None  # tells apart functions of one name, such as by their module
+    receiver: Key | None = None  # and methods of one name, by the classes of their objects
     host_runs: bool = False  # a host runs it, which renews no lease and may never report
     arguments_schema: Json | None = None
     result_schema: Json | None = None
@@ -44,7 +46,31 @@ class Definition(Body, frozen=True, kw_only=True):
     @property
     def code(self) -> tuple[object, ...]:
         """What an approval is tied to, beside the name and the arguments."""
-        return self.version, self.source, self.irreversible
+        code = self.version, self.source, self.irreversible
+        return (*code, self.receiver) if self.receiver else code
+
+    @property
+    def callee(self) -> tuple[object, ...]:
+        """What tells this function from others of its name, if its agent says."""
+        return (self.source, self.receiver) if self.source or self.receiver else ()
+
+
+class Proposal(Definition, frozen=True, kw_only=True):
+    """Calls are the same if their parent, name, source, arguments, `key` and `run` are."""
+
+    goal_id: Id
+    name: Name
+    arguments: Json = {}
+    key: Key | None = None
+    idempotency_key: Key | None = None
+    key_arguments: list[str] | None = None  # if given, only these arguments tell calls apart
+    run: Key | None = None
+    entry: Count | None = None
+    parent_id: Id | None = None
+    work_item_id: Name | None = None
+    retries_get_new_keys: bool = False  # so an identical call that failed counts as an attempt
+    lease: Key | None = None  # if given, start at once if the action may run
+    standing: bool = False  # ignored. Sent by a 0.1 agent that waits through the server's upgrade
 
 
 class Action(Row, frozen=True, kw_only=True):
@@ -66,7 +92,9 @@ class Action(Row, frozen=True, kw_only=True):
     parent_id: str | None = None
     item_id: str | None = None
     entry: int = 1  # the latest entry into the goal that made this call
-    exposed: bool = False  # on a call's latest attempt: an irreversible body has begun to run
+    # On a call's latest attempt: its body has begun, and only a person may repeat it. That lasts
+    # if it is irreversible. If it needed an approval or a grant, it lasts until it is reported.
+    exposed: bool = False
     request_id: str | None = None  # its latest request
     held_for: str | None = None  # a request about its goal that it has had to wait for
     approved_at: int | None = None  # set while an approval is unspent
@@ -112,5 +140,7 @@ class ActionReply(msgspec.Struct, kw_only=True):
     url: str
     decisions: list[Decision]
     result: Any
+    result_types: Json | None = None
     result_lost: str | None
     error: str | None
+    credential_ids: list[str] = []  # of the goal, whose values a model must not be given

@@ -13,6 +13,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
 
+from yourcall.model.near_misses import is_near_text
 from yourcall.model.templates import shorten
 from yourcall.model.values import MAX_DEPTH, Json, canonical
 
@@ -147,8 +148,10 @@ def _same(given: Any, wanted: Any, is_glob: bool) -> bool | None:
         same = fnmatchcase if is_glob else operator.eq
         if same(given, wanted):
             return True
-        # Whether `PROD` is `prod` is for the action to say, so a person is asked.
-        return None if same(given.strip().casefold(), wanted.casefold()) else False
+        # Whether `PROD` is `prod`, or `== "prod*"` is a pattern, is for a person to say.
+        is_searched = is_glob and wanted and wanted.casefold() in given.casefold()
+        is_same = given.strip().casefold() == wanted.casefold()
+        return None if is_same or is_searched or is_near_text(wanted, given) else False
     if given is MISSING or (type(given) is not type(wanted) and wanted is not None):
         return None
     return canonical(given) == canonical(wanted)

@@ -101,6 +101,12 @@ class Rejected(YourCallError):
         return self.details.get("reason")
 
 
+class AlreadyDone(YourCallError):
+    """Asked again for an approval, a person said that its deed has already been done."""
+
+    code, status = "already_done", 409
+
+
 class Expired(YourCallError):
     """Nobody answered in time. Asking again makes a new request."""
 

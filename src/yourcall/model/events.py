@@ -8,6 +8,7 @@ from yourcall.model.clock import iso
 from yourcall.model.values import encode
 
 ACCESS_CHANGED = "access_changed"
+ACCESS_ENDED = "access_ended"  # a `change` of that event: all that the account held is to end
 
 
 class Event(msgspec.Struct, frozen=True, gc=False):

@@ -1,6 +1,5 @@
 """A grant: a person's approval, given in advance, for calls of one action within bounds."""
 
-import re
 from decimal import Decimal
 from typing import Any, TypedDict
 
@@ -9,8 +8,6 @@ from yourcall.model.clock import iso
 from yourcall.model.rows import Row
 from yourcall.model.states import Level
 from yourcall.model.values import Json
-
-_IDENTIFIER = re.compile(r"(?:^|_)(?:id|number|no|code|port|year)$|[a-z]I[dD]$|account|phone")
 
 
 class Grant(Row, frozen=True, kw_only=True):
@@ -34,6 +31,9 @@ class Grant(Row, frozen=True, kw_only=True):
     risk: Level = "high"
     categories: tuple[str, ...] | None = None
     bounds: tuple[str, ...] = ()  # conditions on the arguments
+    covers_nothing: bool = (
+        False  # they admit only a repeat of the irreversible call that it is from
+    )
 
 
 class GrantedNames(Row, frozen=True, kw_only=True):
@@ -58,6 +58,7 @@ class GrantView(TypedDict):
     revoked_by: str | None
     request_id: str | None
     uses: int
+    covers_nothing: bool
 
 
 def grant_view(grant: Grant) -> GrantView:
@@ -76,13 +77,14 @@ def grant_view(grant: Grant) -> GrantView:
         "revoked_by": grant.revoked_by,
         "request_id": grant.request_id,
         "uses": grant.uses,
+        "covers_nothing": grant.covers_nothing,
     }
 
 
 def quantity(request: Json, name: str, value: Any) -> Decimal | None:
-    """An argument's value, if it is an amount, of which less is safer."""
+    """An argument's value, if a person could give it an upper limit."""
     number = conditions.number(value, request.get("arguments_schema"), (name,))
-    return None if number is None or number < 0 or _IDENTIFIER.search(name) else number
+    return None if number is None or number < 0 else number
 
 
 def at_most(name: str, most: Decimal) -> str:
@@ -92,19 +94,3 @@ def at_most(name: str, most: Decimal) -> str:
 def exactly(request: Json, name: str, value: Any) -> str:
     number = conditions.number(value, request.get("arguments_schema"), (name,))
     return conditions.spell(name, "==", value if number is None else number)
-
-
-def is_bounded_by_default(request: Json, name: str) -> bool:
-    """Beside a command or a file change, the other arguments are only trimmings."""
-    judged = request.get("judged_by")
-    return not judged or any(each.partition(".")[0] == name for each in judged)
-
-
-def usual_bounds(request: Json, arguments: Json) -> list[str]:
-    """Amounts may be smaller than those approved, and all else must be the same."""
-    return [
-        exactly(request, name, value) if most is None else at_most(name, most)
-        for name, value in arguments.items()
-        if is_bounded_by_default(request, name)
-        for most in [quantity(request, name, value)]
-    ]

@@ -80,7 +80,9 @@ class JobReply(msgspec.Struct, kw_only=True):
     node_id: str | None
     status: JobStatus
     arguments: Json
+    argument_types: Json | None = None
     result: Any
+    result_types: Json | None = None
     error: str | None
     request_id: str | None
     url: str

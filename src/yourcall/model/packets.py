@@ -26,6 +26,10 @@ class Packet(Body, frozen=True, kw_only=True, tag_field="type"):
     timeout_seconds: Seconds | None = None
     required_approvals: Roles = ()
     assignees: Roles = ()
+    # An approval that is found by its `key` is spent by the first call that is given it.
+    lease: Key | None = None  # any id. Sending it again repeats that same call
+    spend: bool = True  # false: only see whether there is an unspent one
+    replay: bool = False  # true: it approves no deed, so any call may be given it again
 
 
 class Option(Body, frozen=True):

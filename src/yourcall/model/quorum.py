@@ -25,9 +25,13 @@ def may_answer(person: Account, roles: Sequence[str], assignees: Sequence[str]) 
     return not assignees or any(fold(assignee) in names for assignee in assignees)
 
 
+def agrees(decision: Decision) -> bool:
+    return decision.decision in AGREEING and decision.digest is not None and not decision.void
+
+
 def agreements(decisions: Iterable[Decision], digest: str) -> list[Decision]:
     """The decisions that agree to exactly this."""
-    return [each for each in decisions if each.decision in AGREEING and each.digest == digest]
+    return [each for each in decisions if agrees(each) and each.digest == digest]
 
 
 def missing_roles(required: Sequence[str], signers: Sequence[Decision | Account]) -> list[str]:

@@ -1,16 +1,30 @@
 """A request, which is one question to people, and the decisions that answer it."""
 
-from typing import Any, TypedDict, cast
+from typing import Annotated, Any, TypedDict, cast
 
 import msgspec
+from msgspec import Meta
 
 from yourcall.model.budgets import Budget
-from yourcall.model.clock import iso
+from yourcall.model.clock import DAY, iso
 from yourcall.model.deadlines import Ladder, Lapse
 from yourcall.model.rows import Row
 from yourcall.model.states import Level, RequestStatus, RequestType
 from yourcall.model.templates import Language
 from yourcall.model.values import Body, Count, Id, Json, Key, Name, Text
+
+
+class GrantTerms(Body, frozen=True, kw_only=True):
+    """How far a grant reaches. With `seconds` it lasts that long, in any goal of the same agent.
+
+    One that is made from a request holds for that goal and for just the same arguments, but for
+    those in `vary`. `when` alone takes the place of all those bounds.
+    """
+
+    goal_id: Id | None = None
+    seconds: Annotated[float, Meta(gt=0, le=30 * DAY)] | None = None
+    when: Annotated[list[Text], Meta(max_length=100)] | None = None
+    vary: Annotated[list[Name], Meta(max_length=100)] | None = None
 
 
 class Answer(Body, frozen=True, kw_only=True):
@@ -35,6 +49,7 @@ class Answer(Body, frozen=True, kw_only=True):
     confirm: bool = False
     otp: Name | None = None
     resume: bool = True
+    grant: GrantTerms | None = None  # approve, and allow more like it, or else do neither
     approval_id: Id | None = None
     clarification_id: Id | None = None
     approved_by: Any = None  # ignored: identity comes from authentication
@@ -63,6 +78,7 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
     confirmed: bool = False
     otp_verified: bool = False
     digest: str | None = None  # of what was agreed to
+    void: bool = False  # its person's access ended before it was used
 
 
 class Request(Row, frozen=True, kw_only=True):

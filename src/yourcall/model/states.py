@@ -64,6 +64,8 @@ RequestType = Literal[
     "ask_human",
 ]
 
+# Leave for one deed.
+APPROVALS = ("approval_request", "risk_boundary")
 # An agent that raises one of these could not go on alone. Questions and approvals are routine.
 ESCALATIONS = {
     "missing_information",

@@ -5,6 +5,7 @@ Agents write the templates, so `str.format` is out: it would walk Python attribu
 
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import Any, Literal
 
 from yourcall.model.values import Json, Text, encode
@@ -44,6 +45,16 @@ def field_names(wording: Wording) -> set[str]:
     texts = wording.values() if isinstance(wording, dict) else [wording]
     fields = (field[1] for text in texts for field in _FIELD.finditer(text))
     return {re.split(r"[.\[]", field)[0] for field in fields if field}
+
+
+def map_literal_text(template: str, change: Callable[[str], str]) -> str:
+    """The template with the text between its fields changed."""
+    pieces, copied = [], 0
+    for field in _FIELD.finditer(template):
+        if field[1]:
+            pieces += [change(template[copied : field.start()]), field[0]]
+            copied = field.end()
+    return "".join([*pieces, change(template[copied:])])
 
 
 def shorten(text: str, longest: int = _LONGEST_VALUE) -> str:

@@ -226,7 +226,9 @@ def _put(tx: Transaction, caller: Caller, person: Account, checked: _Checked) ->
 
 
 def _person(reader: Reader, caller: Caller, account_id: str) -> Account:
-    account = managed_account(reader, caller, caller.id if account_id == "me" else account_id)
+    account = managed_account(
+        reader, caller, caller.id if account_id == "me" else account_id, is_person=True
+    )
     if account.kind != "person":
         raise Invalid(f"{account.name!r} is an agent, and only people are notified.")
     return account

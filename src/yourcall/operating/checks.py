@@ -8,6 +8,8 @@ from yourcall.ledger.timers import DUTIES
 from yourcall.model.checks import Finding, check, finding
 from yourcall.model.clock import MINUTE, millis
 from yourcall.model.errors import VaultLocked
+from yourcall.model.rules import ALL_RULES, MatchedRules
+from yourcall.policy import operators
 from yourcall.settings.places import LOOPBACK
 from yourcall.store import gauges, secrets, timers
 from yourcall.store.migrate import FORMAT
@@ -56,3 +58,17 @@ def _tokens_cross_no_network_in_the_clear(reader: Reader) -> Iterator[Finding]:
     address = urlsplit(reader.settings.public_url)
     if address.scheme == "http" and address.hostname not in LOOPBACK:
         yield finding("warning", "plain_http", url=reader.settings.public_url)
+
+
+@check("rules")
+def _rules_have_matched(reader: Reader) -> Iterator[Finding]:
+    """A rule with a misspelt name looks just like one whose action has not come up yet."""
+    matched = reader.need(MatchedRules, ALL_RULES).first_at
+    rules = reader.settings.policy.rules
+    idle = [(at, rule) for at, rule in enumerate(rules) if operators.digest_of(rule) not in matched]
+    for at, rule in idle:
+        yield finding(
+            "warning", "rule_idle", at=at, effect=rule.effect, rule=operators.describe(rule)
+        )
+    if rules and not idle:
+        yield finding("ok", "rules_matched")

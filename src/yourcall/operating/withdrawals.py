@@ -104,6 +104,7 @@ def _remove_address(tx: Transaction, account: Account, data: Json) -> None:
 _WITHDRAWALS: dict[tuple[str, str | None], _Withdraw] = {
     ("token_revoked", "api"): _revoke_token,
     ("token_revoked", "password"): _forget_password,  # a link is revoked as it sets a password
+    ("password", None): _forget_password,
     ("account", None): _narrow_account,
     ("address_removed", None): _remove_address,
 }

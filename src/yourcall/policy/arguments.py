@@ -17,6 +17,9 @@ _LONGEST_HURRIED = 4096
 def read_arguments(report: Report, judged_by: dict[str, Meaning], arguments: Json) -> None:
     given: dict[str, list[Any]] = {}
     for name, meaning in judged_by.items():
+        if meaning == "unknown":
+            report.add("unread_argument", name)
+            continue
         path = (name,) if name in arguments else tuple(name.split("."))
         for value in values_at(arguments, path):
             is_words = isinstance(value, list) and all(isinstance(word, str) for word in value)

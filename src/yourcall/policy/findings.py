@@ -43,10 +43,13 @@ class Finding:
         return "forbidden" in book("reasons")[self.reason]
 
     @property
-    def sentences(self) -> "dict[Language, str]":
+    def quote(self) -> str:
         what = " ".join(self.what[: _LONGEST_SUBJECT + 1].split())
-        what = what if len(self.what) <= _LONGEST_SUBJECT else what[:-2] + "…"
-        entry = book("reasons")[self.reason]
+        return what if len(self.what) <= _LONGEST_SUBJECT else what[:-2] + "…"
+
+    @property
+    def sentences(self) -> "dict[Language, str]":
+        entry, what = book("reasons")[self.reason], self.quote
         return {"en": entry["en"].format(what=what), "zh": entry["zh"].format(what=what)}
 
 
@@ -75,6 +78,7 @@ class Verdict:
     categories: tuple[str, ...]  # the gravest first
     risk: Level
     reasons: "dict[Language, str]"
+    quote: str = ""  # what they quote from the text
 
     @property
     def reason(self) -> str:
@@ -90,4 +94,11 @@ def verdict(findings: Sequence[Finding]) -> Verdict:
     )
     gravest = ranked[0] if ranked else Finding("harmless")
     categories = dict.fromkeys(name for each in ranked for name in each.categories)
-    return Verdict(bool(ranked), gravest.forbidden, (*categories,), gravest.risk, gravest.sentences)
+    return Verdict(
+        bool(ranked),
+        gravest.forbidden,
+        (*categories,),
+        gravest.risk,
+        gravest.sentences,
+        gravest.quote,
+    )

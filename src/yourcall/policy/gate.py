@@ -36,6 +36,8 @@ class Ruling(msgspec.Struct, frozen=True):
     categories: tuple[str, ...] = ()
     reasons: dict[Language, str] | None = None
     unchecked: bool = False  # some of it could not be read, so only a person can answer for it
+    quote: str = ""  # what the reasons quote from the arguments
+    rules: tuple[str, ...] = ()  # the digests of the operator's rules that matched
 
     def reason_in(self, language: Language) -> str | None:
         return self.reasons[language] if self.reasons else None
@@ -60,6 +62,7 @@ class AgentPolicy(Body, frozen=True):
 
     policy: Policy = Policy()
     home: str | None = None
+    urls: tuple[str, ...] = ()  # of the server
 
 
 def judge(
@@ -76,32 +79,44 @@ def judge(
     If `hurried`, it raises `Slow` rather than take more than some milliseconds.
     """
     policy = settings.policy
-    rules = [rule for rule in policy.rules if operators.is_for_agent(rule, agent)]
-    return _rule(policy, rules, settings.home, name, definition, arguments, hurried)
+    rules = _rules_for(policy, agent)
+    site = _site(policy.production, policy.not_production, settings.home, settings.urls)
+    return _rule(policy, rules, site, name, definition, arguments, hurried)
 
 
 def for_agent(settings: Settings, agent: str | None) -> AgentPolicy:
-    own = (rule for rule in settings.policy.rules if operators.is_for_agent(rule, agent))
+    own = _rules_for(settings.policy, agent)
     policy = msgspec.structs.replace(settings.policy, rules=tuple(own))
-    return AgentPolicy(policy, str(settings.home))
+    return AgentPolicy(policy, str(settings.home), settings.urls)
+
+
+def _rules_for(policy: Policy, agent: str | None) -> list[Rule]:
+    return [own for rule in policy.rules if (own := operators.for_agent(rule, agent))]
 
 
 def judge_offline(rules: Json | None, name: str, definition: Json, arguments: Json) -> Ruling:
     """As the server would, by the reply of `GET /policy`, or without one by the defaults."""
     given = convert({} if rules is None else rules, AgentPolicy)
     declared = convert(definition, Definition)
-    return _rule(given.policy, [*given.policy.rules], given.home, name, declared, arguments)
+    policy = given.policy
+    site = _site(policy.production, policy.not_production, given.home, given.urls)
+    return _rule(policy, [*policy.rules], site, name, declared, arguments)
 
 
 @lru_cache(maxsize=8)
-def _site(production: tuple[str, ...], other: tuple[str, ...], home: Path | str | None) -> Site:
-    return Site(production, other, str(home) if home else None)
+def _site(
+    production: tuple[str, ...],
+    other: tuple[str, ...],
+    home: Path | str | None,
+    urls: tuple[str, ...],
+) -> Site:
+    return Site(production, other, str(home) if home else None, urls)
 
 
 def _rule(
     policy: Policy,
     rules: list[Rule],
-    home: Path | str | None,
+    site: Site,
     name: str,
     definition: Definition,
     arguments: Json,
@@ -118,18 +133,20 @@ def _rule(
         definition.required_approvals,
         (category,) if category else (),
     )
-    places = [value for value in arguments.values() if type(value) is str and _is_rooted(value)]
-    if not (rules or places or definition.judged_by):
+    texts = [value for value in arguments.values() if type(value) is str]
+    own = [Finding("own_home", text) for text in texts if _is_rooted(text) and site.is_home(text)]
+    own += [Finding("own_server", url) for text in texts if (url := site.server_in(text))]
+    if not (rules or own or definition.judged_by):
         return declared
-    report = Report(_site(policy.production, policy.not_production, home), hurried=hurried)
-    report.findings += (Finding("own_home", each) for each in filter(report.site.is_home, places))
+
+    report = Report(site, findings=own, hurried=hurried)
     if definition.judged_by:
         read_arguments(report, definition.judged_by, arguments)
     applying = []
     for rule in rules:
         answer = operators.applies(rule, name, definition, arguments, report)
-        if isinstance(answer, str):
-            report.add("bad_argument", answer)
+        if isinstance(answer, Finding):
+            report.findings.append(answer)
         if answer is True or (answer and rule.effect == "ask"):
             applying.append(rule)
     if not (applying or report.findings):
@@ -181,6 +198,8 @@ def _weigh(
         tuple(dict.fromkeys([*found.categories, *declared.categories])),
         reasons,
         any(not finding.categories for finding in live),
+        found.quote,
+        tuple(map(operators.digest_of, rules)),
     )
 
 

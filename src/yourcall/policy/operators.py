@@ -4,27 +4,40 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from unicodedata import normalize
 
+from msgspec.structs import replace
+
 from yourcall.model import conditions
 from yourcall.model.accounts import fold
 from yourcall.model.actions import Definition
-from yourcall.model.values import Json
+from yourcall.model.near_misses import is_near_name
+from yourcall.model.values import Json, derived_id
 from yourcall.policy.findings import Finding, Report
 from yourcall.policy.shell.calls import Call
 from yourcall.policy.shell.patterns import compiled
 from yourcall.settings.policy import Rule, Several, items
 
 
-def is_for_agent(rule: Rule, agent: str | None) -> bool:
-    return _selects(rule.agent, [agent or ""])
+def for_agent(rule: Rule, agent: str | None) -> Rule | None:
+    """The rule as it concerns this agent, if it does. A strict one that nearly names it asks."""
+    if _selects(rule.agent, [agent or ""]):
+        return rule
+    if rule.effect != "allow" and _nearly_selects(rule.agent, [agent or ""]):
+        return replace(rule, effect="ask", reason=Finding("near_rule", describe(rule)).sentences)
+    return None
+
+
+def digest_of(rule: Rule) -> str:
+    return derived_id(rule)
 
 
 def applies(
     rule: Rule, name: str, definition: Definition, arguments: Json, report: Report
-) -> bool | str:
-    """Or, if an argument keeps that from being told, its name."""
-    # A rule that adds caution also covers a method, by its name without the class.
-    names = [name] if rule.effect == "allow" else [name, name.rpartition(".")[2]]
-    if not _selects(rule.action, names):
+) -> bool | Finding:
+    """Or why that cannot be told. A strict rule that nearly names the action may mean it."""
+    names = [name] if rule.effect == "allow" else _names(name, definition)
+    # A wildcard is for the action's own names: `shop*` does not mean all of the module `shop`.
+    is_named = _selects(rule.action, names[:2]) or _is_listed(rule.action, names[2:])
+    if not is_named and (rule.effect == "allow" or not _nearly_selects(rule.action, names)):
         return False
     if rule.category:
         found = {category for finding in report.findings for category in finding.categories}
@@ -32,7 +45,24 @@ def applies(
             return False
     if rule.command and not any(_names_call(rule, call, report) for call in report.calls):
         return False
-    return conditions.holds(items(rule.when), arguments, definition.arguments_schema)
+    answer = conditions.holds(items(rule.when), arguments, definition.arguments_schema)
+    if isinstance(answer, str):
+        return Finding("bad_argument", answer)
+    return answer if is_named or not answer else Finding("near_rule", describe(rule))
+
+
+def _names(name: str, definition: Definition) -> list[str]:
+    """What a strict rule may call the action: also by its module, or its object's class."""
+    bare = name.rpartition(".")[2]
+    names = [name, bare]
+    if definition.source:
+        names += [
+            f"{module}.{name}"
+            for module in (definition.source, definition.source.rpartition(".")[2])
+        ]
+    if definition.receiver:
+        names.append(f"{definition.receiver.partition(',')[0].rpartition('.')[2]}.{bare}")
+    return names
 
 
 def excuses(rule: Rule, finding: Finding, report: Report) -> bool:
@@ -80,6 +110,20 @@ def _selects(selector: Several, names: Iterable[str]) -> bool:
     if any(glob.startswith("!") for glob in hit):
         return False
     return bool(hit) or all(glob.startswith("!") for glob in globs)
+
+
+def _is_listed(selector: Several, qualified: list[str]) -> bool:
+    dotted = tuple(glob for glob in items(selector) if "." in glob or glob.startswith("!"))
+    return any(not glob.startswith("!") for glob in dotted) and _selects(dotted, qualified)
+
+
+def _nearly_selects(selector: Several, names: list[str]) -> bool:
+    globs = items(selector)
+    excluded = tuple(glob.lstrip("!") for glob in globs if glob.startswith("!"))
+    if excluded and _selects(excluded, names):
+        return False
+    written = (_plain(glob) for glob in globs if not glob.startswith("!"))
+    return any(is_near_name(glob, _plain(names[0])) for glob in written)
 
 
 def _plain(name: str) -> str:

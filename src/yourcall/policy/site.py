@@ -5,8 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal
+from urllib.parse import urlsplit
 
 from yourcall.policy.rulebook import any_of
+from yourcall.settings.places import DEFAULT_PORT
 
 Target = Literal["production", "other"] | None
 
@@ -32,17 +34,29 @@ _USUAL_HOMES = (
     "~/Library/Application Support/yourcall",
     "~/AppData/Local/yourcall",
 )
+_ADDRESS = re.compile(
+    r"\s*((?:https?|wss?)://)?(?:[^/@\s]{,200}@)?([\w.:\[\]${}-]{1,300})([/?#]\S*)?\s*\Z",
+    re.IGNORECASE,
+)
+_THIS_MACHINE = re.compile(
+    r"|(?:.*\.)?localhost|127(?:\.\d+){1,3}|0(?:\.0\.0\.0)?|::1?|::ffff:127\..*|host\.docker\.internal"
+)
 LONGEST_PATH = 4096
 
 
 class Site:
     def __init__(
-        self, production: Sequence[str] = (), other: Sequence[str] = (), home: str | None = None
+        self,
+        production: Sequence[str] = (),
+        other: Sequence[str] = (),
+        home: str | None = None,
+        urls: Sequence[str] = (),
     ) -> None:
         self._production, self._other = _named(production), _named(other)
         homes = [*_USUAL_HOMES, home] if home else _USUAL_HOMES
         self._homes = [_steps(each) for each in homes]
         self._home_names = {steps[-1] for steps in self._homes}
+        self._servers = {_endpoint(url) for url in urls or [f"localhost:{DEFAULT_PORT}"]}
 
     def target(self, word: str) -> Target:
         """The kind of environment that a word names. The operator's names come first."""
@@ -70,6 +84,43 @@ class Site:
             len(steps) >= len(home) and steps[len(home) - 1] != "*" and all(map(_fits, home, steps))
             for home in self._homes
         )
+
+    def ways_home(self, folder: str) -> list[list[str]]:
+        """If yourcall's home lies below this folder: the names that lead there from it."""
+        if len(folder) > LONGEST_PATH:
+            return []
+        steps = [step for step in _steps(folder) if step != "*"]
+        if steps in (["", ""], ["", "home"], ["", "users"]):
+            return [home[1:] for home in self._homes if len(home) > 1]
+        return [
+            home[len(steps) :]
+            for home in self._homes
+            if steps and len(steps) < len(home) and all(map(_fits, home, steps))
+        ]
+
+    def server_in(self, word: str) -> str | None:
+        """If the word is one of the server's addresses: that, without a link's secret."""
+        if (found := _ADDRESS.match(word)) is None:
+            return None
+        scheme, authority, path = found.groups("")
+        is_ours = "YOURCALL_URL" in authority or "YOURCALL_PUBLIC_URL" in authority
+        if is_ours or path.startswith("/welcome/yc_"):
+            return authority
+        is_address = scheme or ":" in authority or path
+        return authority if is_address and _endpoint(scheme + authority) in self._servers else None
+
+
+def _endpoint(url: str) -> tuple[str, int | None]:
+    """The host and port. Every name of this machine is one host, and so are both usual ports."""
+    try:
+        parts = urlsplit(url if "://" in url else f"//{url}")
+        host, port = (parts.hostname or "").rstrip("."), parts.port
+    except ValueError:
+        return "", None
+    return "localhost" if _THIS_MACHINE.fullmatch(host) else host, None if port in (
+        80,
+        443,
+    ) else port
 
 
 def resolve(directory: str, path: str) -> str:

@@ -103,6 +103,7 @@ class _Line:
                 raise NotFound(f"There is no command {name!r}.")
             if len(self._watches) >= _MOST_WATCHED:
                 raise RateLimited(f"One connection may wait for at most {_MOST_WATCHED} things.")
+            self._ledger.charge(command, self._caller, len(raw))
             fields = parse(bytes(raw))
             if command.place == "ledger":
                 done = partial(self._answer, id_, places=places)

@@ -85,6 +85,7 @@ class Rest:
                 if not share.take(places := places_for(len(raw))):
                     await share.wait(places, patient=False)
             try:
+                self._ledger.charge(command, caller, len(raw))
                 body = _body(route, in_path, scope, headers, raw)
                 if command.place == "task" or getattr(body, "wait", False):  # it may last
                     share.give_back(places)

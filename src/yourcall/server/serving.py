@@ -17,10 +17,10 @@ from yourcall.model.clock import Clock
 from yourcall.model.errors import Conflict
 from yourcall.model.values import MAX_BODY
 from yourcall.notify.courier import delivering
-from yourcall.operating import withdrawals
+from yourcall.operating import offboarding, withdrawals
 from yourcall.operating.duties import on_duty
 from yourcall.server.app import create_app
-from yourcall.server.heads import BoundedHeads
+from yourcall.server.heads import bounded_protocol
 from yourcall.server.identity import is_loopback
 from yourcall.server.sockets import WatchedSocket
 from yourcall.settings.server import Settings
@@ -52,9 +52,10 @@ async def serve(
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://{f'[{reachable}]' if ':' in reachable else reachable}"
         url += f":{listener.getsockname()[1]}"
-        settings = replace(settings, public_url=settings.public_url or url)
+        settings = replace(settings, public_url=settings.public_url or url, local_url=url)
         async with AsyncExitStack() as stack:
             ledger = await stack.enter_async_context(open_ledger(settings, clock))
+            ledger.store.writer.reactions.append(offboarding.react)
             await withdrawals.uphold(ledger.store)
             await stack.enter_async_context(delivering(ledger))
             scrape = await stack.enter_async_context(on_duty(ledger))
@@ -63,7 +64,7 @@ async def serve(
             config = uvicorn.Config(
                 create_app(ledger, scrape, loopback=is_loopback(host)),
                 lifespan="off",
-                http=BoundedHeads,
+                http=bounded_protocol(settings.request_seconds),
                 ws=WatchedSocket,
                 ws_max_size=MAX_BODY + 2**16,
                 ws_per_message_deflate=False,

@@ -8,6 +8,7 @@ from pathlib import Path
 DEFAULT_PORT = 8642
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 LOCAL_AGENT_FILE = "local-agent.json"
+PRIVATE_FILES = ("yourcall.db", "yourcall.db-wal", "yourcall.toml", "vault.key", LOCAL_AGENT_FILE)
 _UNSEEN = " \t\r\n\ufeff"  # what comes along when a value is read from a file
 
 

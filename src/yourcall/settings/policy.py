@@ -20,6 +20,7 @@ CATEGORIES: tuple[Category, ...] = get_args(Category)
 Effect = Literal["allow", "ask", "forbid"]
 Several = Text | tuple[Text, ...] | None
 _SELECTORS = ("agent", "action", "category", "command", "when")
+_SEVERAL_IN_ONE = re.compile("[,，、;|]")
 _NOT_ONE_COMMAND = re.compile(r"""^\s*[-!]|&&|[;<>`'"\n]|\$\(|(?:^|\s)\||\|(?:\s|$)|^\s*\w+=""")
 
 
@@ -46,6 +47,10 @@ class Rule(Body, frozen=True, kw_only=True):
         for name, value in given.items():
             if not items(value) or not all(item.strip(" !") for item in items(value)):
                 raise ValueError(f"`{name}` is empty")
+        for name in ("agent", "action", "category", "roles"):
+            for item in filter(_SEVERAL_IN_ONE.search, items(getattr(self, name))):
+                listed = ", ".join(f'"{each.strip()}"' for each in _SEVERAL_IN_ONE.split(item))
+                raise ValueError(f"`{name}` is one name, {item!r}. For several, write [{listed}]")
         if self.when and not self.action:
             raise ValueError("`when` needs an `action`, whose arguments it is about")
         if self.effect != "ask" and (self.roles or self.risk or self.urgency):

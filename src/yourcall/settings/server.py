@@ -27,6 +27,7 @@ class Settings(Operating, frozen=True, kw_only=True):
     database_url: str | None = None
     admin_token: str | None = None
     public_url: str = ""  # `serve` fills in the listening address
+    local_url: str = ""  # the listening address, which only `serve` sets
     vault_key: str | None = None  # in place of the key file
     lease_seconds: Seconds = 15
     approval_lapse_seconds: Seconds = DAY
@@ -46,6 +47,10 @@ class Settings(Operating, frozen=True, kw_only=True):
         for row, ladders in self.deadlines.items():
             for level, steps in ladders.items():
                 _check_ladder(row, level, steps)
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return tuple(url for url in (self.public_url, self.local_url) if url)
 
     def __repr__(self) -> str:
         return f"Settings(home={str(self.home)!r})"  # the rest may hold credentials
@@ -70,6 +75,8 @@ def load(home: Path | None = None) -> Settings:
         raise Invalid(f"{path} is not valid TOML in UTF-8: {error}") from None
     if "home" in values:
         raise Invalid(f"{path}: `home` cannot be set here. Set YOURCALL_HOME.")
+    if "local_url" in values:
+        raise Invalid(f"{path}: `local_url` cannot be set here. Give `serve` --host and --port.")
     for key in (*_FROM_ENVIRONMENT, *Operating.__struct_fields__):
         if value := os.environ.get(f"YOURCALL_{key.upper()}", "").strip():
             values[key] = value

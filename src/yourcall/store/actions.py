@@ -4,7 +4,8 @@ from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action
 from yourcall.model.errors import NotFound
 from yourcall.model.goals import Goal
-from yourcall.store.reader import Reader
+from yourcall.model.secrets import REFERENCE
+from yourcall.store.reader import Reader, marks
 
 
 def visible(reader: Reader, caller: Caller, action_id: str) -> tuple[Goal, Action]:
@@ -28,7 +29,7 @@ def open_in(reader: Reader, goal: Goal) -> list[Action]:
 
 
 def unmatched(reader: Reader, action: Action, limit: int) -> list[Action]:
-    """Irreversible calls of the same name that earlier entries began and this one has not made."""
+    """Exposed calls of the same name that earlier entries began and this one has not made."""
     rest = (
         "WHERE exposed AND goal_id = ? AND name = ? AND entry < ? AND coalesce(run, '') = ? "
         "ORDER BY entry DESC LIMIT ?"
@@ -45,3 +46,28 @@ def ended_after(reader: Reader, action: Action, limit: int) -> list[Action]:
 
 def due(reader: Reader, by: int, limit: int) -> list[Action]:
     return reader.select(Action, "WHERE due_at <= ? ORDER BY due_at LIMIT ?", by, limit)
+
+
+def first_attempts_with_masks(reader: Reader, goal: Goal, name: str, until: int) -> list[Action]:
+    rest = "WHERE goal_id = ? AND number <= ? AND name = ? AND attempt = 1 AND proposed LIKE ?"
+    return reader.select(Action, rest, goal.id, until, name, f"%«{REFERENCE}%")
+
+
+def identical(reader: Reader, goal: Goal, action: Action, digests: list[str]) -> list[Action]:
+    """Some of the agent's other calls that would run just the same, and have begun or may."""
+    of_agent = "SELECT 1 FROM goals WHERE goals.id = goal_id AND agent_id = ?"
+    rest = (
+        f"WHERE (exposed OR approved_at IS NOT NULL) AND digest IN ({marks(digests)}) "
+        f"AND call != ? AND (exposed OR ended_at IS NULL) AND EXISTS ({of_agent}) "
+        "ORDER BY number + 0 DESC LIMIT 20"
+    )
+    return reader.select(Action, rest, *digests, action.call, goal.agent_id)
+
+
+def approved(reader: Reader) -> list[Action]:
+    """Those whose approval is unspent."""
+    rest = (
+        "WHERE approved_at IS NOT NULL AND ended_at IS NULL AND goal_id IN "
+        "(SELECT id FROM goals WHERE ended_at IS NULL AND actions_open > 0) ORDER BY number + 0"
+    )
+    return reader.select(Action, rest)

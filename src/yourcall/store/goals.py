@@ -39,3 +39,9 @@ def lately_completed(reader: Reader) -> list[tuple[int, int]]:
 
 def delete_rejections(tx: Transaction, request_id: str) -> int:
     return tx.delete(Rejection, "request_id = ?", request_id)
+
+
+def open_with_work(reader: Reader, agent_id: str) -> list[Goal]:
+    """The agent's goals that have an open action or request."""
+    has_work = "(requests_open > 0 OR actions_open > 0)"
+    return reader.select(Goal, f"WHERE agent_id = ? AND ended_at IS NULL AND {has_work}", agent_id)

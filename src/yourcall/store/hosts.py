@@ -4,7 +4,7 @@ from yourcall.model.actions import Action
 from yourcall.model.goals import Goal
 from yourcall.model.hosts import HostSession, Wakeup
 from yourcall.model.states import ActionStatus
-from yourcall.store.reader import Reader
+from yourcall.store.reader import Reader, marks
 from yourcall.store.transaction import Transaction
 
 _LATELY = 200
@@ -17,12 +17,13 @@ def lately_unreported(reader: Reader, goal: Goal) -> list[Action]:
     return reader.select(Action, rest, goal.id, _LATELY)
 
 
-def failed_twin(reader: Reader, goal: Goal, action: Action) -> Action | None:
+def failed_twin(reader: Reader, goal: Goal, name: str, fingerprints: list[str]) -> Action | None:
     """The latest identical irreversible call that began, if it failed."""
     if goal.actions == goal.actions_completed + goal.actions_open:
         return None
-    rest = "WHERE exposed AND goal_id = ? AND name = ? AND fingerprint = ? ORDER BY number DESC"
-    found = reader.select(Action, f"{rest} LIMIT 1", goal.id, action.name, action.fingerprint)
+    where = f"exposed AND goal_id = ? AND name = ? AND fingerprint IN ({marks(fingerprints)})"
+    rest = f"WHERE {where} ORDER BY number DESC LIMIT 1"
+    found = reader.select(Action, rest, goal.id, name, *fingerprints)
     return found[0] if found and found[0].status is ActionStatus.FAILED else None
 
 

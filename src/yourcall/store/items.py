@@ -1,5 +1,8 @@
 """Queries about work items."""
 
+from contextlib import suppress
+
+from yourcall.model.errors import VaultLocked
 from yourcall.model.goals import Goal
 from yourcall.model.items import WorkItem, item_row_id
 from yourcall.store.reader import Reader
@@ -7,7 +10,11 @@ from yourcall.store.transaction import Transaction
 
 
 def named(tx: Transaction, goal: Goal, name: str | None) -> WorkItem | None:
-    return tx.get(WorkItem, item_row_id(goal, name), within=goal) if name and goal.items else None
+    if not (name and goal.items):
+        return None
+    with suppress(VaultLocked):  # its request must be able to end all the same
+        name = tx.reveal(goal, name)
+    return tx.get(WorkItem, item_row_id(goal, name), within=goal)
 
 
 def of_goal(reader: Reader, goal: Goal) -> list[WorkItem]:

@@ -67,3 +67,8 @@ def page(
     ]
     count = fitting(sizes, limit)
     return reader.select(Request, rest, *params, count), len(sizes) > count
+
+
+def partly_agreed(reader: Reader) -> list[Request]:
+    """Those that are pending, and have a decision."""
+    return reader.select(Request, "WHERE ended_at IS NULL AND rank >= 0 AND decisions != '[]'")

@@ -20,7 +20,7 @@ from yourcall.store.high_water import HighWaterMark
 from yourcall.store.migrate import migrate
 from yourcall.store.reader import Reader
 from yourcall.store.sqlite import Sqlite
-from yourcall.store.transaction import Transaction
+from yourcall.store.transaction import OpenCredentials, Transaction
 from yourcall.store.writer import Outcome, Work, Writer
 
 log = logging.getLogger(__name__)
@@ -38,10 +38,13 @@ class Store:
         mark: HighWaterMark,
         settings: Settings,
         clock: Clock,
+        open_credentials: OpenCredentials,
     ):
         self.settings, self.clock = settings, clock
         self.feed = Feed(events.last_id(Reader(db, settings, clock.now())), self._events_after)
-        self.writer = Writer(db, mark, settings, clock, self.feed.publish, remote=database.remote)
+        self.writer = Writer(
+            db, mark, settings, clock, self.feed.publish, open_credentials, remote=database.remote
+        )
         self._database = database
         self._threads = ThreadPoolExecutor(_READERS, "yourcall-reader")
         self._readers: dict[int, Connection] = {}
@@ -124,7 +127,9 @@ def _notice_lost_commits(db: Connection, mark: HighWaterMark) -> None:
 
 
 @asynccontextmanager
-async def open_store(settings: Settings, clock: Clock) -> AsyncIterator[Store]:
+async def open_store(
+    settings: Settings, clock: Clock, open_credentials: OpenCredentials
+) -> AsyncIterator[Store]:
     """Open the database that the settings name, migrating it if need be."""
     settings.home.mkdir(0o700, parents=True, exist_ok=True)
     loop = asyncio.get_running_loop()
@@ -137,7 +142,7 @@ async def open_store(settings: Settings, clock: Clock) -> AsyncIterator[Store]:
         mark = HighWaterMark(settings.home / f"{database.name}.commits")
         stack.callback(mark.close)
         _notice_lost_commits(db, mark)
-        store = Store(database, db, mark, settings, clock)
+        store = Store(database, db, mark, settings, clock, open_credentials)
         stack.push_async_callback(store.close)
 
         def on_commit() -> None:

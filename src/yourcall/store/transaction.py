@@ -1,13 +1,27 @@
-"""What a command works with: rows remembered between batches, and changes written together."""
+"""What a command works with: rows remembered between batches, and changes written together.
+
+A command works with true values. `insert`, `update` and `record` mask the goal's credentials, so a
+row never holds one. To judge or compare what a row holds, `reveal` it.
+"""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeVar, cast
 
 from msgspec.structs import astuple, force_setattr
 
-from yourcall.model.events import Event, chain
+from yourcall.model.errors import VaultLocked, YourCallError
+from yourcall.model.events import ACCESS_CHANGED, Event, chain
 from yourcall.model.goals import Goal
+from yourcall.model.masked_fields import (
+    KeepingOptions,
+    Masker,
+    holds_text,
+    maskable_fields,
+    masked_fields,
+)
+from yourcall.model.masks import Masks, masked_ids
+from yourcall.model.requests import Request
 from yourcall.model.rows import Row
 from yourcall.model.values import Json, encode
 from yourcall.settings.server import Settings
@@ -16,8 +30,21 @@ from yourcall.store.database import Connection, Head, Values, Write
 from yourcall.store.reader import Reader
 
 R = TypeVar("R", bound=Row)
+T = TypeVar("T")
 _MEMORY_BYTES = 16 * 2**20
 _ROW_OVERHEAD = 1024
+_CREDENTIAL_OVERHEAD = 16 * 1024
+
+
+class Credentials(NamedTuple):
+    """What a goal's credentials come to, once the vault's key has opened them."""
+
+    masks: Masks
+    salt: str  # as secret as they are
+
+
+# Raises `VaultLocked`. The vault lies above the store, so whoever opens the store supplies it.
+OpenCredentials = Callable[["Transaction", Goal], Credentials]
 
 
 class Memory:
@@ -27,6 +54,7 @@ class Memory:
         self.head = head
         self.rows: defaultdict[type[Row], dict[str, Any]] = defaultdict(dict)
         self.whole_goals: set[str] = set()  # all their rows are here, so a miss needs no query
+        self.credentials: dict[tuple[str, ...], Credentials] = {}  # by the ids of the secrets
         self.size = 0
 
     def holds_at(self, head: Head) -> bool:
@@ -37,7 +65,13 @@ class Transaction(Reader):
     """Shared by one batch of commands. A row has one object, which `update` changes in place."""
 
     def __init__(
-        self, db: Connection, settings: Settings, now: int, head: Head, memory: Memory
+        self,
+        db: Connection,
+        settings: Settings,
+        now: int,
+        head: Head,
+        memory: Memory,
+        open_credentials: OpenCredentials,
     ) -> None:
         super().__init__(db, settings, now)
         self.last_event, self.chain = head.last_event, head.chain
@@ -45,7 +79,9 @@ class Transaction(Reader):
         self.followed: deque[Event] = deque()  # events that the ledger has yet to react to
         self.changes = 0
         self.watched: tuple[str, ...] = ()
-        self._memory = memory
+        self.input: object = None  # the command's body
+        self._revealed: Masks | None = None
+        self._memory, self._open_credentials = memory, open_credentials
         self._new: defaultdict[type[Row], dict[str, Row]] = defaultdict(dict)
         self._changed: defaultdict[type[Row], dict[str, Row]] = defaultdict(dict)
         self._changed_columns: defaultdict[type[Row], set[str]] = defaultdict(set)
@@ -53,6 +89,33 @@ class Transaction(Reader):
 
     def begin_command(self) -> None:
         self.watched = ()
+        self.input = self._revealed = None
+
+    def credentials(self, goal: Goal) -> Credentials:
+        """Of a goal that has some."""
+        ids = tuple(goal.secret_ids or ())
+        if ids not in self._memory.credentials:
+            self._memory.credentials[ids] = self._open_credentials(self, goal)
+            self._memory.size += _CREDENTIAL_OVERHEAD * len(ids)
+        return self._memory.credentials[ids]
+
+    def mask(self, goal: Goal, value: T) -> T:
+        """For a value from which something else is about to be derived and stored."""
+        return cast(T, self.credentials(goal).masks.data(value)) if goal.secret_ids else value
+
+    def reveal(self, goal: Goal, value: T) -> T:
+        """The JSON value with the goal's credentials in place of their masks."""
+        if not goal.secret_ids or masked_ids(value).isdisjoint(goal.secret_ids):
+            return value
+        self._revealed = self.credentials(goal).masks
+        return cast(T, self._revealed.reveal(value))
+
+    def masked_error(self, error: YourCallError) -> YourCallError:
+        """An error may quote what its command has revealed."""
+        if self._revealed is None:
+            return error
+        details = masked_fields(self._revealed, error.details)
+        return type(error)(self._revealed.text(str(error)), **details)
 
     def get(self, table: type[R], id_: str, *, within: Goal | None = None) -> R | None:
         """The row with this id. Name its goal, if you know it: that can save a query."""
@@ -70,6 +133,10 @@ class Transaction(Reader):
         return super().rows(sql, *params)
 
     def insert(self, row: R) -> R:
+        if (names := maskable_fields(type(row))) and (goal := self._goal_with_secrets(row)):
+            fields = {name: getattr(row, name) for name in names}
+            for name, value in self._masked(goal, fields, row).items():
+                force_setattr(row, name, value)
         self.changes += 1
         self._new[type(row)][row.id] = self._memory.rows[type(row)][row.id] = row
         self._memory.size += _ROW_OVERHEAD
@@ -78,10 +145,12 @@ class Transaction(Reader):
         return row
 
     def update(self, row: Row, **fields: Any) -> None:
+        table = type(row)
+        if not maskable_fields(table).isdisjoint(fields) and (goal := self._goal_with_secrets(row)):
+            fields = self._masked(goal, fields, row)
         self.changes += 1
         for name, value in fields.items():
             force_setattr(row, name, value)
-        table = type(row)
         if row.id not in self._new[table]:
             self._changed[table][row.id] = row
             self._changed_columns[table].update(fields)
@@ -105,6 +174,8 @@ class Transaction(Reader):
         self, goal: Goal | None, name: str, subject: str, data: Json, node_id: str | None = None
     ) -> None:
         """Append an event. It should name payloads by their digest, not hold them."""
+        if goal and goal.secret_ids:
+            data = self._masked(goal, data, None)
         self.changes += 1
         self.last_event += 1
         owner = (goal.id, goal.number, goal.agent_id) if goal else (None, None, None)
@@ -118,6 +189,8 @@ class Transaction(Reader):
                 self.followed.append(self.events[-1])
         else:
             self.chain = link
+            if name == ACCESS_CHANGED:
+                self.followed.append(self.events[-1])
 
     def watch(self, *subjects: str) -> None:
         """Say that the caller is waiting, and is to be woken by an event about any of these."""
@@ -140,6 +213,22 @@ class Transaction(Reader):
         for pending in (self._new, self._changed, self._changed_columns):
             pending.clear()
         return writes
+
+    def _goal_with_secrets(self, row: Row) -> Goal | None:
+        goal_id = getattr(row, "goal_id", None)
+        goal = self.get(Goal, goal_id) if goal_id else row
+        return goal if isinstance(goal, Goal) and goal.secret_ids else None
+
+    def _masked(self, goal: Goal, fields: Json, row: Row | None) -> Json:
+        try:
+            masks: Masker = self.credentials(goal).masks
+        except VaultLocked:
+            if holds_text(self.input):
+                raise
+            return fields  # they come from rows, which are masked
+        if isinstance(row, Request):
+            masks = KeepingOptions(masks, row.packet)
+        return masked_fields(masks, fields, type(row) if row else dict)
 
     def _write(
         self, inserts: bool, table: type[Row], names: tuple[str, ...], rows: dict[str, Row]

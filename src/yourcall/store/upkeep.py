@@ -10,7 +10,9 @@ from yourcall.model.accounts import Token
 from yourcall.model.actions import Action
 from yourcall.model.goals import Goal, Run
 from yourcall.model.grants import Grant
+from yourcall.model.requests import Request
 from yourcall.model.rows import Row
+from yourcall.model.states import APPROVALS
 from yourcall.model.upkeep import UPKEEP, Upkeep
 from yourcall.store.reader import Reader, marks
 from yourcall.store.transaction import Transaction
@@ -30,9 +32,15 @@ def uncollected_approvals(reader: Reader) -> list[tuple[str, str]]:
     return reader.rows(
         "SELECT r.id, r.goal_id FROM goals g JOIN requests r ON r.goal_id = g.id "
         "WHERE g.ended_at IS NULL AND r.status = 'answered' AND r.action_id IS NULL "
-        "AND r.type IN ('approval_request', 'risk_boundary') "
+        f"AND r.type IN {APPROVALS} "
         "AND NOT EXISTS (SELECT 1 FROM collections c WHERE c.id = r.id)"
     )
+
+
+def open_approvals(reader: Reader) -> list[Request]:
+    """The pending requests for an approval that gates no action."""
+    kinds = f"type IN {APPROVALS}"
+    return reader.select(Request, f"WHERE ended_at IS NULL AND action_id IS NULL AND {kinds}")
 
 
 def unrevoked_grants(reader: Reader) -> list[Grant]:

@@ -1,6 +1,6 @@
 """Queries about vault entries, standing consents and uses."""
 
-from yourcall.model.accounts import Caller
+from yourcall.model.accounts import Account, Caller
 from yourcall.model.errors import NotFound
 from yourcall.model.goals import Goal
 from yourcall.model.requests import Request
@@ -84,3 +84,14 @@ def end_all_leave(tx: Transaction) -> None:
     open_ = "WHERE ended_at IS NULL AND type IN ('request_authorization', 'ask_human')"
     for request in tx.select(Request, open_):
         tx.update(request, packet=request.packet | {"restored": True})
+
+
+def end_leave_of(tx: Transaction, account: Account) -> None:
+    """The consents and unspent uses that this person gave, or that this agent was given."""
+    of_owner = "entry_id IN (SELECT id FROM vault_entries WHERE owner_id = ?)"
+    tx.delete(Consent, f"agent_id = ? OR {of_owner}", account.id, account.id)
+    column, value = (
+        ("agent_name", account.name) if account.kind == "agent" else ("owner_id", account.id)
+    )
+    for use in tx.select(Use, f"WHERE {column} = ? AND expires_at > ?", value, tx.now):
+        tx.update(use, expires_at=tx.now)

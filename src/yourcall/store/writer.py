@@ -14,7 +14,7 @@ from yourcall.model.events import Event
 from yourcall.settings.server import Settings
 from yourcall.store.database import Connection, Head, Overtaken
 from yourcall.store.high_water import HighWaterMark
-from yourcall.store.transaction import Memory, Transaction
+from yourcall.store.transaction import Memory, OpenCredentials, Transaction
 
 log = logging.getLogger(__name__)
 _LARGEST_BATCH = 128
@@ -63,11 +63,12 @@ class Writer:
         settings: Settings,
         clock: Clock,
         publish: Callable[[list[Event]], None],
+        open_credentials: OpenCredentials,
         *,
         remote: bool,
     ) -> None:
         self._db, self._settings, self._clock, self._publish = db, settings, clock, publish
-        self._mark, self._is_remote = mark, remote
+        self._mark, self._open_credentials, self._is_remote = mark, open_credentials, remote
         self.reactions: list[React] = []  # they run after the command, as a part of it
         self._memory = Memory()
         self._queue: deque[Job] = deque()
@@ -163,7 +164,9 @@ class Writer:
             head = self._db.begin_writing(memory.head)
             if not memory.holds_at(head):
                 memory = Memory(head)
-            tx = Transaction(self._db, self._settings, self._clock.now(), head, memory)
+            tx = Transaction(
+                self._db, self._settings, self._clock.now(), head, memory, self._open_credentials
+            )
             settled = []
             for index, job in enumerate(jobs):
                 error = refused.get(index)
@@ -197,7 +200,8 @@ def _run(tx: Transaction, index: int, work: Work, reactions: list[React]) -> Out
         return outcome
     except Unavailable:
         raise
-    except (YourCallError, NotYet) as refusal:
+    except (YourCallError, NotYet) as raised:
+        refusal = raised if isinstance(raised, NotYet) else tx.masked_error(raised)
         if tx.changes != changes:
             raise _Spoiled(index, refusal) from None
         return Outcome(refusal.with_traceback(None))

@@ -12,8 +12,7 @@ def may_answer(person: Account, request: Json) -> bool:
 
 def has_agreed(person: Account, request: Json) -> bool:
     return any(
-        each.person_id == person.id and each.decision in quorum.AGREEING and each.digest
-        for each in cards.decisions_of(request)
+        each.person_id == person.id and quorum.agrees(each) for each in cards.decisions_of(request)
     )
 
 

@@ -6,7 +6,7 @@ from yourcall.story import forms
 from yourcall.story.blocks import Block, facts
 from yourcall.story.cards import Card, Choice, headline
 from yourcall.story.catalogue import Words
-from yourcall.story.escalations import named
+from yourcall.story.escalations import named, texts
 
 
 def approval(words: Words, request: Json) -> Card:
@@ -40,6 +40,21 @@ def outcome_unknown(words: Words, request: Json) -> Card:
     return Card(_headline(words, request), _blocks(words, request), choices)
 
 
+def risk_boundary(words: Words, request: Json) -> Card:
+    operation = named(words, request["risky_operation"])
+    blocks = warnings(words, request)
+    blocks.append(Block(words("block.risky_operation"), facts=operation, tone="warning"))
+    if assessment := request.get("risk_assessment"):
+        blocks.append(Block(words("block.impact_analysis"), facts=named(words, assessment)))
+    choices = [
+        Choice(words("choice.approve"), {"decision": "approve"}, "primary"),
+        Choice(words("choice.reject"), {"decision": "reject"}, "danger"),
+    ]
+    if request.get("concerns"):
+        choices.append(Choice(words("choice.already_happened"), {"decision": "happened"}))
+    return Card(headline(words, request), blocks + texts(words, request, "rationale"), choices)
+
+
 def _headline(words: Words, request: Json) -> str:
     """In full, where a list has it shortened."""
     whole = request["action"] if request["headline"] else None
@@ -49,9 +64,10 @@ def _headline(words: Words, request: Json) -> str:
 
 
 def _blocks(words: Words, request: Json) -> list[Block]:
-    blocks = [_concern(words, request, concern) for concern in request.get("concerns", ())]
-    if request.get("why_asked") == "approval_lapsed":
-        blocks.append(Block(words("concern.lapsed"), tone="warning"))
+    blocks = warnings(words, request)
+    if receiver := request.get("receiver"):
+        classes = (name.rpartition(".")[2] for name in receiver.split(", "))
+        blocks.append(Block(words("block.receiver"), visible(words.listed(classes))))
     if arguments := request.get("arguments"):
         listed = facts(words, arguments, request.get("proposed_arguments"))
         judged = {words.label(name) for name in request.get("judged_by") or ()}
@@ -72,6 +88,16 @@ def _blocks(words: Words, request: Json) -> list[Block]:
         key = f"block.if_you_{option.get('option')}"
         title, shown = (words(key), rest) if words.has(key) else (words("block.option"), option)
         blocks.append(Block(title, facts=named(words, shown)))
+    return blocks
+
+
+def warnings(words: Words, request: Json) -> list[Block]:
+    """Why a person should look twice."""
+    blocks = [_concern(words, request, concern) for concern in request.get("concerns", ())]
+    if request.get("why_asked") == "approval_lapsed":
+        blocks.append(Block(words("concern.lapsed"), tone="warning"))
+    if request.get("why_asked") == "repeat_not_granted":
+        blocks.append(Block(words("concern.repeat"), words("concern.repeat_means"), tone="warning"))
     return blocks
 
 

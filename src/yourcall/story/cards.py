@@ -82,6 +82,14 @@ def ending(words: Words, request: Json) -> str:
     )
 
 
+def decided(words: Words, decision: Decision) -> str:
+    """What one person said."""
+    is_note = decision.decision == "modify" and decision.arguments is None
+    kind = "void" if decision.void else "editing" if is_note else decision.decision
+    outcome = {"decision": kind, "by": decision.by, "answer": decision.answer}
+    return ending(words, {"outcome": outcome})
+
+
 def decisions_of(request: Json) -> list[Decision]:
     return msgspec.convert(request["decisions"], list[Decision])
 
@@ -98,13 +106,10 @@ def agreement(words: Words, request: Json) -> list[Block]:
         if each.decision == "provided" and each.answer:
             said[words("note.additional_context")] = each.answer
         shown = [*facts(words, said), *(fact for fact in edit if fact.was is not None)]
-        if shown or request["status"] == "pending" or each is not decisions[-1]:
-            is_note = each.decision == "modify" and each.arguments is None
-            outcome = {"decision": "editing" if is_note else each.decision, "by": each.by}
-            title = ending(words, {"outcome": outcome | {"answer": each.answer}})
-            blocks.append(Block(title, facts=shown))
+        if shown or each.void or request["status"] == "pending" or each is not decisions[-1]:
+            blocks.append(Block(decided(words, each), facts=shown))
     if request["status"] == "pending" and request["required_approvals"]:
-        agreed = [each for each in decisions if each.decision in quorum.AGREEING and each.digest]
+        agreed = [each for each in decisions if quorum.agrees(each)]
         missing = quorum.missing_roles(request["required_approvals"], agreed)
         blocks.append(Block(words("block.still_needed"), items=[*map(visible, missing)]))
     if request["status"] == "pending" and (unheld := request.get("unheld_roles")):

@@ -110,18 +110,6 @@ def budget_exhausted(words: Words, request: Json) -> Card:
     return Card(headline(words, request), blocks, [more, *others])
 
 
-def risk_boundary(words: Words, request: Json) -> Card:
-    operation = named(words, request["risky_operation"])
-    blocks = [Block(words("block.risky_operation"), facts=operation, tone="warning")]
-    if assessment := request.get("risk_assessment"):
-        blocks.append(Block(words("block.impact_analysis"), facts=named(words, assessment)))
-    choices = [
-        Choice(words("choice.approve"), {"decision": "approve"}, "primary"),
-        Choice(words("choice.reject"), {"decision": "reject"}, "danger"),
-    ]
-    return Card(headline(words, request), blocks + texts(words, request, "rationale"), choices)
-
-
 def named(words: Words, values: dict[str, Any]) -> list[Fact]:
     """Facts, with the names that the contracts define put into the reader's language."""
     found = []

@@ -36,6 +36,8 @@ def bounds(words: Words, grant: Json) -> list[str]:
         said += [_bound(words, each) for each in [*telling, parsed[-1]]]
     if kinds := grant["categories"]:
         said.append(words("grant.only", what=", ".join(category(words, each) for each in kinds)))
+    if grant["covers_nothing"]:
+        return [*said, words("grant.covers_nothing")]
     return said if grant["when"] else [words("grant.any_arguments"), *said]
 
 

@@ -25,7 +25,7 @@ TELLERS: dict[str, Teller] = {
     "ask_human": hand_overs.ask_human,
     "stuck": escalations.stuck,
     "budget_exhausted": escalations.budget_exhausted,
-    "risk_boundary": escalations.risk_boundary,
+    "risk_boundary": approvals.risk_boundary,
     "goal_completed": hand_offs.goal_completed,
     "review": reviews.review,
 }

@@ -128,9 +128,7 @@ def _agreement(words: Words, action: "Consequence") -> list[str]:
     for each in action["decisions"]:
         conditions = [each.conditions] if isinstance(each.conditions, str) else each.conditions
         said = [note for note in (each.rationale, *(conditions or ())) if note]
-        is_note = each.decision == "modify" and each.arguments is None
-        outcome = {"decision": "editing" if is_note else each.decision, "by": each.by}
-        sentence = cards.ending(words, {"outcome": outcome | {"answer": each.answer}})
+        sentence = cards.decided(words, each)
         note = visible(shorten(" · ".join(said), _LONGEST_VALUE))
         told.append(words("step.with_note", what=sentence, note=note) if note else sentence)
     if action["grant"]:

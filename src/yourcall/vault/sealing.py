@@ -1,6 +1,7 @@
 """Envelope encryption with AES-256-GCM. A secret's id is bound to both of its layers."""
 
 import os
+from hashlib import sha256
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -48,6 +49,11 @@ def release(tx: Transaction, goal: Goal | None, secret: Secret, to: str, **audit
 def unseal(settings: Settings, secret: Secret, known: keys.Keys | None = None) -> str:
     """The value, for the server's own use. Whatever leaves the server goes through `release`."""
     return _decrypt(_own_key(settings, secret, known), secret.ciphertext, secret.id).decode()
+
+
+def salt_from(settings: Settings, secret: Secret, known: keys.Keys) -> str:
+    """Random, and unknown to whoever lacks the master key. A rotation does not change it."""
+    return sha256(b"salt " + _own_key(settings, secret, known)).hexdigest()
 
 
 def rewrap(tx: Transaction, secret: Secret, key_id: str, master: bytes) -> None:

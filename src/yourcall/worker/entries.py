@@ -16,7 +16,7 @@ from yourcall.client.credentials import Credentials
 from yourcall.client.goals import AsyncGoal, Goal
 from yourcall.client.link import FOREVER, drive
 from yourcall.model.errors import Pending, Unavailable, YourCallError
-from yourcall.model.jobs import JobReply
+from yourcall.model.jobs import ACTION_PREFIX, JobReply
 from yourcall.model.values import Json, pack
 from yourcall.worker.fence import Fence
 from yourcall.worker.handlers import Handler
@@ -71,7 +71,7 @@ async def _awaiting(fence: Fence, handler: Handler[..., Any], wait: float) -> En
     try:
         async with AsyncGoal(fence, fence.awaiting, _opening(fence), wait) as goal:
             arguments = await _credentials(job).restored(fence.awaiting, job.arguments)
-            value = await handler.bound(job.handler, arguments)(goal)
+            value = await handler.bound(job, arguments)(goal)
     except (KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:
@@ -86,15 +86,16 @@ def _blocking(fence: Fence, handler: Handler[..., Any], wait: float) -> Ending:
     try:
         with Goal(AsyncGoal(fence, fence.blocking, _opening(fence), wait)) as goal:
             arguments = drive(_credentials(job).restored(fence.blocking, job.arguments))
-            value = handler.bound(job.handler, arguments)(goal)
+            value = handler.bound(job, arguments)(goal)
     except BaseException as error:
         return Ending(error=error)
     return Ending(value)
 
 
 def _credentials(job: JobReply) -> Credentials:
-    """A workflow's node may be a prompt. One that is an action gets its own as it starts."""
-    return Credentials(None if job.node_id else job.goal_id)
+    """A workflow's node, unless it is an action, is a prompt."""
+    is_prompt = job.node_id and not job.handler.startswith(ACTION_PREFIX)
+    return Credentials(None if is_prompt else job.goal_id)
 
 
 def _opening(fence: Fence) -> Json:
@@ -121,9 +122,8 @@ def _report(fence: Fence, handler: Handler[..., Any], ending: Ending) -> Json:
     if ending.error is not None:
         return report | {"how": fence.leaving["how"], "error": fence.leaving["error"]}
     try:
-        pack(
-            done := report | {"how": "done", "result": handler.signature.result.dump(ending.value)}
-        )
+        stored = handler.signature.result.store(ending.value)
+        pack(done := report | {"how": "done", "result": stored.json, "result_types": stored.note})
     except Exception as error:  # the work is done all the same
         return report | {"how": "done", "error": describe(error)}
     return done

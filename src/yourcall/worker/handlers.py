@@ -9,7 +9,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, overload
 
 from yourcall.client.signature import Signature
 from yourcall.model.errors import Invalid
-from yourcall.model.jobs import ACTION_PREFIX, SUBMITTED
+from yourcall.model.jobs import ACTION_PREFIX, SUBMITTED, JobReply
 from yourcall.model.values import Json
 
 P = ParamSpec("P")
@@ -29,18 +29,21 @@ class Handler(Generic[P, R]):
     def __call__(self, goal: Any, /, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.function(goal, *args, **kwargs)
 
-    def bound(self, job_name: str, arguments: Json) -> Callable[[Any], Any]:
+    def bound(self, job: JobReply, arguments: Json) -> Callable[[Any], Any]:
         """The function with a job's arguments, wanting only the goal."""
-        if job_name.startswith(ACTION_PREFIX):  # the action validates them itself
-            return lambda goal: self.function(goal, **arguments)
-        if job_name == SUBMITTED:
-            arguments = {name: arguments[name] for name in self.signature.names}
-        if set(arguments) != set(self.signature.names):  # stored by other code, or over HTTP
+        signature = self.signature
+        if job.handler.startswith(ACTION_PREFIX):  # the action validates them itself
+            return lambda goal: self.function(goal, **signature.from_json(arguments))
+        if job.handler == SUBMITTED:
+            arguments = {name: arguments[name] for name in signature.names}
+        notes = job.argument_types
+        if set(arguments) != set(signature.names):  # stored by other code, or over HTTP
             try:
-                arguments, _ = self.signature.propose((), arguments)
+                proposed = signature.propose((), signature.from_json(arguments))
             except TypeError as error:
                 raise Invalid(f"The job does not fit {self.name}(): {error}.") from None
-        bound = self.signature.bind(arguments, None, set())
+            arguments, notes = proposed.arguments, (proposed.notes or {}) | (notes or {})
+        bound = signature.restore(arguments, notes)
         return lambda goal: self.function(goal, *bound.args, **bound.kwargs)
 
 

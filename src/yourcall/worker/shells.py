@@ -154,9 +154,10 @@ class AsyncWorker:
             raise Unavailable("The worker is not running. Use it in a `with` block.")
         if not isinstance(handler, Handler):
             raise Invalid(f"{handler!r} is not a @handler.")
-        arguments, _ = handler.signature.propose(args, kwargs)
+        proposed = handler.signature.propose(args, kwargs)
         once = None if opening["key"] else new_id()
-        return opening | {"handler": handler.name, "arguments": arguments, "idempotency_key": once}
+        given = {"arguments": proposed.arguments, "argument_types": proposed.notes}
+        return opening | given | {"handler": handler.name, "idempotency_key": once}
 
     async def _run_here(
         self, call: Json, handler: Handler[..., Any], wait: float, caller: asyncio.Future[Ending]
@@ -198,7 +199,7 @@ def _outcome(job: JobReply, handler: Handler[..., Any]) -> Any:
         raise Pending(job.request_id, job.url)
     if job.error:
         raise ResultUnavailable(f"{job.handler} has finished, but kept no result. {job.error}")
-    return handler.signature.result.load(job.result)
+    return handler.signature.result.restore(job.result, job.result_types)
 
 
 @dataclass

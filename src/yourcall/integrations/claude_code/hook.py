@@ -64,7 +64,9 @@ def _verdict(session: _Session) -> Verdict:
     server, event = session.server, session.event
     is_question = event["tool_name"] == tools.QUESTION
     if tools.reads_home(event):
-        return Verdict(deny=telling.trouble("forbidden", "Agents may not read yourcall's folder."))
+        return Verdict(
+            deny=telling.trouble("forbidden", "Agents may not read or search yourcall's folder.")
+        )
     if not (is_question or tools.is_gated(event)):
         return Verdict()
     try:

@@ -19,13 +19,36 @@ _LANGUAGES = {
 }
 
 
-def declare(toolbox: Toolbox, name: str, tool: Json) -> Json:
+_FOLDERS = {"cwd", "directory", "workdir", "working_directory", "workingdirectory"}
+
+
+def declare(toolbox: Toolbox, name: str, tool: Json, arguments: Json) -> Json:
     """`tool` is as listed, or empty. Only what is marked as harmless is taken to be."""
     hints = tool.get("annotations") or {}
     only_adds = hints.get("destructiveHint") is False and hints.get("openWorldHint") is False
     harmless = hints.get("readOnlyHint") is True or only_adds
     judged = _judged_by(name, tool)
-    return toolbox.declare(name, harmless=harmless, **({"judged_by": judged} if judged else {}))
+    declared = toolbox.declare(name, harmless=harmless, **({"judged_by": judged} if judged else {}))
+    if declared.get("judged_by") and not (harmless or name in toolbox.read_only):
+        declared["judged_by"] = _with_the_rest(declared["judged_by"], arguments, judged)
+    return declared
+
+
+def _with_the_rest(judged: dict[str, str], arguments: Json, guessed: Json) -> dict[str, str]:
+    """`rm` alone is harmless, and `args` or `stdin` may say what it removes. So these ask."""
+    whole = dict(judged)
+    given = [name for name, value in arguments.items() if value not in (None, "", [], {})]
+    for name in given:
+        value = arguments[name]
+        is_wait = "timeout" in name.lower() and type(value) in (int, float)
+        if name.lower() in _FOLDERS and isinstance(value, str):
+            whole.setdefault(name, "directory")
+        elif not is_wait:
+            whole.setdefault(name, "unknown")
+    # Of two that each look like the command, one may be the other's input.
+    for name in [name for name in given if name in guessed and judged == guessed][1:]:
+        whole[name] = "unknown"
+    return whole
 
 
 def _judged_by(name: str, tool: Json) -> dict[str, str]:

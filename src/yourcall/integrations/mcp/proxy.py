@@ -121,7 +121,7 @@ class Proxy:
                 response = _said(await self._wait(arguments), is_error=False)
             else:
                 tool = await self._upstream.tool(name, params.get("_meta") or {})
-                declared = hints.declare(self._toolbox, name, tool)
+                declared = hints.declare(self._toolbox, name, tool, arguments)
                 call = self._call(exchange, declared, arguments, tool.get("inputSchema"))
                 response = _response(await self._door.within(lambda at: self._gate(at, call)))
         except Pending as pending:

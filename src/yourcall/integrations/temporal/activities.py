@@ -10,9 +10,10 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from yourcall.client import questions
 from yourcall.client.entry import SCOPE, Entry, Ordinals, Scope, current_scope
+from yourcall.client.for_models import plain
 from yourcall.client.link import Link
 from yourcall.integrations import telling
-from yourcall.integrations.gating import Outcome, plain
+from yourcall.integrations.gating import Outcome
 from yourcall.integrations.temporal.workflows import ASK, HEADER, LEAVE, OPEN, PENDING
 from yourcall.model import errors
 from yourcall.model.values import Json

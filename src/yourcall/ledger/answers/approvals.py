@@ -1,36 +1,69 @@
 """Approvals, and the question of whether an interrupted action took effect."""
 
-from yourcall.ledger import asking, credentials, gate, journal, schemas
+from msgspec.structs import asdict
+
+from yourcall.ledger import (
+    asking,
+    call_keys,
+    credentials,
+    gate,
+    journal,
+    judging,
+    lost_history,
+    schemas,
+)
 from yourcall.ledger.answers.kind import Filing, Kind, Reading, choice
-from yourcall.ledger.proposals import approval_digest
+from yourcall.model.accounts import fold
 from yourcall.model.actions import Action, Definition
 from yourcall.model.errors import Forbidden, Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.packets import Approval
+from yourcall.model.packets import Approval, Packet
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import LEVELS, ActionStatus, Level, RequestStatus, highest
 from yourcall.model.values import MAX_PAYLOAD, Json, derived_id, digest, encode, too_large
-from yourcall.policy.gate import judge
+from yourcall.policy.gate import Ruling
 from yourcall.store.transaction import Transaction
 
-_MAY_HAVE_HAPPENED = {"failed_before", "similar", "lost", "restored"}
+_MAY_HAVE_HAPPENED = {"failed_before", "similar", "lost", "restored", "used_before"}
 
 
 def file(tx: Transaction, goal: Goal, packet: Approval) -> Filing:
-    definition = Definition(
-        approval=True,
-        irreversible=bool(packet.irreversible),
-        category=packet.category,
-        risk=packet.risk or stated_risk(packet.impact_analysis) or "medium",
-    )
-    ruling = judge(tx.settings, goal.agent_name, packet.action, definition, packet.arguments or {})
+    definition = _definition(asdict(packet))
+    ruling = judging.judge(tx, goal, packet.action, definition, packet.arguments or {})
     if ruling.effect == "forbid":
         raise Forbidden(f"Policy forbids this. {ruling.reason or ''}".strip())
-    fingerprint = derived_id(packet.action, packet.arguments, packet.proposed_changes)
-    urgency = highest(ruling.urgency, packet.urgency)
     is_identifier = packet.action.replace(".", "_").isidentifier() and packet.action.isascii()
-    headline = None if is_identifier else packet.action
-    return Filing(headline, urgency, ruling.risk, fingerprint, ruling.roles)
+    return Filing(
+        None if is_identifier else packet.action,
+        highest(ruling.urgency, packet.urgency),
+        ruling.risk,
+        fingerprints(tx, goal, packet.action, packet.arguments, packet.proposed_changes),
+        ruling.roles,
+        after_restore(tx, goal, packet),
+    )
+
+
+def _definition(packet: Json) -> Definition:
+    return Definition(
+        approval=True,
+        irreversible=bool(packet.get("irreversible")),
+        category=packet.get("category"),
+        risk=packet.get("risk") or stated_risk(packet.get("impact_analysis")) or "medium",
+    )
+
+
+def fingerprints(tx: Transaction, goal: Goal, *what: object) -> list[str]:
+    return [derived_id(*salt, *what) for salt in credentials.salts(tx, goal, what)]
+
+
+def after_restore(tx: Transaction, goal: Goal, packet: Packet) -> Json:
+    """What to add to the packet, if its deed may have been done since the backup."""
+    concerns = lost_history.doubted(tx, goal, packet.run, [])
+    return {"concerns": concerns} if concerns else {}
+
+
+def may_have_happened(request: Request) -> bool:
+    return any(each["kind"] in _MAY_HAVE_HAPPENED for each in request.packet.get("concerns", ()))
 
 
 def stated_risk(assessment: Json | None) -> Level | None:
@@ -40,11 +73,11 @@ def stated_risk(assessment: Json | None) -> Level | None:
 
 def read_approval(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
     choices = ["approve", "reject", "modify"]
-    if any(each["kind"] in _MAY_HAVE_HAPPENED for each in request.packet.get("concerns", ())):
+    if may_have_happened(request):
         choices.append("happened")
     decision = choice(answer, choices)
     if decision == "happened":
-        return _happened(request, answer)
+        return _happened(tx, goal, request, answer)
     if decision != "modify":
         if answer.arguments is not None and decision == "approve":
             raise Invalid("To approve with other arguments, send `modify` as the decision.")
@@ -55,40 +88,51 @@ def read_approval(tx: Transaction, goal: Goal, request: Request, answer: Answer)
 
 
 def _edit(tx: Transaction, goal: Goal, request: Request, changes: Json) -> Reading:
-    shown = request.packet.get("arguments") or {}
-    arguments = shown | changes
+    packet = tx.reveal(goal, request.packet)
+    shown = packet.get("arguments") or {}
+    arguments = shown | tx.reveal(goal, changes)
     if len(encode(arguments)) > MAX_PAYLOAD:
         raise too_large("`arguments`")
-    schema = request.packet.get("arguments_schema") or schemas.like(shown)
-    schemas.check(arguments, schema, "arguments")
-    arguments = credentials.masked(tx, goal, arguments)
+    schemas.check(arguments, packet.get("arguments_schema") or schemas.like(shown), "arguments")
     if request.action_id is None:
-        if len(request.roles) > 1:
-            raise Invalid(
-                "Several people must agree to this, so it cannot be edited. Reject it and say why.",
-                why="not_editable",
-            )
-        return Reading("modify", {"arguments": arguments, "digest": digest(arguments)})
+        return _edit_of_deed(tx, goal, request, packet, arguments)
     action = tx.need(Action, request.action_id)
-    ruling = gate.ruling_on(tx, goal, action, arguments)
+    _require_edit_allowed(gate.ruling_on(tx, goal, action, arguments))
+    agreed = call_keys.approval_digests(tx, goal, action.name, action.definition, arguments)[0]
+    return Reading("modify", {"arguments": arguments, "digest": agreed})
+
+
+def _edit_of_deed(
+    tx: Transaction, goal: Goal, request: Request, packet: Json, arguments: Json
+) -> Reading:
+    """No action is gated again afterwards, so the edit must need nobody who has not agreed."""
+    ruling = judging.judge(tx, goal, packet["action"], _definition(packet), arguments)
+    _require_edit_allowed(ruling)
+    if len(request.roles) > 1 or {*map(fold, ruling.roles)} - {*map(fold, request.roles)}:
+        raise Invalid(
+            "Several people must agree to this, so it cannot be edited. Reject it and say why.",
+            why="not_editable",
+        )
+    return Reading("modify", {"arguments": arguments, "digest": digest(tx.mask(goal, arguments))})
+
+
+def _require_edit_allowed(ruling: Ruling) -> None:
     if ruling.effect == "forbid":
         raise Forbidden(
             f"Policy forbids the edited action. {ruling.reason or ''}".strip(), why="edit_forbidden"
         )
-    agreed = approval_digest(action.name, action.definition, arguments)
-    return Reading("modify", {"arguments": arguments, "digest": agreed})
 
 
 def read_unknown(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
     decision = choice(answer, ("happened", "retry", "stop"))
     if decision == "happened":
-        return _happened(request, answer)
+        return _happened(tx, goal, request, answer)
     return Reading(decision, {"digest": request.digest})
 
 
-def _happened(request: Request, answer: Answer) -> Reading:
+def _happened(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
     if answer.result is not None and (schema := request.packet.get("result_schema")):
-        schemas.check(answer.result, schema, "result")
+        schemas.check(tx.reveal(goal, answer.result), tx.reveal(goal, schema), "result")
     return Reading("happened", {"result": answer.result})
 
 

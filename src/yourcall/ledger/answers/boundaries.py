@@ -7,7 +7,6 @@ from yourcall.model.goals import Goal
 from yourcall.model.packets import RiskBoundary
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import highest
-from yourcall.model.values import derived_id
 from yourcall.store.transaction import Transaction
 
 
@@ -18,13 +17,15 @@ def file(tx: Transaction, goal: Goal, packet: RiskBoundary) -> Filing:
     risk = highest("high", approvals.stated_risk(packet.risk_assessment))
     summary = operation.get("description") or operation.get("command")
     headline = summary if isinstance(summary, str) else None
-    return Filing(headline, risk, risk, derived_id(operation), packet={"otp_required": True})
+    added = {"otp_required": True} | approvals.after_restore(tx, goal, packet)
+    return Filing(headline, risk, risk, approvals.fingerprints(tx, goal, operation), packet=added)
 
 
 def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
     if answer.arguments is not None:
         raise Invalid("This cannot be edited. Reject it and say why.", why="not_editable")
-    return Reading(choice(answer, ("approve", "reject")), {"digest": request.digest})
+    further = ["happened"] if approvals.may_have_happened(request) else []
+    return Reading(choice(answer, ["approve", "reject", *further]), {"digest": request.digest})
 
 
 RISK_BOUNDARY = Kind(read, file, approvals.settle)

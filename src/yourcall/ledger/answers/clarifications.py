@@ -32,7 +32,7 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
     given = answer.values if answer.answer is None else answer.answer
     if given is None or (isinstance(given, str) and not given.strip()):
         raise Invalid("This is a question, so it needs an `answer`.", why="no_answer")
-    return Reading("answer", {"answer": _fitted(request.packet, given)})
+    return Reading("answer", {"answer": _fitted(*tx.reveal(goal, (request.packet, given)))})
 
 
 def _fitted(packet: Json, given: Any) -> Any:

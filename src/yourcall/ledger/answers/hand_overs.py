@@ -87,7 +87,7 @@ def file(tx: Transaction, goal: Goal, need: PageNeed) -> Filing:
     page |= {"url": address, "page_url": address, "person_ids": people}
     if need.oauth_url:
         page["oauth_url"] = origin_of(need.oauth_url) and without_query(need.oauth_url)
-    return Filing(None, risk or "medium", risk, fingerprint(need), packet=page)
+    return Filing(None, risk or "medium", risk, [fingerprint(need)], packet=page)
 
 
 def _offer(tx: Transaction, entry: VaultEntry) -> Json:

@@ -32,7 +32,7 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
         if lacking := [name for name in wanted if name not in secret]:
             raise Invalid(f"{lacking[0]} is still missing.", why="lacking", field=lacking[0])
         if form := request.packet.get("form"):
-            schemas.check(values or {}, form | {"type": "object"}, "values")
+            schemas.check(*tx.reveal(goal, (values or {}, form | {"type": "object"})), "values")
     if len(secret) + len(goal.secret_ids or ()) > _MOST_CREDENTIALS:
         raise Invalid(f"A goal may be given at most {_MOST_CREDENTIALS} credentials.")
     references = credentials.keep(tx, goal, secret) if secret else None

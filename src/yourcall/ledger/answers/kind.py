@@ -31,7 +31,7 @@ class Filing:
     headline: str | None
     urgency: Level = "medium"
     risk: Level | None = None
-    fingerprint: str | None = None  # if it can be rejected: what a rejection is remembered by
+    fingerprints: Sequence[str] = ()  # what a rejection is found by. It is kept under the first
     roles: tuple[str, ...] = ()  # that policy requires
     packet: Json = field(default_factory=dict)  # what the ledger adds to it
 

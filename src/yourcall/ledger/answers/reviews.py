@@ -1,6 +1,6 @@
 """A workflow's review: approve the draft, edit it, or reject it."""
 
-from yourcall.ledger import credentials, journal, schemas
+from yourcall.ledger import journal, schemas
 from yourcall.ledger.answers.kind import Kind, Reading, choice
 from yourcall.model.actions import Action
 from yourcall.model.errors import Invalid
@@ -25,7 +25,7 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
             "Several people must agree to this, so it cannot be edited. Reject it and say why.",
             why="not_editable",
         )
-    edited = credentials.masked(tx, goal, answer.arguments)
+    edited = tx.mask(goal, answer.arguments)
     return Reading("modify", {"arguments": edited, "digest": digest(edited)})
 
 

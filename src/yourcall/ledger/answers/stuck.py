@@ -19,7 +19,7 @@ def file(tx: Transaction, goal: Goal, packet: Stuck) -> Filing:
 
 def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
     options = [each["option"] for each in request.packet.get("suggested_options", ())]
-    given = answer.decision or answer.answer
+    options, given = tx.reveal(goal, (options, answer.decision or answer.answer))
     if isinstance(given, str):
         if chosen := next((each for each in options if _bare(each) == _bare(given)), None):
             return Reading(f"option_{chosen}", {"answer": chosen})

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 
+from yourcall.model.ip_addresses import is_public
 from yourcall.model.values import encode
 from yourcall.notify.channels.outside import Http, on_thread
 from yourcall.notify.failures import TIMEOUT_SECONDS, Failure, unreachable
@@ -63,6 +64,6 @@ async def _public_address(url: str) -> str:
     except (OSError, UnicodeError) as error:
         raise unreachable(error) from None
     addresses = [ip_address(each[4][0]) for each in found]
-    if not all((getattr(each, "ipv4_mapped", None) or each).is_global for each in addresses):
+    if not all(map(is_public, addresses)):
         raise Failure("private", passing=False)
     return str(min(addresses, key=lambda each: each.version))

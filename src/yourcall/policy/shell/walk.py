@@ -8,7 +8,7 @@ from yourcall.policy import paths
 from yourcall.policy.code import risky_calls
 from yourcall.policy.findings import Report, Slow
 from yourcall.policy.rulebook import book, names
-from yourcall.policy.shell import effects, patterns, streams, verbs
+from yourcall.policy.shell import effects, own_rule, patterns, streams, verbs
 from yourcall.policy.shell.calls import ASSIGNMENT, Call, program_named, target_of_assignment
 from yourcall.policy.shell.effects import DECODED, DOWNLOADED, UNKNOWN, Place, Stream
 from yourcall.policy.shell.expansion import Expander, TooMuch
@@ -122,7 +122,7 @@ class _Walk(Expander):
         if inner := unwrap(call):
             call.wraps = True
             own = Call(call.program, inner.before, context, place.remote)
-            self.check_home(place, own)
+            own_rule.check(place, own)
             within = self.deeper(place, call)
             within.context = own.target(site) if inner.remote else context
             within.remote |= inner.remote
@@ -130,16 +130,9 @@ class _Walk(Expander):
             if inner.script is not None:
                 return self.script(within, inner.script, stdin)
             return self.run(within, inner.words, stdin)
-        self.check_home(place, call)
+        own_rule.check(place, call)
         self.follow(place, call, stdin)
         return streams.output(place, call, stdin)
-
-    def check_home(self, place: Place, call: Call) -> None:
-        if call.program.name not in ("echo", "printf"):
-            for word in call.words[1:]:
-                if "/" in word or "$" in word or place.directory or place.report.directory:
-                    path = re.sub(r"^(?:[\w-]+=)?(?:@|file:(?://)?|sqlite:///)?", "", word)
-                    paths.touch(place.report, place.path(path))
 
     def follow(self, place: Place, call: Call, stdin: Stream | None) -> None:
         """Go into whatever code this call runs, or else judge the call itself."""
@@ -290,6 +283,7 @@ class _Walk(Expander):
             elif reason == "strings":
                 for string in strings:
                     paths.touch(place.report, place.path(string.replace("YOURCALL_", "$YOURCALL_")))
+                    own_rule.name_server(place, string)
             else:
                 place.report.add(reason, what, call)
 

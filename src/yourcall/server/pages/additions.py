@@ -42,8 +42,6 @@ class Panel:
     events: tuple[str, ...] = ()  # further events of the goal that should refresh the page
     # Gets the request and the decision's body, and gives fields to add to that body.
     amend: Callable[["Visit", Json, Json], Json] | None = None
-    # Gets the request as it stands once the person's decision is recorded.
-    after: Callable[["Visit", Json], Awaitable[None]] | None = None
 
 
 @cache

@@ -26,19 +26,12 @@ class Bound:
     """One argument's row in the form."""
 
     name: str
-    most: Decimal | None  # if it is an amount
-    usual: str  # same, most or any
+    most: Decimal | None  # if it is a number
 
 
 def _bounds(request: Json) -> list[Bound]:
-    found = []
-    for name, value in request["arguments"].items():
-        most = grants.quantity(request, name, value)
-        usual = "same" if most is None else "most"
-        found.append(
-            Bound(name, most, usual if grants.is_bounded_by_default(request, name) else "any")
-        )
-    return found
+    arguments = request["arguments"].items()
+    return [Bound(name, grants.quantity(request, name, value)) for name, value in arguments]
 
 
 def _is_offered(request: Json) -> bool:
@@ -53,33 +46,23 @@ async def _offer(visit: Visit, request: Json) -> Json | None:
     return None
 
 
-def _chosen(visit: Visit, request: Json) -> Json | None:
+def _chosen(visit: Visit, request: Json, decision: Json) -> Json:
     """The grant that the form asks for. Only the offer's own buttons name a scope."""
     scope = _SCOPES.get(visit.request.query_params.get("grant", ""))
     if scope is None or not _is_offered(request):
-        return None
-    when = []
+        return {}
+    when, vary = [], []
     for number, bound in enumerate(_bounds(request)):
-        choice = visit.form.get(f"grant-{number}", bound.usual)
-        if choice == "most":
-            typed = visit.form.get(f"grant-{number}-most", "").strip()
+        choice = visit.form.get(f"grant-{number}")
+        typed = visit.form.get(f"grant-{number}-most", "").strip()
+        is_limit_typed = bound.most is not None and typed not in ("", f"{bound.most:f}")
+        if choice == "most" or (is_limit_typed and choice != "any"):
             if not _AMOUNT.fullmatch(typed):
                 raise Invalid(f"The limit {typed!r} is not a number.", why="bad_bound")
             when.append(grants.at_most(bound.name, Decimal(typed)))
-        elif choice != "any":
-            when.append(grants.exactly(request, bound.name, request["arguments"][bound.name]))
-    return scope | {"request_id": request["id"], "when": when}
-
-
-def _check(visit: Visit, request: Json, decision: Json) -> Json:
-    """A mistake in the grant must keep the approval from being recorded."""
-    _chosen(visit, request)
-    return {}
-
-
-async def _make(visit: Visit, request: Json) -> None:
-    if chosen := _chosen(visit, request):
-        await visit.call("create_grant", **chosen)
+        elif choice == "any":
+            vary.append(bound.name)
+    return {"grant": scope | {"when": when, "vary": vary}}
 
 
 async def _made_here(visit: Visit, request: Json) -> Json | None:
@@ -114,7 +97,7 @@ ROUTES = [
 ]
 SETTINGS = [Link("/settings/grants", "grant.title")]
 REQUEST_PANELS = [
-    Panel("grant_offer.html", _offer, "answer", amend=_check, after=_make),
+    Panel("grant_offer.html", _offer, "answer", amend=_chosen),
     Panel("grant_panel.html", _made_here, "side", _EVENTS),
 ]
 GOAL_PANELS = [Panel("grant_panel.html", _of_goal, "side", _EVENTS)]

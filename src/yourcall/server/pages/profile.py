@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from starlette.responses import Response
 
 from yourcall.access.preferences import AUTOMATIC, time_zones
-from yourcall.model.errors import Invalid
+from yourcall.model.errors import Forbidden, Invalid, RateLimited
 from yourcall.server.identity import is_loopback
 from yourcall.server.pages.additions import Link
 from yourcall.server.pages.qr import qr_image
@@ -35,15 +35,24 @@ async def _pair(visit: Visit) -> Response:
     )
 
 
+async def _password(visit: Visit, status: int = 200, problem: str | None = None) -> Response:
+    return visit.render("password.html", status, problem=problem)
+
+
 async def _change_password(visit: Visit) -> Response:
-    link = await visit.call("create_link", account_id=visit.caller.id, kind="password")
-    return see_other(urlsplit(link["url"]).path)
+    typed = {name: visit.form.get(name, "") for name in ("old_password", "new_password")}
+    try:
+        await visit.call("change_password", **typed)
+    except (Forbidden, Invalid, RateLimited) as error:
+        return await _password(visit, error.status, visit.words.error(error))
+    return see_other("/settings", "password_changed")
 
 
 ROUTES = [
     page("GET /settings", _profile),
     page("POST /settings", _save),
     page("POST /settings/pair", _pair),
+    page("GET /settings/password", _password),
     page("POST /settings/password", _change_password),
 ]
 NAVIGATION = [Link("/settings", "page.settings", 90)]

@@ -84,10 +84,7 @@ async def _answer(visit: Visit) -> Response:
         body = await asyncio.to_thread(_decision, visit, request)
         for panel in additions.declared(_PANELS):
             body |= panel.amend(visit, request, body) if panel.amend else {}
-        decided = await visit.call("decide", request_id=request["id"], **body)
-        for panel in additions.declared(_PANELS):
-            if panel.after:
-                await panel.after(visit, decided)
+        await visit.call("decide", request_id=request["id"], **body)
     except YourCallError as error:
         return await show(visit, error)
     return see_other(f"/requests/{request['id']}")

@@ -1,4 +1,4 @@
-"""Reading a graph from YAML, with the line on which each place stands."""
+"""The one reader of YAML. It keeps the line on which each place stands."""
 
 import math
 import re
@@ -12,25 +12,29 @@ from yourcall.model.values import MAX_DEPTH, MAX_PAYLOAD, Json, too_deep, too_la
 
 _MOST_VALUES = 500_000  # an alias counts each time that it is used
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_TEXT_PLACES = re.compile(
+    r"(?i)\s*(?:title|description|name|deadline)\s*"  # of a goal or a graph
+    r"|nodes\.[^.]+\.(?:name|properties\.(?:prompt|instructions|reason))"
+)
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,100})(\.\d+)?([eE][+-]?\d+)?|-?\.\d+", re.ASCII)
 
 
-def parse(raw: bytes) -> tuple[Json, dict[str, int]]:
-    """Only what JSON would take for a number, a boolean or null is one: `NO` and `010` are text."""
+def parse(raw: bytes) -> tuple[Any, dict[str, int]]:
+    """Only what JSON would take for a number, a boolean or null is one: `NO` and `010` are text.
+
+    So is the value of a key that names text, such as the title `1.10`.
+    """
     if len(raw) > MAX_PAYLOAD:
         raise too_large("The file")
     lines: dict[str, int] = {}
     try:
         root = yaml.compose(raw, yaml.BaseLoader)
-        graph = root and _value(root, "", 0, lines, count())
+        return root and _value(root, "", 0, lines, count()), lines
     except RecursionError:
-        raise too_deep("The graph") from None
+        raise too_deep("The file") from None
     except (yaml.YAMLError, ValueError, TypeError) as error:
         cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
         raise Invalid(f"This is not valid YAML: {cause}") from None
-    if not isinstance(graph, dict):
-        raise Invalid("A graph is an object with `name`, `start_node_id` and `nodes`.")
-    return graph, lines
 
 
 def line_of(place: str, lines: dict[str, int]) -> int | None:
@@ -44,12 +48,13 @@ def _value(
     node: yaml.Node, place: str, depth: int, lines: dict[str, int], seen: "count[int]"
 ) -> Any:
     if depth > MAX_DEPTH:
-        raise too_deep("The graph")
+        raise too_deep("The file")
     if next(seen) > _MOST_VALUES:
-        raise TooLarge(f"The graph holds more than {_MOST_VALUES} values.")
+        raise TooLarge(f"The file holds more than {_MOST_VALUES} values.")
     lines.setdefault(place, node.start_mark.line + 1)
     if isinstance(node, yaml.ScalarNode):
-        return node.value if node.style else _plain(node.value)
+        value = node.value if node.style else _plain(node.value)
+        return node.value if value is not None and _TEXT_PLACES.fullmatch(place) else value
     if isinstance(node, yaml.SequenceNode):
         items = enumerate(node.value)
         return [_value(item, f"{place}[{at}]", depth + 1, lines, seen) for at, item in items]

@@ -1,0 +1,246 @@
+"""What JSON loses of a Python value, such as a tuple's type, a time's zone or an unset field.
+
+`describe` compares a value with what its JSON decodes to, and `restore` undoes the difference.
+A note may have `as` (a type's name), `items` and `keys` (notes, by position), `fields` (notes, by
+name), `unset`, `zone`, and `inexact` where what it restores is equal but of a plainer type.
+"""
+
+import copy
+import dataclasses
+from collections import Counter, OrderedDict, deque
+from collections.abc import Iterable, Mapping
+from datetime import date, datetime, time, timedelta, timezone
+from decimal import Decimal
+from enum import Enum
+from functools import cache
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from yourcall.model.values import Json, encode
+
+_SEQUENCES: tuple[Any, ...] = (tuple, list, deque)
+_SETS: tuple[Any, ...] = (frozenset, set)
+_MAPPINGS: tuple[Any, ...] = (OrderedDict, Counter, dict)
+_PARSED: tuple[Any, ...] = (
+    bool,
+    int,
+    float,
+    Decimal,
+    bytes,
+    datetime,
+    date,
+    time,
+    timedelta,
+    UUID,
+    Path,
+)
+_BY_NAME = {kind.__name__: kind for kind in (*_SEQUENCES, *_SETS, *_MAPPINGS, *_PARSED)}
+_SCALARS = {str, int, float, bool, type(None)}
+
+
+class Lossy(Exception):
+    """The JSON stands for another value, and no note can make up for that."""
+
+    def __init__(self, given: Any, decoded: Any) -> None:
+        was, became = type(given).__name__, type(decoded).__name__
+        super().__init__(
+            f"a {was} in it would change" if was == became else f"a {was} would become a {became}"
+        )
+
+
+def describe(given: Any, decoded: Any) -> Json | None:
+    """None if the two cannot be told apart. Raises `Lossy`."""
+    if type(given) is type(decoded) and type(given) in _SCALARS:
+        if given != decoded:
+            raise Lossy(given, decoded)
+        return None
+    if has_fields(given):
+        note = _of_object(given, decoded)
+    elif isinstance(given, Mapping) and isinstance(decoded, Mapping):
+        note = _type_of(given, decoded, _MAPPINGS) | _of_mapping(given, decoded)
+    elif isinstance(given, _SEQUENCES + _SETS) and isinstance(decoded, _SEQUENCES + _SETS):
+        note = _type_of(given, decoded, _SEQUENCES + _SETS) | _of_collection(given, decoded)
+    else:
+        note = _of_leaf(given, decoded)
+    return {key: part for key, part in note.items() if part or key == "zone"} or None
+
+
+def has_fields(value: Any) -> bool:
+    is_model = hasattr(type(value), "__pydantic_fields__") and hasattr(value, "model_fields_set")
+    return is_model or (dataclasses.is_dataclass(value) and not isinstance(value, type))
+
+
+def fields_of(value: Any) -> Json:
+    """Of a dataclass or a Pydantic model."""
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    return dict(value)
+
+
+def _of_object(given: Any, decoded: Any) -> Json:
+    if type(given) is not type(decoded):
+        raise Lossy(given, decoded)
+    own, others = fields_of(given), fields_of(decoded)
+    private = (getattr(each, "__pydantic_private__", None) for each in (given, decoded))
+    if own.keys() != others.keys() or next(private) != next(private):
+        raise Lossy(given, decoded)
+    note: Json = {"fields": _each((name, own[name], others[name]) for name in own)}
+    if dataclasses.is_dataclass(given):
+        attributes = (getattr(each, "__dict__", {}).keys() for each in (given, decoded))
+        return note | {"inexact": next(attributes) != next(attributes)}
+    was_set, is_set = given.model_fields_set, decoded.model_fields_set
+    return note | {"unset": sorted(is_set - was_set), "inexact": not was_set <= is_set}
+
+
+def _of_mapping(given: Mapping[Any, Any], decoded: Mapping[Any, Any]) -> Json:
+    if len(given) != len(decoded):
+        raise Lossy(given, decoded)
+    # A TypedDict puts its keys in its own order.
+    keys = [*decoded] if [*given] != [*decoded] and given.keys() == decoded.keys() else [*given]
+    return {
+        "keys": _by_position(keys, decoded),
+        "items": _by_position((given[key] for key in keys), decoded.values()),
+    }
+
+
+def _of_collection(given: Any, decoded: Any) -> Json:
+    if len(given) != len(decoded):
+        raise Lossy(given, decoded)
+    if isinstance(decoded, _SETS):
+        if set(given) != decoded or not isinstance(given, _SETS):
+            raise Lossy(given, decoded)
+        return {"inexact": not all(type(item) in _SCALARS for item in given)}
+    if isinstance(given, _SETS):
+        from pydantic_core import to_jsonable_python
+
+        by_json = {encode(to_jsonable_python(item)): item for item in given}
+        given = [by_json.get(encode(to_jsonable_python(item))) for item in decoded]
+    return {"items": _by_position(given, decoded)}
+
+
+def _by_position(given: Iterable[Any], decoded: Iterable[Any]) -> Json:
+    return _each((at, *pair) for at, pair in enumerate(zip(given, decoded, strict=True)))
+
+
+def _each(parts: Iterable[tuple[object, Any, Any]]) -> Json:
+    return {str(at): note for at, given, decoded in parts if (note := describe(given, decoded))}
+
+
+def _type_of(given: Any, decoded: Any, known: tuple[Any, ...]) -> Json:
+    if type(given) is type(decoded):
+        return {}
+    nearest = next((kind for kind in known if isinstance(given, kind)), known[-1])
+    return {"as": nearest.__name__, "inexact": type(given) is not nearest and nearest is not Path}
+
+
+def _of_leaf(given: Any, decoded: Any) -> Json:
+    note: Json = {}
+    if isinstance(given, _PARSED) and type(given) is not type(decoded):
+        note = _type_of(given, decoded, _PARSED)
+        try:
+            decoded = _parser(note["as"])(encode(decoded), strict=False)
+        except (TypeError, ValueError):
+            raise Lossy(given, decoded) from None
+    elif type(given) is not type(decoded):
+        note = {"inexact": True}
+    if not isinstance(given, type(decoded)) or not _is_equal(given, decoded):
+        raise Lossy(given, decoded)
+    if (zone := getattr(given, "tzinfo", None)) and isinstance(given, datetime):
+        is_named = isinstance(zone, ZoneInfo) and zone.key
+        note["zone"] = zone.key if is_named else ""
+        note["inexact"] = note.get("inexact") or not (is_named or isinstance(zone, timezone))
+    return note
+
+
+def _is_equal(given: Any, decoded: Any) -> bool:
+    if isinstance(given, datetime):  # in a repeated hour, a time equals none in another zone
+        return bool(given.isoformat() == decoded.isoformat())
+    has_equality = any("__eq__" in vars(kind) for kind in type(given).__mro__[:-1])
+    if not has_equality and not isinstance(given, Enum | type):
+        return bool(getattr(given, "__dict__", given) == getattr(decoded, "__dict__", decoded))
+    return bool(given == decoded)
+
+
+@cache
+def _parser(name: str) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(_BY_NAME[name], config={"val_json_bytes": "base64"}).validate_json
+
+
+def restore(decoded: Any, note: Json | None) -> Any:
+    """A note that no longer fits raises `LookupError`, `TypeError` or `ValueError`."""
+    if not note:
+        return decoded
+    kind = _BY_NAME[note["as"]] if "as" in note else type(decoded)
+    if has_fields(decoded):
+        fields = fields_of(decoded)
+        changed = {
+            name: restore(fields[name], each) for name, each in note.get("fields", {}).items()
+        }
+        return _with_fields(decoded, changed, note.get("unset", ()))
+    if isinstance(decoded, Mapping):
+        keys, items = _restored(decoded, note, "keys"), _restored(decoded.values(), note, "items")
+        return _rebuilt(decoded, kind, dict(zip(keys, items, strict=True)))
+    if isinstance(decoded, _SEQUENCES + _SETS):
+        return _rebuilt(decoded, kind, _restored(decoded, note, "items"))
+    if "as" in note:
+        decoded = _parser(note["as"])(encode(decoded), strict=False)
+    if "zone" in note:
+        zone = ZoneInfo(note["zone"]) if note["zone"] else timezone(decoded.utcoffset())
+        return decoded.astimezone(zone)
+    return decoded
+
+
+def _restored(items: Iterable[Any], note: Json, part: str) -> list[Any]:
+    notes = note.get(part, {})
+    return [restore(item, notes.get(str(at))) for at, item in enumerate(items)]
+
+
+def _rebuilt(like: Any, kind: Any, content: Any) -> Any:
+    if hasattr(kind, "_make"):
+        return kind._make(content)
+    if kind is type(like) and isinstance(like, dict):  # a defaultdict keeps its factory
+        rebuilt = copy.copy(like)
+        rebuilt.clear()
+        for key, item in content.items():
+            rebuilt[key] = item
+        return rebuilt
+    return kind(content)
+
+
+def _with_fields(value: Any, fields: Json, unset: Iterable[str]) -> Any:
+    if dataclasses.is_dataclass(value):
+        changed = copy.copy(value)
+        for name, item in fields.items():
+            object.__setattr__(changed, name, item)
+        return changed
+    model = value.model_copy(update=fields)
+    model.model_fields_set.difference_update(unset)
+    return model
+
+
+def carry_over(edited: Any, original: Any) -> Any:
+    """A person's edit, in which whatever they left alone is as the caller passed it."""
+    try:
+        describe(original, edited)
+        return original
+    except Lossy:
+        pass
+    if has_fields(edited) and type(edited) is type(original):
+        before = fields_of(original)
+        fields = {name: carry_over(it, before.get(name)) for name, it in fields_of(edited).items()}
+        was_set = getattr(original, "model_fields_set", before)
+        unset = [name for name in before if name not in was_set and fields[name] is before[name]]
+        return _with_fields(edited, fields, unset)
+    if type(edited) is dict and isinstance(original, Mapping):
+        return {key: carry_over(item, original.get(key)) for key, item in edited.items()}
+    if type(edited) in (list, tuple) and isinstance(original, list | tuple):
+        padded = [*original, *[None] * len(edited)]
+        return type(edited)(map(carry_over, edited, padded))
+    if isinstance(edited, datetime) and isinstance(original, datetime) and edited.tzinfo:
+        moved = edited.astimezone(original.tzinfo) if original.tzinfo else edited
+        return moved if moved.utcoffset() == edited.utcoffset() else edited
+    return edited

@@ -1,0 +1,197 @@
+"""Replaces credentials in text by masks, and masks by exactly the text that they replaced.
+
+A mask is `«vault:ID»`. `«vault:ID:3»` stands for the credential's fourth spelling, and
+`«vault:ID:3:20»` for the first 20 characters of that, where the text was cut short.
+"""
+
+import html
+import json
+import re
+import shlex
+from base64 import b64encode, urlsafe_b64encode
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from os.path import commonprefix
+from typing import Any, NamedTuple
+from urllib.parse import quote, quote_plus
+
+from yourcall.model.accounts import fold
+from yourcall.model.secrets import REFERENCE
+from yourcall.model.values import ID_LENGTH, encode
+
+_MASK = re.compile(
+    f"«{REFERENCE}([0-9a-f]{{{ID_LENGTH}}})(?::([0-9]{{1,2}}))?(?::([0-9]{{1,7}}))?»"
+)
+MIN_LENGTH = 3  # anything shorter is in every text
+_MIN_ENCODED_LENGTH = _MIN_CUT_LENGTH = 8
+_MIN_UNFINISHED_LENGTH = 4
+_CUT = re.compile(r"\s?…")
+_NUMBER = re.compile(r"[0-9][0-9.,]{0,10}")
+# What may be in a name, a key or an option by chance: words, or something short and plain.
+_ORDINARY = re.compile(r"[A-Z]?[a-z_ ]{,24}|[\w .-]{,11}|.{,7}", re.DOTALL)
+_NUMBER_BEFORE = re.compile(r"(?<!%[0-9A-F])[0-9][.,-]?\Z")
+_NUMBER_AFTER = re.compile(r"[.,-]?[0-9]")
+# Their values tell a program what shape the rest has.
+_DISCRIMINATORS = {"type", "kind", "part_kind", "tool_name"}
+
+
+def _in_base64(text: str, offset: int, encoder: Callable[[bytes], bytes]) -> str:
+    """The characters that depend on the text alone, when `offset` other bytes come before it."""
+    raw = bytes(offset) + text.encode()
+    return encoder(raw).decode()[-(-offset * 4 // 3) : len(raw) * 4 // 3]
+
+
+# Stored masks name these by their position, so new ones go at the end of `_spellings`.
+_ESCAPES: list[Callable[[str], str]] = [
+    str,
+    lambda text: json.dumps(text)[1:-1],
+    lambda text: repr(text)[1:-1],
+    lambda text: quote(text, safe=""),
+    quote,
+    quote_plus,
+    lambda text: json.dumps(text, ensure_ascii=False)[1:-1],
+    lambda text: repr(text.encode())[2:-1],
+    lambda text: repr(f'{text}"')[1:-2],  # inside a string that has both kinds of quote
+    html.escape,
+    lambda text: shlex.quote(f" {text}")[2:-1],
+    lambda text: text.replace("\r\n", "\n"),
+]
+
+
+def _spellings(secret: str) -> list[str]:
+    """As errors, URLs, pages and headers write it. Those that would match by chance are empty."""
+    bare = secret.strip()
+    encoded = [
+        bare.lower(),
+        bare.upper(),
+        bare.encode().hex(),
+        *(_in_base64(bare, at, how) for how in (b64encode, urlsafe_b64encode) for at in range(3)),
+    ]
+    return [
+        *(escape(text) for text in (secret, bare) for escape in _ESCAPES),
+        *(text if len(bare) >= _MIN_ENCODED_LENGTH else "" for text in encoded),
+    ]
+
+
+class _Spelling(NamedTuple):
+    text: str
+    secret_id: str
+    number: int
+    is_ordinary: bool
+
+    def mask(self, length: int) -> str:
+        which = f":{self.number}" if self.number else ""
+        if length < len(self.text):
+            which = f":{self.number}:{length}"
+        return f"«{REFERENCE}{self.secret_id}{which}»"
+
+
+class Masks:
+    """The masks of some secrets, given by id. `public` has folded names that are no secret."""
+
+    def __init__(self, secrets: Mapping[str, str], public: Collection[str] = ()) -> None:
+        self._spellings = {id_: _spellings(secret) for id_, secret in secrets.items()}
+        found: dict[str, _Spelling] = {}
+        for id_, spellings in self._spellings.items():
+            bare = secrets[id_].strip()
+            is_ordinary = bool(_ORDINARY.fullmatch(bare)) or fold(bare) in public
+            for number, text in enumerate(spellings if len(bare) >= MIN_LENGTH else ()):
+                if text:
+                    found.setdefault(text, _Spelling(text, id_, number, is_ordinary))
+        # A credential may be a whole key file, so the pattern holds only how each begins.
+        self._by_start = defaultdict[str, list[_Spelling]](list)
+        for text in sorted(found, key=len, reverse=True):
+            self._by_start[text[:MIN_LENGTH]].append(found[text])
+        self._starts = re.compile("|".join([_MASK.pattern, *map(re.escape, self._by_start)]))
+
+    def text(self, text: str, *, unfinished: bool = False) -> str:
+        """Mask every credential. With `unfinished`, the text may end in the middle of one."""
+        return self._replace(text, ordinary=True, unfinished=unfinished)
+
+    def label(self, text: str) -> str:
+        """For a name, a key or an option: mask only what cannot be there by chance."""
+        return self._replace(text, ordinary=False, unfinished=False)
+
+    def data(self, value: Any) -> Any:
+        """A JSON value with its strings masked as text, and its keys as labels."""
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, bytes):
+            mask = self.label if b"\0" in value else self.text  # a short match would spoil a binary
+            return mask(value.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        if isinstance(value, dict):
+            return {self.label(key): self._item(key, item) for key, item in value.items()}
+        return type(value)(map(self.data, value)) if type(value) in (list, tuple) else value
+
+    def occur_in(self, value: Any) -> bool:
+        return bool(self.data(value) != value)
+
+    def reveal(self, value: Any) -> Any:
+        """The JSON value as it was before it was masked. Others' masks stay."""
+        return map_strings(value, lambda text: _MASK.sub(self._original, text))
+
+    def _item(self, key: str, item: Any) -> Any:
+        is_tag = key in _DISCRIMINATORS and isinstance(item, str)
+        return self.label(item) if is_tag else self.data(item)
+
+    def _original(self, mask: re.Match[str]) -> str:
+        id_, number, length = mask.groups()
+        spellings = self._spellings.get(id_, [])
+        if int(number or 0) >= len(spellings):
+            return mask[0]
+        return spellings[int(number or 0)][: int(length) if length else None] or mask[0]
+
+    def _replace(self, text: str, *, ordinary: bool, unfinished: bool) -> str:
+        pieces, copied, at = [], 0, 0
+        while found := self._starts.search(text, at):
+            start, at = found.span()
+            if found[1]:  # it is a mask already
+                continue
+            at = start + 1
+            for spelling in self._by_start[found[0]]:
+                if spelling.is_ordinary and not ordinary:
+                    continue
+                if length := _matched_length(text, start, spelling.text, unfinished):
+                    pieces += [text[copied:start], spelling.mask(length)]
+                    copied = at = start + length
+                    break
+        return "".join([*pieces, text[copied:]]) if pieces else text
+
+
+def _matched_length(text: str, start: int, spelling: str, unfinished: bool) -> int:
+    if text.startswith(spelling, start):
+        is_inside = _is_inside_a_longer_one(text, start, start + len(spelling))
+        return 0 if is_inside else len(spelling)
+    if not text.startswith(spelling[:_MIN_UNFINISHED_LENGTH], start):
+        return 0
+    length = len(commonprefix([spelling, text[start : start + len(spelling)]]))
+    is_cut = length >= _MIN_CUT_LENGTH and _CUT.match(text, start + length)
+    return length if is_cut or (unfinished and start + length == len(text)) else 0
+
+
+def _is_inside_a_longer_one(text: str, start: int, end: int) -> bool:
+    """A PIN is not hidden inside an amount or a date, nor three letters inside a word."""
+    if _NUMBER.fullmatch(text, start, end):
+        before = _NUMBER_BEFORE.search(text, max(0, start - 2), start)
+        return bool(before or _NUMBER_AFTER.match(text, end))
+    neighbours = text[max(0, start - 1) : start] + text[end : end + 1]
+    return end - start == MIN_LENGTH and any(c.isascii() and c.isalnum() for c in neighbours)
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with each string and key changed. An enum's member is no string here."""
+    if type(value) is str:
+        return change(value)
+    if isinstance(value, dict):
+        return {change(key): map_strings(item, change) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map_strings(item, change) for item in value)
+    return value
+
+
+def masked_ids(value: Any) -> set[str]:
+    """The secrets whose masks occur in a JSON value."""
+    encoded = encode(value)
+    if f"«{REFERENCE}".encode() not in encoded:
+        return set()
+    return {mask[1] for mask in _MASK.finditer(encoded.decode())}

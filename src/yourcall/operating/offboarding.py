@@ -1,0 +1,43 @@
+"""When an account is disabled, is reset or loses a role, what it held ends in the same commit."""
+
+import msgspec
+
+from yourcall.access import tokens
+from yourcall.ledger import grants, voiding
+from yourcall.model.accounts import Account
+from yourcall.model.addresses import CHATS, Contact
+from yourcall.model.events import ACCESS_CHANGED, ACCESS_ENDED, Event
+from yourcall.notify import book
+from yourcall.store import accounts, addresses, upkeep, vault
+from yourcall.store.transaction import Transaction
+
+
+def react(tx: Transaction, event: Event) -> None:
+    if event.name != ACCESS_CHANGED:
+        return
+    data = msgspec.json.decode(event.data)
+    if data["change"] == ACCESS_ENDED or data.get("disabled"):
+        _end_access(tx, tx.need(Account, event.subject), data["by"])
+    elif data["change"] == "account":
+        voiding.void_agreements(tx, tx.need(Account, event.subject), only_without_role=True)
+
+
+def _end_access(tx: Transaction, account: Account, by: str) -> None:
+    for token in accounts.tokens_of(tx, account.id):
+        if token.kind in ("password", "signin"):
+            accounts.delete_token(tx, token)
+        elif token.id != tokens.token_id(tx.settings.admin_token or ""):  # the settings own that
+            tokens.revoke(tx, token, by)
+    for grant in upkeep.unrevoked_grants(tx):
+        if account.id in (grant.person_id, grant.agent_id):
+            grants.revoke(tx, grant, by)
+    vault.end_leave_of(tx, account)
+    if account.kind == "agent":
+        voiding.withdraw_requests_of(tx, account, by)
+        return
+    for address in addresses.of_person(tx, account.id):
+        if address.channel in CHATS:
+            book.remove(tx, address, by)
+    if contact := tx.get(Contact, account.id):
+        tx.update(contact, link_code=None)
+    voiding.void_agreements(tx, account)
