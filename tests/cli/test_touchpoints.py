@@ -1,7 +1,10 @@
 import json
+from datetime import datetime
 
 import pyotp
 import pytest
+
+from yourcall.cli.dates import parse_moment
 
 YAML = "Title: 整理文档\r\n\r\npriority: '80'\r\nbudget:\r\n  max_tokens: 5e4\r\n"
 YAML += "deadline: 2999-2-5 8:00 UTC\r\n"
@@ -100,3 +103,38 @@ def test_enrolling_for_codes_and_approving_with_one(cli, server, agent, goal_id)
     )
     server.advance(60)
     assert "Approved" in cli("approve", request["id"], "--otp", app.at(server.clock.now() // 1000))
+
+
+def test_a_goal_files_values_are_read_as_they_are_written(cli):
+    def submit(text, status=0):
+        return cli("submit", "-", "--json", input=text, status=status)
+
+    goal_id = json.loads(submit("title: 1.10\npriority: 010\nbudget: {max_hours: 1.50}"))["goal_id"]
+    status = json.loads(cli("status", goal_id, "--json"))
+    found = status["goal"]["title"], status["goal"]["priority"], status["budget"]["max_hours"]
+    assert found == ("1.10", 10, 1.5)
+    assert "`max_hours` is '1:30'" in submit("title: No\nbudget: {max_hours: 1:30}", status=1)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("1 March 2027", "2027-03-01 23:59:59"),
+        ("Mon, Mar 1st, 2027 6pm", "2027-03-01 18:00"),
+        ("25/03/2027 9:30", "2027-03-25 09:30"),
+        ("2027/3/1 0:00", "2027-03-01 00:00"),
+        ("2027年3月1日 18:00", "2027-03-01 18:00"),
+        ("2027-03-01 18:00 UTC+8", "2027-03-01 18:00+08:00"),
+        ("2027-03-01t18:00:00z", "2027-03-01 18:00Z"),
+    ],
+)
+def test_a_date_that_can_mean_only_one_thing_is_taken(typed, meant):
+    assert parse_moment(typed) == datetime.fromisoformat(meant).astimezone()
+
+
+@pytest.mark.parametrize(
+    "typed", ["1.3.2027", "March 2027", "1 March", "1 March 2027 18:00 IST", "2027-13-01", "soon"]
+)
+def test_any_other_is_refused(typed):
+    with pytest.raises(ValueError):
+        parse_moment(typed)

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from contextlib import suppress
 from typing import Annotated
 
 import agents
@@ -11,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from tests.integrations.hosts import frameworks
 from tests.integrations.hosts.frameworks import ScriptedResponses
+from tests.support.tables import everything
 from tests.support.waiting import in_background, until
 from yourcall import Invalid, NoGoal, Pending
 from yourcall.integrations.openai_agents import gated, goal
@@ -202,3 +204,36 @@ def test_an_openai_tool_that_cannot_be_gated_is_refused(server):
     agent = gated(agents.Agent("desk", model=ScriptedResponses([]), tools=[shell]))
     with pytest.raises(Invalid, match="ShellTool"), goal("Build"):
         asyncio.run(agents.Runner.run(agent, "Go"))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_credential_that_a_tool_returns_does_not_reach_the_model(request, server, kind):
+    def read_settings() -> dict:
+        """Read the settings."""
+        return {"url": "https://bot:hunter2-x9@git.example", "type": "text"}
+
+    server.person.will({"credentials": {"KEY": "hunter2-x9"}})
+    with goal("Deploy", key="deploy", run="1") as asking:
+        asking.escalate("missing_information", what_needed="The key")
+    converse = kind(request).converse
+    for _ in range(2):  # in a run that never asked for it, and then replayed
+        with suppress(TimeoutError), goal("Deploy", key="deploy", run="2"):
+            turns = [[("read_settings", {})]]
+            told = str(converse(turns, [read_settings], read_only="read_settings"))
+            raise TimeoutError
+        assert "git.example" in told and "hunter2" not in told
+    assert "hunter2" not in everything(server)
+
+
+def test_nor_does_one_in_the_error_that_it_raises(request, server):
+    def push() -> str:
+        """Push."""
+        raise PermissionError("hunter2-x9 was refused")
+
+    server.person.will({"credentials": {"KEY": "hunter2-x9"}})
+    with goal("Deploy") as deploying:
+        deploying.escalate("missing_information", what_needed="The key")
+        [told] = frameworks.OpenAIAgents(request).converse(
+            [[("push", {})]], [push], read_only="push"
+        )
+    assert "hunter2" not in told + everything(server)

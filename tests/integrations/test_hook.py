@@ -182,6 +182,16 @@ def test_reading_is_left_alone_but_for_yourcalls_own_folder(server):
     assert endings(server) == []
 
 
+def test_a_search_from_above_yourcalls_own_folder_is_refused(server):
+    def search(path, **more):
+        given = {"pattern": "yc_", "path": str(path)} | more
+        return send(event("PreToolUse", tool_name="Grep", tool_input=given))
+
+    assert search(server.home.parent)["permissionDecision"] == "deny"
+    assert search(server.home.parent, glob="*.json")["permissionDecision"] == "deny"
+    assert search(server.home.parent, glob="*.py") == search(server.home.parent / "src") == {}
+
+
 def test_the_agent_cannot_take_the_hook_out_unasked(server):
     write = {"file_path": "/srv/shop/.claude/settings.local.json", "content": "{}"}
     for call in (

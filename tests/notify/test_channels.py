@@ -1,6 +1,8 @@
+import asyncio
 import ipaddress
 import json
 import logging
+import socket
 import ssl
 from datetime import UTC, datetime, timedelta
 
@@ -17,6 +19,7 @@ from tests.support.ports import free_port
 from tests.support.waiting import until
 from yourcall import Invalid
 from yourcall.notify.channels import webhook
+from yourcall.notify.failures import Failure
 
 GROUP_BOTS = {
     "feishu": "https://open.feishu.cn/open-apis/bot/v2/hook/0a1b-feishu-secret",
@@ -234,3 +237,11 @@ def test_only_an_admin_may_aim_a_webhook_at_the_servers_own_network(
     url = receiver.url.replace("127.0.0.1", "localhost")
     assert send_test(shop, shop.add("webhook", url, ann, secret=receiver.secret)) is None
     assert f"http://{receiver.calls[-1].headers['host']}" == url
+
+
+@pytest.mark.parametrize("address", ["64:ff9b::a00:1", "2002:7f00:1::", "fec0::1", "224.0.0.1"])
+def test_a_webhook_is_held_to_the_same_addresses_as_the_browser(monkeypatch, address):
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_: [(0, 0, 0, "", (address, 0))])
+    with pytest.raises(Failure) as refusal:
+        asyncio.run(webhook._public_address("https://hook.test/"))  # which connects to nothing
+    assert refusal.value.problem.why == "private"

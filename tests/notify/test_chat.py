@@ -247,3 +247,14 @@ def test_of_two_servers_one_polls_telegram_and_the_other_takes_over(open_shop, c
     first.server.__exit__()
     chat.tap(message, "Approve")
     chat.find("Approved by admin")
+
+
+def test_a_chat_stays_unlinked_when_its_person_is_enabled_again(shop, chat):
+    request = shop.ask("Refund order 7")
+    message = arrival(shop, chat, request, "Refund order 7")
+    for disabled in (True, False):
+        shop.admin.api.call("PATCH", "/accounts/Ann", {"disabled": disabled})
+    assert shop.admin.api.get("/accounts/Ann/notifications")["addresses"] == []
+    chat.press(ANN, message, message.buttons["Approve"])
+    chat.told("link")
+    assert shop.status(request)["decisions"] == []

@@ -245,3 +245,69 @@ def test_an_agent_gets_its_own_rules_and_can_apply_them_without_a_server():
     assert judge_offline(given, "Read", {}, {"path": f"{home}/a"}).effect == "forbid"
     with pytest.raises(Invalid):
         judge_offline({"policy": {"rules": [{}]}}, "Bash", {}, {})
+
+
+@pytest.mark.parametrize("key", ["action", "agent", "category"])
+@pytest.mark.parametrize("written", ["refund, wire", "refund|wire", "refund，wire"])
+def test_several_names_in_one_string_are_refused(rule_on, key, written):
+    with pytest.raises(Invalid, match=r'write \["refund", "wire"\]'):
+        rule_on([{key: written, "effect": "forbid"}], {})
+
+
+@pytest.mark.parametrize(
+    ("written", "name", "source", "effect"),
+    [
+        ("shop.refund", "refund", "app.shop", "forbid"),
+        ("shop.*", "refund", "shop", "forbid"),
+        ("shop.refund", "refund", "__main__", "ask"),
+        ("refund wire", "refund", None, "ask"),
+        ("refund()", "refund", None, "ask"),
+        ("refund.*", "refund_all", None, "ask"),
+        ("refunds", "refund", None, "ask"),
+        ("refnud", "refund", None, "ask"),
+        ("delete-user", "Admin.deleteUser", None, "ask"),
+        ("refund", "mcp__shop__refund", None, "ask"),
+        (["refunds", "!refund"], "refund", None, "allow"),
+        ("shop*", "refund", "shop", "allow"),
+        ("set_user", "get_user", None, "allow"),
+        ("Orders.cancel", "Plans.cancel", None, "allow"),
+    ],
+)
+def test_a_strict_rule_that_nearly_names_an_action_asks(rule_on, written, name, source, effect):
+    def ruled(rule_effect, **declared):
+        return rule_on(
+            [{"action": written, "effect": rule_effect}], {}, name, source=source, **declared
+        )
+
+    assert ruled("forbid").effect == effect
+    assert ruled("allow", irreversible=True).effect == "ask"
+
+
+def test_a_strict_rule_that_nearly_names_the_agent_asks(rule_on):
+    rules = [{"agent": "deploy-bot", "effect": "forbid"}]
+    agents = ("deploy-bot", "deploy_bot", "other")
+    assert [rule_on(rules, {}, agent=each).effect for each in agents] == ["forbid", "ask", "allow"]
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        'env == "prod*"',
+        'env matches "prod.*"',
+        'env matches "^prod(uction|db)$"',
+        'env matches "prod"',
+        'env in ["production, live"]',
+    ],
+)
+def test_a_condition_that_reads_as_another_kind_of_pattern_asks(rule_on, when):
+    rules = [{"action": "refund", "when": when, "effect": "forbid"}]
+    assert [rule_on(rules, {"env": env}).effect for env in ("production", "qa")] == ["ask", "allow"]
+
+
+def test_doctor_shows_the_rules_that_have_never_matched(start_server):
+    server = start_server(policy={"rules": [*REFUNDS, {"action": "pay_out", "effect": "forbid"}]})
+    with server.client().goal("Refund"):
+        action(name="refund")(lambda amount: None)(5)
+    server.restart()
+    found = server.person.api.get("/doctor")["rules"]
+    assert [each["says"][0]["values"]["at"] for each in found] == [1, 2]

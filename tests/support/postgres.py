@@ -31,6 +31,10 @@ class Cluster:
         self.stop()
         shutil.rmtree(self._folder)
 
+    @property
+    def pid(self):
+        return int((self._folder / "data/postmaster.pid").read_text().split()[0])
+
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k '' {'' if self._durable else '-F'}"
         self._run("pg_ctl", "start", "--wait", f"--log={self._folder}/log", f"--options={options}")

@@ -194,7 +194,7 @@ def test_a_work_item_named_after_a_credential_works(server, client, person):
         for name in ("hunter2", "next"):
             with goal.item(name):
                 pass
-    assert person.api.get(f"/goals/{goal.id}/status")["work_items"]["completed"] == 2
+    assert person.api.get(f"/goals/{goal.id}/status")["work_items"]["done"] == 2
     assert "hunter2" not in everything(server)
 
 

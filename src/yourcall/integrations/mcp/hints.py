@@ -45,9 +45,10 @@ def _with_the_rest(judged: dict[str, str], arguments: Json, guessed: Json) -> di
             whole.setdefault(name, "directory")
         elif not is_wait:
             whole.setdefault(name, "unknown")
-    # Of two that each look like the command, one may be the other's input.
-    for name in [name for name in given if name in guessed and judged == guessed][1:]:
-        whole[name] = "unknown"
+    if judged == guessed and (commands := [name for name in given if name in guessed]):
+        # Of two that each look like the command, one may be the other's input.
+        whole |= dict.fromkeys(commands[1:], "unknown")
+        return {name: meaning for name, meaning in whole.items() if name in given}
     return whole
 
 

@@ -22,7 +22,8 @@ def check(place: Place, call: Call) -> None:
             paths.touch(place.report, place.path(path))
         if call.program.name not in _SEARCHES:  # for which it is only a pattern
             name_server(place, re.sub(r"^[\w-]+=", "", word))
-    for folder in () if place.remote else _read_folders(call):
+    before = next(iter(place.report.calls[-2:-1]), None)
+    for folder in () if place.remote else _read_folders(call, before):
         whole = resolve(place.report.directory, place.path(folder[-LONGEST_PATH:]))
         if any(_goes_down(call, way) for way in place.report.site.ways_home(whole)):
             place.report.add("own_home_below", folder, call)
@@ -33,17 +34,13 @@ def name_server(place: Place, word: str) -> None:
         place.report.add("own_server", address)
 
 
-def _read_folders(call: Call) -> list[str]:
+def _read_folders(call: Call, before: Call | None) -> list[str]:
     """The folders in which the command goes through every file."""
     name = call.program.name
     if call.program.kind == "find":
-        found = (glob.partition("/*") for glob in streams.found(call))
-        is_used = any(word in streams.FIND_RUNS for word in call.words)
-        return [
-            root or "/"
-            for root, _, glob in found
-            if (_names_private_file([glob.lstrip("/")]) if glob else is_used)
-        ]
+        return _searched(call, is_read=any(word in streams.FIND_RUNS for word in call.words))
+    if call.program.kind == "xargs" and before and before.program.kind == "find":
+        return _searched(before, is_read=True)
     is_recursive = call.has("-r", "-R", "--recursive", "--dereference-recursive")
     if name in _SEARCHES and (is_recursive or name != "grep" or "recurse" in call.values("-d")):
         only = [glob for glob in call.values("--include", "-g", "--glob") if glob[:1] != "!"]
@@ -59,6 +56,16 @@ def _read_folders(call: Call) -> list[str]:
     if call.program.kind == "copy" and name != "mv" and (is_recursive or call.has("-a")):
         return call.operands[:-1]
     return []
+
+
+def _searched(find: Call, *, is_read: bool) -> list[str]:
+    """Listing every name is harmless. Looking for one of yourcall's files is not."""
+    folders = []
+    for glob in streams.found(find):
+        name = glob.rpartition("/")[2]
+        if is_read if name == "*" else _names_private_file([name]):
+            folders.append(glob.partition("/*")[0] or "/")
+    return folders
 
 
 def _names_private_file(globs: list[str]) -> bool:

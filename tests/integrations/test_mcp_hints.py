@@ -1,0 +1,31 @@
+"""The proxy guesses which argument is a command. Whatever else it is given must not slip past."""
+
+import pytest
+
+from yourcall.integrations.mcp import hints
+from yourcall.integrations.toolbox import Toolbox
+from yourcall.policy import judge_offline
+
+TOOL = {
+    "description": "Run a shell command",
+    "inputSchema": {"properties": {"command": {}, "script": {}, "args": {}, "stdin": {}}},
+}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "effect"),
+    [
+        ({"command": "rm", "args": ["-rf", "/srv/data"]}, "ask"),
+        ({"command": "psql", "stdin": "DROP TABLE users"}, "ask"),
+        ({"command": "psql", "script": "DROP TABLE users"}, "ask"),
+        ({"command": "make", "env": {"STAGE": "production"}}, "ask"),
+        ({"command": "ls", "sudo": True}, "ask"),
+        ({"command": "cat vault.key", "cwd": "~/.local/share/yourcall"}, "forbid"),
+        ({"command": "ls", "args": [], "stdin": "", "timeout_ms": 500, "cwd": "/srv"}, "allow"),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("named", [None, {"run": {"judged_by": {"command": "shell"}}}])
+def test_what_was_not_judged_asks(arguments, effect, named):
+    declared = hints.declare(Toolbox(tools=named), "run", TOOL, arguments)
+    assert judge_offline(None, declared.pop("name"), declared, arguments).effect == effect
