@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from yourcall.model.errors import NoGoal as NoGoal
     from yourcall.model.errors import NotFound as NotFound
     from yourcall.model.errors import Pending as Pending
+    from yourcall.model.errors import RateLimited as RateLimited
     from yourcall.model.errors import Rejected as Rejected
     from yourcall.model.errors import ResultUnavailable as ResultUnavailable
     from yourcall.model.errors import TooLarge as TooLarge
@@ -35,7 +36,7 @@ _NAMES_BY_MODULE = {
     "client.actions": "action",
     "client.shells": "AsyncClient Client",
     "model.errors": "ActionFailed AlreadyDone Cancelled Conflict Expired Forbidden GoalFinished "
-    "Invalid NoGoal "
+    "Invalid NoGoal RateLimited "
     "NotFound Pending Rejected ResultUnavailable TooLarge Unauthorized Unavailable VaultLocked "
     "YourCallError",
     "worker.handlers": "handler",

@@ -5,6 +5,7 @@ from typing import Annotated, TypedDict
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain.tools import ToolRuntime
 from langchain_core.messages import ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
@@ -18,7 +19,7 @@ from tests.support.waiting import in_background, until
 from yourcall import Invalid, Pending, action
 from yourcall.integrations.langchain import YourCall
 from yourcall.integrations.langgraph import goal, invoke
-from yourcall.testing import answer, approve
+from yourcall.testing import answer, approve, modify
 
 
 class State(TypedDict):
@@ -149,3 +150,35 @@ def test_a_tools_command_is_replayed(person):
     assert messages[2].text.startswith("Noted")
     assert messages[2].tool_call_id == messages[1].tool_calls[0]["id"]
     assert ran == [1]
+
+
+def test_a_tool_that_the_frameworks_own_middleware_let_through_is_not_repeated_unasked(person):
+    def send(to: str) -> str:
+        """Send."""
+        sent.append(to)
+        if len(sent) == 1:
+            raise SystemExit
+        return "Sent"
+
+    def enter():
+        with goal("Send", key="send", wait=0):
+            return invoke(agent, {"messages": ["Go"]}, THREAD)
+
+    sent, model = [], ScriptedChat(turns=[[("send", {"to": "ann"})]])
+    middleware = [HumanInTheLoopMiddleware({"send": True})]
+    agent = create_agent(model, [send], middleware=middleware, checkpointer=InMemorySaver())
+    with pytest.raises(Pending):
+        enter()
+    person.decide(person.next_request(), modify(to="bob"))
+    for stop in (SystemExit, Pending):
+        with pytest.raises(stop):
+            enter()
+    again = person.next_request()
+    assert (sent, again["arguments"], again["concerns"][0]["kind"]) == (
+        ["bob"],
+        {"to": "bob"},
+        "lost",
+    )
+    person.decide(again, approve())
+    assert "Sent" in enter()["messages"][-1].text
+    assert sent == ["bob", "bob"]

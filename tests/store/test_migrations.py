@@ -68,7 +68,8 @@ def test_a_format_may_rebuild_a_table_rewrite_json_and_refer_to_a_later_table(
     target = database_of(build(tmp_path, {"database_url": other})).connect(writer=False)
     with copies.reading_copy(copy) as source, closing(target):
         copies.copy_in(source, target)
-    sql = "SELECT DISTINCT note, definition FROM actions, goals, accounts JOIN teams t ON t.id = team_id"
+    tables = "actions, goals, accounts JOIN teams ON teams.id = team_id"
+    sql = f"SELECT DISTINCT note, definition FROM {tables}"
     assert databases.execute(None, other, sql) == [("TEXT;\n", '{"final":true}')]
 
 

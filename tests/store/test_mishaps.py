@@ -39,7 +39,7 @@ def health(machine):
 
 def pay(machine):
     """One entry that stays open, so that entering again shows whether it is paid again."""
-    with Client(patience=0.2) as client, pytest.raises(BaseException) as raised:  # noqa: PT011, SIM117
+    with Client(patience=0.2) as client, pytest.raises(BaseException) as raised:  # noqa: SIM117
         with client.goal("Rent", key="rent", wait=0):
             raise TimeoutError(shop.pay(20))
     return raised.value

@@ -64,6 +64,14 @@ def test_an_edit_is_what_goes_on(server, person, notes):
     assert set(run.statuses().values()) == {"completed"}
 
 
+def test_a_node_that_names_the_draft_gets_the_edit_too(person, notes):
+    steps = {"draft": do("check", text="Dear sir"), "check": review("out")}
+    run = Run(person, graph("draft", **steps, out=do("end", text="{{ draft }}")))
+    run.review("check", "modify", modified_content="Dear Ann")
+    run.reaches("completed")
+    assert notes == ["Dear sir", "Dear Ann"]
+
+
 def test_a_rejection_runs_nothing_downstream_though_another_branch_delivers(person, notes):
     steps = graph("r1 r2", r1=review("join"), r2=review("own", "join"), own=do(), join=do("end"))
     run = Run(person, steps, "draft")

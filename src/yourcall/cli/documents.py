@@ -17,7 +17,7 @@ def read_document(path: str) -> Json:
     return read_with_lines(path)[0]
 
 
-def read_with_lines(path: str) -> tuple[Json, dict[str, int]]:
+def read_with_lines(path: str, shape_error: str | None = None) -> tuple[Json, dict[str, int]]:
     """Also the line of each place, in YAML. Both parsers read a BOM, and JSON may have comments."""
     from yourcall.cli import yaml_files
 
@@ -36,7 +36,7 @@ def read_with_lines(path: str) -> tuple[Json, dict[str, int]]:
     except (OSError, ValueError, TypeError, Invalid) as error:
         raise Invalid(f"Cannot read {path}: {error}") from None
     if not isinstance(found, dict):
-        raise Invalid(f"{path} must hold an object, with a name for each value.")
+        raise Invalid(shape_error or f"{path} must hold an object, with a name for each value.")
     return found, lines
 
 

@@ -37,7 +37,9 @@ def _graph_in(file: Path) -> Iterator[tuple[Json, "Plan"]]:
 
     lines: dict[str, int] = {}
     try:
-        graph, lines = read_with_lines(str(file))
+        graph, lines = read_with_lines(
+            str(file), "A graph is an object with `name`, `start_node_id` and `nodes`."
+        )
         pack({"graph": graph})
         yield graph, Plan(graph)
     except (Invalid, TooLarge) as error:

@@ -10,6 +10,7 @@ from langgraph.types import Interrupt
 
 from yourcall.client import questions
 from yourcall.client.entry import Scope
+from yourcall.client.escalations import resolution_of
 from yourcall.client.for_models import plain
 from yourcall.client.link import Wire
 from yourcall.integrations import telling
@@ -44,6 +45,31 @@ async def answer_all(scope: Scope, wire: Wire, interrupts: Sequence[Interrupt[An
                 placed(scope, each.id, 0), wire, each, asked[each.id][0]
             )
     return answers
+
+
+def approved_calls(interrupts: Sequence[Interrupt[Any]], answers: Json) -> list[Json]:
+    """The `name` and `args` of each tool call that these answers let run."""
+    return [
+        decision.get("edited_action") or {"name": call["name"], "args": plain(call["args"])}
+        for each in interrupts
+        if _is_tool_review(each.value)
+        for call, decision in zip(
+            each.value["action_requests"], answers[each.id]["decisions"], strict=True
+        )
+        if decision["type"] != "reject"
+    ]
+
+
+async def confirm_repeat(scope: Scope, wire: Wire, calls: list[Json]) -> None:
+    """Raise, unless a person lets these calls run again. The graph would repeat them unasked."""
+    packet = {
+        "type": "approval_request",
+        "action": ", ".join(call["name"] for call in calls),
+        "arguments": (shown := calls[0]["args"] if len(calls) == 1 else {"calls": calls}),
+        "arguments_schema": {"const": shown},
+        "cut_off": True,
+    }
+    resolution_of(await questions.request(scope, wire, packet))
 
 
 def _is_tool_review(value: Any) -> bool:

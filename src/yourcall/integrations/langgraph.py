@@ -1,5 +1,6 @@
 """Runs any LangGraph graph to its end, turning each `interrupt()` into a request."""
 
+import json
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
@@ -30,6 +31,7 @@ __all__ = ["ainvoke", "goal", "invoke"]
 log = logging.getLogger(__name__)
 Graph = Pregel[Any, Any, Any, Any]
 _TURN, _RUN = "yourcall_turn", "yourcall_run"  # in the metadata of each checkpoint
+_APPROVED = "yourcall_approved"
 _DECLARED = {
     "name": "graph_turn",
     "source": "langgraph",
@@ -130,8 +132,15 @@ class _Thread:
             asked = [
                 each for task in state.tasks if task.result is None for each in task.interrupts
             ]
+            metadata: Json = dict(state.metadata or {})
+            step, calls = json.loads(metadata.get(_APPROVED, "[null, []]"))
+            if calls and step == metadata["step"] and not asked:
+                await interrupts.confirm_repeat(placed(scope, turn, step), self.wire, calls)
             answers = await interrupts.answer_all(scope, self.wire, asked)
-            output = await self._step(scope, Command(resume=answers) if answers else None, marks)
+            # The tools run from the next checkpoint, which is all that a crash leaves.
+            approved = [metadata["step"] + 1, interrupts.approved_calls(asked, answers)]
+            noted = marks | {_APPROVED: json.dumps(approved)}
+            output = await self._step(scope, Command(resume=answers) if answers else None, noted)
             state = await self._state()
         return output
 

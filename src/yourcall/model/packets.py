@@ -59,6 +59,7 @@ class Approval(Packet, frozen=True, kw_only=True, tag="approval_request"):
     impact_analysis: Json | None = None
     proposed_changes: Json | list[Json] | None = None
     options: list[Json] = []
+    cut_off: bool = False  # the agent had begun this, and does not know how it ended
 
 
 class MissingInformation(Packet, frozen=True, kw_only=True, tag="missing_information"):

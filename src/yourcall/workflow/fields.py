@@ -22,6 +22,12 @@ def named_in(template: Any) -> Iterator[str]:
             yield from named_in(part)
 
 
+def sole_field(template: Any) -> str | None:
+    """If the template is one field and nothing else: that field."""
+    found = _FIELD.fullmatch(template) if isinstance(template, str) else None
+    return found[1] if found else None
+
+
 def find(field: str, lookup: Lookup) -> Any:
     """A node that has not run has nothing, at any path."""
     name, *path = field.split(".")

@@ -39,7 +39,9 @@ def file(tx: Transaction, goal: Goal, packet: Approval) -> Filing:
         ruling.risk,
         fingerprints(tx, goal, packet.action, packet.arguments, packet.proposed_changes),
         ruling.roles,
-        after_restore(tx, goal, packet),
+        {"concerns": [{"kind": "lost", "at": None}]}
+        if packet.cut_off
+        else after_restore(tx, goal, packet),
     )
 
 

@@ -11,8 +11,9 @@ from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus
 from yourcall.model.templates import LANGUAGES
 from yourcall.model.values import Json, check_limits, digest, encode, new_id
+from yourcall.model.workflows import Step, step_id
 from yourcall.store.transaction import Transaction
-from yourcall.workflow.fields import as_text
+from yourcall.workflow.fields import as_text, sole_field
 from yourcall.workflow.graph import Review
 
 _REMINDER_SECONDS = 5 * MINUTE
@@ -67,6 +68,16 @@ def _draft(visit: Visit, review: Review) -> Any:
     return content
 
 
+def _drafted_by(visit: Visit) -> Step | None:
+    """The step whose whole output is under review, if there is just one."""
+    review = visit.node.properties
+    assert isinstance(review, Review)
+    name = sole_field(review.content)
+    if name == "previous" and len(visit.step.carries) == 1:
+        name = visit.step.carries[0]
+    return visit.tx.get(Step, step_id(visit.goal.id, name), within=visit.goal) if name else None
+
+
 def _ladder(seconds: float, *, allow_skip: bool) -> deadlines.Ladder:
     lapse: deadlines.Lapse = "close" if allow_skip else "block"
     if seconds <= _REMINDER_SECONDS:
@@ -99,4 +110,6 @@ def ending(visit: Visit, request: Request) -> Ending:
         return Ending(content, back, True, last.rationale or "", last.by)
     if last and last.arguments:
         content = last.arguments["content"]
+        if drafted := _drafted_by(visit):  # a later node that names the draft must get the edit
+            visit.tx.update(drafted, output=content)
     return Ending(content, [*onward], True, (last and last.rationale) or "")
