@@ -14,7 +14,7 @@ from tests.support.processes import ADMIN_TOKEN, Machine
 from yourcall.client.connection import Connection
 from yourcall.model.values import pack
 from yourcall.server.identity import SESSION_COOKIE
-from yourcall.settings.places import local_agent
+from yourcall.settings.paths import local_agent
 
 
 def options(description):

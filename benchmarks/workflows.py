@@ -15,7 +15,7 @@ from statistics import median
 from typing import Any
 
 from yourcall import Pending, Worker, action, handler
-from yourcall.client.link import Link
+from yourcall.client.transport import Link
 from yourcall.testing import Server
 
 Json = dict[str, Any]

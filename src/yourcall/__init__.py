@@ -5,8 +5,8 @@ from importlib import import_module
 TYPE_CHECKING = False  # importing `typing` would slow down every short-lived process
 if TYPE_CHECKING:
     from yourcall.client.actions import action as action
-    from yourcall.client.shells import AsyncClient as AsyncClient
-    from yourcall.client.shells import Client as Client
+    from yourcall.client.client import AsyncClient as AsyncClient
+    from yourcall.client.client import Client as Client
     from yourcall.model.errors import ActionFailed as ActionFailed
     from yourcall.model.errors import AlreadyDone as AlreadyDone
     from yourcall.model.errors import Cancelled as Cancelled
@@ -27,20 +27,20 @@ if TYPE_CHECKING:
     from yourcall.model.errors import VaultLocked as VaultLocked
     from yourcall.model.errors import YourCallError as YourCallError
     from yourcall.worker.handlers import handler as handler
-    from yourcall.worker.shells import AsyncWorker as AsyncWorker
-    from yourcall.worker.shells import Worker as Worker
+    from yourcall.worker.worker import AsyncWorker as AsyncWorker
+    from yourcall.worker.worker import Worker as Worker
 
 __version__ = "0.1.0"
 
 _NAMES_BY_MODULE = {
     "client.actions": "action",
-    "client.shells": "AsyncClient Client",
+    "client.client": "AsyncClient Client",
     "model.errors": "ActionFailed AlreadyDone Cancelled Conflict Expired Forbidden GoalFinished "
     "Invalid NoGoal RateLimited "
     "NotFound Pending Rejected ResultUnavailable TooLarge Unauthorized Unavailable VaultLocked "
     "YourCallError",
     "worker.handlers": "handler",
-    "worker.shells": "AsyncWorker Worker",
+    "worker.worker": "AsyncWorker Worker",
 }
 _HOMES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 if not TYPE_CHECKING:  # which has the names above

@@ -3,7 +3,7 @@ import pytest
 from argon2 import PasswordHasher
 
 from yourcall import Invalid
-from yourcall.access import attempts, signin
+from yourcall.access import login_attempts, signin
 
 
 @pytest.fixture
@@ -26,13 +26,13 @@ def test_guessing_is_limited_over_a_restart_without_locking_the_owner_out(server
     server.restart()
     assert try_password("correct horse", name=" ADMIN") == 429
     assert try_password("correct horse", "192.0.2.2") == 200
-    server.advance(attempts.WINDOW_SECONDS)
+    server.advance(login_attempts.WINDOW_SECONDS)
     assert [try_password("correct horse") for _ in range(6)] == [200] * 6
 
 
 def test_many_addresses_or_many_names_are_limited_too(try_password, monkeypatch):
-    monkeypatch.setattr(attempts, "FOR_NAME", 3)
-    monkeypatch.setattr(attempts, "FOR_ADDRESS", 3)
+    monkeypatch.setattr(login_attempts, "FOR_NAME", 3)
+    monkeypatch.setattr(login_attempts, "FOR_ADDRESS", 3)
     assert [try_password("guess", f"192.0.2.{n}") for n in range(4)] == [401] * 3 + [429]
     assert [try_password("x", f"2001:db8::{n}", f"p{n}") for n in range(4)] == [401] * 3 + [429]
 

@@ -6,7 +6,7 @@ from urllib.parse import quote, quote_plus
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from yourcall.browser.hiding import MASK, Secrets
+from yourcall.browser.redaction import MASK, Secrets
 
 _PRINTABLE = st.characters(categories=["L", "N", "P", "S"])
 

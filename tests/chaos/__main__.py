@@ -23,10 +23,10 @@ from tests.chaos.verdict import judge
 from tests.support.ports import free_port, is_listening
 from tests.support.postgres import Cluster
 from tests.support.waiting import until
-from yourcall.server import serving, table
-from yourcall.settings import places
+from yourcall.server import registry, serving
+from yourcall.settings import paths
 from yourcall.settings import server as settings
-from yourcall.store import copies, events
+from yourcall.store import database_copy, events
 from yourcall.store.reader import Reader
 
 FAULTS = (
@@ -74,7 +74,7 @@ def start_all(stack, folder, goals, servers):
     for port in ports:
         running.append(start(roles.server, port))
         until(lambda: is_listening(port))  # noqa: B023
-    os.environ["YOURCALL_TOKEN"] = places.local_agent(folder)["token"]
+    os.environ["YOURCALL_TOKEN"] = paths.local_agent(folder)["token"]
     first, last = urls = [f"http://127.0.0.1:{ports[index]}" for index in (0, -1)]
     scripts = [start(roles.script, first, goals, (0, 1)), start(roles.script, last, goals, (2, 3))]
     return {
@@ -109,7 +109,7 @@ def storm(processes, cluster, goals, blows, dice, deadline):
 
 def is_calm(world):
     """Every goal has ended, and the stream has caught up."""
-    with copies.reading(found := settings.load()) as db:
+    with database_copy.reading(found := settings.load()) as db:
         is_open = db.rows("SELECT 1 FROM goals WHERE ended_at IS NULL LIMIT 1")
         last = events.last_id(Reader(db, found, 0))
     return not is_open and world.read("streamed").get(0) == [str(last)]
@@ -128,7 +128,7 @@ def main(goals, kills, restarts, sqlite, minutes, seed):
     blows += [] if sqlite else ["PostgreSQL"] * restarts
     dice.shuffle(blows)
     folder, deadline = Path(tempfile.mkdtemp(prefix="yourcall-chaos-")), began + 60 * minutes
-    table.commands()
+    registry.commands()
     gc.freeze()
     with ExitStack() as stack:
         cluster = None if sqlite else stack.enter_context(Cluster(durable=True))
@@ -145,11 +145,11 @@ def main(goals, kills, restarts, sqlite, minutes, seed):
             world = roles.journal("streamed")
             while not (calm := is_calm(world)) and time.monotonic() < deadline:
                 time.sleep(0.2)
-        with copies.reading(found := settings.load()) as db:
+        with database_copy.reading(found := settings.load()) as db:
             counts, faults = judge(folder / "journal", Reader(db, found, 0), goals)
             is_bad = any(faults.values()) or struck != Counter(blows) or not calm
             if is_bad and cluster:
-                copies.copy_out(db, folder / "yourcall.db")
+                database_copy.copy_out(db, folder / "yourcall.db")
     faults[FAULTS[-1]] = [None] * struck.pop(FAULTS[-1], 0)
     report(goals, struck, counts, faults, time.monotonic() - began)
     if is_bad:

@@ -10,7 +10,7 @@ from tests.client.test_replay import Crash
 from tests.support.stories import propose, start
 from tests.support.waiting import in_background, until
 from yourcall import AlreadyDone, Cancelled, Forbidden, Pending, Rejected, Unavailable, action
-from yourcall.client.link import Wire
+from yourcall.client.transport import Wire
 from yourcall.testing import approve, modify, reject
 
 DAY = 86400

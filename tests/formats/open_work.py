@@ -19,7 +19,7 @@ from tests.support.asking import one_of_each
 from tests.support.stories import propose, start
 from yourcall import Pending, Rejected, action
 from yourcall.client.http import Api
-from yourcall.store.copies import copy_file
+from yourcall.store.database_copy import copy_file
 from yourcall.testing import Server, approve, modify, reject
 
 FOLDER = Path(__file__).parent

@@ -15,7 +15,7 @@ from tests.support.codes import enrol
 from tests.support.notices import Receiver
 from yourcall.client.http import Api
 from yourcall.operating.retention import remove_old
-from yourcall.store.copies import copy_file
+from yourcall.store.database_copy import copy_file
 from yourcall.store.migrate import FORMAT
 from yourcall.testing import Server
 

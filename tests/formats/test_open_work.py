@@ -13,7 +13,7 @@ from tests.formats.test_formats import served, still_says
 from tests.support.site import Site
 from yourcall import Pending, Rejected
 from yourcall.client.http import Api
-from yourcall.store import copies
+from yourcall.store import database_copy
 from yourcall.store.postgres import Postgres
 from yourcall.testing import Person, approve
 
@@ -29,8 +29,8 @@ def upgraded(tmp_path, database_url, facts):
     stored.write_bytes(lzma.decompress((FOLDER / "open_work.db.xz").read_bytes()))
     if database_url:  # in format 1, and not marked as a backup
         target = Postgres(database_url).connect(writer=False)
-        with copies.reading_copy(stored) as copy, closing(target):
-            copies.copy_in(copy, target)
+        with database_copy.reading_copy(stored) as copy, closing(target):
+            database_copy.copy_in(copy, target)
     done.clear()
     with served(tmp_path, facts, database_url=database_url) as server:
         yield server

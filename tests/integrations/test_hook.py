@@ -17,8 +17,8 @@ from tests.support.events import recorded
 from tests.support.notices import Receiver
 from tests.support.ports import free_port
 from tests.support.waiting import in_background
+from yourcall.integrations.claude_code import api as hook_server
 from yourcall.integrations.claude_code import hook
-from yourcall.integrations.claude_code import server as hook_server
 from yourcall.model.actions import Action
 from yourcall.testing import answer, approve, modify, reject
 

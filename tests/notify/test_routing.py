@@ -3,7 +3,7 @@ import pytest
 from tests.support.waiting import until
 from yourcall.model.addresses import QuietHours
 from yourcall.model.clock import HOUR, MINUTE, from_iso, iso
-from yourcall.notify import quiet
+from yourcall.notify import quiet_periods
 from yourcall.testing import approve
 
 NIGHT = {"timezone": "America/Los_Angeles", "start": "22:00", "end": "08:00"}
@@ -78,7 +78,7 @@ def test_what_is_held_over_a_change_of_the_clocks_goes_at_eight_local_time(open_
 )
 def test_quiet_hours_follow_the_wall_clock(start, end, now, ends):
     hours = QuietHours(start=start, end=end)
-    found = quiet.until(hours, NIGHT["timezone"], from_iso(now))
+    found = quiet_periods.until(hours, NIGHT["timezone"], from_iso(now))
     assert iso(found) == (ends and iso(from_iso(ends)))
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.support.manual import ROOT
 from tests.support.waiting import until
 from yourcall import action
-from yourcall.ledger import journal
+from yourcall.ledger import transitions
 from yourcall.model.goals import Goal
 from yourcall.story.catalogue import entries
 from yourcall.testing import answer
@@ -37,7 +37,7 @@ def test_every_kind_of_notice_reads_well_even_an_unknown_one(open_shop, receiver
 
     def tell_all(tx):
         for kind, (data, _) in KINDS.items():
-            journal.tell(tx, tx.need(Goal, goal_id), kind, "owner", "low", data=data)
+            transitions.tell(tx, tx.need(Goal, goal_id), kind, "owner", "low", data=data)
 
     shop.server.run(shop.server.ledger.store.write(tell_all))
     for kind, (_, title) in KINDS.items():

@@ -9,7 +9,7 @@ from tests.support.tables import everything
 from tests.support.waiting import until
 from yourcall import GoalFinished, NotFound
 from yourcall.operating.retention import remove_old
-from yourcall.store.upkeep import tables_of_goals
+from yourcall.store.retention import TABLES_OF_GOALS
 
 DAY = 86400
 
@@ -21,7 +21,7 @@ def sweep(server):
 def test_every_table_that_names_a_goal_is_swept_by_an_index(sqlite_server):
     path = sqlite_server.home / "yourcall.db"
     naming = {table for table, names in databases.columns(path).items() if "goal_id" in names}
-    order = [row.table for row in tables_of_goals()]
+    order = [row.table for row in TABLES_OF_GOALS]
     assert set(order) == naming - {"events"}
     with closing(sqlite3.connect(path)) as db:
         for table in set(order) - {"notices"}:  # a queue, which is empty but for a moment

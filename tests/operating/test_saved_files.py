@@ -8,7 +8,7 @@ from yourcall import Invalid
 from yourcall.cli.documents import read_document
 from yourcall.cli.workflow import _graph_in
 from yourcall.settings import server as settings
-from yourcall.vault import exports
+from yourcall.vault import csv_import
 
 SETTINGS = """log_level = "info"
 backup_people = ["安"]
@@ -30,7 +30,7 @@ FILES = {
     "goal.yaml": ("title: 搬家\nbudget:\n  max_hours: 2\n", lambda path: read_document(str(path))),
     "goal.json": ('{\n"title": "搬家"\n}\n', lambda path: read_document(str(path))),
     "council.yaml": ((ROOT / "examples/workflows/council.yaml").read_text("utf-8"), graph),
-    "logins.csv": (LOGINS, lambda path: exports.read(path.read_bytes())),
+    "logins.csv": (LOGINS, lambda path: csv_import.read(path.read_bytes())),
 }
 
 
@@ -59,5 +59,5 @@ def test_a_log_level_may_be_in_capitals(monkeypatch):
 
 def test_a_space_after_each_comma_is_not_part_of_a_password():
     for header, password in [("url, username, password", "007"), ("url,username,password", " 007")]:
-        [login] = exports.read(f"{header}\nmail.example, bob, 007\n".encode()).logins
+        [login] = csv_import.read(f"{header}\nmail.example, bob, 007\n".encode()).logins
         assert login.password == password

@@ -15,12 +15,12 @@ from tests.support.processes import ADMIN_TOKEN, Machine
 from tests.support.waiting import in_background, until
 from yourcall import Client, Unavailable, action
 from yourcall.client.http import Api
-from yourcall.settings import places
+from yourcall.settings import paths
 from yourcall.testing import Server, approve
 
 
 def local_token(machine):
-    return places.local_agent(machine.folder / "home")["token"]
+    return paths.local_agent(machine.folder / "home")["token"]
 
 
 def test_sigterm_answers_what_was_taken_and_ends_waits_and_streams(machine, capfd):

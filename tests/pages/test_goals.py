@@ -6,7 +6,7 @@ import pyotp
 from playwright.sync_api import expect
 
 from tests.support.site import Page
-from yourcall.server.pages.drawing import draw
+from yourcall.server.pages.plan_diagram import draw
 from yourcall.story.plans import Item
 
 

@@ -112,7 +112,7 @@ def test_a_page_reads_only_the_observer_and_changes_nothing(
     monkeypatch.setattr(server.ledger, "execute", noting)
     for path in ("/", "/next", "/goals", f"/goals/{goal_id}", f"/together?request-{asked}=on"):
         assert site.get(path).status_code == 200
-    assert {COMMANDS[name].place for name in called} == {"reader"}
+    assert {COMMANDS[name].executor for name in called} == {"reader"}
     assert not [name for name in called if ".ledger." in COMMANDS[name].run.__module__]
     assert server.ledger.feed.last == before
 

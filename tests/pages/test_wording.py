@@ -18,7 +18,7 @@ from tests.support.site import Page, Site
 from tests.support.stories import in_every_status, propose, start
 from yourcall.client.http import Api
 from yourcall.model.states import ActionStatus, GoalStatus, RequestStatus
-from yourcall.server import pages
+from yourcall.server.pages.registry import ROUTES
 from yourcall.story import catalogue, chat
 from yourcall.story.catalogue import Words
 from yourcall.testing import answer, approve
@@ -134,7 +134,7 @@ def test_every_surface_speaks_plainly_in_one_language(server, world, cli, langua
         for path in ("/settings/pair", "/settings/codes"):
             found[f"POST {path}"] = Page(site.submit(path))
     paths = [re.sub(r"^http://[^/]+|\?.*", "", address) for address in found]
-    for route in pages.routes():
+    for route in ROUTES:
         is_read = "GET" in getattr(route, "methods", ())
         assert not is_read or any(map(route.path_regex.match, paths)), route.path
     surfaces = {address: (page.text, page.words) for address, page in found.items() if page}

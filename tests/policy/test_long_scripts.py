@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from yourcall import Forbidden, YourCallError
-from yourcall.ledger import rulings
+from yourcall.ledger.policy import verdict_cache
 from yourcall.model.actions import Definition
 from yourcall.policy.findings import Slow
 from yourcall.policy.gate import judge
@@ -38,7 +38,7 @@ def readings(monkeypatch):
         return judge(*case, hurried=hurried)
 
     seen = Readings()
-    monkeypatch.setattr(rulings, "judge", watched)
+    monkeypatch.setattr(verdict_cache, "judge", watched)
     return seen
 
 
@@ -59,13 +59,13 @@ def test_an_edit_is_read_too_and_so_is_what_was_forgotten(agent, person, propose
     with pytest.raises(Forbidden, match="forbids the edited"):
         person.decide(waiting["request_id"], modify(command=LONG + "yourcall approve 1"))
     person.decide(waiting["request_id"], approve())
-    rulings._remembered.clear()
+    verdict_cache._remembered.clear()
     assert agent.post(f"/actions/{waiting['id']}/start")["status"] == "running"
 
 
 @pytest.mark.logs_errors
 def test_nothing_starts_if_the_reading_fails(propose, monkeypatch):
-    monkeypatch.setattr(rulings, "at_leisure", lambda *case: 1 / 0)
+    monkeypatch.setattr(verdict_cache, "at_leisure", lambda *case: 1 / 0)
     with pytest.raises(YourCallError, match="changed nothing"):
         propose(LONG)
 
@@ -75,7 +75,7 @@ def test_another_process_comes_to_the_same_verdict(tmp_path):
     settings = build(tmp_path, {"policy": {"rules": [rule]}})
     script = "# a note\n" * 8000 + "git push; rm -r photos"
     case = settings, "bot", "run", Definition(judged_by=SHELL), {"command": script}
-    assert rulings.at_leisure(*case) == judge(*case)
+    assert verdict_cache.at_leisure(*case) == judge(*case)
     assert judge(*case).roles == ("ops",)
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import ExitStack
+from pathlib import Path
 from types import SimpleNamespace
 
 import httpx2
@@ -17,7 +18,7 @@ from tests.support.events import recorded
 from tests.support.notices import Receiver
 from tests.support.specimens import MARK, NOTHING
 from yourcall.model.values import digest
-from yourcall.server import app, table
+from yourcall.server import app, registry
 from yourcall.server.identity import SESSION_COOKIE
 from yourcall.testing import Server
 
@@ -32,7 +33,7 @@ FOR_PEOPLE = (
     r"|.*/(decision|review|allow-again)|PATCH .*"
 )
 PERSONAL = {"account_id", "token_id", "address_id", "entry_id", "consent_id"}
-COMMANDS = [*table.commands().values()]
+COMMANDS = [*registry.commands().values()]
 
 
 @pytest.fixture
@@ -110,7 +111,7 @@ def test_another_agent_learns_nothing_and_changes_nothing(scene):
         assert MARK not in reply.text, command.name
         assert reply.status_code != 422, (command.name, reply.text)
         body = specimens.least_body(command, scene.ids, scene.receiver)
-        is_listing = command.place == "reader" and "{" not in command.path
+        is_listing = command.executor == "reader" and "{" not in command.path
         if body.keys() & scene.ids.keys() and not is_listing and "worker_id" not in body:
             assert reply.status_code == 404, (command.name, reply.text)
     assert [recorded(scene.server, goal_id) for goal_id in goals] == before
@@ -122,7 +123,7 @@ def test_a_person_cannot_answer_without_the_role_or_touch_what_is_anothers(scene
         names = specimens.least_body(command, scene.ids, scene.receiver).keys()
         if names & PERSONAL or command.name in ("decide", "allow_again"):
             assert over_rest(scene, command, "a person").status_code in (403, 404), command.name
-    assert over_rest(scene, table.commands()["decide"], "an admin").status_code == 403
+    assert over_rest(scene, registry.commands()["decide"], "an admin").status_code == 403
     assert recorded(scene.server) == before
 
 
@@ -206,3 +207,13 @@ def test_a_stream_holds_only_what_its_caller_may_see(scene, path):
     assert goals_seen("another agent") == set()
     assert None not in goals_seen("a person")
     assert {None, scene.ids["goal_id"]} <= goals_seen("an admin")
+
+
+def test_the_registry_lists_every_module_with_a_command_or_check():
+    root = Path(registry.__file__).parents[2]
+    declaring = {
+        ".".join(path.relative_to(root).with_suffix("").parts)
+        for path in (root / "yourcall").rglob("*.py")
+        if re.search(r"^@(command|check)\(", path.read_text(), re.M)
+    }
+    assert declaring == set(registry.MODULES)

@@ -16,7 +16,8 @@ from schemathesis import GenerationMode
 from tests.support import specimens
 from tests.support.notices import Receiver
 from tests.support.site import Page, Site
-from yourcall.server import pages, table
+from yourcall.server import registry
+from yourcall.server.pages.registry import ROUTES
 
 EXAMPLES, SEED = int(os.environ.get("FUZZ_EXAMPLES", 4)), int(os.environ.get("FUZZ_SEED", 0))
 RUBBISH = ["", "\0", "-1", "1e999", "nan", "9" * 5000, "{", "[]", "‮<b>", "２"]
@@ -50,7 +51,7 @@ def aim(case, ids, receiver, with_real_ids):
 @pytest.mark.filterwarnings("ignore:Do not use the `random` module")  # the server's thread does
 @pytest.mark.filterwarnings("ignore:.imghdr. is deprecated")  # Apprise imports it
 def test_no_operation_fails(server, receiver, tmp_path):
-    ids, commands = specimens.make(server, receiver, tmp_path), table.commands()
+    ids, commands = specimens.make(server, receiver, tmp_path), registry.commands()
     schema, statuses = schemathesis.openapi.from_url(f"{server.url}/openapi.json"), Counter()
     failures = {}
     operations = sorted((each.ok() for each in schema.get_all_operations()), key=_ends_things)
@@ -97,7 +98,7 @@ def _ends_things(operation):
 
 def test_no_page_fails_on_rubbish(sqlite_server, receiver, tmp_path):
     ids = specimens.make(sqlite_server, receiver, tmp_path)
-    routes, posted = [r for r in pages.routes() if "GET" in getattr(r, "methods", ())], 0
+    routes, posted = [r for r in ROUTES if "GET" in getattr(r, "methods", ())], 0
     for number, route in enumerate(routes):
         path = re.sub(r"{(\w+)}", lambda name: ids.get(name[1], "%00"), route.path)
         # A person for each page, since one of them revokes the token that is in use.

@@ -18,7 +18,7 @@ from tests.support.waiting import in_background, until
 from yourcall import action
 from yourcall.client.http import Api
 from yourcall.model.errors import RateLimited
-from yourcall.settings import places
+from yourcall.settings import paths
 from yourcall.testing import Server
 
 MIB = 2**20
@@ -94,7 +94,7 @@ def capped(tmp_path_factory):
         machine.serve(MALLOC_ARENA_MAX=1)  # further arenas would count without being used
         cap = psutil.Process(machine.server.pid).memory_info().vms + 500 * MIB
         resource.prlimit(machine.server.pid, resource.RLIMIT_AS, (cap, cap))
-        yield machine, places.local_agent(folder / "home")["token"]
+        yield machine, paths.local_agent(folder / "home")["token"]
         assert machine.person.api.get("/me")
 
 

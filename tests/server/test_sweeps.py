@@ -10,10 +10,10 @@ from tests.support.bodies import bodies, members
 from tests.support.graphs import graph, node
 from tests.support.tables import everything
 from yourcall.model.errors import YourCallError
-from yourcall.server import table
+from yourcall.server import registry
 
 SECRET = "sk-planted-7f3a9c1e"
-COMMANDS = [*table.commands().values()]
+COMMANDS = [*registry.commands().values()]
 OF_A_GOAL = {"goal_id", "request_id", "action_id", "job_id", "session_id", "key"}
 QUESTION = {"type": "clarification", "question": "Why?"}
 REQUESTS = [
@@ -137,7 +137,7 @@ def test_a_credential_in_any_field_of_any_command_is_stored_nowhere(server):
 
 @pytest.mark.parametrize("request_", [None, *REQUESTS], ids=lambda each: (each or {}).get("type"))
 def test_a_credential_in_any_field_of_any_answer_is_stored_nowhere(sqlite_server, request_):
-    stage, decide = Stage(sqlite_server), table.commands()["decide"]
+    stage, decide = Stage(sqlite_server), registry.commands()["decide"]
     answers = [{"answer": "Yes"}, {"decision": "reject"}, {"decision": "modify"}]
     answers += [{"decision": each} for each in ("approve", "pause", "request_changes")]
     assert [
@@ -205,7 +205,7 @@ def test_no_command_fails_in_any_state_of_a_goal(server, state):
 
 @pytest.mark.parametrize("state", STATES[1:])
 def test_no_answer_fails_in_any_state_of_a_goal(sqlite_server, state):
-    stage, decide, taken = Stage(sqlite_server), table.commands()["decide"], 0
+    stage, decide, taken = Stage(sqlite_server), registry.commands()["decide"], 0
     for request in [None, *REQUESTS]:
         known = goal_in(stage, state, decide, request)
         for decision in DECISIONS.split():

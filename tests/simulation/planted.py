@@ -2,15 +2,9 @@
 
 from contextlib import suppress
 
-from yourcall.ledger import (
-    asking,
-    deadlines,
-    decisions,
-    gate,
-    granted,
-    proposals,
-    runs,
-)
+from yourcall.ledger.actions import execution, gate, proposals
+from yourcall.ledger.grants import matching
+from yourcall.ledger.requests import deadlines, decisions, opening
 from yourcall.model import quorum
 from yourcall.model.accounts import Caller
 from yourcall.model.errors import Unavailable
@@ -53,12 +47,12 @@ BUGS = {
     "new code inherits an approval": (proposals, "_terms", _nothing, "Guarantee 3"),
     "one role will do": (quorum, "missing_roles", lambda *_: [], "Guarantee 3"),
     "a retry hides the failure": (proposals, "_concerns", lambda *_: [], "Guarantee 4"),
-    "a grant answers for a retry": (granted, "is_grantable", lambda *_: True, "Guarantee [34]"),
-    "a late outcome is dropped": (runs, "_record_late", _nothing, "Guarantee 1"),
+    "a grant answers for a retry": (matching, "is_grantable", lambda *_: True, "Guarantee [34]"),
+    "a late outcome is dropped": (execution, "_record_late", _nothing, "Guarantee 1"),
     "anyone may answer": (decisions, "require_answerer", _nothing, "Guarantee 6"),
     "agents see each other": (Caller, "may_see", lambda *_: True, "Guarantee 6"),
     "results are not masked": (Transaction, "_masked", lambda *a: a[2], "Guarantee 7"),
-    "a rejection is forgotten": (asking, "standing_rejection", _nothing, "Guarantee 8"),
+    "a rejection is forgotten": (opening, "standing_rejection", _nothing, "Guarantee 8"),
     "a cancelled goal keeps asking": (requests, "open_in", lambda *_: [], "Guarantee 8"),
     "a stream repeats an event": (
         Feed,

@@ -4,14 +4,16 @@ import asyncio
 from contextlib import AsyncExitStack
 
 from yourcall.access import accounts, tokens
-from yourcall.ledger import credentials, leases, reactions, timers
-from yourcall.ledger.ledger import Ledger
+from yourcall.ledger import reactions, timers
+from yourcall.ledger.actions import leases
+from yourcall.ledger.secrets import credentials
+from yourcall.ledger.service import Ledger
 from yourcall.model.clock import Clock
 from yourcall.model.commands import COMMANDS
 from yourcall.model.errors import Unavailable, YourCallError
-from yourcall.server import table
+from yourcall.server import registry
 from yourcall.settings.server import build
-from yourcall.store import addresses, copies
+from yourcall.store import addresses, database_copy
 from yourcall.store.reader import Reader
 from yourcall.store.store import open_store
 
@@ -36,7 +38,7 @@ class World:
     """`faults` gives the fault, if any, for the commit with this number."""
 
     def __init__(self, home, database_url, faults):
-        table.commands()
+        registry.commands()
         self.settings, self.clock = build(home, {"database_url": database_url}), StillClock()
         self.commits, self.faults, self._has_crashed = 0, lambda number: None, False
         self._planned_faults = faults
@@ -44,7 +46,7 @@ class World:
     async def __aenter__(self):
         await self._start()
         self.callers = await self.ledger.store.write(_add_cast)
-        self._outside = copies.reading(self.settings)
+        self._outside = database_copy.reading(self.settings)
         self._db = self._outside.__enter__()
         self.commits, self.faults = 0, self._planned_faults
         return self

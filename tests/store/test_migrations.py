@@ -9,7 +9,7 @@ from tests.support import databases
 from tests.support.stories import propose
 from yourcall import Conflict, Unavailable
 from yourcall.settings.server import build
-from yourcall.store import copies, migrate
+from yourcall.store import database_copy, migrate
 from yourcall.store.store import database_of
 
 NEXT = migrate.FORMAT + 1
@@ -61,13 +61,13 @@ def test_a_format_may_rebuild_a_table_rewrite_json_and_refer_to_a_later_table(
     upgrade(TEAMS)
     copy, other = tmp_path / "copy.db", cluster.new_database()
     if database_url:
-        with copies.reading(server.ledger.settings) as source:
-            copies.copy_out(source, copy)
+        with database_copy.reading(server.ledger.settings) as source:
+            database_copy.copy_out(source, copy)
     else:
-        copies.copy_file(server.home / "yourcall.db", copy)
+        database_copy.copy_file(server.home / "yourcall.db", copy)
     target = database_of(build(tmp_path, {"database_url": other})).connect(writer=False)
-    with copies.reading_copy(copy) as source, closing(target):
-        copies.copy_in(source, target)
+    with database_copy.reading_copy(copy) as source, closing(target):
+        database_copy.copy_in(source, target)
     tables = "actions, goals, accounts JOIN teams ON teams.id = team_id"
     sql = f"SELECT DISTINCT note, definition FROM {tables}"
     assert databases.execute(None, other, sql) == [("TEXT;\n", '{"final":true}')]

@@ -21,7 +21,7 @@ from tests.support.processes import Machine, kill, output
 from tests.support.waiting import in_background, until
 from yourcall import Client, Invalid, Unavailable
 from yourcall.client.http import Api
-from yourcall.settings import places
+from yourcall.settings import paths
 from yourcall.testing import Server, approve
 
 
@@ -106,7 +106,7 @@ def frozen(cluster):
 def test_a_frozen_postgres_stops_neither_the_health_check_nor_sigterm(tmp_path):
     with Cluster() as cluster, Machine(tmp_path, cluster.new_database()) as machine:
         machine.serve()
-        with Api(machine.url, places.local_agent(tmp_path / "home")["token"]) as agent:
+        with Api(machine.url, paths.local_agent(tmp_path / "home")["token"]) as agent:
             agent.post("/goals", title="Before")
             with frozen(cluster):
                 call = in_background(agent.post, "/goals", title="During")

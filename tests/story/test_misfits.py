@@ -3,7 +3,7 @@ import re
 import pytest
 
 from yourcall import Invalid
-from yourcall.ledger import schemas
+from yourcall.ledger.requests import schemas
 from yourcall.story.catalogue import Words
 
 OPTIONAL = {"anyOf": [{"type": "integer", "maximum": 9}, {"type": "null"}]}

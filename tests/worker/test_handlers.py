@@ -17,7 +17,7 @@ from yourcall import (
     action,
     handler,
 )
-from yourcall.client.link import Wire
+from yourcall.client.transport import Wire
 from yourcall.testing import answer, approve, modify, reject
 
 on_sqlite = pytest.mark.parametrize("database_url", [None])

@@ -75,37 +75,37 @@ def _add_with_token(tx: Transaction, caller: Caller, kind: AccountKind, body: Ne
     return {"id": account.id, "token": tokens.issue(tx, account, "api", "first", secret=secret)}
 
 
-@command("POST /people", "admin", status=201)
+@command("add_person", "POST /people", "admin", status=201)
 def add_person(tx: Transaction, caller: Caller, body: NewAccount) -> Issued:
     """Add a person, and give their first token."""
     return _add_with_token(tx, caller, "person", body)
 
 
-@command("POST /agents", "admin", status=201)
+@command("add_agent", "POST /agents", "admin", status=201)
 def add_agent(tx: Transaction, caller: Caller, body: NewAccount) -> Issued:
     """Add an agent, and give its first token. Roles never let an agent decide."""
     return _add_with_token(tx, caller, "agent", body)
 
 
-@command("GET /people", "person", on="reader")
+@command("list_people", "GET /people", "person", on="reader")
 def list_people(reader: Reader, caller: Caller, body: Nothing) -> dict[str, list[AccountView]]:
     """List the people."""
     return {"people": [*map(account_view, accounts.of_kind(reader, "person"))]}
 
 
-@command("GET /agents", "person", on="reader")
+@command("list_agents", "GET /agents", "person", on="reader")
 def list_agents(reader: Reader, caller: Caller, body: Nothing) -> dict[str, list[AccountView]]:
     """List the agents."""
     return {"agents": [*map(account_view, accounts.of_kind(reader, "agent"))]}
 
 
-@command("GET /me", "anyone", on="reader")
+@command("who_am_i", "GET /me", "anyone", on="reader")
 def who_am_i(reader: Reader, caller: Caller, body: Nothing) -> AccountView:
     """Say whose token this is."""
     return account_view(caller.account)
 
 
-@command("PATCH /accounts/{account_id}", "admin")
+@command("change_account", "PATCH /accounts/{account_id}", "admin")
 def change_account(tx: Transaction, caller: Caller, body: AccountChange) -> AccountView:
     """Set an account's roles, or disable it, which ends all its access. The record stays."""
     account = tokens.managed_account(tx, caller, body.account_id)

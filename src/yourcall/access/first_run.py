@@ -7,7 +7,7 @@ from yourcall.access.accounts import add
 from yourcall.model.accounts import ADMIN, Account, AccountKind
 from yourcall.model.errors import Conflict
 from yourcall.model.events import ACCESS_CHANGED
-from yourcall.settings import places
+from yourcall.settings import paths
 from yourcall.store import accounts
 from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
@@ -42,7 +42,7 @@ async def prepare_admin(store: Store, *, reset: bool = False) -> str | None:
 async def prepare_local_agent(store: Store, url: str) -> str:
     """Leave the address and an agent's token in the home folder, and return the token."""
     home = store.settings.home
-    kept = places.local_agent(home).get("token", "")
+    kept = paths.local_agent(home).get("token", "")
 
     def prepare(tx: Transaction) -> str:
         agent = _account(tx, "agent", LOCAL_AGENT, [])
@@ -52,7 +52,7 @@ async def prepare_local_agent(store: Store, url: str) -> str:
 
     token = await store.write(prepare)
     content = json.dumps({"url": url, "token": token}).encode()
-    places.write_private(home / places.LOCAL_AGENT_FILE, content)
+    paths.write_private(home / paths.LOCAL_AGENT_FILE, content)
     return token
 
 

@@ -28,7 +28,7 @@ def time_zones() -> dict[str, str]:
     return {fold(name): name for name in sorted(available_timezones() - {"localtime", "Factory"})}
 
 
-@command("PATCH /me", "person")
+@command("set_preferences", "PATCH /me", "person")
 def set_preferences(tx: Transaction, caller: Caller, body: Preferences) -> AccountView:
     """Choose the language and the time zone of your pages and notifications."""
     account, chosen = tx.need(Account, caller.id), {}

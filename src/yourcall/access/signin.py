@@ -9,7 +9,7 @@ from typing import Literal, TypedDict
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
-from yourcall.access import attempts, tokens
+from yourcall.access import login_attempts, tokens
 from yourcall.model.accounts import Account, Caller
 from yourcall.model.clock import DAY, HOUR, MINUTE
 from yourcall.model.commands import command
@@ -59,7 +59,7 @@ def new_link(tx: Transaction, person: Account, kind: LinkKind) -> Link:
     return {"url": url, "expires_in_seconds": _LINK_SECONDS[kind]}
 
 
-@command("POST /accounts/{account_id}/links", "person", status=201)
+@command("create_link", "POST /accounts/{account_id}/links", "person", status=201)
 def create_link(tx: Transaction, caller: Caller, body: NewLink) -> Link:
     """Make a one-time link that sets a person's password, or signs them in."""
     account = tokens.managed_account(tx, caller, body.account_id, is_person=True)
@@ -109,14 +109,14 @@ async def use_link(store: Store, secret: str, password: str) -> str:
     return await store.write(admit)
 
 
-@command("POST /me/password", "person", on="task")
+@command("change_password", "POST /me/password", "person", on="task")
 async def change_password(store: Store, caller: Caller, body: PasswordChange) -> Json:
     """Change your password. Your other sessions and your links end, and your tokens stay."""
     password_hash = await _hash(body.new_password)
     stored = await store.read(lambda reader: reader.need(Account, caller.id).password_hash)
     given = Credentials(caller.name, body.old_password)
     if stored:
-        await store.write(lambda tx: attempts.count(tx, given.name, caller.token.id))
+        await store.write(lambda tx: login_attempts.count(tx, given.name, caller.token.id))
         if not await asyncio.wrap_future(_hashing.submit(_matches, stored, given.password)):
             raise Forbidden("The present password is wrong.", why="wrong_old_password")
 
@@ -124,7 +124,7 @@ async def change_password(store: Store, caller: Caller, body: PasswordChange) ->
         person = tx.need(Account, caller.id)
         if person.password_hash != stored or not tokens.holder(tx, caller.secret, "api", "session"):
             raise Unauthorized("Your access has ended meanwhile.")
-        attempts.forgive(tx, given.name, caller.token.id)
+        login_attempts.forgive(tx, given.name, caller.token.id)
         _set_password(tx, person, password_hash, keep=caller.token.id)
         tx.record(None, ACCESS_CHANGED, person.id, {"change": "password", "by": person.name})
         return {}
@@ -153,7 +153,7 @@ def _set_password(tx: Transaction, person: Account, password_hash: str, keep: st
 
 async def sign_in(store: Store, given: Credentials, label: str, seconds: int, address: str) -> str:
     """Return a session. An unknown name takes as long to refuse as a wrong password."""
-    await store.write(lambda tx: attempts.count(tx, given.name, address))
+    await store.write(lambda tx: login_attempts.count(tx, given.name, address))
     person = await store.read(lambda reader: accounts.named(reader, "person", given.name))
     stored = person.password_hash if person and not person.disabled else None
     if not await asyncio.wrap_future(_hashing.submit(_matches, stored, given.password)):
@@ -164,7 +164,7 @@ async def sign_in(store: Store, given: Credentials, label: str, seconds: int, ad
         present = tx.need(Account, person.id)
         if present.disabled or present.password_hash != stored:  # it was changed meanwhile
             raise _wrong_password()
-        attempts.forgive(tx, given.name, address)
+        login_attempts.forgive(tx, given.name, address)
         return tokens.issue(tx, person, "session", label, seconds=seconds)
 
     return await store.write(admit)

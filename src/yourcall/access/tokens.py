@@ -135,7 +135,7 @@ def managed_account(
     return account
 
 
-@command("POST /accounts/{account_id}/tokens", "person", status=201)
+@command("create_token", "POST /accounts/{account_id}/tokens", "person", status=201)
 def create_token(tx: Transaction, caller: Caller, body: NewToken) -> Issued:
     """Make a further token for a person or an agent."""
     account = managed_account(tx, caller, body.account_id)
@@ -145,7 +145,7 @@ def create_token(tx: Transaction, caller: Caller, body: NewToken) -> Issued:
     return {"id": token_id(secret), "token": secret}
 
 
-@command("GET /accounts/{account_id}/tokens", "person", on="reader")
+@command("list_tokens", "GET /accounts/{account_id}/tokens", "person", on="reader")
 def list_tokens(reader: Reader, caller: Caller, body: OfAccount) -> TokenList:
     """List an account's valid tokens, without their secrets."""
     account = managed_account(reader, caller, body.account_id)
@@ -165,7 +165,7 @@ def list_tokens(reader: Reader, caller: Caller, body: OfAccount) -> TokenList:
     }
 
 
-@command("DELETE /tokens/{token_id}", "person")
+@command("revoke_token", "DELETE /tokens/{token_id}", "person")
 def revoke_token(tx: Transaction, caller: Caller, body: OfToken) -> dict[str, str]:
     """Revoke a token. Its open streams and connections end."""
     token = tx.by_prefix(Token, body.token_id)

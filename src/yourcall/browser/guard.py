@@ -11,10 +11,10 @@ from urllib.parse import urldefrag
 
 from playwright.async_api import Error, Page
 
-from yourcall.browser import filling, handing
+from yourcall.browser import filling, intervention
 from yourcall.browser.detection.detector import detect
 from yourcall.browser.detection.verdict import Detection
-from yourcall.browser.hiding import Secrets
+from yourcall.browser.redaction import Secrets
 from yourcall.browser.tab import Reopen, Tab
 from yourcall.client.entry import Entry, Wait, current_scope
 from yourcall.model.errors import Conflict, Invalid, Rejected, Unavailable, VaultLocked
@@ -205,7 +205,7 @@ class Guard:
             round_.tried.append(standing["vault_id"])  # or a failure would repeat, unseen, for ever
         else:
             request = reply["request"]
-            decision = await handing.decision_on(entry, request, self.tab, self.secrets)
+            decision = await intervention.decision_on(entry, request, self.tab, self.secrets)
             self._person = decision.person_id  # from now on, the browser holds what is theirs
             if decision.decision == "other_route":
                 message = f"{decision.by} says to find another way. {decision.rationale or ''}"

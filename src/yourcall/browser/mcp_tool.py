@@ -15,7 +15,7 @@ from mcp_types import ToolAnnotations
 
 from yourcall.browser import replies
 from yourcall.client.entry import SCOPE, Scope
-from yourcall.integrations.mcp.door import Door
+from yourcall.integrations.mcp.session import Door
 from yourcall.model.errors import Cancelled, GoalFinished, YourCallError
 from yourcall.model.values import Json, new_id
 from yourcall.settings import browser as settings
@@ -120,7 +120,11 @@ class _Jobs:
         return {"hil_required": False} | job.task.result()
 
     async def _run(self, job: _Job) -> Json:
-        from yourcall.browser import errand, sessions, tools  # slow to import, and often not used
+        from yourcall.browser import (
+            sessions,
+            tools,  # slow to import, and often not used
+            web_task,
+        )
 
         self._chromium = self._chromium or sessions.Chromium(settings.load())
         (url, task, user_id), session = job.asked, sessions.Session(self._chromium)
@@ -128,7 +132,7 @@ class _Jobs:
         async def work(scope: Scope) -> Json:
             SCOPE.set(replace(scope, entry=replace(scope.entry, wait=None, on_wait=job.wait_for)))
             try:
-                outcome = await errand.run(session, url, task)
+                outcome = await web_task.run(session, url, task)
             except tools.Refused as refusal:
                 message = f"The task was stopped. {refusal}"
                 outcome = {"status": refusal.details["cause"], "message": message}

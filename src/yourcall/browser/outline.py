@@ -7,7 +7,7 @@ from typing import Any
 
 from playwright.async_api import Page
 
-from yourcall.browser.hiding import Secrets
+from yourcall.browser.redaction import Secrets
 from yourcall.model.templates import shorten
 
 PART_LENGTH = 16_000

@@ -2,13 +2,13 @@
 
 import click
 
-from yourcall.cli.session import ask_password, person_api, segment
+from yourcall.cli.authentication import ask_password, person_api, segment
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
 from yourcall.client.http import Api
 from yourcall.model.accounts import fold
 from yourcall.model.errors import NotFound
 from yourcall.model.templates import visible
-from yourcall.settings.places import find_server
+from yourcall.settings.paths import find_server
 
 _role_option = click.option("--role", "roles", multiple=True, help="A role; may be repeated.")
 

@@ -13,16 +13,16 @@ from typing import Any, BinaryIO, NamedTuple
 import click
 import msgspec
 
-from yourcall.cli.session import person_api
+from yourcall.cli.authentication import person_api
 from yourcall.cli.terminal import json_option, print_json, words
 from yourcall.model.clock import Clock
 from yourcall.model.errors import Invalid
 from yourcall.model.templates import visible
 from yourcall.model.values import convert
 from yourcall.operating import audit as log
-from yourcall.settings import places
+from yourcall.settings import paths
 from yourcall.settings import server as settings
-from yourcall.store import copies
+from yourcall.store import database_copy
 from yourcall.store.reader import Reader
 
 # A spreadsheet runs a cell that begins so, and may split a line at a semicolon as well.
@@ -45,11 +45,11 @@ class _Log(NamedTuple):
 def _open_log(backup: Path | None) -> _Log:
     """Where the database is at hand, no server need be running, or be believed."""
     url = os.environ.get("YOURCALL_URL", "").strip().rstrip("/")
-    if url and backup is None and url != places.local_agent(places.home()).get("url"):
+    if url and backup is None and url != paths.local_agent(paths.home()).get("url"):
         api = person_api()
         return _Log(lambda: api.get("/audit/verify"), lambda **q: api.get("/audit/events", **q))
     found = settings.load()
-    opening = copies.reading_copy(backup) if backup else copies.reading(found)
+    opening = database_copy.reading_copy(backup) if backup else database_copy.reading(found)
     reader = Reader(click.get_current_context().with_resource(opening), found, Clock().now())
     return _Log(lambda: log.verify(reader), lambda **q: log.export(reader, convert(q, log.Export)))
 

@@ -8,12 +8,12 @@ from contextlib import suppress
 import click
 import msgspec
 
-from yourcall.cli.session import person_api
+from yourcall.cli.authentication import person_api
 from yourcall.cli.terminal import json_option, print_json, words
 from yourcall.client.http import Api
 from yourcall.model.checks import Finding, finding
 from yourcall.model.errors import Forbidden, Unauthorized, YourCallError
-from yourcall.settings import places
+from yourcall.settings import paths
 from yourcall.settings import server as settings
 from yourcall.story.findings import say
 
@@ -22,18 +22,18 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 def _settings() -> Iterator[Finding]:
     settings.load()
-    path = places.home() / settings.FILE
+    path = paths.home() / settings.FILE
     yield finding("ok", "settings" if path.exists() else "no_settings", path=path)
 
 
 def _home() -> Iterator[Finding]:
-    if os.name == "posix" and (home := places.home()).exists():
+    if os.name == "posix" and (home := paths.home()).exists():
         is_open = home.stat().st_mode & 0o077
         yield finding(*("warning", "home_open") if is_open else ("ok", "home_private"), path=home)
 
 
 def _server() -> Iterator[Finding]:
-    with Api(url := places.find_server()[0], None) as api, suppress(Unauthorized):
+    with Api(url := paths.find_server()[0], None) as api, suppress(Unauthorized):
         api.get("/me")  # only yourcall refuses this as it does
     yield finding("ok", "server", url=url)
 

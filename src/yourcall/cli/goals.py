@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from yourcall.cli.session import person_api, segment
+from yourcall.cli.authentication import person_api, segment
 from yourcall.cli.submit import goal_options, with_options
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
 from yourcall.model.clock import Clock

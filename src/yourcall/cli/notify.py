@@ -6,8 +6,8 @@ import sys
 import click
 import msgspec
 
+from yourcall.cli.authentication import person_api, segment
 from yourcall.cli.documents import read_document
-from yourcall.cli.session import person_api, segment
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
 from yourcall.model.addresses import CHANNELS, CHATS, Problem
 from yourcall.model.templates import visible

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 import click
 import segno
 
-from yourcall.cli.session import person_api
+from yourcall.cli.authentication import person_api
 from yourcall.cli.terminal import json_option, print_json, words
-from yourcall.settings.places import LOOPBACK
+from yourcall.settings.paths import LOOPBACK
 
 
 @click.command()

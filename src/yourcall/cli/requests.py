@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from yourcall.cli.session import person_api, segment
+from yourcall.cli.authentication import person_api, segment
 from yourcall.cli.terminal import SHORT_ID, json_option, print_block, print_json, words
 from yourcall.client.http import Api
 from yourcall.model import quorum

@@ -10,7 +10,7 @@ import click
 from yourcall.model.clock import Clock
 from yourcall.model.errors import Unavailable
 from yourcall.settings import server as settings
-from yourcall.settings.places import DEFAULT_PORT
+from yourcall.settings.paths import DEFAULT_PORT
 
 
 @click.command()

@@ -2,7 +2,7 @@
 
 import click
 
-from yourcall.cli.session import person_api
+from yourcall.cli.authentication import person_api
 from yourcall.cli.terminal import json_option, print_json, words
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from yourcall.cli.session import person_api, segment
+from yourcall.cli.authentication import person_api, segment
 from yourcall.cli.terminal import SHORT_ID, json_option, print_block, print_json, words
 from yourcall.model.values import Json
 from yourcall.story.blocks import Block, Fact

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import click
 
+from yourcall.cli.authentication import person_api
 from yourcall.cli.dates import parse_moment
 from yourcall.cli.documents import read_document
-from yourcall.cli.session import person_api
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
 from yourcall.model.budgets import Budget
 from yourcall.model.errors import Invalid

@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 
 import click
 
+from yourcall.cli.authentication import person_api, segment
 from yourcall.cli.documents import read_document
-from yourcall.cli.session import person_api, segment
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
 from yourcall.model.errors import TooLarge
 from yourcall.model.values import Json

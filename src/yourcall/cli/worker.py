@@ -45,7 +45,7 @@ def worker(
 
     With a model, it also runs the agent and vote steps of workflows.
     """
-    from yourcall.worker.shells import AsyncWorker
+    from yourcall.worker.worker import AsyncWorker
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     if not (modules or model or folder):

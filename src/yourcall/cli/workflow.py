@@ -129,9 +129,9 @@ def _input(values: tuple[str, ...], given: str | None) -> Any:
 
 
 async def _follow(start: Json, plan: "Plan", offered: list[object]) -> Json:
-    from yourcall.client.link import FOREVER, Link
+    from yourcall.client.transport import FOREVER, Link
     from yourcall.story.workers import no_worker
-    from yourcall.worker.shells import AsyncWorker
+    from yourcall.worker.worker import AsyncWorker
 
     link, say = Link(None, None, 60, as_agent=bool(offered)), words()
     async with AsyncExitStack() as stack:

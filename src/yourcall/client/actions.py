@@ -8,10 +8,10 @@ from typing import Any, ParamSpec, TypeVar, overload
 
 import msgspec
 
-from yourcall.client.attempts import Attempt
 from yourcall.client.entry import current_scope
-from yourcall.client.link import drive
+from yourcall.client.execution import Attempt
 from yourcall.client.signature import Signature
+from yourcall.client.transport import drive
 from yourcall.model.actions import Definition, Meaning
 from yourcall.model.errors import Invalid
 from yourcall.model.states import Level

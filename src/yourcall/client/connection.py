@@ -20,7 +20,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from yourcall.client import addresses
 from yourcall.model.errors import Unauthorized, Unavailable, YourCallError, from_problem
-from yourcall.settings.places import LOOPBACK, find_server
+from yourcall.settings.paths import LOOPBACK, find_server
 
 _Kind = Literal["ok", "held", "wake", "error"]
 _decode_frame = msgspec.json.Decoder(list[tuple[int, _Kind, Any]]).decode

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from yourcall.client.link import Wire
+from yourcall.client.transport import Wire
 from yourcall.model.errors import NotFound
 from yourcall.model.masks import Masks, masked_ids
 

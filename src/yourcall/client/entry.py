@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from yourcall.client.credentials import Credentials
-from yourcall.client.link import FOREVER, Link, Wire
+from yourcall.client.transport import FOREVER, Link, Wire
 from yourcall.model.errors import NoGoal, Pending, Unavailable
 from yourcall.model.requests import Decision
 from yourcall.model.templates import visible

@@ -7,7 +7,7 @@ from yourcall.client import questions
 from yourcall.client.actions import names
 from yourcall.client.codec import Codec
 from yourcall.client.entry import Scope
-from yourcall.client.link import Wire
+from yourcall.client.transport import Wire
 from yourcall.model.errors import AlreadyDone, Rejected, Unavailable
 from yourcall.model.requests import RequestView
 from yourcall.model.values import Json

@@ -11,10 +11,10 @@ from typing import Any, Concatenate, ParamSpec, Self, TypedDict, TypeVar
 
 from yourcall.client import escalations, memories, questions, work
 from yourcall.client.actions import names
-from yourcall.client.attempts import describe
 from yourcall.client.entry import SCOPE, Entry, Ordinals, Scope, parsed
 from yourcall.client.escalations import Resolution
-from yourcall.client.link import BRIEFLY, Link, Wire, drive
+from yourcall.client.execution import describe
+from yourcall.client.transport import BRIEFLY, Link, Wire, drive
 from yourcall.client.work import AsyncItem, Item
 from yourcall.model.errors import NoGoal, Pending, Rejected, YourCallError
 from yourcall.model.requests import Decision

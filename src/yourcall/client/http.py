@@ -8,7 +8,7 @@ import httpx2
 from yourcall.client import addresses
 from yourcall.model.errors import Unavailable, from_problem
 from yourcall.model.values import Json, pack
-from yourcall.settings.places import LOOPBACK
+from yourcall.settings.paths import LOOPBACK
 
 
 class Api:

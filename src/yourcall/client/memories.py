@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 import msgspec
 
 from yourcall.client.entry import Scope, parsed
-from yourcall.client.link import Wire
+from yourcall.client.transport import Wire
 from yourcall.model.values import derived_id
 
 

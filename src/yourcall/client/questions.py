@@ -6,7 +6,7 @@ from typing import Any
 
 from yourcall.client.codec import Changed, Codec
 from yourcall.client.entry import Scope, Wait, parsed
-from yourcall.client.link import Wire
+from yourcall.client.transport import Wire
 from yourcall.model.errors import Cancelled, Expired, Invalid, Unavailable
 from yourcall.model.requests import RequestView
 from yourcall.model.states import APPROVALS, RequestStatus

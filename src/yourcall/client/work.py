@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import Self
 
 from yourcall.client.entry import SCOPE, Scope
-from yourcall.client.link import BRIEFLY, Wire, drive
+from yourcall.client.transport import BRIEFLY, Wire, drive
 from yourcall.model.attachments import MOST_PARTS, PART_BYTES
 from yourcall.model.errors import GoalFinished, NotFound, TooLarge, YourCallError
 from yourcall.model.values import Json, derived_id

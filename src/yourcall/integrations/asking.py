@@ -4,8 +4,8 @@ import msgspec
 
 from yourcall.client import questions
 from yourcall.client.entry import Scope
-from yourcall.client.link import Wire
-from yourcall.integrations import telling
+from yourcall.client.transport import Wire
+from yourcall.integrations import model_messages
 from yourcall.model.errors import YourCallError
 
 NAME = "ask_person"
@@ -21,4 +21,4 @@ async def ask_person(scope: Scope, wire: Wire, question: str, options: list[str]
         request = await questions.request(scope, wire, packet | {"allow_other": True})
     except YourCallError as error:
         return f"There is no answer ({error.code}). {error}"
-    return telling.answer(msgspec.to_builtins(request))
+    return model_messages.answer(msgspec.to_builtins(request))

@@ -10,13 +10,13 @@ import msgspec
 from pydantic import ValidationError
 
 from yourcall.client import for_models
-from yourcall.client.attempts import Attempt
 from yourcall.client.codec import Changed, Codec
 from yourcall.client.entry import Scope
+from yourcall.client.execution import Attempt
 from yourcall.client.for_models import plain
-from yourcall.client.link import Wire
 from yourcall.client.signature import Proposed, Signature
-from yourcall.integrations import telling
+from yourcall.client.transport import Wire
+from yourcall.integrations import model_messages
 from yourcall.model.actions import ActionReply
 from yourcall.model.errors import Invalid, YourCallError
 from yourcall.model.states import ACTION_MOVES, ActionStatus
@@ -80,9 +80,9 @@ async def gate(scope: Scope, wire: Wire, call: ToolCall[R]) -> Outcome[R]:
     masked = partial(for_models.masked_result, credentials)
     outcome.ran = [call.mask(result, masked) for result in attempt.returned]
     outcome.stored = masked(outcome.stored)
-    outcome.note = telling.remarks(msgspec.to_builtins(attempt.seen.decisions))
+    outcome.note = model_messages.remarks(msgspec.to_builtins(attempt.seen.decisions))
     if not outcome.ran:
-        outcome.note = f"{telling.REPLAYED}\n{outcome.note}".strip()
+        outcome.note = f"{model_messages.REPLAYED}\n{outcome.note}".strip()
     return outcome
 
 
@@ -97,8 +97,8 @@ def _refused(action: ActionReply | None, error: YourCallError) -> Outcome[Any]:
     if action and action.status is ActionStatus.COMPLETED:
         return Outcome(str(error))  # it ran earlier, and only its result is missing
     if action and "action_id" in error.details:
-        return Outcome(telling.refusal(msgspec.to_builtins(action)), error)
-    return Outcome(telling.trouble(error.code, str(error)), error)
+        return Outcome(model_messages.refusal(msgspec.to_builtins(action)), error)
+    return Outcome(model_messages.trouble(error.code, str(error)), error)
 
 
 def revalidating(raw: Json, validate: Callable[[Json], Json]) -> tuple[Json, Json]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from yourcall.client.client import Client
 from yourcall.client.goals import Goal
-from yourcall.client.shells import Client
 from yourcall.model.values import Json
 
 

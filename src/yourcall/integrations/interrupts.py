@@ -12,9 +12,9 @@ from yourcall.client import questions
 from yourcall.client.entry import Scope
 from yourcall.client.escalations import resolution_of
 from yourcall.client.for_models import plain
-from yourcall.client.link import Wire
-from yourcall.integrations import telling
-from yourcall.integrations.places import placed
+from yourcall.client.transport import Wire
+from yourcall.integrations import model_messages
+from yourcall.integrations.call_keys import placed
 from yourcall.model.errors import Expired, Pending
 from yourcall.model.values import Json
 
@@ -84,7 +84,7 @@ def _packets(interrupt: Interrupt[Any]) -> list[Json]:
         return [_approval(each, configs[each["name"]]) for each in value["action_requests"]]
     details = dict(value) if isinstance(value, dict) else {}
     key = next((key for key in _QUESTION_KEYS if isinstance(details.get(key), str)), None)
-    question = details.pop(key) if key else telling.spell(value)
+    question = details.pop(key) if key else model_messages.spell(value)
     packet: Json = {"type": "clarification", "question": question}
     schema: Any = interrupt.response_schema or {}
     if schema.get("properties"):
@@ -96,7 +96,7 @@ def _packets(interrupt: Interrupt[Any]) -> list[Json]:
     elif schema.get("type", "string") != "string":
         packet["form"] = {"properties": {"answer": schema}, "required": ["answer"]}
     if key and details:
-        packet["context"] = "\n".join(f"{k}: {telling.spell(v)}" for k, v in details.items())
+        packet["context"] = "\n".join(f"{k}: {model_messages.spell(v)}" for k, v in details.items())
     return [packet]
 
 
@@ -127,7 +127,7 @@ async def _decide(scope: Scope, wire: Wire, packet: Json) -> Json:
     if last["decision"] == "modify":
         edited = {"name": packet["action"], "args": last["arguments"]}
         return {"type": "edit", "edited_action": edited}
-    return {"type": "reject", "message": telling.answer(request)}
+    return {"type": "reject", "message": model_messages.answer(request)}
 
 
 async def _answer(scope: Scope, wire: Wire, interrupt: Interrupt[Any], packet: Json) -> Any:

@@ -17,12 +17,12 @@ with needs_extra("langgraph"):
 from pydantic import BaseModel, Field, ValidationError, create_model
 
 from yourcall.client.entry import Scope, current_scope
-from yourcall.client.link import Wire, drive
-from yourcall.integrations import asking, telling
+from yourcall.client.transport import Wire, drive
+from yourcall.integrations import asking, model_messages
+from yourcall.integrations.call_keys import placed
 from yourcall.integrations.gating import Outcome, ToolCall, gate, revalidating
 from yourcall.integrations.goals import goal
-from yourcall.integrations.places import placed
-from yourcall.integrations.siblings import among_siblings
+from yourcall.integrations.parallel_calls import among_siblings
 from yourcall.integrations.toolbox import Toolbox
 from yourcall.llm.usage import charge
 from yourcall.model.values import Json, new_id
@@ -91,7 +91,7 @@ class YourCall(AgentMiddleware[Any, Any]):
         try:
             shown, given = revalidating(call["args"], validate)
         except ValidationError as error:
-            return answer(telling.trouble("invalid", str(error)), status="error")
+            return answer(model_messages.trouble("invalid", str(error)), status="error")
         if tool is _ASK_PERSON:
             return answer(await asking.ask_person(scope, wire, **shown))
 
@@ -169,7 +169,7 @@ def _restored(stored: Any, answer: Callable[..., ToolMessage]) -> Result:
     if isinstance(stored, dict) and stored.keys() == {"langgraph", "hex"}:
         strict = JsonPlusSerializer(allowed_msgpack_modules=None)
         return strict.loads_typed((stored["langgraph"], bytes.fromhex(stored["hex"])))
-    return answer(stored if isinstance(stored, list) else telling.spell(stored or ""))
+    return answer(stored if isinstance(stored, list) else model_messages.spell(stored or ""))
 
 
 def _with_note(content: Any, outcome: Outcome[Any]) -> Any:

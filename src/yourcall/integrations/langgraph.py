@@ -18,11 +18,11 @@ with needs_extra("langgraph"):
 from pydantic_core import to_jsonable_python
 
 from yourcall.client.entry import SCOPE, Scope, current_scope
-from yourcall.client.link import Wire, drive
+from yourcall.client.transport import Wire, drive
 from yourcall.integrations import interrupts
+from yourcall.integrations.call_keys import PlacedOrdinals, placed
 from yourcall.integrations.gating import ToolCall, perform
 from yourcall.integrations.goals import goal
-from yourcall.integrations.places import PlacedOrdinals, placed
 from yourcall.model.errors import Invalid, Unavailable
 from yourcall.model.values import Json, derived_id
 

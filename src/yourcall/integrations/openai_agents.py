@@ -21,10 +21,10 @@ with needs_extra("openai-agents"):
 from pydantic import BaseModel, ValidationError
 
 from yourcall.client.entry import current_scope
-from yourcall.integrations import asking, telling
+from yourcall.integrations import asking, model_messages
 from yourcall.integrations.gating import ToolCall, gate, revalidating
 from yourcall.integrations.goals import goal
-from yourcall.integrations.siblings import among_siblings
+from yourcall.integrations.parallel_calls import among_siblings
 from yourcall.integrations.toolbox import Toolbox
 from yourcall.llm.usage import charge
 from yourcall.model.errors import Invalid
@@ -105,7 +105,7 @@ class _Gate:
         try:
             shown, given = revalidating(raw, validate := partial(_validated, tool))
         except ValidationError as error:
-            return telling.trouble("invalid", str(error))
+            return model_messages.trouble("invalid", str(error))
 
         async def run(edit: Json | None) -> Any:
             context.tool_arguments = encode(given if edit is None else edit).decode()
@@ -120,7 +120,7 @@ class _Gate:
         outcome = await among_siblings(scope, gate(scope, scope.entry.link.awaiting, call))
         if outcome.ran and not outcome.note:
             return outcome.ran[0]
-        return telling.spell(
+        return model_messages.spell(
             outcome.beside(plain(outcome.ran[0]) if outcome.ran else outcome.stored)
         )
 

@@ -17,7 +17,7 @@ from yourcall.client.entry import current_scope
 from yourcall.integrations import asking
 from yourcall.integrations.gating import ToolCall, gate
 from yourcall.integrations.goals import goal
-from yourcall.integrations.siblings import among_siblings
+from yourcall.integrations.parallel_calls import among_siblings
 from yourcall.integrations.toolbox import Toolbox
 from yourcall.llm.usage import charge
 from yourcall.model.values import Json, encode, new_id

@@ -2,8 +2,8 @@
 
 import msgspec
 
-from yourcall.ledger import jobs
-from yourcall.ledger.flow import running
+from yourcall.ledger.jobs import scheduling
+from yourcall.ledger.workflows import engine
 from yourcall.model.events import Event
 from yourcall.model.goals import Goal
 from yourcall.store.transaction import Transaction
@@ -13,6 +13,6 @@ def react(tx: Transaction, event: Event) -> None:
     if event.goal_id is None:
         return
     goal = tx.need(Goal, event.goal_id)
-    jobs.react(tx, goal, event)
-    if event.name in running.EVENTS:
-        running.react(tx, goal, event, msgspec.json.decode(event.data))
+    scheduling.react(tx, goal, event)
+    if event.name in engine.EVENTS:
+        engine.react(tx, goal, event, msgspec.json.decode(event.data))

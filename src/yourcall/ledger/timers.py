@@ -6,7 +6,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from yourcall.ledger import deadlines, jobs, leases, schedule, workers
+from yourcall.ledger.actions import leases
+from yourcall.ledger.goals import schedule
+from yourcall.ledger.jobs import scheduling, workers
+from yourcall.ledger.requests import deadlines
 from yourcall.model.actions import Action
 from yourcall.model.errors import Unavailable, YourCallError
 from yourcall.model.goals import Goal
@@ -24,7 +27,7 @@ DUTIES: dict[type[Row], Callable[..., int]] = {
     Request: deadlines.fire_due,
     Goal: schedule.fire_due,
     Presence: workers.expire_due,
-    Job: jobs.serve_due,
+    Job: scheduling.serve_due,
 }
 _TICK_SECONDS = 0.25
 _QUIET_MILLISECONDS = 2000  # between looks while no event comes, for due times set without one

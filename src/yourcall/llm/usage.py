@@ -4,7 +4,7 @@ import os
 import re
 
 from yourcall.client.entry import Scope
-from yourcall.client.link import FOREVER, Wire
+from yourcall.client.transport import FOREVER, Wire
 from yourcall.model.errors import Invalid
 from yourcall.model.values import Json
 

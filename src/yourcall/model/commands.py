@@ -10,10 +10,11 @@ from yourcall.model.values import Body
 
 F = TypeVar("F", bound=Callable[..., Any])
 Who = Literal["anyone", "agent", "person", "admin"]
-# ledger: f(transaction, caller, body), in order with every other command.
+# Where a command runs, which also gives its signature.
+# writer: f(transaction, caller, body), in order with every other command that writes.
 # reader: f(reader, caller, body), on a thread, against committed rows.
-# task: async f(store, caller, body), for work that must not hold up the writer.
-Place = Literal["ledger", "reader", "task"]
+# task: async f(store, caller, body), for slow work that must not hold up the writer.
+Executor = Literal["writer", "reader", "task"]
 
 
 class Nothing(Body, frozen=True):
@@ -22,17 +23,17 @@ class Nothing(Body, frozen=True):
 
 @dataclass(frozen=True, slots=True)
 class Command:
-    name: str
+    name: str  # on the socket, as OpenAPI's operationId and in metrics. Never change a released one
     method: str
     path: str
     who: Who
-    place: Place
+    executor: Executor
     status: int
     run: Callable[..., Any]
     body: Any  # a `Body` type; the path's and the query's parameters are among its fields
     reply: Any
 
-    def admit(self, caller: Caller) -> None:
+    def authorize(self, caller: Caller) -> None:
         if self.who == "agent" and caller.is_person:
             raise Forbidden("Only an agent may do this. Use an agent's token.")
         if self.who in ("person", "admin") and not caller.is_person:
@@ -44,16 +45,21 @@ class Command:
 COMMANDS: dict[str, Command] = {}
 
 
-def command(route: str, who: Who, *, on: Place = "ledger", status: int = 200) -> Callable[[F], F]:
-    """Enter a function in the table under its own name. `route` is like "POST /goals"."""
+def command(
+    name: str, route: str, who: Who, *, on: Executor = "writer", status: int = 200
+) -> Callable[[F], F]:
+    """Register a function as a command. `route` is like "POST /goals".
 
-    def enter(run: F) -> F:
+    Its module must be listed in `server/registry.py`.
+    """
+
+    def register(run: F) -> F:
         method, path = route.split()
-        name, hints = run.__name__, get_type_hints(run)
+        hints = get_type_hints(run)
         assert name not in COMMANDS, f"two commands are named {name}"
         COMMANDS[name] = Command(
             name, method, path, who, on, status, run, hints["body"], hints["return"]
         )
         return run
 
-    return enter
+    return register

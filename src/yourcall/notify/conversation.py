@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from yourcall.ledger.ledger import Ledger
+from yourcall.ledger.service import Ledger
 from yourcall.model import quorum
 from yourcall.model.accounts import Account, Caller, Token
 from yourcall.model.addresses import Address, Channel
@@ -16,7 +16,7 @@ from yourcall.model.values import Json
 from yourcall.notify import fanout, linking
 from yourcall.notify.channels.chat import Chat, Heard
 from yourcall.notify.failures import Failure
-from yourcall.notify.letters import words_of
+from yourcall.notify.rendering import words_of
 from yourcall.store import outbox, requests
 from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction

@@ -11,7 +11,7 @@ from yourcall.model.goals import Goal
 from yourcall.model.notices import ENDED, SHOWN, Audience, Delivery, Notice
 from yourcall.model.requests import Request
 from yourcall.model.values import new_id
-from yourcall.notify import quiet, routing
+from yourcall.notify import quiet_periods, routing
 from yourcall.store import addresses, outbox
 from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction
@@ -97,7 +97,7 @@ def usable(reader: Reader, person_id: str) -> list[Address]:
 def quiet_now(reader: Reader, person: Account) -> tuple[QuietHours, int] | None:
     """The person's quiet hours and their end, if they hold now."""
     hours = reader.need(Contact, person.id).quiet_hours
-    end = quiet.until(hours, person.timezone, reader.now)
+    end = quiet_periods.until(hours, person.timezone, reader.now)
     return (hours, end) if hours and end else None
 
 
@@ -107,7 +107,7 @@ def _addresses_for(reader: Reader, person: Account, notice: Notice) -> list[Addr
     chosen = own if notice.every_channel else routing.choose(own, notice.urgency)
     if notice.urgency == "critical" or (quiet_hours := quiet_now(reader, person)) is None:
         return chosen
-    at_night = routing.matching(own, quiet.lowered(quiet_hours[0], notice.urgency))
+    at_night = routing.matching(own, quiet_periods.lowered(quiet_hours[0], notice.urgency))
     if notice.request_id is None and any(each.channel != "webhook" for each in at_night):
         return at_night  # nothing stays open, so there is nothing to send again in the morning
     return at_night + [address for address in chosen if address not in at_night]

@@ -12,9 +12,9 @@ from yourcall.model.commands import command
 from yourcall.model.errors import Invalid
 from yourcall.model.templates import Language
 from yourcall.model.values import Body, derived_id, digest
-from yourcall.notify import book, routing, targets
+from yourcall.notify import address_book, routing, targets
 from yourcall.notify.failures import Failure
-from yourcall.notify.post import Post
+from yourcall.notify.sender import Post
 from yourcall.store import addresses
 from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
@@ -39,7 +39,7 @@ def address_id(channel: Channel, user: str) -> str:
     return derived_id(channel, user)
 
 
-@command("POST /me/chat-links", "person", on="task", status=201)
+@command("link_chat", "POST /me/chat-links", "person", on="task", status=201)
 async def link_chat(store: Store, caller: Caller, body: NewChatLink) -> ChatLink:
     """Get a code. Whichever chat account sends it to the bot may then answer as you."""
     if lacks := routing.lacking(store.settings.notify, body.channel):
@@ -54,7 +54,7 @@ async def link_chat(store: Store, caller: Caller, body: NewChatLink) -> ChatLink
         ) from None
 
     def keep(tx: Transaction) -> int:
-        contact = book.contact_of(tx, caller.id, body.language)
+        contact = address_book.contact_of(tx, caller.id, body.language)
         tx.update(contact, link_code=digest(body.channel, code), link_expires_at=tx.now + _LASTS)
         return contact.link_expires_at
 
@@ -68,5 +68,7 @@ def redeem(tx: Transaction, channel: Channel, user: str, code: str) -> None:
     tx.update(contact, link_code=None)
     id_ = address_id(channel, user)
     if (earlier := tx.get(Address, id_)) and earlier.person_id != person.id:
-        book.remove(tx, earlier, person.name)
-    book.put(tx, person, id_, channel, targets.Target(user), user, person.name, enabled=True)
+        address_book.remove(tx, earlier, person.name)
+    address_book.put(
+        tx, person, id_, channel, targets.Target(user), user, person.name, enabled=True
+    )

@@ -25,12 +25,12 @@ from yourcall.model.errors import Invalid, NotFound, RateLimited
 from yourcall.model.states import Level
 from yourcall.model.templates import Language
 from yourcall.model.values import Body, Id, derived_id, new_id
-from yourcall.notify import book, rounds, routing, targets
+from yourcall.notify import address_book, delivery_queue, routing, targets
 from yourcall.notify.channels import webhook
 from yourcall.notify.configuration import Channels, Entry
 from yourcall.notify.failures import Failure
-from yourcall.notify.letters import Letter, Writer
-from yourcall.notify.post import Post
+from yourcall.notify.rendering import Letter, Writer
+from yourcall.notify.sender import Post
 from yourcall.store import addresses
 from yourcall.store.reader import Reader
 from yourcall.store.store import Store
@@ -89,13 +89,13 @@ class _Checked(NamedTuple):
     shown: str
 
 
-@command("GET /accounts/{account_id}/notifications", "person", on="reader")
+@command("get_notifications", "GET /accounts/{account_id}/notifications", "person", on="reader")
 def get_notifications(reader: Reader, caller: Caller, body: OfAccount) -> Preferences:
     """List a person's addresses, masked, and their quiet hours. `me` stands for your own id."""
     return _preferences(reader, _person(reader, caller, body.account_id), {})
 
 
-@command("PUT /accounts/{account_id}/notifications", "person", on="task")
+@command("set_notifications", "PUT /accounts/{account_id}/notifications", "person", on="task")
 async def set_notifications(store: Store, caller: Caller, body: Configuration) -> Preferences:
     """Replace a person's addresses and quiet hours. Linked chats stay linked."""
     channels = body.notification_channels
@@ -106,18 +106,20 @@ async def set_notifications(store: Store, caller: Caller, body: Configuration) -
         made = dict(_put(tx, caller, person, each) for each in checked)
         for address in addresses.of_person(tx, person.id):
             if address.channel not in CHATS and address.id not in made:
-                book.remove(tx, address, caller.name)
+                address_book.remove(tx, address, caller.name)
             elif address.channel in CHATS and (given := getattr(channels, address.channel)):
-                chosen = book.levels(given.for_urgency)
-                book.change(tx, address, caller.name, enabled=given.enabled, for_urgency=chosen)
-        book.require_room(tx, person.id)
-        book.set_quiet_hours(tx, person, body.quiet_hours, caller.name)
+                chosen = address_book.levels(given.for_urgency)
+                address_book.change(
+                    tx, address, caller.name, enabled=given.enabled, for_urgency=chosen
+                )
+        address_book.require_room(tx, person.id)
+        address_book.set_quiet_hours(tx, person, body.quiet_hours, caller.name)
         return _preferences(tx, person, made)
 
     return await store.write(replace_all)
 
 
-@command("POST /accounts/{account_id}/addresses", "person", on="task", status=201)
+@command("add_address", "POST /accounts/{account_id}/addresses", "person", on="task", status=201)
 async def add_address(store: Store, caller: Caller, body: NewAddress) -> AddressView:
     """Add one address. The same one again changes it."""
     entry = Entry(body.channel, body.address, True, body.for_urgency, body.secret)
@@ -125,39 +127,39 @@ async def add_address(store: Store, caller: Caller, body: NewAddress) -> Address
 
     def add(tx: Transaction) -> AddressView:
         person = _person(tx, caller, body.account_id)
-        book.contact_of(tx, person.id, body.language)
+        address_book.contact_of(tx, person.id, body.language)
         id_, secret = _put(tx, caller, person, checked)
-        book.require_room(tx, person.id)
+        address_book.require_room(tx, person.id)
         return _view(tx, tx.need(Address, id_), secret)
 
     return await store.write(add)
 
 
-@command("PATCH /addresses/{address_id}", "person")
+@command("change_address", "PATCH /addresses/{address_id}", "person")
 def change_address(tx: Transaction, caller: Caller, body: AddressChange) -> AddressView:
     """Turn an address on or off, or say which urgencies it is for."""
-    address, chosen = _address(tx, caller, body.address_id), book.levels(body.for_urgency)
+    address, chosen = _address(tx, caller, body.address_id), address_book.levels(body.for_urgency)
     if chosen is None or chosen == list(routing.urgencies(address)):
         chosen = address.for_urgency
     enabled = address.enabled if body.enabled is None else body.enabled
-    book.change(tx, address, caller.name, enabled=enabled, for_urgency=chosen)
+    address_book.change(tx, address, caller.name, enabled=enabled, for_urgency=chosen)
     return _view(tx, address)
 
 
-@command("DELETE /addresses/{address_id}", "person")
+@command("remove_address", "DELETE /addresses/{address_id}", "person")
 def remove_address(tx: Transaction, caller: Caller, body: OfAddress) -> dict[str, str]:
     """Remove an address. A chat account can then no longer answer."""
-    book.remove(tx, address := _address(tx, caller, body.address_id), caller.name)
+    address_book.remove(tx, address := _address(tx, caller, body.address_id), caller.name)
     return {"id": address.id}
 
 
-@command("POST /addresses/{address_id}/test", "person", on="task")
+@command("test_address", "POST /addresses/{address_id}/test", "person", on="task")
 async def test_address(store: Store, caller: Caller, body: OfAddress) -> AddressView:
     """Send a test now, whatever the hour. The reply's `problem` is null if it was taken."""
 
     def begin(tx: Transaction) -> tuple[Address, targets.Target | Failure, Letter]:
         address = _address(tx, caller, body.address_id)
-        tests = [at for at in address.tests if at > tx.now - rounds.BURST_WINDOW]
+        tests = [at for at in address.tests if at > tx.now - delivery_queue.BURST_WINDOW]
         if len(tests) >= _TESTS_A_MINUTE:
             raise RateLimited("Too many tests. Wait a minute.", why="many_tests", retry_after=60)
         tx.update(address, tests=[*tests, tx.now])
@@ -173,20 +175,20 @@ async def test_address(store: Store, caller: Caller, body: OfAddress) -> Address
 
     def end(tx: Transaction) -> AddressView:
         tested = _address(tx, caller, address.id)
-        rounds.note_attempt(tx, tested, failures)
+        delivery_queue.note_attempt(tx, tested, failures)
         if not failures:
-            book.look_again(tx, tested)
+            address_book.look_again(tx, tested)
         return _view(tx, tested)
 
     return await store.write(end)
 
 
-@command("PUT /accounts/{account_id}/quiet-hours", "person")
+@command("set_quiet_hours", "PUT /accounts/{account_id}/quiet-hours", "person")
 def set_quiet_hours(tx: Transaction, caller: Caller, body: NewQuietHours) -> Preferences:
     """Set a person's quiet hours."""
     person = _person(tx, caller, body.account_id)
     hours = QuietHours(*(getattr(body, name) for name in QuietHours.__struct_fields__))
-    book.set_quiet_hours(tx, person, hours, caller.name)
+    address_book.set_quiet_hours(tx, person, hours, caller.name)
     return _preferences(tx, person, {})
 
 
@@ -210,7 +212,7 @@ def _put(tx: Transaction, caller: Caller, person: Account, checked: _Checked) ->
     kept = targets.opened(tx, earlier) if earlier else None
     secret = entry.secret or (kept.secret if isinstance(kept, targets.Target) else "")
     made = webhook.new_secret() if entry.channel == "webhook" and not secret else ""
-    book.put(
+    address_book.put(
         tx,
         person,
         id_,
@@ -219,7 +221,7 @@ def _put(tx: Transaction, caller: Caller, person: Account, checked: _Checked) ->
         checked.shown,
         caller.name,
         enabled=entry.enabled,
-        for_urgency=book.levels(entry.for_urgency),
+        for_urgency=address_book.levels(entry.for_urgency),
         trusted=caller.is_admin or (earlier is not None and earlier.trusted),
     )
     return id_, made

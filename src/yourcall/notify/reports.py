@@ -12,7 +12,7 @@ from yourcall.model.commands import command
 from yourcall.model.notices import SHOWN, Delivery, DeliveryStatus
 from yourcall.model.values import Body, Id
 from yourcall.notify import fanout, routing
-from yourcall.settings.places import LOOPBACK
+from yourcall.settings.paths import LOOPBACK
 from yourcall.store import accounts, addresses, outbox, requests
 from yourcall.store.reader import Reader
 
@@ -32,7 +32,7 @@ class DeliveryView(TypedDict):
     problem: Problem | None
 
 
-@command("GET /requests/{request_id}/deliveries", "person", on="reader")
+@command("list_deliveries", "GET /requests/{request_id}/deliveries", "person", on="reader")
 def list_deliveries(
     reader: Reader, caller: Caller, body: OfRequest
 ) -> dict[str, list[DeliveryView]]:

@@ -14,7 +14,7 @@ from yourcall.model.errors import Forbidden, Invalid, VaultLocked
 from yourcall.model.secrets import Secret
 from yourcall.model.values import encode
 from yourcall.notify import routing
-from yourcall.notify.channels import services, webhook
+from yourcall.notify.channels import apprise, webhook
 from yourcall.notify.failures import Failure
 from yourcall.settings.server import Settings
 from yourcall.store import secrets
@@ -127,7 +127,7 @@ def _service(settings: Settings, url: str, trusted: bool) -> tuple[str, str] | N
     for pattern, spelling in _NATIVE.items():
         if native := re.fullmatch(pattern, url):
             url = spelling.format(native[1])
-    if (service := services.service(url)) is None:
+    if (service := apprise.service(url)) is None:
         return None
     if not trusted and type(service).__name__ not in _FOR_ANYONE:
         raise Forbidden(

@@ -32,14 +32,14 @@ class PartView(AttachmentView):
     content: bytes
 
 
-@command("GET /goals/{goal_id}/attachments", "anyone", on="reader")
+@command("list_attachments", "GET /goals/{goal_id}/attachments", "anyone", on="reader")
 def list_attachments(reader: Reader, caller: Caller, body: AttachmentQuery) -> AttachmentList:
     """List a goal's files. Each `url` downloads one, with a token or in a signed-in browser."""
     found = attachments.of_goal(reader, goals.visible(reader, caller, body.goal_id))
     return {"attachments": [attachment_view(each, reader.settings.public_url) for each in found]}
 
 
-@command("GET /attachments/{attachment_id}", "anyone", on="reader")
+@command("read_attachment", "GET /attachments/{attachment_id}", "anyone", on="reader")
 def read_attachment(reader: Reader, caller: Caller, body: OfPart) -> PartView:
     """Read one `part` of a file, counted from 0, in Base64."""
     found = reader.get(Attachment, body.attachment_id)

@@ -26,7 +26,7 @@ class Background(TypedDict):
     earlier: list[Consequence]  # the goal's latest other actions, latest first
 
 
-@command("GET /requests/{request_id}/background", "anyone", on="reader")
+@command("request_background", "GET /requests/{request_id}/background", "anyone", on="reader")
 def request_background(reader: Reader, caller: Caller, body: OfRequest) -> Background:
     """Read a request, with what has come of its action and what else its goal has done."""
     request = requests.visible(reader, caller, body.request_id)

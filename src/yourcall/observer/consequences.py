@@ -172,14 +172,14 @@ def _line(view: Consequence) -> str:
     return " ".join(line.split())
 
 
-@command("GET /actions/{action_id}/consequence", "anyone", on="reader")
+@command("consequence_view", "GET /actions/{action_id}/consequence", "anyone", on="reader")
 def consequence_view(reader: Reader, caller: Caller, body: OfAction) -> Consequence:
     """Say what has come of an action, and who agreed to it."""
     _, action = actions.visible(reader, caller, body.action_id)
     return consequences(reader, [action], body.lang)[0]
 
 
-@command("GET /actions/{action_id}/snapshot", "anyone", on="reader")
+@command("action_snapshot", "GET /actions/{action_id}/snapshot", "anyone", on="reader")
 def action_snapshot(reader: Reader, caller: Caller, body: OfAction) -> Snapshot:
     """Say how an action stands, without its arguments and result."""
     view = consequence_view(reader, caller, body)

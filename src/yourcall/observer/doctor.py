@@ -6,7 +6,7 @@ from yourcall.model.commands import Nothing, command
 from yourcall.store.reader import Reader
 
 
-@command("GET /doctor", "admin", on="reader")
+@command("run_checks", "GET /doctor", "admin", on="reader")
 def run_checks(reader: Reader, caller: Caller, body: Nothing) -> dict[str, list[Finding]]:
     """Look for what is wrong with this installation. The findings are by check."""
     return {name: list(run(reader)) for name, run in CHECKS.items()}

@@ -24,7 +24,7 @@ class GrantPage(TypedDict):
     next_cursor: str | None
 
 
-@command("GET /grants", "person", on="reader")
+@command("list_grants", "GET /grants", "person", on="reader")
 def list_grants(reader: Reader, caller: Caller, body: GrantFilter) -> GrantPage:
     """List the grants in force, newest first."""
     goal_id = body.goal_id and goals.visible(reader, caller, body.goal_id).id

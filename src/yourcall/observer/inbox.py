@@ -39,7 +39,7 @@ class Inbox(TypedDict):
     waiting: int  # of every kind, counted up to 100
 
 
-@command("GET /inbox", "person", on="reader")
+@command("read_inbox", "GET /inbox", "person", on="reader")
 def read_inbox(reader: Reader, caller: Caller, body: InboxQuery) -> Inbox:
     """List pending requests. A filter looks through the next 1,000, or 10,000 with a cursor."""
     after, until = _bounds(body)

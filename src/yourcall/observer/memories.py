@@ -49,7 +49,7 @@ class MemoryQuery(InLanguage, frozen=True):
     cursor: Id | None = None
 
 
-@command("GET /memories", "anyone", on="reader")
+@command("list_memories", "GET /memories", "anyone", on="reader")
 def list_memories(reader: Reader, caller: Caller, body: MemoryQuery) -> MemoryPage:
     """List notes, or facts from finished actions, newest first. An agent gets only its own."""
     named = {

@@ -104,13 +104,13 @@ def goal_view(goal: Goal) -> GoalView:
     }
 
 
-@command("GET /goals/{goal_id}/status", "anyone", on="reader")
+@command("goal_status", "GET /goals/{goal_id}/status", "anyone", on="reader")
 def goal_status(reader: Reader, caller: Caller, body: ProgressQuery) -> Progress:
     """Say how far a goal has come, and what it is waiting for."""
     return _progress(reader, goals.visible(reader, caller, body.goal_id), body.include_details)
 
 
-@command("GET /status", "anyone", on="reader")
+@command("open_goals_status", "GET /status", "anyone", on="reader")
 def open_goals_status(reader: Reader, caller: Caller, body: Overview) -> ProgressPage:
     """Say how far each open goal has come, newest first."""
     page, cursor = _page(reader, caller, body.cursor, body.limit, ended=False)
@@ -118,7 +118,7 @@ def open_goals_status(reader: Reader, caller: Caller, body: Overview) -> Progres
     return {"goals": found, "next_cursor": cursor}
 
 
-@command("GET /goals", "anyone", on="reader")
+@command("list_goals", "GET /goals", "anyone", on="reader")
 def list_goals(reader: Reader, caller: Caller, body: GoalFilter) -> GoalPage:
     """List the open goals, newest first."""
     page, cursor = _page(reader, caller, body.cursor, body.limit, ended=body.include_ended)

@@ -26,7 +26,7 @@ class RequestPage(TypedDict):
     next_cursor: str | None
 
 
-@command("GET /requests", "anyone", on="reader")
+@command("list_requests", "GET /requests", "anyone", on="reader")
 def list_requests(reader: Reader, caller: Caller, body: RequestFilter) -> RequestPage:
     """List requests: pending ones most pressing first, any others newest first."""
     equal = {

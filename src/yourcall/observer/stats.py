@@ -43,7 +43,7 @@ class Stats(Figures):
     daily: list[Figures]
 
 
-@command("GET /stats", "person", on="reader")
+@command("get_stats", "GET /stats", "person", on="reader")
 def get_stats(reader: Reader, caller: Caller, body: Period) -> Stats:
     """Sum up the goals and requests that began in the last `days`, counted in UTC."""
     today = reader.now // millis(DAY)

@@ -114,13 +114,13 @@ def _page(reader: Reader, goal: Goal, body: GoalPageQuery) -> tuple[list[Action]
     }
 
 
-@command("GET /goals/{goal_id}/consequences", "anyone", on="reader")
+@command("consequence_views", "GET /goals/{goal_id}/consequences", "anyone", on="reader")
 def consequence_views(reader: Reader, caller: Caller, body: GoalPageQuery) -> Consequences:
     """Say what has come of a goal's latest actions."""
     return _page(reader, goals.visible(reader, caller, body.goal_id), body)[1]
 
 
-@command("GET /goals/{goal_id}/timeline", "anyone", on="reader")
+@command("goal_timeline", "GET /goals/{goal_id}/timeline", "anyone", on="reader")
 def goal_timeline(reader: Reader, caller: Caller, body: GoalPageQuery) -> Timeline:
     """List a goal's latest actions, with every change of their statuses."""
     goal = goals.visible(reader, caller, body.goal_id)
@@ -133,14 +133,14 @@ def goal_timeline(reader: Reader, caller: Caller, body: GoalPageQuery) -> Timeli
     }
 
 
-@command("GET /actions/{action_id}/transitions", "anyone", on="reader")
+@command("transition_records", "GET /actions/{action_id}/transitions", "anyone", on="reader")
 def transition_records(reader: Reader, caller: Caller, body: OfAction) -> Transitions:
     """List every change of an action's status, and who caused it."""
     goal, action = actions.visible(reader, caller, body.action_id)
     return {"transitions": _transitions(reader, goal, [action])}
 
 
-@command("GET /topology", "anyone", on="reader")
+@command("topology", "GET /topology", "anyone", on="reader")
 def topology(reader: Reader, caller: Caller, body: Nothing) -> Topology:
     """List the statuses of an action, and which may follow which."""
     return {

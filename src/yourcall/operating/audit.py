@@ -20,7 +20,7 @@ from yourcall.model.commands import Nothing, command
 from yourcall.model.errors import NotFound
 from yourcall.model.events import Event, chain
 from yourcall.model.goals import Goal
-from yourcall.model.upkeep import REMOVED, RESTORED
+from yourcall.model.recovery import REMOVED, RESTORED
 from yourcall.model.values import Body, Count, Id, PageSize
 from yourcall.store import audit
 from yourcall.store.reader import Reader
@@ -172,13 +172,13 @@ def against(earlier: Iterable[Entry], present: Iterable[Entry]) -> list[Fault]:
     return [*faults, *gone.values()][:_MOST_FAULTS]
 
 
-@command("GET /audit/verify", "admin", on="reader")
+@command("verify_audit", "GET /audit/verify", "admin", on="reader")
 def verify_audit(reader: Reader, caller: Caller, body: Nothing) -> Verified:
     """Check every hash chain, and that each event id is accounted for."""
     return verify(reader)
 
 
-@command("GET /audit/events", "admin", on="reader")
+@command("export_audit", "GET /audit/events", "admin", on="reader")
 def export_audit(reader: Reader, caller: Caller, body: Export) -> Entries:
     """List events with their hashes, oldest first."""
     return export(reader, body)

@@ -9,9 +9,9 @@ from typing import TypedDict
 
 from yourcall.model.clock import Clock, file_stamp, iso
 from yourcall.model.errors import Conflict, Unavailable, VaultLocked
-from yourcall.settings import places
+from yourcall.settings import paths
 from yourcall.settings.server import Settings
-from yourcall.store import copies
+from yourcall.store import database_copy
 from yourcall.store.backup_mark import mark_as_backup
 from yourcall.store.database import Connection
 from yourcall.store.sqlite import SqliteConnection
@@ -37,19 +37,19 @@ def take(settings: Settings, path: Path, clock: Clock) -> Backup:
         path /= f"yourcall-{file_stamp(now)}.db"
     if path.exists():
         raise Conflict(f"{path} exists, and is not replaced. Name a new file or a folder.")
-    with copies.reading(settings) as source, _draft(path) as draft:
+    with database_copy.reading(settings) as source, _draft(path) as draft:
         if settings.database_url:
-            copies.copy_out(source, draft)
+            database_copy.copy_out(source, draft)
         else:
-            copies.copy_file(settings.home / SQLITE_FILE, draft)
+            database_copy.copy_file(settings.home / SQLITE_FILE, draft)
         taken = _seal(draft, now, path)
-        places.move_durably(draft, path)
+        paths.move_durably(draft, path)
     return taken
 
 
 def restore(settings: Settings, path: Path, *, replace: bool, without_key: bool) -> Restored:
     """The next server to start voids what may have been spent since the backup."""
-    with copies.reading_copy(path) as copy:
+    with database_copy.reading_copy(path) as copy:
         needed = set(_describe(copy, path)["vault_keys"])
     if not without_key and (lacking := needed - keys.load(settings).keys()):
         raise VaultLocked(
@@ -62,20 +62,23 @@ def restore(settings: Settings, path: Path, *, replace: bool, without_key: bool)
     with closing(database_of(settings)) as database, _draft(live) as draft:
         if not settings.database_url and live.stat().st_size and not replace:
             raise Conflict(f"{live} exists. With --replace it is renamed to make room.")
-        copies.copy_file(path, draft)
+        database_copy.copy_file(path, draft)
         restored = _seal(draft, None, path)
         if settings.database_url:
-            with closing(database.connect(writer=False)) as db, copies.reading_copy(draft) as copy:
-                copies.copy_in(copy, db)
+            with (
+                closing(database.connect(writer=False)) as db,
+                database_copy.reading_copy(draft) as copy,
+            ):
+                database_copy.copy_in(copy, db)
         else:
             set_aside = _set_aside(live)
-            places.move_durably(draft, live)
+            paths.move_durably(draft, live)
     return {**restored, "set_aside": set_aside}
 
 
 def restore_in_place(settings: Settings) -> Restored:
     """For a database that was put back by other means, such as pg_restore or a disk's snapshot."""
-    with copies.reading(settings):
+    with database_copy.reading(settings):
         pass  # it is there, and of a format that we know
     with closing(database_of(settings)) as database, closing(database.connect(writer=True)) as db:
         mark_as_backup(db, None)
@@ -100,7 +103,7 @@ def _seal(draft: Path, taken_at: int | None, path: Path) -> Backup:
 
 
 def _describe(db: Connection, path: Path) -> Backup:
-    taken_at, goals, key_ids = copies.contents(db)
+    taken_at, goals, key_ids = database_copy.contents(db)
     return {"path": str(path), "taken_at": iso(taken_at), "goals": goals, "vault_keys": key_ids}
 
 

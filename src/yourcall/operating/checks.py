@@ -10,7 +10,7 @@ from yourcall.model.clock import MINUTE, millis
 from yourcall.model.errors import VaultLocked
 from yourcall.model.rules import ALL_RULES, MatchedRules
 from yourcall.policy import operators
-from yourcall.settings.places import LOOPBACK
+from yourcall.settings.paths import LOOPBACK
 from yourcall.store import gauges, secrets, timers
 from yourcall.store.migrate import FORMAT
 from yourcall.store.reader import Reader

@@ -3,12 +3,13 @@
 import msgspec
 
 from yourcall.access import tokens
-from yourcall.ledger import grants, voiding
+from yourcall.ledger.grants import management
+from yourcall.ledger.requests import voiding
 from yourcall.model.accounts import Account
 from yourcall.model.addresses import CHATS, Contact
 from yourcall.model.events import ACCESS_CHANGED, ACCESS_ENDED, Event
-from yourcall.notify import book
-from yourcall.store import accounts, addresses, upkeep, vault
+from yourcall.notify import address_book
+from yourcall.store import accounts, addresses, recovery, vault
 from yourcall.store.transaction import Transaction
 
 
@@ -28,16 +29,16 @@ def _end_access(tx: Transaction, account: Account, by: str) -> None:
             accounts.delete_token(tx, token)
         elif token.id != tokens.token_id(tx.settings.admin_token or ""):  # the settings own that
             tokens.revoke(tx, token, by)
-    for grant in upkeep.unrevoked_grants(tx):
+    for grant in recovery.unrevoked_grants(tx):
         if account.id in (grant.person_id, grant.agent_id):
-            grants.revoke(tx, grant, by)
+            management.revoke(tx, grant, by)
     vault.end_leave_of(tx, account)
     if account.kind == "agent":
         voiding.withdraw_requests_of(tx, account, by)
         return
     for address in addresses.of_person(tx, account.id):
         if address.channel in CHATS:
-            book.remove(tx, address, by)
+            address_book.remove(tx, address, by)
     if contact := tx.get(Contact, account.id):
         tx.update(contact, link_code=None)
     voiding.void_agreements(tx, account)

@@ -7,8 +7,9 @@ from functools import partial
 from yourcall.model.clock import DAY, HOUR, millis
 from yourcall.model.errors import YourCallError
 from yourcall.model.goals import Goal
-from yourcall.model.upkeep import REMOVED, SpentKey
-from yourcall.store import upkeep
+from yourcall.model.recovery import REMOVED, SpentKey
+from yourcall.store import recovery
+from yourcall.store import retention as stored_retention
 from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
 
@@ -30,7 +31,7 @@ async def keep_removing(store: Store, days: float) -> None:
 async def remove_old(store: Store, days: float) -> int:
     """A few goals at a time, so that other commands get their turn."""
     cutoff, after, count = store.clock.now() - millis(days * DAY), 0, 0
-    find = partial(upkeep.ended_before, moment=cutoff, limit=_AT_ONCE)
+    find = partial(stored_retention.ended_before, moment=cutoff, limit=_AT_ONCE)
     while found := await store.read(partial(find, after=after)):
         count += await store.write(partial(_remove, ids=[id_ for _, id_ in found], cutoff=cutoff))
         after = found[-1][0]
@@ -45,13 +46,13 @@ def _remove(tx: Transaction, ids: list[str], cutoff: int) -> int:
     for goal in old:
         if goal.key is not None:
             _spend_key(tx, goal)
-    tx.record(None, REMOVED, "retention", {"goals": upkeep.delete_goals(tx, old)})
+    tx.record(None, REMOVED, "retention", {"goals": stored_retention.delete_goals(tx, old)})
     return len(old)
 
 
 def _spend_key(tx: Transaction, goal: Goal) -> None:
-    tx.update(upkeep.upkeep(tx), has_spent_keys=True)
-    for id_ in (goal.id, *(run.id for run in upkeep.finished_runs(tx, goal))):
+    tx.update(recovery.upkeep(tx), has_spent_keys=True)
+    for id_ in (goal.id, *(run.id for run in stored_retention.finished_runs(tx, goal))):
         if spent := tx.get(SpentKey, id_):
             tx.update(spent, status=goal.status.value)
         else:

@@ -8,7 +8,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from yourcall.policy.rulebook import any_of
-from yourcall.settings.places import DEFAULT_PORT
+from yourcall.settings.paths import DEFAULT_PORT
 
 Target = Literal["production", "other"] | None
 

@@ -12,19 +12,20 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from yourcall.access import signin, tokens
-from yourcall.ledger.ledger import Ledger
+from yourcall.ledger.service import Ledger
 from yourcall.model.errors import Forbidden, Invalid, NotFound, WrongMethod, YourCallError
 from yourcall.model.values import Json, convert, parse
-from yourcall.operating.duties import Scrape
-from yourcall.server import calls, downloads, openapi, pages, scraping, streams, table
+from yourcall.operating.background_tasks import Scrape
+from yourcall.server import calls, downloads, metrics, openapi, registry, streams
 from yourcall.server.identity import address_of, is_own_host
+from yourcall.server.pages.registry import EXTENSIONS, ROUTES
 from yourcall.server.pages.rendering import error_page
 from yourcall.server.problems import problem_response
 from yourcall.server.rest import PREFIX, Rest, read_body
 
 
 def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGIApp:
-    commands = table.commands().values()
+    commands = registry.commands().values()
     rest = Rest(ledger, commands)
 
     @cache
@@ -51,7 +52,7 @@ def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGI
     site = Starlette(
         routes=[
             Route("/healthz", _health),
-            Route("/metrics", scraping.metrics),
+            Route("/metrics", metrics.metrics),
             WebSocketRoute("/ws", streams.events_socket),
             WebSocketRoute(f"{PREFIX}/calls", calls.serve_calls),
             Route(f"{PREFIX}/events", streams.events_sse),
@@ -60,11 +61,13 @@ def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGI
             Route("/openapi.json", lambda _: JSONResponse(description())),
             Route("/attachments/{attachment_id}", downloads.download),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
-            *pages.routes(),
+            *ROUTES,
         ],
         exception_handlers={YourCallError: refuse, HTTPException: refuse},
     )
-    site.state.ledger, site.state.scrape = ledger, scrape
+    site.state.ledger = ledger
+    site.state.scrape = scrape
+    site.state.extensions = EXTENSIONS
 
     @lru_cache(64)
     def admits(host: bytes) -> bool:

@@ -14,8 +14,8 @@ from typing import Annotated, Any
 import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from yourcall.ledger.ledger import Ledger, Outcome
-from yourcall.ledger.shares import places_for
+from yourcall.ledger.quotas import places_for
+from yourcall.ledger.service import Ledger, Outcome
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import COMMANDS
 from yourcall.model.errors import NotFound, RateLimited, Unavailable, YourCallError
@@ -105,13 +105,13 @@ class _Line:
                 raise RateLimited(f"One connection may wait for at most {_MOST_WATCHED} things.")
             self._ledger.charge(command, self._caller, len(raw))
             fields = parse(bytes(raw))
-            if command.place == "ledger":
+            if command.executor == "writer":
                 done = partial(self._answer, id_, places=places)
                 self._ledger.submit(command, self._caller, fields, done)
             else:
                 self._tasks.add(task := asyncio.create_task(self._run(id_, name, fields)))
                 task.add_done_callback(self._tasks.discard)
-                if command.place == "task":  # it may last
+                if command.executor == "task":  # it may last
                     self._share.give_back(places)
                 else:
                     task.add_done_callback(lambda _: self._share.give_back(places))

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response, StreamingResponse
 
-from yourcall.ledger.ledger import Ledger
+from yourcall.ledger.service import Ledger
 from yourcall.model.errors import Unauthorized
 from yourcall.model.templates import visible
 from yourcall.server.identity import stream_token

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from yourcall.ledger.ledger import LONGEST_WAIT, Ledger
+from yourcall.ledger.service import LONGEST_WAIT, Ledger
 from yourcall.model import take_over
 from yourcall.model.accounts import Caller
 from yourcall.model.errors import YourCallError

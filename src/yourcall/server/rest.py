@@ -10,8 +10,8 @@ from urllib.parse import parse_qsl
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
-from yourcall.ledger.ledger import Ledger
-from yourcall.ledger.shares import places_for
+from yourcall.ledger.quotas import places_for
+from yourcall.ledger.service import Ledger
 from yourcall.model.commands import Command
 from yourcall.model.errors import Invalid, TooLarge, YourCallError
 from yourcall.model.values import MAX_BODY, Json, convert, encode, parse, too_large
@@ -76,7 +76,7 @@ class Rest:
         headers, command = dict(scope["headers"]), route.command
         token = bearer(headers.get(b"authorization", b"").decode("latin-1"))
         caller = await self._ledger.callers.identify(token)
-        command.admit(caller)
+        command.authorize(caller)
         share, size = self._ledger.share(caller), int(headers.get(b"content-length", 0))
         with share.connection():
             is_large = MAX_BODY >= size > _SMALL_BODY or b"transfer-encoding" in headers
@@ -87,7 +87,7 @@ class Rest:
             try:
                 self._ledger.charge(command, caller, len(raw))
                 body = _body(route, in_path, scope, headers, raw)
-                if command.place == "task" or getattr(body, "wait", False):  # it may last
+                if command.executor == "task" or getattr(body, "wait", False):  # it may last
                     share.give_back(places)
                     places = 0
                 return await self._ledger.execute(command, caller, body)

@@ -12,16 +12,16 @@ import uvicorn
 from msgspec.structs import replace
 
 from yourcall.access import first_run
-from yourcall.ledger.ledger import Ledger, open_ledger
+from yourcall.ledger.service import Ledger, open_ledger
 from yourcall.model.clock import Clock
 from yourcall.model.errors import Conflict
 from yourcall.model.values import MAX_BODY
-from yourcall.notify.courier import delivering
-from yourcall.operating import offboarding, withdrawals
-from yourcall.operating.duties import on_duty
+from yourcall.notify.dispatcher import delivering
+from yourcall.operating import offboarding, revocation_log
+from yourcall.operating.background_tasks import on_duty
 from yourcall.server.app import create_app
-from yourcall.server.heads import bounded_protocol
 from yourcall.server.identity import is_loopback
+from yourcall.server.request_limits import bounded_protocol
 from yourcall.server.sockets import WatchedSocket
 from yourcall.settings.server import Settings
 
@@ -56,7 +56,7 @@ async def serve(
         async with AsyncExitStack() as stack:
             ledger = await stack.enter_async_context(open_ledger(settings, clock))
             ledger.store.writer.reactions.append(offboarding.react)
-            await withdrawals.uphold(ledger.store)
+            await revocation_log.uphold(ledger.store)
             await stack.enter_async_context(delivering(ledger))
             scrape = await stack.enter_async_context(on_duty(ledger))
             setup_link = await first_run.prepare_admin(ledger.store, reset=reset_admin)

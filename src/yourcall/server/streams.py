@@ -9,7 +9,7 @@ from starlette.requests import HTTPConnection, Request
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from yourcall.ledger.ledger import Ledger
+from yourcall.ledger.service import Ledger
 from yourcall.model.accounts import Caller
 from yourcall.model.errors import Forbidden, Invalid, Unauthorized, YourCallError
 from yourcall.model.events import Event

@@ -12,7 +12,7 @@ from yourcall.model.deadlines import ALLOWED, Ladder, RowName
 from yourcall.model.errors import Invalid
 from yourcall.model.states import Level
 from yourcall.model.values import Json, Name, Seconds
-from yourcall.settings import places
+from yourcall.settings import paths
 from yourcall.settings.notify import Notify, with_environment
 from yourcall.settings.operating import CHOICES, Operating
 from yourcall.settings.policy import Policy
@@ -67,7 +67,7 @@ def _check_ladder(row: RowName, level: Level, steps: Ladder) -> None:
 
 def load(home: Path | None = None) -> Settings:
     """The settings of the server whose home folder this is."""
-    home = home or places.home()
+    home = home or paths.home()
     path = home / FILE
     try:
         values = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}

@@ -86,7 +86,7 @@ class Story:
     next_cursor: str | None
 
 
-@command("GET /goals/{goal_id}/story", "anyone", on="reader")
+@command("goal_story", "GET /goals/{goal_id}/story", "anyone", on="reader")
 def goal_story(reader: Reader, caller: Caller, body: GoalPageQuery) -> Story:
     """Tell a goal's story in plain English or Chinese."""
     words, seen = Words(body.lang), observe(reader, caller, body)

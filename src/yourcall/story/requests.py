@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from yourcall.model.values import Json
 from yourcall.story import (
     approvals,
+    browser_interventions,
     cards,
     escalations,
     forms,
     hand_offs,
-    hand_overs,
     questions,
     reviews,
 )
@@ -21,8 +21,8 @@ TELLERS: dict[str, Teller] = {
     "outcome_unknown": approvals.outcome_unknown,
     "clarification": questions.clarification,
     "missing_information": escalations.missing_information,
-    "request_authorization": hand_overs.authorization,
-    "ask_human": hand_overs.ask_human,
+    "request_authorization": browser_interventions.authorization,
+    "ask_human": browser_interventions.ask_human,
     "stuck": escalations.stuck,
     "budget_exhausted": escalations.budget_exhausted,
     "risk_boundary": approvals.risk_boundary,

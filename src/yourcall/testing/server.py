@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from yourcall.access.tokens import new_secret
+from yourcall.client.client import AsyncClient, Client
 from yourcall.client.http import Api
-from yourcall.client.shells import AsyncClient, Client
-from yourcall.ledger import leases, timers
+from yourcall.ledger import timers
+from yourcall.ledger.actions import leases
 from yourcall.model.clock import Clock
 from yourcall.server import serving
 from yourcall.settings.server import build

@@ -40,7 +40,7 @@ class Consents(TypedDict):
     consents: list[ConsentView]
 
 
-@command("POST /vault/entries/{entry_id}/consents", "person", status=201)
+@command("give_consent", "POST /vault/entries/{entry_id}/consents", "person", status=201)
 def give_consent(tx: Transaction, caller: Caller, body: NewConsent) -> ConsentView:
     """Let one agent sign in with this login without asking. It replaces that agent's last."""
     entry = vault.owned(tx, caller, body.entry_id)
@@ -50,13 +50,13 @@ def give_consent(tx: Transaction, caller: Caller, body: NewConsent) -> ConsentVi
     return _view(tx, give(tx, entry, agent, body.days, caller.name))
 
 
-@command("GET /vault/consents", "person", on="reader")
+@command("list_consents", "GET /vault/consents", "person", on="reader")
 def list_consents(reader: Reader, caller: Caller, body: Nothing) -> Consents:
     """List your standing consents that are in force."""
     return {"consents": [_view(reader, each) for each in vault.consents(reader, caller.id)]}
 
 
-@command("DELETE /vault/consents/{consent_id}", "person")
+@command("revoke_consent", "DELETE /vault/consents/{consent_id}", "person")
 def revoke_consent(tx: Transaction, caller: Caller, body: OfConsent) -> ConsentView:
     """End a standing consent at once, even for a sign-in that has begun."""
     consent = tx.by_prefix(Consent, body.consent_id)

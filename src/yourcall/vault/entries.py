@@ -89,14 +89,14 @@ class EntryPage(TypedDict):
     next_cursor: str | None
 
 
-@command("POST /vault/entries", "person", status=201)
+@command("add_entry", "POST /vault/entries", "person", status=201)
 def add_entry(tx: Transaction, caller: Caller, body: NewEntry) -> EntryView:
     """Store a login, a card, a wallet or saved browser state of your own."""
     id_ = derived_id(caller.id, body.idempotency_key or new_id())
     return view(tx, tx.get(VaultEntry, id_) or add(tx, caller.account, body, id_))
 
 
-@command("GET /vault/entries", "person", on="reader")
+@command("list_entries", "GET /vault/entries", "person", on="reader")
 def list_entries(reader: Reader, caller: Caller, body: EntryFilter) -> EntryPage:
     """List your entries, newest first. `search` looks in names, sites and tags."""
     holding = fold(body.search or "").split()
@@ -108,13 +108,13 @@ def list_entries(reader: Reader, caller: Caller, body: EntryFilter) -> EntryPage
     }
 
 
-@command("GET /vault/entries/{entry_id}", "person", on="reader")
+@command("get_entry", "GET /vault/entries/{entry_id}", "person", on="reader")
 def get_entry(reader: Reader, caller: Caller, body: OfEntry) -> EntryView:
     """Read one of your entries, without its secrets."""
     return view(reader, vault.owned(reader, caller, body.entry_id))
 
 
-@command("PATCH /vault/entries/{entry_id}", "person")
+@command("change_entry", "PATCH /vault/entries/{entry_id}", "person")
 def change_entry(tx: Transaction, caller: Caller, body: EntryChange) -> EntryView:
     """Rename or tag an entry, move its expiry, or replace what is secret in it."""
     entry = vault.owned(tx, caller, body.entry_id)
@@ -133,7 +133,7 @@ def change_entry(tx: Transaction, caller: Caller, body: EntryChange) -> EntryVie
     return view(tx, entry)
 
 
-@command("DELETE /vault/entries/{entry_id}", "person")
+@command("remove_entry", "DELETE /vault/entries/{entry_id}", "person")
 def remove_entry(tx: Transaction, caller: Caller, body: OfEntry) -> EntryView:
     """Delete an entry and its standing consents. The record of its uses stays."""
     entry = vault.owned(tx, caller, body.entry_id)

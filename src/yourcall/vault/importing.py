@@ -10,7 +10,7 @@ from yourcall.model.values import Body, Json, new_id
 from yourcall.store import vault
 from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
-from yourcall.vault import entries, exports, sealing
+from yourcall.vault import csv_import, entries, sealing
 
 _AT_ONCE = 200  # so that other commands get their turns
 
@@ -23,13 +23,13 @@ class Import(Body, frozen=True):
 class Imported(TypedDict):
     added: int
     known: int  # already there, with the same site, username and password
-    remarks: list[exports.Remark]
+    remarks: list[csv_import.Remark]
 
 
-@command("POST /vault/import", "person", on="task")
+@command("import_entries", "POST /vault/import", "person", on="task")
 async def import_entries(store: Store, caller: Caller, body: Import) -> Imported:
     """Add the logins in a CSV export of Chrome or Bitwarden. No entry is ever overwritten."""
-    export, added = await asyncio.to_thread(exports.read, body.content), 0
+    export, added = await asyncio.to_thread(csv_import.read, body.content), 0
     for login in export.logins:
         login.tags.extend(body.tags)
     for start in range(0, len(export.logins), _AT_ONCE):

@@ -6,7 +6,7 @@ import re
 from hashlib import sha256
 
 from yourcall.model.errors import VaultLocked
-from yourcall.settings import places
+from yourcall.settings import paths
 from yourcall.settings.server import Settings
 
 FILE = "vault.key"
@@ -28,7 +28,7 @@ def load(settings: Settings) -> Keys:
 def add(settings: Settings) -> Keys:
     """Put a new key at the head of the file. It is on disk before anything depends on it."""
     keys = [os.urandom(32), *load(settings).values()]
-    places.write_private(settings.home / FILE, b"".join(map(base64.encodebytes, keys)))
+    paths.write_private(settings.home / FILE, b"".join(map(base64.encodebytes, keys)))
     return load(settings)
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from yourcall.model.accounts import Account
 from yourcall.model.errors import VaultLocked
 from yourcall.model.origins import origin_of
-from yourcall.model.packets import PageNeed
+from yourcall.model.payloads import PageNeed
 from yourcall.model.vault import VaultEntry
 from yourcall.store import vault
 from yourcall.store.reader import Reader

@@ -17,7 +17,7 @@ class Rotated(TypedDict):
     secrets: int
 
 
-@command("POST /vault/rotate", "admin", on="task")
+@command("rotate_vault_key", "POST /vault/rotate", "admin", on="task")
 async def rotate_vault_key(store: Store, caller: Caller, body: Nothing) -> Rotated:
     """Move every secret to a new key in the key file, or else to the first key of `vault_key`."""
 

@@ -94,7 +94,7 @@ def is_usable(reader: Reader, entry: VaultEntry) -> bool:
     return not entry.has_expired(reader.now) and not reader.need(Account, entry.owner_id).disabled
 
 
-@command("POST /vault/uses/{use_id}/fill", "agent")
+@command("fill_page", "POST /vault/uses/{use_id}/fill", "agent")
 def fill_page(tx: Transaction, caller: Caller, body: Fill) -> Released | YourCallError:
     """Get what goes into a page's fields, each once. If the page has changed, the leave is void."""
     use = tx.get(Use, body.use_id)
@@ -155,7 +155,7 @@ def _lapsed(how: str) -> Conflict:
     return Conflict(f"The authorisation {how}. Ask again.", why="use_lapsed")
 
 
-@command("GET /vault/uses", "person", on="reader")
+@command("list_uses", "GET /vault/uses", "person", on="reader")
 def list_uses(reader: Reader, caller: Caller, body: UseFilter) -> UsePage:
     """List the uses of your entries, newest first."""
     entry_id = body.entry_id and vault.owned(reader, caller, body.entry_id).id

@@ -11,10 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from yourcall.client.attempts import describe
 from yourcall.client.credentials import Credentials
+from yourcall.client.execution import describe
 from yourcall.client.goals import AsyncGoal, Goal
-from yourcall.client.link import FOREVER, drive
+from yourcall.client.transport import FOREVER, drive
 from yourcall.model.errors import Pending, Unavailable, YourCallError
 from yourcall.model.jobs import ACTION_PREFIX, JobReply
 from yourcall.model.values import Json, pack

@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 from yourcall.client.connection import Reply
 from yourcall.client.entry import SCOPE, parsed
-from yourcall.client.link import Link, Wire
+from yourcall.client.transport import Link, Wire
 from yourcall.model.errors import Conflict, Pending
 from yourcall.model.jobs import JobReply
 from yourcall.model.values import Json, encode

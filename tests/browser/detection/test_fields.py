@@ -3,7 +3,7 @@ from playwright.async_api import Error
 
 from tests.browser.detection.pages import CARD, COOKIES, LOGIN, NAV, article, modal
 from yourcall import Unavailable
-from yourcall.browser.detection import looking
+from yourcall.browser.detection import capture
 
 SIGN_IN = [("username", "who"), ("password", "secret"), ("submit", "go")]
 
@@ -100,7 +100,7 @@ def test_what_was_typed_stays_in_the_page_which_is_left_as_it_was(tab):
     before = tab.run(tab.page.content())
     tab.fill(tab.detect().fields[1], "marker-3")
     assert [field.filled for field in tab.detect().fields] == [False, True, False]
-    assert "marker" not in repr(tab.run(looking.look(tab.page))[0])
+    assert "marker" not in repr(tab.run(capture.look(tab.page))[0])
     assert tab.run(tab.page.content()) == before
 
 
@@ -135,7 +135,7 @@ def test_a_page_that_cannot_be_read_does_not_pass_for_a_calm_one(tab):
 
 
 def test_a_page_that_does_not_answer_is_given_up(tab, monkeypatch):
-    monkeypatch.setattr(looking, "PAGE_SECONDS", 0.2)
+    monkeypatch.setattr(capture, "PAGE_SECONDS", 0.2)
     tab.open(
         LOGIN + "<script src=https://slow.test/></script>",
         frames={"https://slow.test/": None},

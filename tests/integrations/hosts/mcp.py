@@ -10,9 +10,9 @@ from mcp.shared.memory import create_client_server_memory_streams
 
 from tests.support.waiting import in_background
 from yourcall.integrations.mcp import server as own
-from yourcall.integrations.mcp.door import Door
 from yourcall.integrations.mcp.proxy import Proxy
-from yourcall.integrations.mcp.sides import Side, Upstream
+from yourcall.integrations.mcp.session import Door
+from yourcall.integrations.mcp.transports import Side, Upstream
 from yourcall.integrations.toolbox import Toolbox
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from yourcall.browser.detection.sight import View
+from yourcall.browser.detection.snapshot import View
 from yourcall.browser.detection.vocabulary import fold, says
 
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|UAH|TRY|INR|BRL"

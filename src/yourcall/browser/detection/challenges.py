@@ -13,7 +13,7 @@ from yourcall.browser.detection.finding import (
     Part,
     with_submit,
 )
-from yourcall.browser.detection.sight import Control, Embed, Item, View, Widget
+from yourcall.browser.detection.snapshot import Control, Embed, Item, View, Widget
 from yourcall.browser.detection.vocabulary import brand, fold, says
 
 _PICTURES = ("img", "canvas")

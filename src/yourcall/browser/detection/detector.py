@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from yourcall.browser.detection import rules
 from yourcall.browser.detection.amounts import amount_due
+from yourcall.browser.detection.capture import Held, look, release
 from yourcall.browser.detection.finding import CERTAIN, NEEDED, Part
-from yourcall.browser.detection.looking import Held, look, release
-from yourcall.browser.detection.sight import Control, Sight
+from yourcall.browser.detection.snapshot import Control, Sight
 from yourcall.browser.detection.verdict import Detection, Field
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from yourcall.browser.detection.sight import Button, Control, View
+from yourcall.browser.detection.snapshot import Button, Control, View
 from yourcall.browser.detection.verdict import AuthType, Role
 from yourcall.browser.detection.vocabulary import brands, says
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from yourcall.browser.detection.finding import CERTAIN, DOUBTFUL, LEANING, LIKELY, Finding
-from yourcall.browser.detection.sight import READING, View
+from yourcall.browser.detection.snapshot import READING, View
 from yourcall.browser.detection.vocabulary import brand, brands, fold, says
 
 

@@ -18,7 +18,7 @@ from yourcall.browser.detection.finding import (
     Part,
     with_submit,
 )
-from yourcall.browser.detection.sight import Button, Control, Item, View
+from yourcall.browser.detection.snapshot import Button, Control, Item, View
 from yourcall.browser.detection.vocabulary import brand, fold, says
 
 _SAME_FORM = 400  # characters of text between two controls

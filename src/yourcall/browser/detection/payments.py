@@ -14,7 +14,7 @@ from yourcall.browser.detection.finding import (
     Part,
     with_submit,
 )
-from yourcall.browser.detection.sight import Control, View
+from yourcall.browser.detection.snapshot import Control, View
 from yourcall.browser.detection.verdict import Role
 from yourcall.browser.detection.vocabulary import brand, fold, says
 

@@ -2,7 +2,7 @@
 
 from yourcall.browser.detection import challenges, gates, logins, payments
 from yourcall.browser.detection.finding import DOUBTFUL, NEEDED, Finding
-from yourcall.browser.detection.sight import Sight, View
+from yourcall.browser.detection.snapshot import Sight, View
 
 _RULES = (payments.find, gates.find_wallets, logins.find, gates.find_notices)
 

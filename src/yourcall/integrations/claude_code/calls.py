@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from yourcall.integrations import telling
+from yourcall.integrations import model_messages
 from yourcall.integrations.claude_code import tools
-from yourcall.integrations.claude_code.server import Away, Json, Server
+from yourcall.integrations.claude_code.api import Away, Json, Server
 
 _BY_A_PERSON = ("started_as_approved", "started_by_grant")
 
@@ -28,7 +28,7 @@ def tool_call(server: Server, event: Json, goal_id: str, caller: str, *, prompt:
         is_asked = action["status"] == "waiting" or action["held_by"] in ("stuck", "out of budget")
         request_id = action["request_id"] if is_asked else None
         if not server.seconds_left:
-            return Verdict(deny=telling.still_pending(request_id, action["url"]))
+            return Verdict(deny=model_messages.still_pending(request_id, action["url"]))
         if not is_asked:  # its goal is paused
             server.pause()
         elif action["status"] == "pending":
@@ -42,14 +42,14 @@ def tool_call(server: Server, event: Json, goal_id: str, caller: str, *, prompt:
         except Away:
             server.pause()
     if action["status"] == "completed":
-        return Verdict(deny=telling.remarks(action["decisions"]) or telling.REPLAYED)
+        return Verdict(deny=model_messages.remarks(action["decisions"]) or model_messages.REPLAYED)
     if action["status"] != "running":
-        return Verdict(deny=telling.refusal(action))
+        return Verdict(deny=model_messages.refusal(action))
     if action["lease"] != caller:
         raise Away("The server let the call through for another.")
     edit = tools.edited_input(event, action["arguments"]) if action["edited"] else None
     is_agreed = prompt or bool(edit) or action["reason"] in _BY_A_PERSON
-    return Verdict(allow=is_agreed, input=edit, note=telling.remarks(action["decisions"]))
+    return Verdict(allow=is_agreed, input=edit, note=model_messages.remarks(action["decisions"]))
 
 
 def questions(server: Server, event: Json, goal_id: str, caller: str) -> Verdict:
@@ -59,17 +59,19 @@ def questions(server: Server, event: Json, goal_id: str, caller: str) -> Verdict
     for request in filed:
         while request["status"] == "pending":
             if not server.seconds_left:
-                return Verdict(deny=telling.still_pending(request["id"], request["url"]))
+                return Verdict(deny=model_messages.still_pending(request["id"], request["url"]))
             request = server.hold(f"/requests/{request['id']}") or request
     answers, notes = {}, []
     for question, request in zip(asked, filed, strict=True):
         ended = server.post("/hosts/collect", request_id=request["id"], caller=caller)["request"]
         has_answer = "answer" in ended["outcome"]
         said = (
-            _chosen(question, ended["outcome"]["answer"]) if has_answer else telling.answer(ended)
+            _chosen(question, ended["outcome"]["answer"])
+            if has_answer
+            else model_messages.answer(ended)
         )
         answers[question["question"]] = said
-        notes.append(telling.remarks(ended["decisions"], answers=False))
+        notes.append(model_messages.remarks(ended["decisions"], answers=False))
     note = "\n".join(filter(None, notes))
     return Verdict(allow=True, input=event["tool_input"] | {"answers": answers}, note=note)
 
@@ -89,6 +91,6 @@ def _packet(question: Json) -> Json:
 
 def _chosen(question: Json, answer: object) -> str:
     if not isinstance(answer, dict):
-        return telling.spell(answer)
+        return model_messages.spell(answer)
     labels = [o["label"] for n, o in enumerate(question["options"]) if answer.get(f"option_{n}")]
     return ", ".join(filter(None, [*labels, answer.get("other")])) or "None of these"

@@ -5,10 +5,10 @@ import os
 import sys
 from collections.abc import Callable
 
-from yourcall.integrations import telling
+from yourcall.integrations import model_messages
 from yourcall.integrations.claude_code import calls, offline, tools
+from yourcall.integrations.claude_code.api import Away, Json, Refused, Server
 from yourcall.integrations.claude_code.calls import Verdict
-from yourcall.integrations.claude_code.server import Away, Json, Refused, Server
 
 _WITHIN_THE_HOSTS_DEFAULT = 500  # its timeout is 600 seconds
 _BLOCK = 2  # on any other failure, Claude Code runs the tool
@@ -65,7 +65,9 @@ def _verdict(session: _Session) -> Verdict:
     is_question = event["tool_name"] == tools.QUESTION
     if tools.reads_home(event):
         return Verdict(
-            deny=telling.trouble("forbidden", "Agents may not read or search yourcall's folder.")
+            deny=model_messages.trouble(
+                "forbidden", "Agents may not read or search yourcall's folder."
+            )
         )
     if not (is_question or tools.is_gated(event)):
         return Verdict()
@@ -74,13 +76,13 @@ def _verdict(session: _Session) -> Verdict:
             return calls.questions(server, event, session.goal_id(), session.caller)
         verdict = calls.tool_call(server, event, session.goal_id(), session.caller, prompt=False)
     except Refused as error:
-        return Verdict(deny=telling.trouble(error.code, str(error)))
+        return Verdict(deny=model_messages.trouble(error.code, str(error)))
     except (Away, LookupError, TypeError) as error:
         if is_question:
             return Verdict()  # whoever is at the keyboard is asked
         why = offline.objection(server, tools.proposal(event), tools.definition(event))
         cause = error if isinstance(error, Away) else "Its reply was malformed."
-        return Verdict(deny=why and telling.trouble("unavailable", f"{cause} {why}"))
+        return Verdict(deny=why and model_messages.trouble("unavailable", f"{cause} {why}"))
     offline.remember_rules(server)
     return verdict
 
@@ -115,7 +117,7 @@ def _after_tool(session: _Session) -> Json | None:
         error=failure and failure[-_LONGEST_ERROR:],
     )
     # The answer to a permission prompt has no room for the person's words, so they go here.
-    if note := telling.remarks(reported["prompt_decisions"]):
+    if note := model_messages.remarks(reported["prompt_decisions"]):
         told = {"hookEventName": event["hook_event_name"], "additionalContext": note}
         return {"hookSpecificOutput": told}
     return None
@@ -136,7 +138,9 @@ def _stop(session: _Session) -> Json | None:
     while not news["requests"] and news["waiting"] and server.seconds_left:
         news = server.hold("/hosts/news", asking) or news
     if news["requests"]:
-        answers = (f"- {_subject(each)}: {telling.answer(each)}" for each in news["requests"])
+        answers = (
+            f"- {_subject(each)}: {model_messages.answer(each)}" for each in news["requests"]
+        )
         advice = "To collect an approval, make exactly the same call again, if it is still needed."
         return {
             "decision": "block",

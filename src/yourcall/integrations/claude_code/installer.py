@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 from yourcall.integrations.claude_code import tools
+from yourcall.integrations.claude_code.api import Json
 from yourcall.integrations.claude_code.hook import EVENTS
-from yourcall.integrations.claude_code.server import Json
 from yourcall.model.errors import Invalid
-from yourcall.settings.places import write_private
+from yourcall.settings.paths import write_private
 
 _MODULE = "yourcall.integrations.claude_code"
 _WAITING = ("PreToolUse", "PermissionRequest", "Stop")

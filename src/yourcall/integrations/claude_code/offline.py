@@ -6,15 +6,15 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from yourcall.integrations.claude_code.server import Away, Json, Refused, Server
-from yourcall.settings import places
+from yourcall.integrations.claude_code.api import Away, Json, Refused, Server
+from yourcall.settings import paths
 
 _FRESH_SECONDS = 60
 
 
 def _file(server: Server) -> Path:
     """In the home folder, which the built-in policy keeps agents out of."""
-    return places.home() / f"hook-rules-{zlib.crc32(server.url.encode()):08x}.json"
+    return paths.home() / f"hook-rules-{zlib.crc32(server.url.encode()):08x}.json"
 
 
 def remember_rules(server: Server) -> None:
@@ -25,7 +25,7 @@ def remember_rules(server: Server) -> None:
     with suppress(OSError, Away, Refused):
         rules = json.dumps(server.get("/policy")).encode()
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        places.write_private(path, rules)
+        paths.write_private(path, rules)
 
 
 def objection(server: Server, proposal: Json, definition: Json) -> str | None:

@@ -4,7 +4,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from yourcall.settings import places
+from yourcall.settings import paths
 
 Json = dict[str, Any]
 
@@ -50,12 +50,12 @@ def reads_home(event: Json) -> bool:
     if event["tool_name"] not in READERS:
         return False
     given = event["tool_input"].get("file_path") or event["tool_input"].get("path") or "."
-    path, home = Path(event["cwd"], Path(given).expanduser()).resolve(), places.home().resolve()
+    path, home = Path(event["cwd"], Path(given).expanduser()).resolve(), paths.home().resolve()
     # Grep reads hidden files too. One that is kept to a type or a glob of source files stays out.
     only = event["tool_input"].get("glob") or "*"
     is_wide = not event["tool_input"].get("type") and any(
         fnmatchcase(name, only.rpartition("/")[2]) or "{" in only or only.startswith("!")
-        for name in places.PRIVATE_FILES
+        for name in paths.PRIVATE_FILES
     )
     is_searched = event["tool_name"] == "Grep" and is_wide and home.is_relative_to(path)
     return is_searched or path.is_relative_to(home)

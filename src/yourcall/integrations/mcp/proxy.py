@@ -10,10 +10,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from yourcall.client.entry import Scope
-from yourcall.integrations import telling
+from yourcall.integrations import model_messages
 from yourcall.integrations.gating import Outcome, ToolCall, gate
-from yourcall.integrations.mcp import hints, sides
-from yourcall.integrations.mcp.door import Door
+from yourcall.integrations.mcp import hints, transports
+from yourcall.integrations.mcp.session import Door
 from yourcall.integrations.toolbox import Toolbox
 from yourcall.model.errors import GoalFinished, Invalid, Pending, Unavailable, YourCallError
 from yourcall.model.values import Json, derived_id, new_id
@@ -39,11 +39,11 @@ _INPUT_WITHIN_SECONDS = 3600
 
 async def serve(target: Sequence[str], headers: Json, toolbox: Toolbox, hold: float) -> None:
     """Serve on stdio until the client, or the server behind, goes."""
-    name = urlsplit(target[0]).hostname if sides.is_url(target) else Path(target[0]).name
+    name = urlsplit(target[0]).hostname if transports.is_url(target) else Path(target[0]).name
     door = Door(list(target), f"Use the tools of {name}", hold)
     async with door.opened(), AsyncExitStack() as stack:
-        upstream = await sides.connect(stack, target, headers)
-        has_client_left = await Proxy(door, toolbox, await sides.listen(stack), upstream).run()
+        upstream = await transports.connect(stack, target, headers)
+        has_client_left = await Proxy(door, toolbox, await transports.listen(stack), upstream).run()
     if not has_client_left:
         raise Unavailable(f"The MCP server {name} has ended.")
 
@@ -57,7 +57,7 @@ class _Exchange:
 
 class Proxy:
     def __init__(
-        self, door: Door, toolbox: Toolbox, client: sides.Side, upstream: sides.Upstream
+        self, door: Door, toolbox: Toolbox, client: transports.Side, upstream: transports.Upstream
     ) -> None:
         self._door, self._toolbox, self._client, self._upstream = door, toolbox, client, upstream
         self._calls: dict[asyncio.Task[None], _Exchange] = {}
@@ -125,9 +125,9 @@ class Proxy:
                 call = self._call(exchange, declared, arguments, tool.get("inputSchema"))
                 response = _response(await self._door.within(lambda at: self._gate(at, call)))
         except Pending as pending:
-            response = _said(telling.still_pending(pending.request_id, pending.url, _WAIT))
+            response = _said(model_messages.still_pending(pending.request_id, pending.url, _WAIT))
         except YourCallError as error:
-            response = _said(telling.trouble(error.code, str(error)))
+            response = _said(model_messages.trouble(error.code, str(error)))
         except TimeoutError:  # the client never came back with the input
             return
         except Exception:  # the client must not be left waiting
@@ -142,7 +142,8 @@ class Proxy:
         request = await self._door.ended(str(arguments.get("request_id")), seconds)
         if request["status"] == "pending":
             return "This is still pending. Wait again, or do other work."
-        return f"{telling.answer(request)}\nNothing has run. To go on, make the same call again."
+        answer = model_messages.answer(request)
+        return f"{answer}\nNothing has run. To go on, make the same call again."
 
     def _call(
         self, exchange: _Exchange, declared: Json, arguments: Json, schema: Json | None
@@ -206,7 +207,7 @@ def _failure(response: Json) -> str | None:
 
 def _response(outcome: Outcome[Json]) -> Json:
     if not (outcome.ran or (isinstance(outcome.stored, dict) and "content" in outcome.stored)):
-        return _said(telling.spell(outcome.beside(outcome.stored)))
+        return _said(model_messages.spell(outcome.beside(outcome.stored)))
     response = outcome.ran[0] if outcome.ran else {"result": outcome.stored}
     if outcome.note and "content" in (result := response.get("result", {})):
         result["content"] = [*result["content"], {"type": "text", "text": outcome.note}]

@@ -14,9 +14,9 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from yourcall import __version__
-from yourcall.integrations.mcp.door import Door
+from yourcall.integrations.mcp.session import Door
 from yourcall.model.errors import Invalid
-from yourcall.settings.places import find_server
+from yourcall.settings.paths import find_server
 
 # Modules with an `add_tools(server, door)`, and the package that each needs.
 FURTHER_TOOLS = {

@@ -10,8 +10,8 @@ from mcp_types import ToolAnnotations
 from pydantic import Field
 
 from yourcall.client.entry import Scope
-from yourcall.integrations import telling
-from yourcall.integrations.mcp.door import Door
+from yourcall.integrations import model_messages
+from yourcall.integrations.mcp.session import Door
 from yourcall.model.errors import YourCallError
 from yourcall.model.states import Level
 from yourcall.model.templates import shorten
@@ -40,7 +40,7 @@ def _telling_errors(tool: Callable[P, Awaitable[Json]]) -> Callable[P, Awaitable
         try:
             return await tool(*args, **kwargs)
         except YourCallError as error:
-            raise ToolError(telling.trouble(error.code, str(error))) from None
+            raise ToolError(model_messages.trouble(error.code, str(error))) from None
 
     return call
 
@@ -104,7 +104,7 @@ class _Tools:
         door, goal_id = self._door, await self._door.goal_id(goal)
         said = {"key": door.key(goal), "kind": "progress", "message": shorten(message, 500)}
         if (await door.call("say_in_session", **said))["goal_id"] is None:
-            raise ToolError(telling.trouble("goal_finished", ""))
+            raise ToolError(model_messages.trouble("goal_finished", ""))
         return {"status": "recorded", "goal_id": goal_id}
 
     @_telling_errors
@@ -154,4 +154,4 @@ class _Tools:
             reply["arguments"] = last["arguments"] or request.get("arguments")
         if "answer" in outcome:
             reply["answer"] = outcome["answer"]
-        return {"status": status, "message": telling.answer(request)} | reply
+        return {"status": status, "message": model_messages.answer(request)} | reply

@@ -11,8 +11,8 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from yourcall.client import questions
 from yourcall.client.entry import SCOPE, Entry, Ordinals, Scope, current_scope
 from yourcall.client.for_models import plain
-from yourcall.client.link import Link
-from yourcall.integrations import telling
+from yourcall.client.transport import Link
+from yourcall.integrations import model_messages
 from yourcall.integrations.gating import Outcome
 from yourcall.integrations.temporal.workflows import ASK, HEADER, LEAVE, OPEN, PENDING
 from yourcall.model import errors
@@ -67,15 +67,15 @@ class InGoal(worker.ActivityInboundInterceptor):
             raise await self._sleep(pending) from None
         except _FINAL as error:
             if call["as_tool"]:
-                return telling.trouble(error.code, str(error))
+                return model_messages.trouble(error.code, str(error))
             raise _final(error) from None
         finally:
             entry.is_open = False
             SCOPE.reset(outer)
         if not call["as_tool"]:
             return result
-        note = telling.remarks(msgspec.to_builtins([*entry.decisions.values()]))
-        return telling.spell(Outcome[Any](note).beside(plain(result)))
+        note = model_messages.remarks(msgspec.to_builtins([*entry.decisions.values()]))
+        return model_messages.spell(Outcome[Any](note).beside(plain(result)))
 
     async def _sleep(self, pending: errors.Pending) -> ApplicationError:
         info, request_id = activity.info(), pending.request_id

@@ -8,8 +8,8 @@ from temporalio import worker
 from temporalio.plugin import SimplePlugin
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 
-from yourcall.client.link import Link
-from yourcall.client.shells import AsyncClient
+from yourcall.client.client import AsyncClient
+from yourcall.client.transport import Link
 from yourcall.integrations.temporal import activities, waker, workflows
 
 

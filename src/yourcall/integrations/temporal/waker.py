@@ -9,9 +9,9 @@ from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 from websockets.asyncio.client import connect
 
-from yourcall.client.link import Wire
+from yourcall.client.transport import Wire
 from yourcall.integrations.temporal.workflows import SIGNAL
-from yourcall.settings.places import LOOPBACK, find_server
+from yourcall.settings.paths import LOOPBACK, find_server
 
 log = logging.getLogger(__name__)
 _PAUSE_SECONDS = 1

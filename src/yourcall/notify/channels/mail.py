@@ -8,11 +8,11 @@ from email.message import EmailMessage
 from email.utils import formatdate, parseaddr
 from html import escape
 
-from yourcall.notify.channels.outside import on_thread
+from yourcall.notify.channels.http import on_thread
 from yourcall.notify.failures import TIMEOUT_SECONDS, Failure, unreachable
-from yourcall.notify.letters import Letter
+from yourcall.notify.rendering import Letter
 from yourcall.settings.notify import Smtp
-from yourcall.settings.places import LOOPBACK
+from yourcall.settings.paths import LOOPBACK
 
 _PORTS = {"tls": 465, "starttls": 587, "none": 25}
 _PAGE = """\

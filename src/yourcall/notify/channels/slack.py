@@ -14,10 +14,10 @@ from websockets.exceptions import WebSocketException
 
 from yourcall.model.values import Json, encode
 from yourcall.notify.channels.chat import Heard, pieces
-from yourcall.notify.channels.outside import Http, unlogged
+from yourcall.notify.channels.http import Http, unlogged
 from yourcall.notify.failures import Failure, unreachable
 from yourcall.settings.notify import Notify
-from yourcall.settings.places import LOOPBACK
+from yourcall.settings.paths import LOOPBACK
 from yourcall.story.notices import Message
 
 _PASSING = {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable"}

@@ -7,7 +7,7 @@ from typing import Any
 from yourcall.model.templates import shorten
 from yourcall.model.values import Json, encode
 from yourcall.notify.channels.chat import Heard, pieces
-from yourcall.notify.channels.outside import Http
+from yourcall.notify.channels.http import Http
 from yourcall.notify.failures import Failure
 from yourcall.settings.notify import Notify
 from yourcall.story.notices import Message

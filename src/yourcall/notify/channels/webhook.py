@@ -13,9 +13,9 @@ import httpx2
 
 from yourcall.model.ip_addresses import is_public
 from yourcall.model.values import encode
-from yourcall.notify.channels.outside import Http, on_thread
+from yourcall.notify.channels.http import Http, on_thread
 from yourcall.notify.failures import TIMEOUT_SECONDS, Failure, unreachable
-from yourcall.notify.letters import Letter
+from yourcall.notify.rendering import Letter
 
 _PREFIX = "whsec_"
 

@@ -15,7 +15,7 @@ from prometheus_client.core import (
 from prometheus_client.exposition import generate_latest
 
 from yourcall.model.errors import Unavailable
-from yourcall.operating.reporting.watching import Ran
+from yourcall.operating.reporting.instrumentation import Ran
 from yourcall.store import gauges
 from yourcall.store.reader import Reader
 from yourcall.store.store import Store

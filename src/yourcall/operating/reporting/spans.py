@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import SpanKind, StatusCode
 
 from yourcall import __version__
-from yourcall.operating.reporting.watching import Ran
+from yourcall.operating.reporting.instrumentation import Ran
 
 
 class Spans:

@@ -8,7 +8,7 @@ from yourcall.policy.shell import streams
 from yourcall.policy.shell.calls import Call
 from yourcall.policy.shell.effects import Place
 from yourcall.policy.site import LONGEST_PATH, resolve
-from yourcall.settings.places import PRIVATE_FILES
+from yourcall.settings.paths import PRIVATE_FILES
 
 _SEARCHES = ("grep", "rg", "ag", "ack")
 

@@ -9,8 +9,8 @@ from yourcall.access.tokens import token_id
 from yourcall.model.accounts import ADMIN, fold
 from yourcall.model.errors import Conflict, Forbidden, Invalid, NotFound
 from yourcall.model.values import Json
-from yourcall.server.pages.additions import Link
-from yourcall.server.pages.visits import Visit, page, see_other
+from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.extensions import Link
 
 _OWN_TOKENS = "/settings/tokens"
 

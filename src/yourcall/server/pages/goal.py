@@ -3,10 +3,10 @@
 from starlette.responses import Response
 
 from yourcall.model.errors import YourCallError
-from yourcall.server.pages import additions
-from yourcall.server.pages.drawing import draw
-from yourcall.server.pages.terms import as_typed, typed_terms
-from yourcall.server.pages.visits import Visit, page, see_other
+from yourcall.server.pages import extensions
+from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.goal_limits import as_typed, typed_terms
+from yourcall.server.pages.plan_diagram import draw
 
 _STEPS_A_PAGE = 25
 
@@ -26,7 +26,7 @@ async def show(visit: Visit, error: YourCallError | None = None) -> Response:
         story=story,
         explained={step.number: step for step in story.explanation},
         is_latest="cursor" not in paging,
-        panels=await additions.panels(visit, "GOAL_PANELS", goal, goal=goal),
+        panels=await extensions.render_panels(visit, visit.extensions.goal_panels, goal, goal=goal),
         terms=as_typed(visit, progress),
         typed=visit.form,
         drawing=draw(story.structure.plan),

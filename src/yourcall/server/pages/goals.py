@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from yourcall.server.pages.additions import Link
-from yourcall.server.pages.visits import Visit, page
+from yourcall.server.pages.context import Visit, page
+from yourcall.server.pages.extensions import Link
 from yourcall.story.goals import goal_standing
 
 

@@ -10,8 +10,8 @@ from yourcall.model import grants
 from yourcall.model.clock import HOUR
 from yourcall.model.errors import Invalid
 from yourcall.model.values import Json, encode
-from yourcall.server.pages.additions import Link, Panel
-from yourcall.server.pages.visits import Visit, page, see_other
+from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.extensions import Link, Panel
 from yourcall.story import grants as told
 
 _SCOPES: dict[str, Json] = {"goal": {}, "hour": {"seconds": HOUR}}

@@ -7,8 +7,8 @@ from starlette.responses import Response
 
 from yourcall.model.states import LEVELS, RequestType
 from yourcall.observer.inbox import MOST_COUNTED
-from yourcall.server.pages.additions import Link
-from yourcall.server.pages.visits import Visit, page, see_other
+from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.extensions import Link
 from yourcall.story import answering
 
 

@@ -4,8 +4,8 @@ from starlette.responses import Response
 
 from yourcall.model.errors import Conflict, Invalid
 from yourcall.model.values import derived_id, new_id
-from yourcall.server.pages.terms import typed_terms
-from yourcall.server.pages.visits import Visit, page, see_other
+from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.goal_limits import typed_terms
 
 
 async def _form(visit: Visit, status: int = 200, problem: str | None = None) -> Response:

@@ -4,8 +4,8 @@ from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from yourcall.server.pages.additions import Link
-from yourcall.server.pages.visits import Visit, own_path, page, see_other
+from yourcall.server.pages.context import Visit, own_path, page, see_other
+from yourcall.server.pages.extensions import Link
 from yourcall.story.goals import remembered
 
 _PATH = "/settings/memory"

@@ -11,9 +11,9 @@ from yourcall.model.addresses import CHANNELS, CHATS, Problem, QuietHours
 from yourcall.model.errors import YourCallError
 from yourcall.model.states import LEVELS, Level
 from yourcall.model.values import Json
-from yourcall.notify import quiet
-from yourcall.server.pages.additions import Link, Panel
-from yourcall.server.pages.visits import Visit, page, see_other
+from yourcall.notify import quiet_periods
+from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.extensions import Link, Panel
 from yourcall.story import findings
 
 _PATH = "/settings/notifications"
@@ -26,7 +26,7 @@ async def _show(visit: Visit, status: int = 200, **values: object) -> Response:
     shown = {
         "hours": hours,
         "zone": hours.timezone or str(visit.words.zone or ""),
-        "lowered": {level: quiet.lowered(hours, level) for level in _LOWERED},
+        "lowered": {level: quiet_periods.lowered(hours, level) for level in _LOWERED},
         "levels": LEVELS,
         "chats": CHATS,
         "channels": [channel for channel in CHANNELS if channel not in CHATS],

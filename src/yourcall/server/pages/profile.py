@@ -7,9 +7,9 @@ from starlette.responses import Response
 from yourcall.access.preferences import AUTOMATIC, time_zones
 from yourcall.model.errors import Forbidden, Invalid, RateLimited
 from yourcall.server.identity import is_loopback
-from yourcall.server.pages.additions import Link
+from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.extensions import Link
 from yourcall.server.pages.qr import qr_image
-from yourcall.server.pages.visits import Visit, page, see_other
 
 
 async def _profile(visit: Visit, status: int = 200, problem: str | None = None) -> Response:

@@ -14,7 +14,7 @@ from yourcall.model.errors import YourCallError
 from yourcall.model.templates import visible
 from yourcall.model.values import digest
 from yourcall.server.pages import markup
-from yourcall.server.pages.additions import links
+from yourcall.server.pages.extensions import links_for
 from yourcall.story import answering, cards
 from yourcall.story.blocks import spell
 from yourcall.story.catalogue import Words, pick_language
@@ -37,7 +37,9 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(answering=answering, cards=cards, links=links, markup=markup, spell=spell)
+_templates.globals.update(
+    answering=answering, cards=cards, links_for=links_for, markup=markup, spell=spell
+)
 _templates.filters.update(visible=visible, marked=markup.marked, millis=from_iso)
 
 
@@ -65,6 +67,7 @@ def fragment(request: Request, template: str, /, **values: object) -> Markup:
     common = {
         "_": words,
         "caller": caller,
+        "extensions": request.app.state.extensions,
         "form_token": form_token(caller) if caller else "",
         "cursor": getattr(request.state, "cursor", 0),
         "now": request.app.state.ledger.clock.now(),

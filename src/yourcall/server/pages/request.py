@@ -8,12 +8,11 @@ from starlette.responses import Response
 from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid, YourCallError
 from yourcall.model.values import Json
-from yourcall.server.pages import additions
-from yourcall.server.pages.visits import Visit, page, see_other
+from yourcall.server.pages import extensions
+from yourcall.server.pages.context import Visit, page, see_other
 from yourcall.story import answering, cards, forms, requests, steps
 from yourcall.story.cards import Choice
 
-_PANELS = "REQUEST_PANELS"
 _EVENTS = (
     "request_ended",
     "request_overdue",
@@ -45,10 +44,12 @@ async def show(visit: Visit, error: YourCallError | None = None) -> Response:
         "may_answer": answering.may_answer(person, request),
         "typed": visit.form,
     }
-    events = [name for panel in additions.declared(_PANELS) for name in panel.events]
+    events = [name for panel in visit.extensions.request_panels for name in panel.events]
     more = {
         "codes": await visit.call("get_codes") if request.get("otp_required") else None,
-        "panels": await additions.panels(visit, _PANELS, request, **shared),
+        "panels": await extensions.render_panels(
+            visit, visit.extensions.request_panels, request, **shared
+        ),
         "events": ",".join([*_EVENTS, *events]),
     }
     # Megabytes of arguments take a second to lay out, which nobody else should wait for.
@@ -82,7 +83,7 @@ async def _answer(visit: Visit) -> Response:
     request = (await visit.call("request_background", **visit.request.path_params))["request"]
     try:
         body = await asyncio.to_thread(_decision, visit, request)
-        for panel in additions.declared(_PANELS):
+        for panel in visit.extensions.request_panels:
             body |= panel.amend(visit, request, body) if panel.amend else {}
         await visit.call("decide", request_id=request["id"], **body)
     except YourCallError as error:

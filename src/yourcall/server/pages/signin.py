@@ -8,8 +8,8 @@ from yourcall.access import signin
 from yourcall.model.errors import Invalid, RateLimited, Unauthorized
 from yourcall.model.values import convert
 from yourcall.server.identity import SESSION_COOKIE, address_of
+from yourcall.server.pages.context import Visit, own_path, page, read_form, see_other
 from yourcall.server.pages.rendering import render, words_for
-from yourcall.server.pages.visits import Visit, own_path, page, read_form, see_other
 
 _FORM_BYTES = 2**14
 

@@ -6,8 +6,8 @@ from starlette.responses import Response
 
 from yourcall.model.errors import Invalid, YourCallError
 from yourcall.model.values import Json
-from yourcall.server.pages.additions import Link
-from yourcall.server.pages.visits import Visit, page, see_other
+from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.extensions import Link
 from yourcall.story import vault as told
 
 _HOME = "/settings/vault"

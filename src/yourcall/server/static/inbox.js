@@ -1,5 +1,5 @@
 // The inbox's keys, and live updates that move no row while the person is pointing at one.
-import { isShortcut } from "./comforts.js";
+import { isShortcut } from "./enhancements.js";
 import { mergers, refresh } from "./live.js";
 
 const AFTER_TOUCH = 3000;

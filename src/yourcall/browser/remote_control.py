@@ -1,0 +1,177 @@
+"""The agent's end of a take-over: pictures go to the server, and the person's input returns."""
+
+import asyncio
+from collections import deque
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import msgspec
+from playwright.async_api import Error, Page, ViewportSize
+from websockets.asyncio.client import ClientConnection
+from websockets.exceptions import WebSocketException
+
+from yourcall.browser.captured_input import Entered
+from yourcall.browser.tab import Tab
+from yourcall.client.transport import Link
+from yourcall.model import take_over
+from yourcall.model.values import encode
+
+if TYPE_CHECKING:
+    from playwright.async_api import ScreencastFrame
+
+_QUALITY = 70
+_LARGEST = 1600
+_INPUT_SECONDS = 10
+_MOST_QUEUED = 2000
+_decode = msgspec.json.Decoder(take_over.ToAgent).decode
+
+
+class Stage:
+    """Nothing is filmed until a person has taken over."""
+
+    def __init__(self, link: Link, request_id: str, tab: Tab, entered: Entered) -> None:
+        self._link, self._request_id, self._tab, self._entered = link, request_id, tab, entered
+        self._deaths = tab.deaths
+        self._start: take_over.Start | None = None
+        self._inputs: deque[take_over.Input] = deque(maxlen=_MOST_QUEUED)
+        self._picture: bytes | None = None
+        self._size = (0, 0)  # of the page, in its own pixels
+        self._rolling: tuple[Page, ViewportSize | None] | None = None
+        self._pointer: tuple[Page, float, float] | None = None
+        self._has_input, self._has_news = asyncio.Event(), asyncio.Event()
+        self.is_idle, self.is_unattended = asyncio.Event(), asyncio.Event()
+        self.is_idle.set()
+        self.is_unattended.set()
+
+    async def attend(self) -> None:
+        """Runs until it is cancelled, or the browser has died for good."""
+        try:
+            async with asyncio.TaskGroup() as group:
+                for job in (self._stay_connected(), self._film(), self._act()):
+                    group.create_task(job)
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            await self._cut()
+
+    async def _stay_connected(self) -> None:
+        while True:
+            with suppress(OSError, EOFError, WebSocketException):
+                async with self._link.home.dial(f"/requests/{self._request_id}/take-over") as line:
+                    speaking = asyncio.create_task(self._speak(line))
+                    try:
+                        async for text in line:
+                            self._hear(_decode(text))
+                    finally:
+                        speaking.cancel()
+            self._hear(take_over.Stop())
+            await asyncio.sleep(0.5)
+
+    async def _speak(self, line: ClientConnection) -> None:
+        told = None
+        with suppress(WebSocketException):
+            while True:
+                self._has_news.clear()
+                showing = take_over.Showing(
+                    self._tab.page.url[:2000], self._tab.deaths > self._deaths
+                )
+                if showing != told:
+                    await line.send(encode(told := showing), text=True)
+                if picture := self._picture:
+                    self._picture = None
+                    await line.send(picture)
+                await self._has_news.wait()
+
+    def _hear(self, message: take_over.ToAgent) -> None:
+        if isinstance(message, take_over.Start | take_over.Stop):
+            self._start = message if isinstance(message, take_over.Start) else None
+            (self.is_unattended.clear if self._start else self.is_unattended.set)()
+            self._tab.changed.set()
+            return
+        # The page may be slower than the hand, so only the latest of several moves is kept.
+        last = self._inputs[-1] if self._inputs else None
+        if isinstance(message, take_over.Wheel) and isinstance(last, take_over.Wheel):
+            message = take_over.Wheel(
+                message.x, message.y, last.dx + message.dx, last.dy + message.dy
+            )
+            self._inputs.pop()
+        elif getattr(message, "does", None) == getattr(last, "does", None) == "move":
+            self._inputs.pop()
+        self._inputs.append(message)
+        self.is_idle.clear()
+        self._has_input.set()
+
+    async def _film(self) -> None:
+        while True:
+            await self._tab.revive()
+            page, start = self._tab.page, self._start
+            if start:
+                with suppress(Error):  # it has just died, which the tab will tell
+                    await self._roll(page, start)
+            while self._tab.is_in_front(page) and start is self._start:
+                self._tab.changed.clear()
+                self._has_news.set()
+                await self._tab.changed.wait()
+            await self._cut()
+
+    async def _cut(self) -> None:
+        """Leave the page as it was found. If this is interrupted, it can be done again."""
+        if self._rolling:
+            page, own_size = self._rolling
+            with suppress(Error):
+                await page.screencast.stop()
+            with suppress(Error):
+                if own_size:
+                    await page.set_viewport_size(own_size)
+            self._rolling = None
+
+    async def _roll(self, page: Page, start: take_over.Start) -> None:
+        self._rolling = page, (own_size := page.viewport_size)
+        if start.size and own_size:
+            await page.set_viewport_size({"width": start.size[0], "height": start.size[1]})
+        width, height = self._size = tuple(await page.evaluate("[innerWidth, innerHeight]"))
+        scale = min(1, _LARGEST / max(width, height, 1))
+        await page.screencast.start(
+            on_frame=self._filmed,
+            quality=_QUALITY,
+            size={"width": round(width * scale), "height": round(height * scale)},
+        )
+
+    def _filmed(self, frame: "ScreencastFrame") -> None:
+        self._picture, self._size = frame["data"], (frame["viewportWidth"], frame["viewportHeight"])
+        self._has_news.set()
+
+    async def _act(self) -> None:
+        while await self._has_input.wait():
+            self._has_input.clear()
+            while self._inputs:
+                message, page = self._inputs.popleft(), self._tab.page
+                with suppress(Error, TimeoutError):  # the person sees that nothing happened
+                    async with asyncio.timeout(_INPUT_SECONDS):
+                        await self._entered.note(page, message)
+                        await self._give(page, message)
+            self.is_idle.set()
+
+    async def _give(self, page: Page, message: take_over.Input) -> None:
+        if isinstance(message, take_over.Pointer | take_over.Wheel):
+            place = (page, message.x * self._size[0], message.y * self._size[1])
+            if place != self._pointer:  # a move waits for the page to be drawn, and so is slow
+                self._pointer = place
+                await page.mouse.move(*place[1:])
+        match message:
+            case take_over.Pointer(does="down"):
+                await page.mouse.down(click_count=message.clicks)
+            case take_over.Pointer(does="up"):
+                await page.mouse.up(click_count=message.clicks)
+            case take_over.Wheel():
+                await page.mouse.wheel(message.dx, message.dy)
+            case take_over.Press():
+                await page.keyboard.press(message.key)
+            case take_over.Write() if (
+                len(message.text) <= 8
+            ):  # as keys, which code boxes listen for
+                await page.keyboard.type(message.text)
+            case take_over.Write():
+                await page.keyboard.insert_text(message.text)
+            case take_over.Go():
+                await (page.go_back if message.to == "back" else page.reload)(wait_until="commit")

@@ -1,0 +1,239 @@
+"""One call of an action: propose it, wait, run the body once it has started, and report."""
+
+import time
+import traceback
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from inspect import BoundArguments
+from typing import Any
+
+from yourcall.client.codec import Changed
+from yourcall.client.entry import SCOPE, Ordinals, Scope, Wait, parsed
+from yourcall.client.signature import Proposed, Signature
+from yourcall.client.transport import BRIEFLY, FOREVER, Wire
+from yourcall.model.actions import OTHER_CODE, ActionReply
+from yourcall.model.errors import (
+    ActionFailed,
+    Cancelled,
+    Expired,
+    Forbidden,
+    Invalid,
+    Rejected,
+    ResultUnavailable,
+    TooLarge,
+    Unavailable,
+    YourCallError,
+)
+from yourcall.model.states import ACTION_MOVES, ActionStatus
+from yourcall.model.templates import fill
+from yourcall.model.values import Json, new_id, pack
+
+_LONGEST_ERROR = 20_000
+_FRESH_SECONDS = 1.0  # how old a start may be when its body begins
+_ASKED = ("stuck", "out of budget")  # what holds an action back until a person answers
+
+
+@dataclass(slots=True)
+class Attempt:
+    scope: Scope
+    wire: Wire
+    signature: Signature
+    proposal: Json  # the body of `propose_action`, but for what the scope adds
+    proposed: Proposed
+    body: Callable[[BoundArguments], Awaitable[Any]]
+    command: str = "propose_action"
+
+    async def perform(self) -> Any:
+        arguments, selected = self.proposal["arguments"], self.proposal.get("key_arguments")
+        identity = arguments if selected is None else {name: arguments[name] for name in selected}
+        function = [self.proposal.get(part) for part in ("name", "source", "receiver")]
+        try:
+            call, ordinal = self.scope.ordinals.take(function, identity)
+        except UnicodeEncodeError:
+            pack(self.proposal)  # raises the error that explains it
+            raise
+        try:
+            return await self._perform(call, ordinal)
+        except ResultUnavailable:
+            raise
+        except BaseException:
+            self.scope.ordinals.free(call, ordinal)
+            raise
+
+    async def _perform(self, call: str, ordinal: int) -> Any:
+        entry, lease = self.scope.entry, new_id()
+        wait = Wait(entry, self.wire, f"{self.scope.parent_call}{call}{ordinal}")
+        proposal = self.proposal | {
+            "goal_id": entry.goal_id,
+            "run": entry.run,
+            "entry": entry.number,
+            "parent_id": self.scope.parent_id,
+            "work_item_id": self.scope.item_id,
+            "key": str(ordinal),
+            "lease": lease,
+        }
+        step, fields = self.command, proposal
+        fresh_seconds = _FRESH_SECONDS
+        while True:
+            sent_at = _clocks()
+            reply = await self.wire.call(step, fields, wait.patience)
+            action = parsed(reply.value, ActionReply)
+            entry.note(action.decisions)
+            await self._fetch_credentials(action)
+            # `seen` names a request only once its edit has passed this side's validators.
+            start: Json = {"action_id": action.id, "lease": lease, "seen": action.id}
+            step, fields = "start_action", start
+            if action.held_by == OTHER_CODE:
+                step, fields = self.command, dict(proposal)
+            if action.status not in ACTION_MOVES:
+                return self._ended(action)
+            if action.status is ActionStatus.RUNNING and action.lease == lease:
+                # While this process slept, a person may have said stop. So it asks again.
+                if _seconds_since(sent_at) < min(fresh_seconds, action.lease_seconds / 2):
+                    return await self._run(action, lease)
+                fresh_seconds *= 2  # the server may just be slow
+            elif reply.held is None:
+                raise Unavailable("The server neither started the action nor made it wait.")
+            elif action.status is ActionStatus.PENDING and action.edited and not action.held_by:
+                await self.wire.changed(reply.held, 0)
+                if unfit := self._unfit_edit(action):
+                    step, fields = "refit_action", {"action_id": action.id} | unfit
+                fields["seen"] = action.request_id
+            else:
+                is_asked = action.status is ActionStatus.WAITING or action.held_by in _ASKED
+                request_id = action.request_id if is_asked else None
+                await wait.for_change(reply.held, request_id, action.url, self._about(action))
+
+    async def _fetch_credentials(self, action: ActionReply) -> None:
+        """Those in what the caller's code is about to be given."""
+        needed = action.arguments if action.status in ACTION_MOVES else action.result
+        credentials = self.scope.entry.credentials
+        credentials.given_ids.update(action.credential_ids)
+        await credentials.fetch_for(self.wire, needed)
+
+    def _about(self, action: ActionReply) -> Callable[[], str]:
+        def sentence() -> str:
+            what = fill(self.proposal.get("intent") or action.name, action.arguments, "en")
+            if action.status is ActionStatus.RUNNING:
+                return f"waiting for another process, which had started: {what}"
+            if action.status is ActionStatus.PENDING:
+                return f"waiting, because the goal is {action.held_by}: {what}"
+            if action.reason == "outcome_unknown":
+                return f"waiting for a person to say whether this happened: {what}"
+            return f"waiting for approval: {what}"
+
+        return sentence
+
+    def _bind(self, action: ActionReply) -> BoundArguments:
+        proposed = self.proposal["arguments"]
+        arguments = self.scope.entry.credentials.unmasked(action.arguments)
+        edited = (name for name, value in arguments.items() if value != proposed.get(name))
+        unchecked = set() if action.edit_checked else set(edited)
+        return self.signature.bind(arguments, self.proposed, unchecked)
+
+    def _unfit_edit(self, action: ActionReply) -> Json | None:
+        try:
+            self._bind(action)
+        except Changed as changed:
+            return {"arguments": changed.json}
+        except Invalid as error:
+            if action.edit_checked:
+                raise
+            return {"problem": str(error)}
+        return None
+
+    async def _run(self, action: ActionReply, lease: str) -> Any:
+        link, report = self.scope.entry.link, {"action_id": action.id, "lease": lease}
+        link.hold(action.id, lease, action.lease_seconds)
+        inner = SCOPE.set(Scope(self.scope.entry, Ordinals(), action.id, self.scope.item_id))
+        try:
+            try:
+                result = await self.body(self._bind(action))
+            except Exception as error:
+                failure = report | {"error": self.scope.entry.hidden(describe(error))}
+                await self.wire.call("finish_action", failure, FOREVER)
+                raise
+            except GeneratorExit:
+                raise
+            except BaseException:
+                with suppress(YourCallError):  # else its lease runs out, to the same effect
+                    await self.wire.call("finish_action", report | {"outcome": "lost"}, BRIEFLY)
+                raise
+            body, result = self._success(report, result)
+            await self.wire.send("finish_action", body, FOREVER)
+            return result
+        finally:
+            link.release(lease)
+            with suppress(ValueError):  # an abandoned coroutine is closed in another context
+                SCOPE.reset(inner)
+
+    def _success(self, report: Json, result: Any) -> tuple[bytes, Any]:
+        """The report, and what the caller is given. A bad result is still success."""
+        codec = self.signature.result
+        try:
+            stored = codec.store(result)
+            hidden = self.scope.entry.hidden(stored.json)
+            if hidden != stored.json:
+                return pack(report | {"result": hidden}), codec.load(hidden)
+            return pack(report | {"result": hidden, "result_types": stored.note}), stored.value
+        except Exception as error:
+            cause = str(error) if isinstance(error, Invalid | TooLarge) else describe(error)
+            return pack(report | {"result_lost": _storable(cause)}), result
+
+    def _ended(self, action: ActionReply) -> Any:
+        details = {"request_id": action.request_id, "action_id": action.id}
+        last = action.decisions[-1] if action.decisions else None
+        if action.status is ActionStatus.COMPLETED:
+            return self._stored_result(action)
+        if action.reason == "forbidden":
+            raise Forbidden(
+                f"Policy forbids {action.name}. {action.error or ''}".strip(), **details
+            )
+        if action.status is ActionStatus.REJECTED and last:
+            message = f"{last.by} rejected {action.name}: {last.rationale or 'no reason given'}"
+            raise Rejected(message, reason=last.rationale, by=last.by, **details)
+        if action.reason == "expired":
+            raise Expired(f"Nobody approved {action.name} in time, so it did not run.", **details)
+        if action.status is ActionStatus.FAILED:
+            raise ActionFailed(
+                f"{action.name} failed in another process: {action.error}", **details
+            )
+        cause = action.reason.replace("_", " ")
+        raise Cancelled(f"{action.name} was cancelled ({cause}).", cause=action.reason, **details)
+
+    def _stored_result(self, action: ActionReply) -> Any:
+        if action.result is None and action.reason == "person_says_it_happened":
+            return None
+        try:
+            if action.result_lost is None:
+                result = self.scope.entry.credentials.unmasked(action.result)
+                return self.signature.result.restore(result, action.result_types)
+            cause = action.result_lost
+        except Invalid as error:
+            cause = str(error)
+        raise ResultUnavailable(
+            f"{action.name} has already run, and was not run again, but its result cannot be given "
+            f"back. {cause}",
+            action_id=action.id,
+        )
+
+
+def _clocks() -> tuple[float, float]:
+    """The monotonic clock stands still while a laptop sleeps, and the other can be set back."""
+    return time.monotonic(), time.time()
+
+
+def _seconds_since(then: tuple[float, float]) -> float:
+    return max(now - before for now, before in zip(_clocks(), then, strict=True))
+
+
+def describe(error: BaseException) -> str:
+    """The exception's type and message. A traceback's source lines might hold secrets."""
+    return _storable("".join(traceback.format_exception_only(error)).strip())
+
+
+def _storable(text: str) -> str:
+    if len(text) > _LONGEST_ERROR:
+        text = f"{text[: _LONGEST_ERROR // 2]}\n…\n{text[-_LONGEST_ERROR // 2 :]}"
+    return text.encode(errors="backslashreplace").decode()[:100_000]

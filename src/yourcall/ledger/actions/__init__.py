@@ -1,0 +1,1 @@
+"""Proposing, gating, starting and finishing actions."""

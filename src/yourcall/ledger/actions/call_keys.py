@@ -1,0 +1,80 @@
+"""Which call is which. Everything here goes by true values, never by masks."""
+
+from yourcall.ledger.secrets import credentials
+from yourcall.model.actions import Action, Definition, Proposal
+from yourcall.model.errors import Invalid, NotFound
+from yourcall.model.goals import Goal
+from yourcall.model.values import Json, derived_id, digest, new_id
+from yourcall.store import actions, recovery
+from yourcall.store.transaction import Transaction
+
+
+def find(tx: Transaction, goal: Goal, body: Proposal) -> tuple[str, Action | None]:
+    """The key of the proposal's call, and its first attempt if it has been made."""
+    parent = parent_of(tx, goal, body.parent_id)
+    if unknown := set(body.key_arguments or ()) - set(body.arguments):
+        raise Invalid(f"`key_arguments` names what is not an argument: {sorted(unknown)}.")
+    place = body.run, parent and parent.call, body.name
+    selected, key = _selected(body, body.arguments), body.key or body.idempotency_key or new_id()
+    for old in _masked_in_format_1(tx, goal, body.name):
+        masked = _selected(body, old.proposed)
+        is_same = old.call == goal.id + derived_id(*place, masked, key)
+        if is_same and tx.reveal(goal, masked) == selected and _is_same_callee(tx, old, body):
+            return old.call, old
+    # The first function of a name has the plain key, and any other a key with its own source.
+    salts = credentials.salts(tx, goal, selected)
+    for callee in ((), body.callee):
+        calls = [goal.id + derived_id(*salt, *place, selected, key, *callee) for salt in salts]
+        found = (tx.get(Action, f"{call}-1", within=goal) for call in calls)
+        first = next(filter(None, found), None)
+        if first is None or _is_same_callee(tx, first, body):
+            break
+    return first.call if first else calls[0], first
+
+
+def parent_of(tx: Transaction, goal: Goal, parent_id: str | None) -> Action | None:
+    if parent_id is None:
+        return None
+    parent = tx.get(Action, parent_id, within=goal)
+    if parent is None or parent.goal_id != goal.id:
+        raise NotFound(f"`parent_id`: this goal has no action {parent_id!r}.")
+    return parent
+
+
+def fingerprints(tx: Transaction, goal: Goal, body: Proposal) -> list[str]:
+    """What identical calls are known by, wherever in the goal. A new one takes the first."""
+    return [
+        derived_id(*salt, body.name, body.arguments, *callee)
+        for callee in dict.fromkeys([body.callee, ()])
+        for salt in credentials.salts(tx, goal, body.arguments)
+    ]
+
+
+def approval_digests(
+    tx: Transaction, goal: Goal, name: str, definition: Definition, arguments: Json
+) -> list[str]:
+    """What an approval of exactly this is tied to. A new one takes the first."""
+    arguments = tx.reveal(goal, arguments)
+    salts = credentials.salts(tx, goal, arguments)
+    return [digest(*salt, name, definition.code, arguments) for salt in salts]
+
+
+def _selected(body: Proposal, arguments: Json) -> Json:
+    if body.key_arguments is None:
+        return arguments
+    return {name: arguments.get(name) for name in body.key_arguments}
+
+
+def _is_same_callee(tx: Transaction, action: Action, body: Proposal) -> bool:
+    stored = action.definition
+    if not (stored.callee and body.callee) or stored.callee == body.callee:
+        return True
+    has_no_receivers = action.number <= recovery.upkeep(tx).format_1_until
+    return has_no_receivers and stored.source == body.source
+
+
+def _masked_in_format_1(tx: Transaction, goal: Goal, name: str) -> list[Action]:
+    """That format made a call's key from its masked arguments."""
+    if not goal.secret_ids or goal.number > (until := recovery.upkeep(tx).format_1_until):
+        return []
+    return actions.first_attempts_with_masks(tx, goal, name, until)

@@ -1,0 +1,165 @@
+"""Starting an action, and recording how it went."""
+
+from typing import Any, Literal, TypedDict
+
+from msgspec.structs import replace
+
+from yourcall.ledger import transitions
+from yourcall.ledger.actions import call_keys, gate, leases, stuck_detection
+from yourcall.ledger.secrets import credentials
+from yourcall.model.accounts import Caller
+from yourcall.model.actions import Action, ActionReply
+from yourcall.model.clock import iso
+from yourcall.model.commands import command
+from yourcall.model.errors import Conflict, Invalid
+from yourcall.model.goals import Goal
+from yourcall.model.masked_fields import WITHHELD
+from yourcall.model.states import ActionStatus
+from yourcall.model.values import Body, Id, Json, Key, Text, derived_id, new_id
+from yourcall.store import actions
+from yourcall.store.transaction import Transaction
+
+
+class OfAction(Body, frozen=True):
+    action_id: Id
+
+
+class AwaitAction(OfAction, frozen=True):
+    wait: float = 0
+
+
+class Start(OfAction, frozen=True):
+    """`lease` is any id that the caller makes up. Sending it again repeats the same start."""
+
+    lease: Key | None = None
+    idempotency_key: Key | None = None
+    # With `seen`, an edited action starts only if that is the request in which it was approved.
+    seen: Id | None = None
+    standing: bool = False  # as in a proposal
+
+
+class Finish(OfAction, frozen=True):
+    lease: Key
+    # `lost`: it was interrupted, so nobody knows. The default is `failed` with an error.
+    outcome: Literal["completed", "failed", "lost"] | None = None
+    result: Any = None
+    result_types: Json | None = None  # given back with the result, for the SDK to rebuild it
+    result_lost: Text | None = None
+    error: Text | None = None
+
+
+class Finished(TypedDict):
+    id: str
+    status: ActionStatus
+    late: bool
+
+
+class Refit(OfAction, frozen=True):
+    """Either the `arguments` that the agent's validators made of the edit, or their `problem`."""
+
+    seen: Id
+    arguments: Json | None = None
+    problem: Text | None = None
+
+
+@command("get_action", "GET /actions/{action_id}", "anyone")
+def get_action(tx: Transaction, caller: Caller, body: AwaitAction) -> ActionReply:
+    """Say how an action stands. With `wait`, hold on until it can start or has ended."""
+    goal, action = actions.visible(tx, caller, body.action_id)
+    reply = gate.reply(tx, goal, action, None)
+    if action.status is ActionStatus.PENDING and not reply.held_by:
+        tx.watch()
+    return reply
+
+
+@command("start_action", "POST /actions/{action_id}/start", "agent")
+def start_action(tx: Transaction, caller: Caller, body: Start) -> ActionReply:
+    """Start an action if it may run. It has started for you only if the reply has a `lease`."""
+    goal, action = actions.visible(tx, caller, body.action_id)
+    lease = body.lease or body.idempotency_key or new_id()
+    leases.repeat_start(tx, goal, action, lease)
+    unseen = action.edited is not None and body.seen not in (None, action.request_id)
+    gate.advance(tx, goal, action, None if unseen else lease)
+    return gate.reply(tx, goal, action, lease)
+
+
+@command("finish_action", "POST /actions/{action_id}/finish", "agent")
+def finish_action(tx: Transaction, caller: Caller, body: Finish) -> Finished:
+    """Record the outcome of a start. It is recorded however late it comes."""
+    goal, action = actions.visible(tx, caller, body.action_id)
+    if body.lease not in action.leases:
+        raise Conflict("The action was never started with this `lease`.")
+    body = credentials.withheld_if_locked(tx, goal, body, "result", "result_lost", "error")
+    if body.result == WITHHELD:
+        body = replace(body, result=None, result_lost=WITHHELD)
+    outcome = body.outcome or ("completed" if body.error is None else "failed")
+    if outcome == "completed" and body.error is not None:
+        raise Invalid("A completed action has no `error`.")
+    is_holder = action.ended_at is None and action.leases[-1] == body.lease
+    is_repeat = action.leases[-1] == body.lease and action.reason == "reported"
+    late = False
+    if outcome == "lost":
+        if gate.holds(action, body.lease):
+            leases.lose(tx, goal, action)
+    elif is_holder:
+        if action.status is not ActionStatus.RUNNING:
+            leases.reclaim(tx, goal, action, body.lease)
+        ending = _result(body) | {"error": body.error}
+        transitions.move_action(tx, goal, action, ActionStatus(outcome), "reported", **ending)
+        if goal.streaks or outcome == "failed":
+            stuck_detection.note_outcome(tx, goal, action)
+    elif not is_repeat:
+        late = True
+        _record_late(tx, goal, action, outcome, body)
+    return {"id": action.id, "status": action.status, "late": late}
+
+
+def _result(body: Finish) -> Json:
+    return {name: getattr(body, name) for name in ("result", "result_types", "result_lost")}
+
+
+def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body: Finish) -> None:
+    """The matter was settled otherwise, or the action has started again."""
+    start = derived_id(body.lease)
+    if any(earlier["start"] == start for earlier in action.late_outcomes):
+        return
+    report = {"start": start, "outcome": outcome, "at": iso(tx.now)}
+    late = report | {"result": body.result, "error": body.error}
+    tx.update(action, late_outcomes=[*action.late_outcomes, late])
+    agrees = outcome == "completed" and action.reason == "person_says_it_happened"
+    if agrees and action.result is None:
+        tx.update(action, result=body.result, result_types=body.result_types)
+    tx.record(goal, "late_outcome", action.id, report | {"action_id": action.id})
+    if action.definition.irreversible:
+        data = {"action_id": action.id, "outcome": outcome}
+        transitions.tell(tx, goal, "late_outcome", "owner", "low" if agrees else "high", data=data)
+    latest = actions.latest_attempt(tx, action.call)
+    if outcome == "completed" and latest.status in (ActionStatus.PENDING, ActionStatus.WAITING):
+        gate.withdraw_question(tx, goal, latest, "came_back")
+        transitions.move_action(
+            tx, goal, latest, ActionStatus.RUNNING, "came_back", due_at=tx.now, approved_at=None
+        )
+        ending = _result(body)
+        transitions.move_action(tx, goal, latest, ActionStatus.COMPLETED, "reported_late", **ending)
+
+
+@command("refit_action", "POST /actions/{action_id}/refit", "agent")
+def refit_action(tx: Transaction, caller: Caller, body: Refit) -> ActionReply:
+    """Say that a person's edit cannot run as written. They are asked again, and told why."""
+    goal, action = actions.visible(tx, caller, body.action_id)
+    is_current = action.status is ActionStatus.PENDING and action.request_id == body.seen
+    if is_current and action.edited is not None and not action.edit_checked:
+        concern = {"kind": "edit_unfit", "arguments": action.edited, "error": body.problem}
+        arguments = action.proposed if body.arguments is None else body.arguments
+        digests = call_keys.approval_digests(tx, goal, action.name, action.definition, arguments)
+        tx.update(
+            action,
+            edited=body.arguments,
+            edit_checked=True,
+            digest=digests[0],
+            approved_at=None,
+            concerns=[*(old for old in action.concerns if old["kind"] != "edit_unfit"), concern],
+        )
+        tx.record(goal, "edit_unfit", action.id, {"action_id": action.id})
+        gate.advance(tx, goal, action, None)
+    return gate.reply(tx, goal, action, None)

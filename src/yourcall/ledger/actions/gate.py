@@ -1,0 +1,217 @@
+"""The gate: takes a pending action to running, to a person, or to a refusal."""
+
+from yourcall.ledger import transitions
+from yourcall.ledger.actions import stuck_detection
+from yourcall.ledger.goals import budgets
+from yourcall.ledger.grants import matching
+from yourcall.ledger.policy import evaluation
+from yourcall.ledger.recovery import lost_history
+from yourcall.ledger.requests import opening
+from yourcall.model import quorum
+from yourcall.model.actions import Action, ActionReply
+from yourcall.model.clock import millis
+from yourcall.model.goals import Goal
+from yourcall.model.requests import Decision, Request, request_url
+from yourcall.model.states import ACTION_MOVES, ActionStatus, GoalStatus, RequestType
+from yourcall.model.templates import LANGUAGES, fill
+from yourcall.model.values import Json
+from yourcall.policy.gate import Ruling
+from yourcall.store.transaction import Transaction
+
+_ENDED_UNSEEN = ("expired", "person_says_it_happened", "reported_late")
+
+
+def ruling_on(tx: Transaction, goal: Goal, action: Action, arguments: Json) -> Ruling:
+    return evaluation.judge(tx, goal, action.name, action.definition, arguments)
+
+
+def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
+    """Take the action as far as it may go now. Without a lease it stops short of starting."""
+    if action.status is not ActionStatus.PENDING:
+        return
+    budgets.review(tx, goal)
+    if goal.status is not GoalStatus.ACTIVE or _awaited(tx, goal, action):
+        return
+    ruling = ruling_on(tx, goal, action, action.arguments)
+    if ruling.effect == "forbid":
+        transitions.move_action(
+            tx, goal, action, ActionStatus.REJECTED, "forbidden", error=ruling.reason
+        )
+        return
+    grant = None
+    is_gated = ruling.effect == "ask" or bool(action.concerns)
+    if is_gated:
+        agreed = _unspent_agreements(tx, action, ruling)
+        is_agreed = agreed and not quorum.missing_roles(ruling.roles, agreed)
+        if not is_agreed and not (grant := matching.covering(tx, goal, action, ruling)):
+            _ask_for_approval(tx, goal, action, ruling, agreed)
+            return
+    if lease is not None:
+        tx.reveal(goal, action.arguments)  # what policy could not read does not start
+        reason = "started" if action.approved_at is None else "started_as_approved"
+        if grant or action.granted:
+            tx.update(action, granted=grant and matching.use(tx, goal, action, grant))
+        transitions.move_action(
+            tx,
+            goal,
+            action,
+            ActionStatus.RUNNING,
+            "started_by_grant" if grant else reason,
+            leases=[*action.leases, lease],
+            due_at=lease_end(tx),
+            started_at=tx.now,
+            approved_at=None,
+            exposed=action.exposed or action.definition.irreversible or is_gated,
+        )
+
+
+def _ask_for_approval(
+    tx: Transaction, goal: Goal, action: Action, ruling: Ruling, agreed: list[Decision]
+) -> None:
+    if action.approved_at is not None and not agreed:
+        reason = "approval_lapsed"
+    elif matching.matching(tx, goal, action, ruling):
+        reason = "repeat_not_granted"
+    else:
+        reason = "needs_approval"
+    if action.request_id is None and (doubt := lost_history.doubted(tx, goal, action.run, [])):
+        tx.update(action, concerns=action.concerns or doubt)
+    ask(tx, goal, action, "approval_request", reason, ruling, agreed)
+
+
+def _awaited(tx: Transaction, goal: Goal, action: Action) -> Request | None:
+    """The open request about its goal, if there is one, that keeps a pending action back."""
+    if goal.budget_request_id:
+        request: Request | None = tx.need(Request, goal.budget_request_id)
+    else:
+        request = stuck_detection.awaited(tx, goal, action)
+    if request and action.held_for != request.id:
+        tx.update(action, held_for=request.id)
+    return request
+
+
+def _held_by(goal: Goal, awaited: Request | None) -> str | None:
+    if awaited:
+        return "stuck" if awaited.type == "stuck" else "out of budget"
+    return None if goal.status is GoalStatus.ACTIVE else goal.status.replace("_", " ")
+
+
+def lease_end(tx: Transaction) -> int:
+    return tx.now + millis(tx.settings.lease_seconds)
+
+
+def _unspent_agreements(tx: Transaction, action: Action, ruling: Ruling) -> list[Decision]:
+    """Decisions that still stand, and were made about exactly what would run now."""
+    lapse = millis(tx.settings.approval_lapse_seconds)
+    if action.approved_at is None or tx.now - action.approved_at >= lapse:
+        return []
+    agreed = quorum.agreements(tx.need(Request, action.request_id).decisions, action.digest)
+    return [decision for decision in agreed if decision.confirmed or ruling.risk != "critical"]
+
+
+def ask(
+    tx: Transaction,
+    goal: Goal,
+    action: Action,
+    type_: RequestType,
+    reason: str,
+    ruling: Ruling,
+    agreed: list[Decision],
+) -> None:
+    """Make the action wait for a person. Those who have `agreed` to it are not asked again."""
+    definition = action.definition
+    packet = {
+        "action": action.name,
+        "arguments": action.arguments,
+        "irreversible": definition.irreversible,
+        "why_asked": reason,
+    }
+    optional = {
+        "intent": definition.intent,
+        "rationale": definition.rationale,
+        "version": definition.version,
+        "receiver": definition.receiver,
+        "categories": ruling.categories,
+        "policy_reason": ruling.reasons,
+        "judged_by": definition.judged_by,
+        "grantable": matching.is_grantable(action, ruling),
+        "concerns": action.concerns,
+        "proposed_arguments": None if action.edited is None else action.proposed,
+        "arguments_schema": definition.arguments_schema,
+        "result_schema": definition.result_schema if action.concerns else None,
+    }
+    intent = definition.intent
+    request = opening.open_request(
+        tx,
+        goal,
+        type_,
+        packet | {name: value for name, value in optional.items() if value},
+        headline={key: fill(intent, action.arguments, key) for key in LANGUAGES} if intent else {},
+        urgency=ruling.urgency,
+        digest=action.digest,
+        timeout=definition.timeout_seconds,
+        risk=ruling.risk,
+        roles=ruling.roles,
+        assignees=definition.assignees,
+        decisions=agreed,
+        action_id=action.id,
+        parent_id=action.parent_id,
+        item_id=action.item_id,
+        run=action.run,
+    )
+    transitions.move_action(
+        tx, goal, action, ActionStatus.WAITING, reason, request_id=request.id, approved_at=None
+    )
+
+
+def withdraw_question(tx: Transaction, goal: Goal, action: Action, reason: str) -> None:
+    if action.status is ActionStatus.WAITING:
+        opening.withdraw(tx, goal, tx.need(Request, action.request_id), reason)
+
+
+def cancel(tx: Transaction, goal: Goal, action: Action, reason: str, by: str | None = None) -> None:
+    withdraw_question(tx, goal, action, reason)
+    transitions.move_action(tx, goal, action, ActionStatus.CANCELLED, reason, by)
+
+
+def holds(action: Action, lease: str | None) -> bool:
+    return action.status is ActionStatus.RUNNING and action.leases[-1] == lease
+
+
+def reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> ActionReply:
+    """Tell the caller how the action stands. One that must wait is woken when that changes."""
+    is_pending = action.status is ActionStatus.PENDING
+    awaited = _awaited(tx, goal, action) if is_pending else None
+    if awaited:
+        tx.watch(action.id, goal.id, awaited.id)
+    elif action.status in ACTION_MOVES and not holds(action, lease):
+        tx.watch(action.id, goal.id)
+    if action.reason in _ENDED_UNSEEN and lease and action.collected_by is None:
+        tx.update(action, collected_by=lease)
+    request = tx.need(Request, action.request_id) if action.request_id else None
+    decisions = request.decisions if request else []
+    if action.held_for:
+        decisions = [*tx.need(Request, action.held_for).decisions, *decisions]
+    request, public_url = awaited or request, tx.settings.public_url
+    return ActionReply(
+        id=action.id,
+        goal_id=goal.id,
+        name=action.name,
+        status=action.status,
+        reason=action.reason,
+        attempt=action.attempt,
+        arguments=action.arguments,
+        edited=action.edited is not None,
+        edit_checked=action.edit_checked,
+        lease=lease if holds(action, lease) else None,
+        lease_seconds=tx.settings.lease_seconds,
+        held_by=_held_by(goal, awaited) if is_pending else None,
+        request_id=request.id if request else None,
+        url=request_url(public_url, request.id) if request else f"{public_url}/goals/{goal.id}",
+        decisions=decisions,
+        result=action.result,
+        result_types=action.result_types,
+        result_lost=action.result_lost,
+        error=action.error,
+        credential_ids=goal.secret_ids or [],
+    )

@@ -1,0 +1,126 @@
+"""Leases: how the ledger learns that a running action's process is lost, or is back."""
+
+from typing import Annotated, TypedDict
+
+from msgspec import Meta
+
+from yourcall.ledger import transitions
+from yourcall.ledger.actions import gate
+from yourcall.ledger.goals import budgets
+from yourcall.model.accounts import Caller
+from yourcall.model.actions import Action
+from yourcall.model.clock import iso, millis
+from yourcall.model.commands import command
+from yourcall.model.goals import Goal
+from yourcall.model.grants import Grant
+from yourcall.model.requests import Request
+from yourcall.model.states import ActionStatus, GoalStatus
+from yourcall.model.values import Body, Id, Json, Key
+from yourcall.store import actions, jobs
+from yourcall.store.transaction import Transaction
+
+UNKNOWN, NOT_BEGUN = "outcome_unknown", "not_begun"
+
+
+class Renewal(Body, frozen=True):
+    leases: Annotated[dict[Id, Key], Meta(max_length=10_000)]  # by action id
+
+
+class Renewed(TypedDict):
+    lost: list[str]
+
+
+@command("renew_leases", "POST /actions/renew", "agent")
+def renew_leases(tx: Transaction, caller: Caller, body: Renewal) -> Renewed:
+    """Say that these actions are still running. Send it every third of `lease_seconds`."""
+    found = [actions.visible(tx, caller, action_id) for action_id in body.leases]
+    for goal, action in found:
+        reclaim(tx, goal, action, body.leases[action.id])
+        budgets.review(tx, goal)
+    return {"lost": [each.id for _, each in found if not gate.holds(each, body.leases[each.id])]}
+
+
+def reclaim(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
+    """The last holder is alive. If it was taken for lost and nothing has run since, it was not."""
+    if action.ended_at is not None or action.leases[-1:] != [lease]:
+        return
+    if action.status is ActionStatus.RUNNING:
+        tx.update(action, due_at=gate.lease_end(tx))
+        return
+    gate.withdraw_question(tx, goal, action, "came_back")
+    transitions.move_action(
+        tx,
+        goal,
+        action,
+        ActionStatus.RUNNING,
+        "came_back",
+        due_at=gate.lease_end(tx),
+        approved_at=None,
+    )
+
+
+def repeat_start(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
+    """The last holder asks to start again, so it has not begun the body. It may have slept.
+
+    If people have said stop meanwhile, the start is taken back.
+    """
+    if action.ended_at is not None or action.leases[-1:] != [lease]:
+        return
+    grant = tx.get(Grant, action.granted["id"]) if action.granted else None
+    is_stale = tx.now - (action.started_at or 0) >= millis(tx.settings.approval_lapse_seconds)
+    if goal.status is GoalStatus.ACTIVE and not is_stale and not (grant and grant.revoked_at):
+        reclaim(tx, goal, action, lease)
+    else:
+        _take_back_start(tx, goal, action)
+
+
+def _take_back_start(tx: Transaction, goal: Goal, action: Action) -> None:
+    earlier = action.leases[:-1]
+    fields: Json = {"leases": earlier, "granted": None}
+    if action.reason == "started_as_approved":  # the approval is unspent again
+        fields["approved_at"] = tx.need(Request, action.request_id).ended_at
+    if not earlier and action.attempt == 1:
+        concerns = [each for each in action.concerns if each["kind"] != "lost"]
+        fields |= {"exposed": False, "started_at": None, "concerns": concerns}
+    gate.withdraw_question(tx, goal, action, NOT_BEGUN)
+    if action.status is ActionStatus.PENDING:
+        tx.update(action, **fields)
+    else:
+        transitions.move_action(tx, goal, action, ActionStatus.PENDING, NOT_BEGUN, **fields)
+    if goal.has_ended:
+        gate.cancel(tx, goal, action, "goal_ended")
+
+
+def lose(tx: Transaction, goal: Goal, action: Action) -> None:
+    """A running action will report no outcome. Only a person may repeat an exposed one."""
+    if action.definition.host_runs and not action.definition.irreversible:
+        gate.cancel(tx, goal, action, "unreported")
+    elif goal.has_ended:
+        gate.cancel(tx, goal, action, UNKNOWN if action.exposed else "goal_ended")
+        if action.exposed:
+            transitions.tell(tx, goal, UNKNOWN, "owner", "high", data={"action_id": action.id})
+    elif action.exposed:
+        tx.update(action, concerns=[lost_concern(action)])
+        ruling = gate.ruling_on(tx, goal, action, action.arguments)
+        gate.ask(tx, goal, action, "outcome_unknown", UNKNOWN, ruling, [])
+    else:
+        transitions.move_action(tx, goal, action, ActionStatus.PENDING, "lost")
+
+
+def lost_concern(action: Action) -> Json:
+    return {"kind": "lost", "at": iso(action.started_at)}
+
+
+def expire_due(tx: Transaction, limit: int) -> int:
+    expired = actions.due(tx, tx.now, limit)
+    for action in expired:
+        lose(tx, tx.need(Goal, action.goal_id), action)
+    return len(expired)
+
+
+def extend_all(tx: Transaction) -> None:
+    """Nobody could renew while the server was away, so every holder gets a full lease to call."""
+    for action in actions.due(tx, gate.lease_end(tx), 2**31):
+        tx.update(action, due_at=gate.lease_end(tx))
+    for worker in jobs.workers_due(tx, gate.lease_end(tx), 2**31):
+        tx.update(worker, due_at=gate.lease_end(tx))

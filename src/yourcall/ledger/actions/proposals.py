@@ -1,0 +1,155 @@
+"""A proposal finds its call's latest attempt, or becomes a new one."""
+
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from yourcall.ledger import transitions
+from yourcall.ledger.actions import call_keys, gate, leases
+from yourcall.ledger.goals import lifecycle
+from yourcall.ledger.recovery import lost_history
+from yourcall.ledger.requests import opening
+from yourcall.model.accounts import Caller
+from yourcall.model.actions import OTHER_CODE, Action, ActionReply, Definition, Proposal
+from yourcall.model.clock import iso
+from yourcall.model.commands import command
+from yourcall.model.goals import Goal
+from yourcall.model.states import ActionStatus
+from yourcall.model.templates import LANGUAGES, fill, shorten
+from yourcall.model.values import Json
+from yourcall.store import actions, hosts
+from yourcall.store.transaction import Transaction
+
+_MOST_SHOWN = 5
+_definition_fields = attrgetter(*Definition.__struct_fields__)
+
+
+@command("propose_action", "POST /actions", "agent", status=201)
+def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionReply:
+    """Propose an action, or find the same call again. It may run only once it has started."""
+    goal = lifecycle.own(tx, caller, body.goal_id)
+    if goal.secret_ids:  # a model or a workflow knows a credential only by its mask
+        body = replace(body, arguments=tx.reveal(goal, body.arguments))
+    call, first = call_keys.find(tx, goal, body)
+    action = actions.latest_attempt(tx, call) if first else None
+    fields = zip(Definition.__struct_fields__, _definition_fields(body), strict=True)
+    definition = Definition(**dict(fields))
+    if action is not None:
+        leases.repeat_start(tx, goal, action, body.lease)
+        _rejoin(tx, goal, action, definition, body.entry or goal.entries)
+    if action is None or _needs_further_attempt(tx, goal, action, body.lease):
+        lifecycle.require_open(goal)
+        action = _new_attempt(tx, goal, call, action, definition, body)
+        if first:
+            tx.update(first, attempts=action.attempt)
+    # The agent has not yet seen a person's edit, so it must start that by a call of its own.
+    gate.advance(tx, goal, action, body.lease if action.edited is None else None)
+    reply = gate.reply(tx, goal, action, body.lease)
+    if action.status is ActionStatus.RUNNING and action.definition.code != definition.code:
+        reply.held_by = OTHER_CODE
+    return reply
+
+
+def _rejoin(
+    tx: Transaction, goal: Goal, action: Action, definition: Definition, entry: int
+) -> None:
+    """Note that this entry has made the call, and hold an unstarted action to the present code."""
+    if action.entry < entry and (action.exposed or action.ended_at is None):
+        tx.update(action, entry=entry)
+    if action.status not in (ActionStatus.PENDING, ActionStatus.WAITING):
+        return
+    if action.reason == leases.UNKNOWN and action.definition.code == definition.code:
+        return
+    if _terms(action.definition) != _terms(definition):
+        gate.cancel(tx, goal, action, "superseded")
+
+
+def _terms(definition: Definition) -> tuple[object, ...]:
+    caution = definition.approval, definition.required_approvals, definition.assignees
+    return *definition.code, *caution, definition.category, definition.risk, definition.judged_by
+
+
+def _needs_further_attempt(tx: Transaction, goal: Goal, latest: Action, lease: str | None) -> bool:
+    if latest.ended_at is None or latest.status is ActionStatus.COMPLETED:
+        return False
+    if latest.reason in ("rejected", "stopped"):
+        return opening.standing_rejection(tx, goal, latest.fingerprint) is None
+    if latest.reason == "expired":  # the agent is told once, however long it was away
+        return lease is None or latest.collected_by not in (None, lease)
+    return not goal.has_ended or latest.status is ActionStatus.FAILED
+
+
+def _new_attempt(
+    tx: Transaction,
+    goal: Goal,
+    call: str,
+    previous: Action | None,
+    definition: Definition,
+    body: Proposal,
+) -> Action:
+    attempt = previous.attempt + 1 if previous else 1
+    edited = previous.edited if previous and previous.definition.code == definition.code else None
+    fingerprints = call_keys.fingerprints(tx, goal, body)
+    digests = call_keys.approval_digests(tx, goal, body.name, definition, edited or body.arguments)
+    action = Action(
+        id=f"{call}-{attempt}",
+        number=tx.next_number,
+        goal_id=goal.id,
+        call=call,
+        attempt=attempt,
+        name=body.name,
+        created_at=tx.now,
+        fingerprint=fingerprints[0],
+        digest=digests[0],
+        run=body.run,
+        parent_id=body.parent_id,
+        item_id=body.work_item_id,
+        entry=body.entry or goal.entries,
+        exposed=bool(previous and previous.exposed),
+        definition=definition,
+        proposed=body.arguments,
+        edited=edited,
+        edit_checked=edited is None or bool(previous and previous.edit_checked),
+    )
+    may_repeat = body.retries_get_new_keys and definition.irreversible and previous is None
+    earlier = hosts.failed_twin(tx, goal, body.name, fingerprints) if may_repeat else previous
+    concerns = _concerns(tx, goal, action, earlier)
+    if definition.irreversible:
+        concerns = lost_history.doubted(tx, goal, action.run, concerns)
+    if previous:
+        tx.update(previous, exposed=False)
+    tx.insert(action)
+    tx.update(action, concerns=concerns)
+    tx.update(goal, actions=goal.actions + 1, actions_open=goal.actions_open + 1)
+    data = {"action_id": action.id, "name": action.name, "attempt": attempt}
+    tx.record(goal, "action_proposed", action.id, data)
+    if refusal := opening.standing_rejection(tx, goal, *fingerprints):
+        transitions.move_action(
+            tx, goal, action, ActionStatus.REJECTED, "rejected", request_id=refusal.id
+        )
+    return action
+
+
+def _concerns(tx: Transaction, goal: Goal, action: Action, previous: Action | None) -> list[Json]:
+    """Signs that the effect may already have happened."""
+    if previous and previous.exposed:
+        if previous.status is not ActionStatus.FAILED:
+            return previous.concerns or [leases.lost_concern(previous)]
+        since = [_summary(other) for other in actions.ended_after(tx, previous, _MOST_SHOWN)]
+        at = iso(previous.ended_at)
+        return [{"kind": "failed_before", "error": previous.error, "at": at, "since": since}]
+    # A reversible action is exposed only from its start to its report, so only while it is open.
+    if action.entry > 1 and (action.definition.irreversible or goal.actions_open):
+        return [
+            {"kind": "similar", "arguments": other.arguments, **_summary(other)}
+            for other in actions.unmatched(tx, action, _MOST_SHOWN)
+            if action.definition.irreversible or other.ended_at is None
+        ]
+    return []
+
+
+def _summary(action: Action) -> Json:
+    intent = action.definition.intent
+    filled = {key: shorten(fill(intent, action.arguments, key)) for key in LANGUAGES if intent}
+    at = iso(action.started_at or action.created_at)
+    return {"action": action.name, "headline": filled, "status": action.status, "at": at}

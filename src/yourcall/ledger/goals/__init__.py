@@ -1,0 +1,1 @@
+"""A goal's life, plan, budget, files and memory."""

@@ -1,0 +1,72 @@
+"""Holding a goal to its budget: two warnings, then a request that no action starts past."""
+
+from msgspec.structs import astuple
+
+from yourcall.ledger import transitions
+from yourcall.ledger.requests import opening
+from yourcall.model.budgets import Budget, Usage, budget_status, percentage_used
+from yourcall.model.errors import Invalid
+from yourcall.model.goals import Goal
+from yourcall.model.items import percentage_done
+from yourcall.model.requests import Request
+from yourcall.model.states import GoalStatus, Level
+from yourcall.model.values import Json
+from yourcall.store.transaction import Transaction
+
+_WARNINGS = (70, 90)
+
+
+def review(tx: Transaction, goal: Goal) -> None:
+    """Called whenever something is spent, before every start and while an action runs."""
+    if goal.budget is None or goal.status is not GoalStatus.ACTIVE or goal.budget_request_id:
+        return
+    used = percentage_used(goal.budget, goal.usage(tx.now))
+    if used >= 100:
+        packet = standing(tx, goal) | {"raised_by": "ledger"}
+        request = opening.open_request(
+            tx, goal, "budget_exhausted", packet, headline={}, urgency="medium"
+        )
+        tx.update(goal, budget_request_id=request.id, budget_warned=_WARNINGS[-1])
+    elif (passed := _warning_passed(used)) > goal.budget_warned:
+        tx.update(goal, budget_warned=passed)
+        tx.record(goal, "budget_warning", goal.id, {"percent": passed})
+        urgency: Level = "low" if passed == _WARNINGS[0] else "medium"
+        transitions.tell(tx, goal, "budget_warning", "owner", urgency, data={"percent": passed})
+
+
+def _warning_passed(used: float) -> int:
+    return max((percent for percent in _WARNINGS if used >= percent), default=0)
+
+
+def standing(tx: Transaction, goal: Goal) -> Json:
+    return {
+        "budget_status": budget_status(goal.budget, goal.usage(tx.now)),
+        "current_progress": {
+            "completed_work_items": goal.items_done,
+            "total_work_items": goal.items,
+            "percentage": percentage_done(goal),
+        },
+    }
+
+
+def require_room(tx: Transaction, goal: Goal, limits: Budget) -> None:
+    """Refuse new limits under which the goal would still be out of budget."""
+    budget = (goal.budget or Budget()).changed_by(limits)
+    for name, limit, used in zip(Usage._fields, astuple(budget), goal.usage(tx.now), strict=True):
+        if limit and limit <= used:
+            raise Invalid(
+                f"`max_{name}` must be more than the {round(used, 6)} already used.",
+                why=f"too_few_{name}",
+                used=round(used, 6),
+            )
+
+
+def change(tx: Transaction, goal: Goal, limits: Budget, by: str) -> None:
+    """Set the limits that are given, and keep the others."""
+    budget = (goal.budget or Budget()).changed_by(limits)
+    used = percentage_used(budget, goal.usage(tx.now))
+    tx.update(goal, budget=budget, budget_warned=min(goal.budget_warned, _warning_passed(used)))
+    tx.record(goal, "budget_changed", goal.id, {"budget": budget, "by": by})
+    if goal.budget_request_id and used < 100:
+        opening.withdraw(tx, goal, tx.need(Request, goal.budget_request_id), "budget_changed")
+    review(tx, goal)

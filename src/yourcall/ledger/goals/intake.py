@@ -1,0 +1,166 @@
+"""A person submits a goal, or an agent opens one or enters it again."""
+
+from datetime import datetime
+from typing import Annotated, TypedDict
+
+from msgspec import Meta
+
+from yourcall.ledger import transitions
+from yourcall.ledger.goals import budgets, lifecycle, schedule
+from yourcall.ledger.recovery import lost_history
+from yourcall.model.accounts import Caller
+from yourcall.model.budgets import Budget
+from yourcall.model.clock import iso, millis
+from yourcall.model.commands import command
+from yourcall.model.errors import Conflict, Invalid
+from yourcall.model.goals import Goal, Priority, Run
+from yourcall.model.requests import Decision
+from yourcall.model.states import GoalStatus
+from yourcall.model.values import Body, Key, Text, Title, derived_id, new_id
+from yourcall.store import requests
+from yourcall.store.transaction import Transaction
+
+_LAST_YEAR = 3000
+_MESSAGES = {
+    "en": "The goal has been received, and is queued for an agent.",
+    "zh": "已收到目标，正在排队等待智能体处理。",
+}
+Deadline = Annotated[datetime, Meta(tz=True)]
+
+
+class NewGoal(Body, frozen=True):
+    title: Title
+    description: Text | None = None
+    priority: Priority = 50
+    budget: Budget | None = None
+    deadline: Deadline | None = None
+    key: Key | None = None
+    run: Key | None = None
+    idempotency_key: Key | None = None
+
+
+class Opened(TypedDict):
+    goal_id: str
+    status: GoalStatus
+    estimated_work_items: int | None
+    estimated_completion: str | None
+    message: str | None
+    entry: int
+    decisions: list[Decision]
+
+
+class GoalChange(lifecycle.OfGoal, frozen=True):
+    priority: Priority | None = None
+    budget: Budget | None = None
+    deadline: Deadline | None = None
+
+
+@command("open_goal", "POST /goals", "anyone", status=201)
+def open_goal(tx: Transaction, caller: Caller, body: NewGoal) -> Opened:
+    """A person submits a goal. An agent opens one, or enters again the one with the same `key`."""
+    opened = find_or_create(tx, caller, body)
+    if body.key and not caller.is_person:
+        lifecycle.open_run(tx, tx.need(Goal, opened["goal_id"]), body.run)
+    return opened
+
+
+def find_or_create(tx: Transaction, caller: Caller, body: NewGoal) -> Opened:
+    if not body.title.strip():
+        raise Invalid("`title` cannot be blank.", why="no_title")
+    if caller.is_person and body.budget in (None, Budget()):
+        message = "`budget` needs at least one of max_tokens, max_hours and max_cost_usd."
+        raise Invalid(message, why="no_limits")
+    usual_items, usual_time = schedule.usual(tx) if caller.is_person else (None, None)
+    repeatable = body.key or body.idempotency_key
+    goal_id = derived_id(caller.id, bool(body.key), repeatable) if repeatable else new_id()
+    goal = tx.get(Goal, goal_id) if repeatable else None
+    if body.key:
+        run_id = lifecycle.run_id(goal_id, body.run) if body.run else None
+        lost_history.refuse_spent_key(tx, goal_id, run_id, exists=goal is not None)
+    if goal is None:
+        goal = create(tx, caller, goal_id, body, usual_time)
+    elif not body.key and goal.title != body.title:
+        raise Conflict("This Idempotency-Key was already used for a different goal.")
+    elif body.key and not caller.is_person:
+        _enter(tx, goal, body.run)
+    is_queued = goal.status is GoalStatus.QUEUED
+    return {
+        "goal_id": goal.id,
+        "status": goal.status,
+        "estimated_work_items": goal.items or usual_items,
+        "estimated_completion": iso(goal.estimated_at),
+        "message": _MESSAGES[caller.account.language or "en"] if is_queued else None,
+        "entry": goal.entries,
+        "decisions": requests.decisions_in(tx, goal),
+    }
+
+
+def create(
+    tx: Transaction, caller: Caller, goal_id: str, body: NewGoal, usual_time: int | None
+) -> Goal:
+    agent = None if caller.is_person else caller
+    goal = Goal(
+        id=goal_id,
+        number=tx.next_number,
+        status=GoalStatus.ACTIVE if agent else GoalStatus.QUEUED,
+        title=body.title,
+        description=body.description,
+        priority=body.priority,
+        budget=body.budget,
+        deadline_at=_moment(body.deadline) if body.deadline else None,
+        estimated_at=None if usual_time is None else tx.now + usual_time,
+        key=body.key,
+        agent_id=agent.id if agent else None,
+        agent_name=agent.name if agent else None,
+        submitted_by=None if agent else caller.id,
+        entries=1 if agent else 0,
+        created_at=tx.now,
+        updated_at=tx.now,
+        counted_at=tx.now,
+    )
+    tx.insert(goal)
+    tx.record(goal, "goal_created", goal.id, {"title": goal.title, "by": caller.name})
+    schedule.review(tx, goal)
+    return goal
+
+
+def _moment(deadline: datetime) -> int:
+    if not 1970 < deadline.year < _LAST_YEAR:
+        raise Invalid(f"`deadline` is in the year {deadline.year}, which cannot be meant.")
+    return millis(deadline.timestamp())
+
+
+def _enter(tx: Transaction, goal: Goal, run: str | None) -> None:
+    is_new_run = (
+        run is not None and tx.get(Run, lifecycle.run_id(goal.id, run), within=goal) is None
+    )
+    if goal.status is GoalStatus.COMPLETED and is_new_run:
+        transitions.move_goal(tx, goal, GoalStatus.ACTIVE, "new_run")
+        schedule.review(tx, goal)
+    lifecycle.require_open(goal)
+    note_entry(tx, goal)
+
+
+def note_entry(tx: Transaction, goal: Goal) -> None:
+    transitions.count_time(tx, goal)
+    tx.update(goal, entries=goal.entries + 1, interrupted=None, left_done=False)
+    tx.record(goal, "goal_entered", goal.id, {"entry": goal.entries})
+
+
+@command("change_goal", "PATCH /goals/{goal_id}", "person")
+def change_goal(tx: Transaction, caller: Caller, body: GoalChange) -> lifecycle.Standing:
+    """Change a goal's priority, its deadline, or any of its budget's limits."""
+    goal = lifecycle.own(tx, caller, body.goal_id)
+    lifecycle.require_open(goal)
+    if body.priority is not None:
+        tx.update(goal, priority=body.priority)
+        tx.record(goal, "priority_changed", goal.id, {"priority": body.priority, "by": caller.name})
+    if body.deadline is not None:
+        tx.update(goal, deadline_at=_moment(body.deadline), deadline_state=None)
+        data = {"deadline": iso(goal.deadline_at), "by": caller.name}
+        tx.record(goal, "deadline_changed", goal.id, data)
+        schedule.review(tx, goal)
+    if body.budget not in (None, Budget()):
+        assert body.budget
+        budgets.change(tx, goal, body.budget, caller.name)
+    return lifecycle.standing(goal)

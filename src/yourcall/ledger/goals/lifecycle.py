@@ -1,0 +1,166 @@
+"""Taking, leaving, controlling and ending goals."""
+
+from typing import Literal, TypedDict
+
+from yourcall.ledger import transitions
+from yourcall.ledger.actions import gate
+from yourcall.ledger.goals import budgets
+from yourcall.ledger.requests import opening
+from yourcall.ledger.secrets import credentials
+from yourcall.model.accounts import Caller
+from yourcall.model.commands import command
+from yourcall.model.errors import Conflict, Forbidden, GoalFinished
+from yourcall.model.goals import Goal, Run
+from yourcall.model.requests import Request
+from yourcall.model.states import ActionStatus, GoalStatus, Level
+from yourcall.model.values import Body, Id, Key, Text, derived_id
+from yourcall.store import actions, goals, jobs, requests
+from yourcall.store.transaction import Transaction
+
+_MOST_OPEN_RUNS = 1000
+
+
+class OfGoal(Body, frozen=True):
+    goal_id: Id
+
+
+class Leave(OfGoal, frozen=True):
+    how: Literal["done", "rejected", "interrupted", "failed"] = "done"
+    error: Text | None = None
+    run: Key | None = None
+
+
+class Control(OfGoal, frozen=True):
+    action: Literal["pause", "resume", "cancel"]
+
+
+class Standing(TypedDict):
+    goal_id: str
+    status: str
+
+
+def run_id(goal_id: str, run: str) -> str:
+    return goal_id + derived_id(run)
+
+
+def own(tx: Transaction, caller: Caller, goal_id: str) -> Goal:
+    """The goal that the caller works in. The first agent to work in a submitted goal takes it."""
+    goal = goals.visible(tx, caller, goal_id)
+    if goal.agent_id is None and not caller.is_person:
+        require_open(goal)
+        tx.update(goal, agent_id=caller.id, agent_name=caller.name, entries=1)
+        tx.record(goal, "goal_claimed", goal.id, {"agent": caller.name})
+        if goal.status is GoalStatus.QUEUED:
+            transitions.move_goal(tx, goal, GoalStatus.ACTIVE, "claimed")
+            transitions.tell_submitter(tx, goal, "goal_active", "low", {"agent": caller.name})
+    return goal
+
+
+def require_open(goal: Goal) -> None:
+    if goal.has_ended:
+        raise GoalFinished(
+            f"The goal {goal.title!r} is already {goal.status}. New work needs a new `key`"
+            + (" or a new `run`." if goal.status is GoalStatus.COMPLETED else "."),
+            goal_id=goal.id,
+            goal_status=goal.status,
+            why="goal_ended",
+        )
+
+
+def open_run(tx: Transaction, goal: Goal, run: str | None) -> None:
+    """Until the run leaves, no other run's ending ends the goal."""
+    if (id_ := derived_id(run)) not in (goal.open_runs or ()):
+        tx.update(goal, open_runs=[*(goal.open_runs or ()), id_][-_MOST_OPEN_RUNS:])
+
+
+@command("leave_goal", "POST /goals/{goal_id}/leave", "agent")
+def leave_goal(tx: Transaction, caller: Caller, body: Leave) -> Standing:
+    """End an entry. `done` completes the goal, unless a request or another's work is open."""
+    goal = own(tx, caller, body.goal_id)
+    body = credentials.withheld_if_locked(tx, goal, body, "error")
+    if body.how == "done" and body.run and not tx.get(Run, run_id(goal.id, body.run), within=goal):
+        tx.insert(Run(id=run_id(goal.id, body.run), goal_id=goal.id))
+    if goal.has_ended:
+        return standing(goal)
+    if goal.open_runs:
+        others = [id_ for id_ in goal.open_runs if id_ != derived_id(body.run)]
+        tx.update(goal, open_runs=others or None)
+    if body.how in ("rejected", "failed") and _has_other_runs(tx, goal, body.run):
+        return standing(goal)
+    if body.how == "rejected":
+        end(tx, goal, GoalStatus.CANCELLED, "rejected")
+    elif body.how != "done":
+        transitions.count_time(tx, goal)
+        tx.update(goal, interrupted=body.error or "")
+        tx.record(goal, "goal_interrupted", goal.id, {})
+        if body.how == "failed" and goal.status is not GoalStatus.IN_REVIEW:
+            end(tx, goal, GoalStatus.FAILED, "failed")
+        else:
+            transitions.tell_submitter(tx, goal, "goal_trouble", "medium", {})
+    elif _has_open_work(tx, goal, body.run):
+        tx.update(goal, left_done=True)
+    else:
+        end(tx, goal, GoalStatus.COMPLETED, "done")
+    return standing(goal)
+
+
+def complete_if_left(tx: Transaction, goal: Goal, request: Request) -> None:
+    """No agent comes back for the answer to what the ledger raised after its last step."""
+    is_idle = not (goal.requests_open or goal.actions_open or goal.open_runs or goal.has_ended)
+    if goal.left_done and is_idle and request.packet.get("raised_by"):
+        end(tx, goal, GoalStatus.COMPLETED, "done")
+
+
+def _has_other_runs(tx: Transaction, goal: Goal, run: str | None) -> bool:
+    """A handler's run is open for as long as its job is."""
+    open_jobs = jobs.open_in(tx, goal) if goal.has_jobs else []
+    return bool(goal.open_runs) or any(job.run != run and not job.node_id for job in open_jobs)
+
+
+def _has_open_work(tx: Transaction, goal: Goal, run: str | None) -> bool:
+    if goal.requests_open or goal.actions_running or _has_other_runs(tx, goal, run):
+        return True
+    return any(action.run != run for action in actions.open_in(tx, goal))
+
+
+@command("control_goal", "POST /goals/{goal_id}/control", "anyone")
+def control_goal(tx: Transaction, caller: Caller, body: Control) -> Standing:
+    """Pause, resume or cancel a goal. An agent may pause or cancel its own, but not resume it."""
+    goal = own(tx, caller, body.goal_id)
+    if body.action == "cancel" and goal.status is GoalStatus.CANCELLED:
+        return standing(goal)
+    require_open(goal)
+    if body.action == "cancel":
+        end(tx, goal, GoalStatus.CANCELLED, "cancelled", caller.name)
+    elif body.action == "pause":
+        pause(tx, goal, caller.name)
+    elif not caller.is_person:
+        raise Forbidden("Only a person may resume a goal.")
+    elif goal.status is GoalStatus.PAUSED:
+        to = GoalStatus.ACTIVE if goal.agent_id else GoalStatus.QUEUED
+        transitions.move_goal(tx, goal, to, "resumed", caller.name)
+        budgets.review(tx, goal)
+    return standing(goal)
+
+
+def pause(tx: Transaction, goal: Goal, by: str) -> None:
+    if goal.status is GoalStatus.IN_REVIEW:
+        raise Conflict("The goal is in review, so there is nothing to pause.", why="in_review")
+    if goal.status is not GoalStatus.PAUSED:
+        transitions.move_goal(tx, goal, GoalStatus.PAUSED, "paused", by)
+
+
+def end(tx: Transaction, goal: Goal, to: GoalStatus, reason: str, by: str | None = None) -> None:
+    """Withdraw whatever is open. An action that is running goes on, and its outcome is recorded."""
+    for action in actions.open_in(tx, goal):
+        if action.status is not ActionStatus.RUNNING:
+            gate.cancel(tx, goal, action, "goal_ended", by)
+    for request in requests.open_in(tx, goal):
+        opening.withdraw(tx, goal, request, "goal_ended")
+    transitions.move_goal(tx, goal, to, reason, by)
+    urgency: Level = "medium" if to is GoalStatus.FAILED else "low"
+    transitions.tell_submitter(tx, goal, "goal_ended", urgency, {"status": to, "reason": reason})
+
+
+def standing(goal: Goal) -> Standing:
+    return {"goal_id": goal.id, "status": goal.shown_status}

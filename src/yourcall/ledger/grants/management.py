@@ -1,0 +1,186 @@
+"""A person makes or revokes a grant."""
+
+from yourcall.ledger import transitions
+from yourcall.ledger.actions import gate
+from yourcall.ledger.goals import lifecycle
+from yourcall.ledger.grants import matching
+from yourcall.model import conditions, quorum
+from yourcall.model.accounts import Caller
+from yourcall.model.actions import Action
+from yourcall.model.clock import millis
+from yourcall.model.commands import command
+from yourcall.model.errors import Conflict, Forbidden, Invalid, NotFound
+from yourcall.model.goals import Goal
+from yourcall.model.grants import Grant, GrantView, exactly, grant_view
+from yourcall.model.requests import GrantTerms, Request
+from yourcall.model.states import ActionStatus, RequestStatus
+from yourcall.model.values import Body, Id, Json, Key, Name, derived_id, digest, new_id
+from yourcall.store import accounts, actions, grants, requests
+from yourcall.store import goals as stored_goals
+from yourcall.store.transaction import Transaction
+
+
+class NewGrant(GrantTerms, frozen=True, kw_only=True):
+    """Like a request that you approved, or else for an `action` in a goal or of an `agent`."""
+
+    request_id: Id | None = None
+    action: Name | None = None
+    agent: Name | None = None
+    idempotency_key: Key | None = None
+
+
+class OfGrant(Body, frozen=True):
+    grant_id: Id
+
+
+@command("create_grant", "POST /grants", "person", status=201)
+def create_grant(tx: Transaction, caller: Caller, body: NewGrant) -> GrantView:
+    """Approve further calls of an action in advance. Those waiting in the goal go ahead too."""
+    id_ = derived_id(caller.id, body) if body.idempotency_key else new_id()
+    if body.idempotency_key and (earlier := tx.get(Grant, id_)):
+        return grant_view(earlier)
+    if (body.request_id is None) == (body.action is None) or (body.request_id and body.agent):
+        raise Invalid("Give either `request_id`, or `action` with its `goal_id` or `agent`.")
+    if body.request_id:
+        request = requests.visible(tx, caller, body.request_id)
+        return grant_view(create_from(tx, caller, request, body, id_))
+    if body.vary is not None:
+        raise Invalid("`vary` needs `request_id`. Without one, whatever `when` leaves out varies.")
+    goal = stored_goals.visible(tx, caller, body.goal_id) if body.goal_id else None
+    fields: Json = {"id": id_, "name": body.action, "bounds": _checked(body.when)}
+    if goal and not body.agent:
+        if goal.key is None:
+            lifecycle.require_open(goal)
+        return grant_view(_create(tx, caller, goal, goal, body, fields))
+    if goal or not (body.agent and body.seconds):
+        raise Invalid("A grant must end: give `goal_id`, or else `agent` and `seconds`.")
+    if (agent := accounts.named(tx, "agent", body.agent)) is None:
+        raise NotFound(f"There is no agent {body.agent!r}.")
+    fields |= {"agent_id": agent.id, "agent_name": agent.name}
+    return grant_view(_create(tx, caller, None, None, body, fields))
+
+
+def create_from(
+    tx: Transaction, caller: Caller, request: Request, terms: GrantTerms, id_: str
+) -> Grant:
+    """A grant that goes no further than a request which the caller has approved."""
+    origin = tx.need(Goal, request.goal_id)
+    if terms.goal_id and stored_goals.visible(tx, caller, terms.goal_id) is not origin:
+        raise Invalid("`goal_id` is not the goal of that request.")
+    if not request.packet.get("grantable"):
+        raise Forbidden(
+            "This must be approved each time: it is critical, needs several people, may already "
+            "have happened, could not be checked, or its action always asks.",
+            why="not_grantable",
+        )
+    last = request.decisions[-1] if request.status is RequestStatus.ANSWERED else None
+    if not (last and last.person_id == caller.id and quorum.agrees(last)):
+        raise Conflict("Approve the request first, yourself.", why="grant_unapproved")
+    action = tx.need(Action, request.action_id)
+    approved = last.arguments or request.packet["arguments"]
+    bounds = _bounds(request, approved, terms)
+    is_exact = bounds == _bounds(request, approved, GrantTerms())
+    fields = {
+        "id": id_,
+        "name": action.name,
+        "request_id": request.id,
+        "shape": matching.shape(action),
+        "risk": request.risk,
+        "categories": tuple(request.packet.get("categories", ())),
+        "covers_nothing": is_exact and action.definition.irreversible,
+        # One that outlasts its goal is no row of that goal, and would be stored as it is.
+        "bounds": tuple(_masked_bound(tx, origin, bound) for bound in bounds),
+    }
+    goal = None if terms.seconds and not terms.goal_id else origin
+    return _create(tx, caller, origin, goal, terms, fields)
+
+
+@command("revoke_grant", "DELETE /grants/{grant_id}", "person")
+def revoke_grant(tx: Transaction, caller: Caller, body: OfGrant) -> GrantView:
+    """Revoke a grant. Anyone may, since it only adds caution. What has not started asks again."""
+    grant = tx.by_prefix(Grant, body.grant_id)
+    if grant is None:
+        raise NotFound(f"There is no grant {body.grant_id!r}.", why="no_grant")
+    if grant.revoked_at is None:
+        revoke(tx, grant, caller.name)
+    return grant_view(grant)
+
+
+def revoke(tx: Transaction, grant: Grant, by: str) -> None:
+    tx.update(grant, revoked_at=tx.now, revoked_by=by)
+    goal = tx.need(Goal, grant.goal_id) if grant.goal_id else None
+    tx.record(goal, "grant_revoked", grant.id, {"grant_id": grant.id, "by": by})
+
+
+def _checked(when: list[str] | None) -> tuple[str, ...]:
+    try:
+        for text in when or ():
+            conditions.parse(text)
+    except ValueError as error:
+        raise Invalid(f"`when`: {error}", why="bad_bound") from None
+    return tuple(when or ())
+
+
+def _bounds(request: Request, approved: Json, terms: GrantTerms) -> tuple[str, ...]:
+    """Only the person says what may vary. No guess at which number is an amount is safe."""
+    when = _checked(terms.when)
+    if terms.when is not None and terms.vary is None:
+        return when
+    if unknown := [name for name in terms.vary or () if name not in approved]:
+        raise Invalid(f"`vary`: {unknown[0]!r} is none of the arguments: {', '.join(approved)}.")
+    bounded = {
+        each.path[0] for text in when for each in conditions.parse(text) if not each.path[1:]
+    }
+    fixed = (name for name in approved if name not in {*bounded, *(terms.vary or ())})
+    return (*when, *(exactly(request.packet, name, approved[name]) for name in fixed))
+
+
+def _masked_bound(tx: Transaction, goal: Goal, bound: str) -> str:
+    return tx.credentials(goal).masks.label(bound) if goal.secret_ids else bound
+
+
+def _create(
+    tx: Transaction,
+    caller: Caller,
+    origin: Goal | None,
+    goal: Goal | None,
+    terms: GrantTerms,
+    fields: Json,
+) -> Grant:
+    """It is for the agent of `origin`, and holds in `goal`, or without one in all of its goals."""
+    if origin:
+        fields |= {"agent_id": origin.agent_id, "agent_name": origin.agent_name}
+    if goal:
+        fields |= {"goal_id": goal.id, "goal_title": goal.title}
+    grant = Grant(
+        number=tx.next_number,
+        person_id=caller.id,
+        person_name=caller.name,
+        created_at=tx.now,
+        expires_at=tx.now + millis(terms.seconds) if terms.seconds else None,
+        **fields,
+    )
+    tx.insert(grant)
+    known = grants.granted_names(tx)
+    if grant.name not in known.names:
+        tx.update(known, names=[*known.names, grant.name])
+    data = {"grant_id": grant.id, "name": grant.name, "by": grant.person_name}
+    tx.record(goal, "grant_made", grant.id, data | {"digest": digest(grant)[:32]})
+    if origin:
+        _release_waiting(tx, origin, grant)
+    return grant
+
+
+def _release_waiting(tx: Transaction, goal: Goal, grant: Grant) -> None:
+    """A request on which someone has begun to decide is left to them."""
+    for action in actions.open_in(tx, goal):
+        if action.status is not ActionStatus.WAITING or action.name != grant.name:
+            continue
+        request = tx.need(Request, action.request_id)
+        if not request.packet.get("grantable") or request.decisions:
+            continue
+        if matching.covering(tx, goal, action, gate.ruling_on(tx, goal, action, action.arguments)):
+            gate.withdraw_question(tx, goal, action, "granted")
+            transitions.move_action(
+                tx, goal, action, ActionStatus.PENDING, "granted", grant.person_name
+            )

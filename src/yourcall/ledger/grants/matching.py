@@ -1,0 +1,83 @@
+"""Whether a grant answers for an action, in place of a person."""
+
+from dataclasses import replace
+
+from yourcall.ledger.actions import call_keys
+from yourcall.model import conditions, quorum
+from yourcall.model.accounts import Account
+from yourcall.model.actions import Action
+from yourcall.model.goals import Goal
+from yourcall.model.grants import Grant
+from yourcall.model.states import ActionStatus, highest
+from yourcall.model.values import Json, derived_id
+from yourcall.policy.gate import Ruling
+from yourcall.store import actions, grants
+from yourcall.store.transaction import Transaction
+
+
+def is_grantable(action: Action, ruling: Ruling) -> bool:
+    """What needs a second look, or a second person, is asked every time."""
+    return not (
+        action.concerns
+        or action.definition.approval
+        or ruling.unchecked
+        or ruling.risk == "critical"
+        or len(ruling.roles) > 1
+    )
+
+
+def shape(action: Action) -> str:
+    definition = action.definition
+    return derived_id(
+        definition.code, sorted(action.arguments), *filter(None, [definition.judged_by])
+    )
+
+
+def covering(tx: Transaction, goal: Goal, action: Action, ruling: Ruling) -> Grant | None:
+    grant = matching(tx, goal, action, ruling)
+    return None if grant is None or _is_repeat(tx, goal, action) else grant
+
+
+def matching(tx: Transaction, goal: Goal, action: Action, ruling: Ruling) -> Grant | None:
+    """A grant whose terms the action meets. It still does not cover a repeat."""
+    found = grants.in_force(tx, goal, action.name) if is_grantable(action, ruling) else ()
+    return next((grant for grant in found if _is_met(tx, goal, grant, action, ruling)), None)
+
+
+def _is_repeat(tx: Transaction, goal: Goal, action: Action) -> bool:
+    """Of an identical irreversible call in any goal, or of one in this goal that was cut off."""
+    digests = call_keys.approval_digests(tx, goal, action.name, action.definition, action.arguments)
+    return any(
+        action.definition.irreversible
+        or (other.goal_id == goal.id and other.exposed and other.status != ActionStatus.RUNNING)
+        for other in actions.identical(tx, goal, action, digests)
+    )
+
+
+def use(tx: Transaction, goal: Goal, action: Action, grant: Grant) -> Json:
+    """Record that the action starts under this grant. The citation outlives the grant's row."""
+    tx.update(grant, uses=grant.uses + 1)
+    data = {"grant_id": grant.id, "action_id": action.id, "by": grant.person_name}
+    tx.record(goal, "grant_used", grant.id, data)
+    return {"id": grant.id, "by": grant.person_name}
+
+
+def _is_met(tx: Transaction, goal: Goal, grant: Grant, action: Action, ruling: Ruling) -> bool:
+    if grant.shape not in (None, shape(action)) or highest(grant.risk, ruling.risk) != grant.risk:
+        return False
+    if grant.categories is not None and not {*ruling.categories} <= {*grant.categories}:
+        return False
+    # It is worth what its maker's word is worth today.
+    maker, definition = tx.get(Account, grant.person_id), action.definition
+    if (
+        not maker
+        or maker.disabled
+        or not quorum.may_answer(maker, ruling.roles, definition.assignees)
+    ):
+        return False
+    arguments, schema = tx.reveal(goal, (action.arguments, definition.arguments_schema))
+    return all(
+        replace(bound, value=tx.reveal(goal, bound.value)).test(arguments, schema) is True
+        for text in grant.bounds
+        for bound in conditions.parse(text)
+    )

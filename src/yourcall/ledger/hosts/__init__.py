@@ -1,0 +1,1 @@
+"""Commands for hosts, such as Claude Code, that run tools themselves."""

@@ -1,0 +1,120 @@
+"""Actions that a host runs by itself once let through, and reports on later, if at all."""
+
+from typing import TypedDict
+
+import msgspec
+
+from yourcall.ledger import transitions
+from yourcall.ledger.actions import execution, gate, leases
+from yourcall.ledger.goals import lifecycle
+from yourcall.ledger.hosts import dedup
+from yourcall.ledger.requests import collecting
+from yourcall.model.accounts import Caller
+from yourcall.model.actions import Action, ActionReply
+from yourcall.model.clock import HOUR, millis
+from yourcall.model.commands import command
+from yourcall.model.goals import Goal
+from yourcall.model.requests import Decision
+from yourcall.model.states import ActionStatus
+from yourcall.model.values import Body, Id, Json, Key, Name, Text
+from yourcall.store import actions
+from yourcall.store import hosts as stored
+from yourcall.store.transaction import Transaction
+
+_REPORT_WITHIN_SECONDS = HOUR
+
+
+class Report(Body, frozen=True):
+    """The call is known by `caller`, or, if it came by the host's own prompt, by its arguments."""
+
+    goal_id: Id
+    caller: Key
+    name: Name
+    arguments: Json = {}
+    error: Text | None = None
+
+
+class Reported(TypedDict):
+    prompt_decisions: list[Decision]  # if people answered the host's own prompt about the call
+
+
+class Settled(TypedDict):
+    unreported: list[str]
+
+
+@command("pass_host_call", "POST /hosts/pass", "agent")
+def pass_host_call(tx: Transaction, caller: Caller, body: dedup.Joining) -> ActionReply:
+    """Let a host run a call, if the reply has a `lease`. Else wait, and send the same again.
+
+    `approval` relays a prompt of the host's own, about a call that may already have passed here.
+    """
+    goal = lifecycle.own(tx, caller, body.goal_id)
+    for earlier in _running(tx, goal) if body.approval else ():
+        is_same = (earlier.name, tx.reveal(goal, earlier.arguments)) == (body.name, body.arguments)
+        if is_same and not earlier.definition.approval:
+            if earlier.reason == "started_as_approved" or earlier.granted:  # nobody is asked twice
+                reply = gate.reply(tx, goal, earlier, earlier.leases[-1])
+                return msgspec.structs.replace(reply, lease=body.caller)
+            gate.cancel(tx, goal, earlier, "host_asked")
+    proposal = msgspec.structs.replace(body, host_runs=True, lease=body.caller)
+    action = tx.need(Action, dedup.join_action(tx, caller, proposal).id)
+    gate.advance(tx, goal, action, body.caller)  # an edit needs no second look: the host checks it
+    if gate.holds(action, body.caller):
+        tx.update(action, due_at=tx.now + millis(_REPORT_WITHIN_SECONDS))
+    if action.status not in (ActionStatus.WAITING, ActionStatus.PENDING):
+        for request_id in filter(None, [action.request_id, action.held_for]):
+            collecting.collect(tx, goal, request_id, body.caller)
+    return gate.reply(tx, goal, action, body.caller)
+
+
+@command("report_host_call", "POST /hosts/report", "agent")
+def report_host_call(tx: Transaction, caller: Caller, body: Report) -> Reported:
+    """Record how a call went. A report on a call that never came here is ignored."""
+    goal = lifecycle.own(tx, caller, body.goal_id)
+    action = _reported_on(tx, goal, body)
+    if action is None:
+        return {"prompt_decisions": []}
+    if action.ended_at is None and action.status is not ActionStatus.RUNNING:
+        gate.withdraw_question(tx, goal, action, "allowed_at_host")
+        started: Json = {"leases": [body.caller], "started_at": tx.now, "due_at": tx.now}
+        transitions.move_action(
+            tx, goal, action, ActionStatus.RUNNING, "allowed_at_host", **started
+        )
+    finish = execution.Finish(action_id=action.id, lease=action.leases[-1], error=body.error)
+    execution.finish_action(tx, caller, finish)
+    reply = gate.reply(tx, goal, action, None)
+    return {"prompt_decisions": reply.decisions if action.definition.approval else []}
+
+
+@command("settle_host_calls", "POST /hosts/settle", "agent")
+def settle_host_calls(tx: Transaction, caller: Caller, body: lifecycle.OfGoal) -> Settled:
+    """Say that the host is running nothing, so that what it has not reported on is unreported."""
+    return {"unreported": settle(tx, lifecycle.own(tx, caller, body.goal_id))}
+
+
+def settle(tx: Transaction, goal: Goal) -> list[str]:
+    for action in (running := _running(tx, goal)):
+        leases.lose(tx, goal, action)
+    return [action.id for action in running]
+
+
+def _running(tx: Transaction, goal: Goal) -> list[Action]:
+    found = actions.open_in(tx, goal) if goal.actions_running else []
+    return [a for a in found if a.status is ActionStatus.RUNNING and a.definition.host_runs]
+
+
+def _reported_on(tx: Transaction, goal: Goal, body: Report) -> Action | None:
+    hosted = [action for action in actions.open_in(tx, goal) if action.definition.host_runs]
+    for action in hosted:
+        if gate.holds(action, body.caller):
+            return action
+    prompted = [
+        action
+        for action in hosted
+        if action.definition.approval
+        and action.name == body.name
+        and body.arguments.items() <= tx.reveal(goal, action.arguments).items()
+    ]
+    if prompted:
+        return min(prompted, key=lambda action: action.status is not ActionStatus.RUNNING)
+    return next((a for a in stored.lately_unreported(tx, goal) if body.caller in a.leases), None)

@@ -1,0 +1,125 @@
+"""Sessions of hosts, such as Claude Code or an MCP client, which open no goal of their own."""
+
+from typing import Annotated, Literal, TypedDict
+
+from msgspec import Meta
+
+from yourcall.ledger import transitions
+from yourcall.ledger.goals import intake, lifecycle
+from yourcall.ledger.hosts import calls
+from yourcall.ledger.requests.collecting import collect
+from yourcall.model.accounts import Caller
+from yourcall.model.commands import command
+from yourcall.model.goals import Goal
+from yourcall.model.hosts import Collection, HostSession
+from yourcall.model.requests import RequestView, request_view
+from yourcall.model.states import GoalStatus, Level, RequestStatus
+from yourcall.model.values import Body, Key, Title, derived_id
+from yourcall.store import hosts, requests
+from yourcall.store.transaction import Transaction
+
+Saying = Literal["progress", "finished", "idle", "failed"]
+_URGENCIES: dict[Saying, Level] = {"finished": "low", "idle": "medium", "failed": "medium"}
+_MOST_NEWS = 20
+
+
+class OfSession(Body, frozen=True):
+    key: Key
+
+
+class OpenSession(OfSession, frozen=True):
+    title: Title
+    fresh_start: bool = False  # a person has started the agent again, so a cancellation is past
+
+
+class Say(OfSession, frozen=True):
+    kind: Saying
+    message: Annotated[str, Meta(max_length=500)] = ""
+
+
+class AwaitNews(OfSession, frozen=True):
+    caller: Key
+    wait: float = 0
+
+
+class InSession(TypedDict):
+    goal_id: str | None
+
+
+class News(TypedDict):
+    requests: list[RequestView]
+    waiting: int  # how many requests are still open
+
+
+@command("open_host_session", "POST /hosts/open", "agent")
+def open_host_session(tx: Transaction, caller: Caller, body: OpenSession) -> InSession:
+    """Find the session's goal. A new one follows a goal that has completed."""
+    session, goal = _find(tx, caller, body)
+    if goal and (not goal.has_ended or not (body.fresh_start or _is_completed(goal))):
+        return {"goal_id": goal.id}
+    goal_id = intake.open_goal(tx, caller, intake.NewGoal(title=body.title))["goal_id"]
+    if session:
+        hosts.delete_session(tx, session)  # an update would be written before the goal is
+    tx.insert(HostSession(id=derived_id(caller.id, body.key), goal_id=goal_id))
+    return {"goal_id": goal_id}
+
+
+@command("close_host_session", "POST /hosts/close", "agent")
+def close_host_session(tx: Transaction, caller: Caller, body: OfSession) -> InSession:
+    """Complete the session's goal, unless a later session could still collect something."""
+    _, goal = _find(tx, caller, body)
+    if goal:
+        calls.settle(tx, goal)
+    is_idle = goal and not (goal.has_ended or goal.requests_open or goal.actions_open)
+    if goal and is_idle and all(each["action_id"] for each in _uncollected(tx, goal)):
+        lifecycle.end(tx, goal, GoalStatus.COMPLETED, "done")
+    return {"goal_id": goal.id if goal else None}
+
+
+@command("say_in_session", "POST /hosts/say", "agent")
+def say_in_session(tx: Transaction, caller: Caller, body: Say) -> InSession:
+    """Record the agent's word on how it stands. All but `progress` is sent to the goal's owner."""
+    session, goal = _find(tx, caller, body)
+    if session is None or goal is None or goal.has_ended:
+        return {"goal_id": None}
+    if (
+        news := derived_id(body.kind, tx.mask(goal, body.message), goal.actions)
+    ) != session.last_told:
+        tx.update(session, last_told=news)
+        data = {"kind": body.kind, "message": body.message}
+        tx.record(goal, "agent_said", goal.id, data)
+        if urgency := _URGENCIES.get(body.kind):
+            transitions.tell(tx, goal, f"agent_{body.kind}", "owner", urgency, data=data)
+    return {"goal_id": goal.id}
+
+
+@command("session_news", "POST /hosts/news", "agent")
+def session_news(tx: Transaction, caller: Caller, body: AwaitNews) -> News:
+    """List, once, the answers that the agent has not come back for. `wait` holds on for one."""
+    _, goal = _find(tx, caller, body)
+    if goal is None or goal.has_ended:
+        return {"requests": [], "waiting": 0}
+    news = [r for r in _uncollected(tx, goal) if collect(tx, goal, f"{r['id']}-news", body.caller)]
+    if not news:
+        tx.watch(*(request.id for request in requests.open_in(tx, goal, _MOST_NEWS)))
+    return {"requests": news, "waiting": goal.requests_open}
+
+
+def _find(
+    tx: Transaction, caller: Caller, body: OfSession
+) -> tuple[HostSession | None, Goal | None]:
+    session = tx.get(HostSession, derived_id(caller.id, body.key))
+    return session, tx.need(Goal, session.goal_id) if session else None
+
+
+def _is_completed(goal: Goal) -> bool:
+    return goal.status is GoalStatus.COMPLETED
+
+
+def _uncollected(tx: Transaction, goal: Goal) -> list[RequestView]:
+    return [
+        request_view(request, tx.settings.public_url)
+        for request in requests.decided_in(tx, goal, _MOST_NEWS)
+        if request.status is RequestStatus.ANSWERED
+        and not tx.get(Collection, request.id, within=goal)
+    ]

@@ -1,0 +1,68 @@
+"""Who is to be woken when a request ends. It is kept until they are, over any downtime."""
+
+from typing import TypedDict
+
+from yourcall.model.accounts import Caller
+from yourcall.model.commands import command
+from yourcall.model.hosts import Wakeup
+from yourcall.model.states import RequestStatus
+from yourcall.model.values import Body, Id, Json, Key, derived_id
+from yourcall.store import hosts, requests
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+
+_AT_ONCE = 100
+
+
+class InQueue(Body, frozen=True):
+    queue: Key
+
+
+class NewWakeup(InQueue, frozen=True):
+    request_id: Id
+    sleeper: Json
+
+
+class DueQuery(InQueue, frozen=True):
+    goal_id: Id | None = None
+
+
+class OfWakeup(InQueue, frozen=True):
+    wakeup_id: Id
+
+
+class Added(TypedDict):
+    sleeps: bool
+
+
+class Due(TypedDict):
+    sleepers: dict[str, Json]  # by the wake-up's id
+
+
+@command("add_wakeup", "POST /hosts/wakeups", "agent", status=201)
+def add_wakeup(tx: Transaction, caller: Caller, body: NewWakeup) -> Added:
+    """Keep a sleeper, to be listed once the request ends. Not if it has ended already."""
+    request = requests.visible(tx, caller, body.request_id)
+    queue = derived_id(caller.id, body.queue)
+    id_, sleeps = (
+        derived_id(queue, request.id, body.sleeper),
+        request.status is RequestStatus.PENDING,
+    )
+    if sleeps and tx.get(Wakeup, id_) is None:
+        place = {"goal_id": request.goal_id, "queue": queue, "request_id": request.id}
+        tx.insert(Wakeup(id=id_, sleeper=body.sleeper, **place))
+    return {"sleeps": sleeps}
+
+
+@command("due_wakeups", "GET /hosts/wakeups", "agent", on="reader")
+def due_wakeups(reader: Reader, caller: Caller, body: DueQuery) -> Due:
+    """List some of the sleepers whose requests have ended. Remove each once it is woken."""
+    due = hosts.due_wakeups(reader, derived_id(caller.id, body.queue), body.goal_id, _AT_ONCE)
+    return {"sleepers": {each.id: each.sleeper for each in due}}
+
+
+@command("remove_wakeup", "POST /hosts/wakeups/{wakeup_id}/done", "agent")
+def remove_wakeup(tx: Transaction, caller: Caller, body: OfWakeup) -> Json:
+    """Say that the sleeper has been woken."""
+    hosts.delete_wakeup(tx, derived_id(caller.id, body.queue), body.wakeup_id)
+    return {}

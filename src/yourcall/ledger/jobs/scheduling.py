@@ -1,0 +1,192 @@
+"""A job's life: ready, leased to one worker, and asleep in between, when it is only a row."""
+
+from typing import Any
+
+from yourcall.ledger import transitions
+from yourcall.ledger.actions import stuck_detection
+from yourcall.ledger.goals import lifecycle
+from yourcall.model.clock import millis
+from yourcall.model.events import Event
+from yourcall.model.goals import Goal
+from yourcall.model.jobs import JOB_ENDINGS, SUBMITTED, Job, JobStatus, Sleepers, queue_of
+from yourcall.model.requests import Request
+from yourcall.model.states import GoalStatus
+from yourcall.model.values import Json, derived_id
+from yourcall.store import jobs
+from yourcall.store.transaction import Transaction
+
+JOB_EVENT = "job_state"
+_UNCLAIMED_SECONDS = 60
+_FIRST_RETRY_SECONDS = 1
+_MOST_LOSSES = 5
+_BEYOND_ANY_NUMBER = 2**48
+# Every entry causes these, so two jobs that woke on them would wake each other for ever.
+_ROUTINE = {"goal_entered", "goal_interrupted", "action_proposed", JOB_EVENT}
+
+
+def add(tx: Transaction, goal: Goal, id_: str, handler: str, arguments: Json, **more: Any) -> Job:
+    """A new job, which is not ready yet."""
+    if not goal.has_jobs:
+        tx.update(goal, has_jobs=True)
+    job = Job(
+        id=id_, number=tx.next_number, goal_id=goal.id, handler=handler, arguments=arguments, **more
+    )
+    return tx.insert(job)
+
+
+def move(tx: Transaction, goal: Goal, job: Job, to: JobStatus, **fields: Any) -> None:
+    """Idle workers watch their queues, so the event of a ready job has its queue for a subject."""
+    had_goal = job.status in (JobStatus.READY, JobStatus.RUNNING)
+    queue = queue_of(goal.agent_id, job.handler) if to is JobStatus.READY else None
+    ended_at = tx.now if to in JOB_ENDINGS else None
+    cleared = {"queue": queue, "worker_id": None, "due_at": None, "ended_at": ended_at}
+    tx.update(job, status=to, **cleared | fields)
+    data = {"job_id": job.id, "handler": job.handler, "status": to}
+    tx.record(goal, JOB_EVENT, queue or job.id, data, job.node_id)
+    if had_goal and to not in (JobStatus.READY, JobStatus.RUNNING) and job.node_id is None:
+        behind = (each for each in jobs.open_in(tx, goal) if each.status is JobStatus.BEHIND)
+        if following := next(behind, None):
+            make_ready(tx, goal, following)
+
+
+def must_stay_behind(tx: Transaction, goal: Goal, job: Job) -> bool:
+    return job.node_id is None and any(
+        other.status in (JobStatus.READY, JobStatus.RUNNING) and other is not job
+        for other in jobs.open_in(tx, goal)
+    )
+
+
+def make_ready(tx: Transaction, goal: Goal, job: Job) -> None:
+    if goal.has_ended:
+        move(tx, goal, job, JobStatus.CANCELLED)
+    elif goal.status is GoalStatus.PAUSED:
+        move(tx, goal, job, JobStatus.WAITING)
+    elif must_stay_behind(tx, goal, job):
+        move(tx, goal, job, JobStatus.BEHIND)
+    else:
+        due_at = tx.now + millis(_UNCLAIMED_SECONDS)
+        move(tx, goal, job, JobStatus.READY, rank=_rank(goal, job), due_at=due_at)
+
+
+def _rank(goal: Goal, job: Job) -> int:
+    return (100 - goal.priority) * _BEYOND_ANY_NUMBER + job.number
+
+
+def put_to_sleep(tx: Transaction, goal: Goal, job: Job, waits: dict[str, int]) -> None:
+    """`waits` has each subject that the entry stopped for, and the last event that it knew of."""
+    missed = jobs.changes_since(tx, goal, min(waits.values())) if waits else []
+    if goal.has_ended or any(
+        id_ > waits.get(subject, id_) and _is_news(tx, goal, name, subject)
+        for id_, name, subject in missed
+    ):
+        make_ready(tx, goal, job)
+        return
+    move(tx, goal, job, JobStatus.WAITING, failures=0, losses=0)
+    for subject in waits or [goal.id]:
+        if (sleepers := tx.get(Sleepers, subject, within=goal)) is None:
+            tx.insert(Sleepers(id=subject, goal_id=goal.id, job_ids=[job.id]))
+        elif job.id not in sleepers.job_ids:
+            tx.update(sleepers, job_ids=[*sleepers.job_ids, job.id])
+
+
+def _is_news(tx: Transaction, goal: Goal, name: str, subject: str) -> bool:
+    """Whether a job that waits for the subject could get further. A reminder is no news."""
+    request = tx.get(Request, subject, within=goal)
+    return name not in _ROUTINE and (request is None or request.ended_at is not None)
+
+
+def fail(
+    tx: Transaction,
+    goal: Goal,
+    job: Job,
+    error: str,
+    *,
+    may_retry: bool = False,
+    has_caller: bool = False,
+) -> None:
+    tx.update(job, failures=job.failures + 1, error=error)
+    if may_retry and (stuck := _stuck_request(tx, goal, job)):
+        tx.update(job, request_id=stuck.id)
+        put_to_sleep(tx, goal, job, {stuck.id: tx.last_event})
+        return
+    if may_retry and job.failures <= job.retries and not goal.has_ended:
+        pause = _FIRST_RETRY_SECONDS * 4 ** min(job.failures - 1, 4)
+        move(tx, goal, job, JobStatus.WAITING, due_at=tx.now + millis(pause))
+        return
+    if job.node_id or goal.has_ended:
+        move(tx, goal, job, JobStatus.FAILED)
+        return
+    transitions.count_time(tx, goal)
+    tx.update(goal, interrupted=error)
+    tx.record(goal, "goal_interrupted", goal.id, {})
+    if not has_caller:
+        transitions.tell(tx, goal, "goal_trouble", "owner", "medium")
+    if goal.submitted_by:  # nobody will call it again, so it is kept for the person to resume
+        if goal.status is GoalStatus.ACTIVE:
+            lifecycle.pause(tx, goal, goal.agent_name or job.handler)
+        put_to_sleep(tx, goal, job, {})
+    else:
+        move(tx, goal, job, JobStatus.FAILED)
+
+
+def _stuck_request(tx: Transaction, goal: Goal, job: Job) -> Request | None:
+    """The ledger has asked a person about the job's failures, so their answer decides."""
+    asked = (stuck_detection.asked_about(tx, goal, name) for name in goal.streaks or ())
+    return next((each for each in asked if each and each.run == job.run), None)
+
+
+def lose(tx: Transaction, goal: Goal, job: Job) -> None:
+    """Its worker went silent. A job that keeps killing workers must not take them all down."""
+    tx.update(job, losses=job.losses + 1)
+    if job.losses < _MOST_LOSSES:
+        make_ready(tx, goal, job)
+        return
+    fail(tx, goal, job, f"{job.losses} workers in a row went silent while they ran {job.handler}.")
+
+
+def serve_due(tx: Transaction, limit: int) -> int:
+    due = jobs.due(tx, tx.now, limit)
+    told = set()
+    for job in due:
+        goal = tx.need(Goal, job.goal_id)
+        tx.update(job, due_at=None)
+        if job.status is JobStatus.WAITING:
+            make_ready(tx, goal, job)
+        elif job.queue and goal.id not in told and job.queue not in jobs.served_queues(tx, goal):
+            told.add(goal.id)
+            tx.record(goal, "no_worker", job.id, {"handler": job.handler}, job.node_id)
+            transitions.tell(
+                tx, goal, "no_worker", "owner", "medium", data={"handler": job.handler}
+            )
+    return len(due)
+
+
+def react(tx: Transaction, goal: Goal, event: Event) -> None:
+    if event.name in _ROUTINE:
+        return
+    if event.name == "goal_created" and not goal.has_jobs:
+        make_ready(tx, goal, add(tx, goal, derived_id(goal.id, SUBMITTED), SUBMITTED, {}))
+    elif event.name in ("goal_state", "goal_claimed", "priority_changed"):
+        _follow_goal(tx, goal, event)
+    sleepers = tx.get(Sleepers, event.subject, within=goal)
+    if sleepers and _is_news(tx, goal, event.name, event.subject):
+        jobs.delete(tx, sleepers)
+        for job in (tx.need(Job, job_id) for job_id in sleepers.job_ids):
+            if job.status is JobStatus.WAITING:
+                make_ready(tx, goal, job)
+
+
+def _follow_goal(tx: Transaction, goal: Goal, event: Event) -> None:
+    """Keep the goal's jobs in step with its status, its priority and its agent."""
+    is_resumed = '"from_status":"paused"' in event.data
+    for job in jobs.open_in(tx, goal):
+        if job.status is JobStatus.RUNNING or job.ended_at is not None:
+            continue
+        if job.handler == SUBMITTED and goal.agent_id and job.lease is None:
+            move(tx, goal, job, JobStatus.CANCELLED)  # an agent took it by its id
+        elif goal.has_ended or (is_resumed and job.status is JobStatus.WAITING):
+            make_ready(tx, goal, job)
+        elif job.status is JobStatus.READY:
+            place = queue_of(goal.agent_id, job.handler), _rank(goal, job)
+            if goal.status is GoalStatus.PAUSED or place != (job.queue, job.rank):
+                make_ready(tx, goal, job)

@@ -1,0 +1,63 @@
+"""Policy's verdicts for the writer, which must not wait while a long script is read.
+
+Such a verdict is reached elsewhere and remembered by all that it depends on, so that proposing,
+approving and starting an action read its script once.
+"""
+
+import subprocess
+import sys
+from collections import OrderedDict
+from functools import partial
+from hashlib import sha256
+
+import msgspec
+
+from yourcall.model.actions import Definition
+from yourcall.model.values import Json
+from yourcall.policy.findings import Slow
+from yourcall.policy.gate import Ruling, for_agent, judge
+from yourcall.settings.server import Settings
+from yourcall.store.writer import NotYet
+
+_MOST_REMEMBERED = 4096
+# A thread would take turns with the writer for the interpreter. Past this, a process is worth it.
+_LARGEST_ON_A_THREAD = 2**16
+_remembered: OrderedDict[bytes, Ruling] = OrderedDict()
+
+
+def ruling(
+    settings: Settings, agent: str | None, name: str, definition: Definition, arguments: Json
+) -> Ruling:
+    """At once, or else the command that asks is set aside until the verdict is there."""
+    try:
+        return judge(settings, agent, name, definition, arguments, hurried=True)
+    except Slow:
+        case = _case(settings, agent, name, definition, arguments)
+    if known := _remembered.get(sha256(case).digest()):
+        return known
+    raise NotYet(partial(at_leisure, settings, agent, name, definition, arguments))
+
+
+def at_leisure(
+    settings: Settings, agent: str | None, name: str, definition: Definition, arguments: Json
+) -> Ruling:
+    """For a thread that can wait."""
+    case = _case(settings, agent, name, definition, arguments)
+    if definition.judged_by and len(case) > _LARGEST_ON_A_THREAD:
+        reader = [sys.executable, "-P", "-m", "yourcall.policy.subprocess_main"]
+        reply = subprocess.run(reader, input=case, stdout=subprocess.PIPE, check=True)
+        found = msgspec.json.decode(reply.stdout, type=Ruling)
+    else:
+        found = judge(settings, agent, name, definition, arguments)
+    _remembered[sha256(case).digest()] = found
+    if len(_remembered) > _MOST_REMEMBERED:
+        _remembered.popitem(last=False)
+    return found
+
+
+def _case(
+    settings: Settings, agent: str | None, name: str, definition: Definition, arguments: Json
+) -> bytes:
+    """The arguments of `judge_offline`."""
+    declared = {field: getattr(definition, field) for field in Definition.__struct_fields__}
+    return msgspec.json.encode([for_agent(settings, agent), name, declared, arguments])

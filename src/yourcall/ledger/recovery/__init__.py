@@ -1,0 +1,1 @@
+"""What a restored backup or retention has made the ledger forget."""

@@ -1,0 +1,48 @@
+"""Keeps what the ledger has forgotten, by a restore or by retention, from being done twice."""
+
+from yourcall.model.clock import iso
+from yourcall.model.errors import GoalFinished
+from yourcall.model.goals import Goal
+from yourcall.model.recovery import SpentKey
+from yourcall.model.states import GoalStatus
+from yourcall.model.values import Json
+from yourcall.store import recovery
+from yourcall.store.transaction import Transaction
+
+
+def with_doubt(concerns: list[Json], backup_at: int | None) -> list[Json]:
+    others = [concern for concern in concerns if concern["kind"] != "restored"]
+    return [*others, {"kind": "restored", "at": iso(backup_at)}]
+
+
+def doubted(tx: Transaction, goal: Goal, run: str | None, concerns: list[Json]) -> list[Json]:
+    """The concerns about something new, with the restore's if it may have run since the backup.
+
+    That holds for a goal that the backup has, and for a goal with a key that is opened soon after
+    the restore, since it may be one that the backup lacks.
+    """
+    state = recovery.upkeep(tx)
+    if goal.created_at >= (state.doubt_until if goal.key else state.restored_at):
+        return concerns
+    is_later_run = run is not None and tx.now >= state.doubt_until
+    if is_later_run and not recovery.run_began_before(tx, goal, run or "", state.doubt_until):
+        return concerns
+    return with_doubt(concerns, state.restored_to)
+
+
+def refuse_spent_key(tx: Transaction, goal_id: str, run_id: str | None, *, exists: bool) -> None:
+    """A removed goal's key stays finished. As ever, a new run may reopen a completed one."""
+    if not recovery.upkeep(tx).has_spent_keys or (spent := tx.get(SpentKey, goal_id)) is None:
+        return
+    if run_id is None:
+        is_spent = not exists
+    else:
+        is_spent = spent.status != GoalStatus.COMPLETED or tx.get(SpentKey, run_id) is not None
+    if is_spent:
+        raise GoalFinished(
+            f"The goal with this key was {spent.status}, and retention has since removed it. "
+            "New work needs a new `key`.",
+            goal_id=goal_id,
+            goal_status=spent.status,
+            why="goal_ended",
+        )

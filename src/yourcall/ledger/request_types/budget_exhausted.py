@@ -1,0 +1,55 @@
+"""A spent budget: raise it, stop with what is done, or pause."""
+
+import msgspec
+
+from yourcall.ledger.goals import budgets, lifecycle
+from yourcall.ledger.request_types.handler import Filing, Kind, Reading, choice
+from yourcall.ledger.requests import opening
+from yourcall.model.budgets import Budget
+from yourcall.model.errors import Invalid
+from yourcall.model.goals import Goal
+from yourcall.model.payloads import BudgetExhausted
+from yourcall.model.requests import Answer, Request
+from yourcall.model.states import GoalStatus
+from yourcall.model.values import convert
+from yourcall.store.transaction import Transaction
+
+
+def file(tx: Transaction, goal: Goal, packet: BudgetExhausted) -> Filing:
+    known = budgets.standing(tx, goal)
+    lacking = {name: value for name, value in known.items() if getattr(packet, name) is None}
+    return Filing(None, packet.urgency or "medium", packet=lacking)
+
+
+def opened(tx: Transaction, goal: Goal, request: Request) -> None:
+    if goal.budget_request_id:
+        opening.supersede(tx, goal, tx.need(Request, goal.budget_request_id))
+    tx.update(goal, budget_request_id=request.id)
+
+
+def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+    decision = choice(answer, ("increase_budget", "complete_partial", "pause"))
+    if decision != "increase_budget":
+        return Reading(decision)
+    beside = {name: getattr(answer, name) for name in Budget.__struct_fields__}
+    limits = (answer.budget or Budget()).changed_by(convert(beside, Budget))
+    if limits == Budget():
+        raise Invalid(
+            "`increase_budget` needs a new max_tokens, max_hours or max_cost_usd.", why="no_limits"
+        )
+    budgets.require_room(tx, goal, limits)
+    return Reading(decision, {"values": msgspec.to_builtins(limits)})
+
+
+def settle(tx: Transaction, goal: Goal, request: Request) -> None:
+    last = request.decisions[-1]  # its deadline only ever blocks
+    if last.decision == "increase_budget":
+        budgets.change(tx, goal, convert(last.values, Budget), last.by)
+        lifecycle.complete_if_left(tx, goal, request)
+    elif last.decision == "complete_partial":
+        lifecycle.end(tx, goal, GoalStatus.COMPLETED, "partial", last.by)
+    elif goal.status is GoalStatus.ACTIVE:
+        lifecycle.pause(tx, goal, last.by)
+
+
+BUDGET_EXHAUSTED = Kind(read, file, settle, opened)

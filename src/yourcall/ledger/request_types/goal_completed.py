@@ -1,0 +1,61 @@
+"""A hand-off: accepting it completes the goal, and asking for changes reopens it."""
+
+from yourcall.ledger import transitions
+from yourcall.ledger.goals import lifecycle
+from yourcall.ledger.request_types.handler import Filing, Kind, Reading, choice, join_criteria
+from yourcall.model.attachments import attachment_view
+from yourcall.model.budgets import budget_status
+from yourcall.model.errors import Conflict, Invalid
+from yourcall.model.goals import Goal
+from yourcall.model.payloads import HandOff
+from yourcall.model.requests import Answer, Request
+from yourcall.model.states import GoalStatus
+from yourcall.store import attachments
+from yourcall.store.transaction import Transaction
+
+
+def file(tx: Transaction, goal: Goal, packet: HandOff) -> Filing:
+    if goal.status is GoalStatus.IN_REVIEW:
+        raise Conflict("The goal has already been handed off, and is waiting for its review.")
+    budget = budget_status(goal.budget, goal.usage(tx.now))
+    recorded = {
+        "duration_hours": round(budget["used_hours"], 4),
+        "work_items_completed": goal.items_done,
+        "total_work_items": goal.items,
+        "total_tokens": goal.used_tokens,
+        "total_cost_usd": budget["used_cost_usd"],
+        "budget_remaining": {name: budget[f"remaining_{name}"] for name in ("tokens", "cost_usd")},
+    }
+    files = [
+        attachment_view(each, tx.settings.public_url) for each in attachments.of_goal(tx, goal)
+    ]
+    added = {"recorded_summary": recorded, "files": files}
+    added["completion_summary"] = packet.completion_summary or recorded
+    return Filing(packet.title or goal.title, packet.urgency or "low", packet=added)
+
+
+def opened(tx: Transaction, goal: Goal, request: Request) -> None:
+    transitions.move_goal(tx, goal, GoalStatus.IN_REVIEW, "handed_off")
+
+
+def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+    decision = choice(answer, ("accept", "request_changes"))
+    if decision == "accept":
+        return Reading(decision, {"digest": request.digest})
+    feedback = (answer.feedback or answer.rationale or "").strip()
+    if not feedback:
+        raise Invalid("Say what is to change, as `feedback`.", why="no_feedback")
+    return Reading(decision, {"answer": feedback})
+
+
+def settle(tx: Transaction, goal: Goal, request: Request) -> None:
+    assert request.outcome
+    decision, by = request.outcome["decision"], request.outcome.get("by")
+    if decision == "request_changes":
+        join_criteria(tx, goal, request)
+        transitions.move_goal(tx, goal, GoalStatus.ACTIVE, "changes_requested", by)
+    else:
+        lifecycle.end(tx, goal, GoalStatus.COMPLETED, "accepted" if by else "not_reviewed", by)
+
+
+GOAL_COMPLETED = Kind(read, file, settle, opened)

@@ -1,0 +1,45 @@
+"""Missing information. Credentials go straight to the vault, and the answer holds references."""
+
+from yourcall.ledger.request_types.handler import Filing, Kind, Reading
+from yourcall.ledger.requests import schemas
+from yourcall.ledger.secrets import credentials
+from yourcall.model.errors import Invalid
+from yourcall.model.goals import Goal
+from yourcall.model.payloads import MissingInformation
+from yourcall.model.requests import Answer, Request
+from yourcall.store.transaction import Transaction
+
+_MOST_CREDENTIALS = 100  # in one goal, since all that it records is searched for each
+
+
+def file(tx: Transaction, goal: Goal, packet: MissingInformation) -> Filing:
+    if packet.form is not None:
+        schemas.check_form(packet.form)
+    return Filing(packet.what_needed, packet.urgency or "medium")
+
+
+def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+    secret = {name: value for name, value in (answer.credentials or {}).items() if value.strip()}
+    values, text = answer.values, answer.answer
+    if isinstance(text, dict):
+        values, text = text | (values or {}), None
+    text = None if text is None else str(text).strip()
+    if not (secret or values or text):
+        raise Invalid("This needs `credentials`, `values` or an `answer`.", why="no_answer")
+    wanted = request.packet.get("credentials", ())
+    if misplaced := [name for name in wanted if name in (values or ())]:
+        raise Invalid(f"{misplaced[0]} is a secret, so send it in `credentials`, not `values`.")
+    if not text:  # words may say why something cannot be had
+        if lacking := [name for name in wanted if name not in secret]:
+            raise Invalid(f"{lacking[0]} is still missing.", why="lacking", field=lacking[0])
+        if form := request.packet.get("form"):
+            schemas.check(*tx.reveal(goal, (values or {}, form | {"type": "object"})), "values")
+    if len(secret) + len(goal.secret_ids or ()) > _MOST_CREDENTIALS:
+        raise Invalid(f"A goal may be given at most {_MOST_CREDENTIALS} credentials.")
+    references = credentials.keep(tx, goal, secret) if secret else None
+    return Reading(
+        "provided", {"answer": text or None, "values": values, "credentials": references}
+    )
+
+
+MISSING_INFORMATION = Kind(read, file)

@@ -1,0 +1,45 @@
+"""A workflow's review: approve the draft, edit it, or reject it."""
+
+from yourcall.ledger import transitions
+from yourcall.ledger.request_types.handler import Kind, Reading, choice
+from yourcall.ledger.requests import schemas
+from yourcall.model.actions import Action
+from yourcall.model.errors import Invalid
+from yourcall.model.goals import Goal
+from yourcall.model.requests import Answer, Request
+from yourcall.model.states import ActionStatus, RequestStatus
+from yourcall.model.values import digest
+from yourcall.store.transaction import Transaction
+
+
+def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+    decision = choice(answer, ("approve", "reject", "modify"))
+    if decision == "approve" and answer.arguments is not None:
+        raise Invalid("To approve an edited draft, send `modify` as the decision.")
+    if decision != "modify":
+        return Reading(decision, {"digest": request.digest})
+    if not answer.arguments:
+        raise Invalid("`modify` needs the edited content.", why="no_answer")
+    schemas.check(answer.arguments, schemas.like(request.packet["arguments"]), "arguments")
+    if len(request.roles) > 1:
+        raise Invalid(
+            "Several people must agree to this, so it cannot be edited. Reject it and say why.",
+            why="not_editable",
+        )
+    edited = tx.mask(goal, answer.arguments)
+    return Reading("modify", {"arguments": edited, "digest": digest(edited)})
+
+
+def settle(tx: Transaction, goal: Goal, request: Request) -> None:
+    """The run itself moves on from the request's event."""
+    action = tx.need(Action, request.action_id)
+    if request.status is not RequestStatus.ANSWERED:
+        tx.update(request, outcome={"decision": "review_skipped"})
+        transitions.move_action(tx, goal, action, ActionStatus.COMPLETED, "review_skipped")
+    elif (last := request.decisions[-1]).decision == "reject":
+        transitions.move_action(tx, goal, action, ActionStatus.REJECTED, "rejected", last.by)
+    else:
+        transitions.move_action(tx, goal, action, ActionStatus.COMPLETED, "reviewed", last.by)
+
+
+REVIEW = Kind(read, None, settle)

@@ -1,0 +1,45 @@
+"""Being stuck: answered by one of the agent's options, or by advice."""
+
+from yourcall.ledger.actions import stuck_detection
+from yourcall.ledger.goals import lifecycle
+from yourcall.ledger.request_types.handler import Filing, Kind, Reading
+from yourcall.model.accounts import fold
+from yourcall.model.errors import Invalid
+from yourcall.model.goals import Goal
+from yourcall.model.payloads import Stuck
+from yourcall.model.requests import Answer, Request
+from yourcall.store.transaction import Transaction
+
+
+def file(tx: Transaction, goal: Goal, packet: Stuck) -> Filing:
+    names = [_bare(each.option) for each in packet.suggested_options]
+    if len(set(names)) < len(names):
+        raise Invalid("Two of the `suggested_options` have the same `option`.")
+    return Filing(packet.minimal_question, packet.urgency or "high")
+
+
+def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+    options = [each["option"] for each in request.packet.get("suggested_options", ())]
+    options, given = tx.reveal(goal, (options, answer.decision or answer.answer))
+    if isinstance(given, str):
+        if chosen := next((each for each in options if _bare(each) == _bare(given)), None):
+            return Reading(f"option_{chosen}", {"answer": chosen})
+        if _bare(given) == "try again":
+            return Reading("try_again")
+    if answer.decision and fold(answer.decision) != "advice":
+        raise Invalid(
+            f"`decision` must be one of {', '.join([*options, 'try_again'])}, not "
+            f"{answer.decision!r}. Advice goes in `answer`.",
+            why="no_such_choice",
+        )
+    advice = answer.answer or answer.advice or answer.rationale
+    if not isinstance(advice, str) or not advice.strip():
+        raise Invalid("This needs an option, or advice as the `answer`.", why="no_answer")
+    return Reading("advice", {"answer": advice})
+
+
+def _bare(option: str) -> str:
+    return fold(option.replace("_", " ")).removeprefix("option ")
+
+
+STUCK = Kind(read, file, lifecycle.complete_if_left, stuck_detection.hand_over)

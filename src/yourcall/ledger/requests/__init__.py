@@ -1,0 +1,1 @@
+"""Opening, deciding and expiring requests, whatever their type."""

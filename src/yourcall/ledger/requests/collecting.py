@@ -1,0 +1,45 @@
+"""Handing a request's outcome to one caller. That spends an approval which gates no action."""
+
+from yourcall.ledger.recovery import lost_history
+from yourcall.model.clock import iso, millis
+from yourcall.model.goals import Goal
+from yourcall.model.hosts import Collection
+from yourcall.model.requests import Request
+from yourcall.model.states import APPROVALS
+from yourcall.model.values import Json
+from yourcall.store import recovery
+from yourcall.store.transaction import Transaction
+
+BY_RESTORE = "restored"  # in place of a caller
+
+
+def collect(tx: Transaction, goal: Goal, subject: str, caller: str) -> bool:
+    """Whether this caller is the first."""
+    if first := tx.get(Collection, subject, within=goal):
+        return first.caller == caller
+    tx.insert(Collection(id=subject, goal_id=goal.id, caller=caller))
+    return True
+
+
+def is_approval(request: Request) -> bool:
+    """Whether it has ended in leave for something that the agent does by itself."""
+    is_about_a_deed = request.type in APPROVALS and not request.action_id
+    return is_about_a_deed and (request.outcome or {}).get("decision") in ("approve", "modify")
+
+
+def has_lapsed(tx: Transaction, request: Request) -> bool:
+    age = tx.now - (request.ended_at or 0)
+    is_void = any(decision.void for decision in request.decisions)
+    return is_void or age >= millis(tx.settings.approval_lapse_seconds)
+
+
+def why_ask_again(tx: Transaction, goal: Goal, approval: Request, caller: str) -> Json | None:
+    """What a new request must tell people, if this caller cannot have the approval."""
+    first = tx.get(Collection, approval.id, within=goal)
+    if first is None and has_lapsed(tx, approval):
+        return {"why_asked": "approval_lapsed", "concerns": approval.packet.get("concerns", [])}
+    if first is None or first.caller == caller:
+        return None
+    if first.caller == BY_RESTORE:
+        return {"concerns": lost_history.with_doubt([], recovery.upkeep(tx).restored_to)}
+    return {"concerns": [{"kind": "used_before", "at": iso(approval.ended_at)}]}

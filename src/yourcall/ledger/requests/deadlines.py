@@ -1,0 +1,66 @@
+"""What happens when nobody answers. No step approves anything."""
+
+from yourcall.ledger import transitions
+from yourcall.ledger.request_types.registry import KINDS
+from yourcall.model.clock import millis
+from yourcall.model.goals import Goal
+from yourcall.model.requests import Request
+from yourcall.model.states import RequestStatus, highest
+from yourcall.store import requests
+from yourcall.store.transaction import Transaction
+
+
+def fire_due(tx: Transaction, limit: int) -> int:
+    """Take the steps that are due, in the order in which they fell due."""
+    fired, next_step_at = 0, tx.now + 1
+    due = requests.due(tx, tx.now, limit)
+    tx.load_all(Goal, (request.goal_id for request in due))
+    for request in due:
+        if request.due_at is None:  # an earlier step ended its goal
+            continue
+        if request.due_at > next_step_at:
+            break
+        _take_step(tx, tx.need(Goal, request.goal_id), request)
+        fired += 1
+        next_step_at = min(next_step_at, request.due_at or next_step_at)
+    return fired
+
+
+def catch_up(tx: Transaction, goal: Goal, request: Request) -> None:
+    """An answer that comes after the deadline must not win because the timer is running late."""
+    while request.due_at is not None and request.due_at <= tx.now:
+        _take_step(tx, goal, request)
+
+
+def _take_step(tx: Transaction, goal: Goal, request: Request) -> None:
+    step, later = request.ladder[request.step], request.ladder[request.step + 1 :]
+    assert request.due_at is not None
+    due_at = request.due_at + millis(later[0].after_seconds) if later else None
+    tx.update(request, step=request.step + 1, due_at=due_at)
+    if step.then == "remind":
+        tx.record(goal, "request_reminder", request.id, {"request_id": request.id})
+        transitions.tell(tx, goal, "reminder", "answerers", request.urgency, request)
+        return
+    tx.update(request, missed=True)
+    if step.then == "block":
+        tx.update(request, overdue=True)
+        tx.update(goal, requests_overdue=goal.requests_overdue + 1)
+        tx.record(goal, "request_overdue", request.id, {"request_id": request.id})
+    elif step.then == "stop":
+        transitions.end_request(tx, goal, request, RequestStatus.EXPIRED, {"decision": "expired"})
+    else:
+        decision = "not_reviewed" if step.then == "close" else step.then
+        outcome = {"decision": decision, "answer": request.packet.get(step.then)}
+        transitions.end_request(tx, goal, request, RequestStatus.DEFAULTED, outcome)
+    if step.then in ("block", "stop") or step.alert != "none":
+        transitions.tell(
+            tx,
+            goal,
+            "overdue" if request.overdue else request.status.value,
+            "backup",
+            request.urgency if step.alert == "none" else highest(request.urgency, "high"),
+            request,
+            every_channel=step.alert == "every_channel",
+        )
+    if request.status is not RequestStatus.PENDING:
+        KINDS[request.type].settle(tx, goal, request)

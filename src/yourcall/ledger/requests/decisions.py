@@ -1,0 +1,119 @@
+"""A person decides. Every door that takes an answer ends here."""
+
+from msgspec.structs import replace
+
+from yourcall.ledger import transitions
+from yourcall.ledger.goals import lifecycle
+from yourcall.ledger.grants import management
+from yourcall.ledger.request_types.registry import KINDS
+from yourcall.ledger.requests import deadlines
+from yourcall.ledger.secrets import credentials, totp
+from yourcall.model import quorum
+from yourcall.model.accounts import Caller
+from yourcall.model.clock import iso
+from yourcall.model.commands import command
+from yourcall.model.errors import Conflict, Forbidden, Invalid, YourCallError
+from yourcall.model.goals import Goal
+from yourcall.model.requests import Answer, Decision, Request, RequestView, request_view
+from yourcall.model.states import GoalStatus, RequestStatus
+from yourcall.model.values import derived_id, digest, new_id
+from yourcall.store import requests
+from yourcall.store.transaction import Transaction
+
+_MOST_DECISIONS = 100
+_NOTES = ("rationale", "conditions", "additional_context")
+
+
+@command("decide", "POST /requests/{request_id}/decision", "person")
+def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourCallError:
+    """Answer a request. An invalid answer leaves it open; a late one is told who won."""
+    request = requests.visible(tx, caller, body.request_id)
+    goal = tx.need(Goal, request.goal_id)
+    for named in (body.approval_id, body.clarification_id):
+        if named not in (None, request.id):
+            raise Invalid(f"The answer names request {named!r}, but was sent to {request.id!r}.")
+    require_answerer(caller, request)
+    decision_id = new_id()
+    if body.idempotency_key:  # a hash of a weak password would give it away
+        decision_id = derived_id(caller.id, request.id, replace(body, credentials=None, otp=None))
+    if any(earlier.id == decision_id for earlier in request.decisions):
+        return request_view(request, tx.settings.public_url)
+    deadlines.catch_up(tx, goal, request)
+    if request.status is not RequestStatus.PENDING:
+        return _lost_race(request)
+
+    reading = KINDS[request.type].read(tx, goal, request, body)
+    agrees = reading.ends and reading.decision in quorum.AGREEING
+    needs_code = agrees and bool(request.packet.get("otp_required"))
+    decision = Decision(
+        id=decision_id,
+        request_id=request.id,
+        person_id=caller.id,
+        by=caller.name,
+        roles=caller.account.roles,
+        at=iso(tx.now),
+        decision=reading.decision,
+        rationale=body.rationale or body.feedback,
+        conditions=body.conditions,
+        additional_context=body.additional_context,
+        confirmed=body.confirm,
+        otp_verified=needs_code,
+        **reading.fields,
+    )
+    # An approval may depend on its notes, so only another decision can do without them.
+    decision = credentials.withheld_if_locked(tx, goal, decision, *(() if agrees else _NOTES))
+    ends = _completes_agreement(request, decision) if agrees else reading.ends
+    if needs_code and (refusal := totp.check(tx, caller, body.otp)):
+        return refusal
+    if not ends and len(request.decisions) >= _MOST_DECISIONS:
+        raise Conflict(f"A request holds at most {_MOST_DECISIONS} notes. Approve or reject it.")
+    _record(tx, goal, request, decision, ends=ends)
+    if body.grant:
+        management.create_from(tx, caller, request, body.grant, new_id())
+    if not body.resume and goal.status is GoalStatus.ACTIVE:
+        lifecycle.pause(tx, goal, caller.name)
+    return request_view(request, tx.settings.public_url)
+
+
+def require_answerer(caller: Caller, request: Request) -> None:
+    if not quorum.may_answer(caller.account, request.roles, request.assignees):
+        who = ", ".join(request.roles or request.assignees)
+        raise Forbidden(f"This request is for: {who}.", why="not_for_you", who=who)
+
+
+def _completes_agreement(request: Request, decision: Decision) -> bool:
+    """Whether enough people have now agreed. An edit is a different thing, and is asked anew."""
+    if request.risk == "critical" and not decision.confirmed:
+        raise Invalid("This is critical, so approving it needs `confirm: true`.", why="unconfirmed")
+    if decision.digest != request.digest:
+        return True
+    agreed = quorum.agreements(request.decisions, request.digest)
+    if any(earlier.person_id == decision.person_id for earlier in agreed):
+        raise Conflict("You have already agreed. Someone else must, too.", why="already_agreed")
+    missing = quorum.missing_roles(request.roles, [*agreed, decision])
+    if missing and len(missing) == len(quorum.missing_roles(request.roles, agreed)):
+        who = ", ".join(missing)
+        raise Conflict(f"Your role has agreed. Still needed: {who}.", why="role_agreed", who=who)
+    return not missing
+
+
+def _record(
+    tx: Transaction, goal: Goal, request: Request, decision: Decision, *, ends: bool
+) -> None:
+    tx.update(request, decisions=[*request.decisions, decision])
+    decision = request.decisions[-1]  # as it is stored
+    facts = {"decision": decision.decision, "by": decision.by, "decision_digest": digest(decision)}
+    if not ends:
+        tx.record(goal, "decision_recorded", request.id, facts | {"request_id": request.id})
+        return
+    outcome = facts if decision.answer is None else facts | {"answer": decision.answer}
+    transitions.end_request(tx, goal, request, RequestStatus.ANSWERED, outcome)
+    KINDS[request.type].settle(tx, goal, request)
+
+
+def _lost_race(request: Request) -> Conflict:
+    assert request.outcome
+    decision, by = request.outcome["decision"], request.outcome.get("by")
+    how = f"{by} decided: {decision}" if by else f"it is {request.status}"
+    winner = {"status": request.status, "decision": decision, "by": by, "at": iso(request.ended_at)}
+    return Conflict(f"This request has already ended; {how}.", winner=winner, why="already_ended")

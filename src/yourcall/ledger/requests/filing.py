@@ -1,0 +1,118 @@
+"""Requests that agents file, and waiting for any request."""
+
+import msgspec
+
+from yourcall.ledger.actions import call_keys
+from yourcall.ledger.goals import lifecycle
+from yourcall.ledger.request_types.registry import KINDS
+from yourcall.ledger.requests import collecting, opening
+from yourcall.ledger.requests.decisions import require_answerer
+from yourcall.ledger.secrets import credentials
+from yourcall.model.accounts import Caller
+from yourcall.model.commands import command
+from yourcall.model.errors import Conflict
+from yourcall.model.goals import Goal
+from yourcall.model.payloads import AnyPacket, Packet
+from yourcall.model.requests import Request, RequestView, request_view
+from yourcall.model.states import RequestStatus, highest
+from yourcall.model.templates import LANGUAGES
+from yourcall.model.values import Body, Id, Json, derived_id, digest, encode, new_id
+from yourcall.store import goals as stored_goals
+from yourcall.store import requests
+from yourcall.store.transaction import Transaction
+
+
+class OfRequest(Body, frozen=True):
+    request_id: Id
+
+
+class AwaitRequest(OfRequest, frozen=True):
+    wait: float = 0
+
+
+@command("file_request", "POST /requests", "anyone", status=201)
+def file_request(tx: Transaction, caller: Caller, body: AnyPacket) -> RequestView:
+    """Ask people for something. What was rejected in this goal comes back as that rejection.
+
+    The same `key` finds the same request. An approval is given once, and after that asked anew.
+    """
+    goal = lifecycle.own(tx, caller, body.goal_id)
+    request, lease = file(tx, goal, body), body.lease or body.idempotency_key or new_id()
+    while body.key and not body.replay and collecting.is_approval(request):
+        if (why := collecting.why_ask_again(tx, goal, request, lease)) is None:
+            if body.spend:
+                collecting.collect(tx, goal, request.id, lease)
+            break
+        request = file(tx, goal, msgspec.structs.replace(body, key=f"after {request.id}"), why)
+    return _reply(tx, request)
+
+
+def file(tx: Transaction, goal: Goal, body: Packet, added: Json | None = None) -> Request:
+    """Find the request, or open it. `added` goes into the packet of a new one."""
+    fields = msgspec.json.decode(encode(body))
+    type_ = fields.pop("type")
+    packet = {name: value for name, value in fields.items() if name not in Packet.__struct_fields__}
+    salts, key = credentials.salts(tx, goal, packet), body.key or body.idempotency_key
+    digests = [digest(*salt, type_, packet) for salt in salts]
+    ids = [derived_id(*salt, goal.id, body.run, key) for salt in salts] if key else []
+    if earlier := next(filter(None, (tx.get(Request, id_, within=goal) for id_ in ids)), None):
+        if earlier.digest not in digests and not body.key:
+            raise Conflict("This Idempotency-Key was already used for a different request.")
+        if earlier.digest in digests and not (earlier.may_ask_again and body.key):
+            return earlier
+        return file(
+            tx, goal, msgspec.structs.replace(body, key=derived_id(key, digests[-1])), added
+        )
+    lifecycle.require_open(goal)
+    call_keys.parent_of(tx, goal, body.parent_id)
+    kind = KINDS[type_]
+    assert kind.file
+    filing = kind.file(tx, goal, body)
+    if refusal := opening.standing_rejection(tx, goal, *filing.fingerprints):
+        return refusal
+    request = opening.open_request(
+        tx,
+        goal,
+        type_,
+        packet | filing.packet | (added or {}),
+        id_=ids[0] if ids else None,
+        headline=dict.fromkeys(LANGUAGES, filing.headline) if filing.headline else {},
+        urgency=highest(filing.urgency, body.urgency),
+        digest=digests[0],
+        timeout=body.timeout_seconds,
+        risk=filing.risk,
+        fingerprint=next(iter(filing.fingerprints), None),
+        roles=(*body.required_approvals, *(set(filing.roles) - set(body.required_approvals))),
+        assignees=body.assignees,
+        item_id=body.work_item_id,
+        parent_id=body.parent_id,
+        run=body.run,
+    )
+    kind.opened(tx, goal, request)
+    return request
+
+
+@command("get_request", "GET /requests/{request_id}", "anyone")
+def get_request(tx: Transaction, caller: Caller, body: AwaitRequest) -> RequestView:
+    """Read a request. With `wait`, hold on until it ends or that many seconds have passed."""
+    return _reply(tx, requests.visible(tx, caller, body.request_id))
+
+
+@command("allow_again", "POST /requests/{request_id}/allow-again", "person")
+def allow_again(tx: Transaction, caller: Caller, body: OfRequest) -> RequestView:
+    """Let the agent ask again for what this request rejected."""
+    request = requests.visible(tx, caller, body.request_id)
+    require_answerer(caller, request)
+    if not request.may_ask_again:
+        if not stored_goals.delete_rejections(tx, request.id):
+            raise Conflict("This request holds nothing back.", why="not_rejected")
+        tx.update(request, may_ask_again=True)
+        data = {"request_id": request.id, "by": caller.name}
+        tx.record(tx.need(Goal, request.goal_id), "asking_allowed_again", request.id, data)
+    return _reply(tx, request)
+
+
+def _reply(tx: Transaction, request: Request) -> RequestView:
+    if request.status is RequestStatus.PENDING:
+        tx.watch(request.id)
+    return request_view(request, tx.settings.public_url)

@@ -1,0 +1,117 @@
+"""Opening and withdrawing requests, whoever raises them."""
+
+from typing import Any
+
+from yourcall.ledger import transitions
+from yourcall.model import deadlines, quorum
+from yourcall.model.clock import iso, millis
+from yourcall.model.goals import Goal, Rejection
+from yourcall.model.requests import Request
+from yourcall.model.states import ESCALATIONS, LEVELS, Level, RequestStatus, RequestType, highest
+from yourcall.model.templates import Language, shorten
+from yourcall.model.values import Json, encode, new_id
+from yourcall.store import accounts
+from yourcall.store.transaction import Transaction
+
+_LONGEST_HEADLINE = 300
+_BEYOND_ANY_TIME = 2**48
+
+
+def open_request(
+    tx: Transaction,
+    goal: Goal,
+    type_: RequestType,
+    packet: Json,
+    *,
+    headline: dict[Language, str],
+    urgency: Level,
+    digest: str = "",
+    timeout: float | None = None,
+    id_: str | None = None,
+    announce: Json | None = None,
+    **fields: Any,
+) -> Request:
+    """`headline` is in the agent's words, if any. `announce` adds to the event's data."""
+    ladder = deadlines.ladder(tx.settings.deadlines, type_, urgency, packet, timeout)
+    expires_at = tx.now + sum(millis(step.after_seconds) for step in ladder)
+    request = Request(
+        id=id_ or new_id(),
+        number=tx.next_number,
+        goal_id=goal.id,
+        goal_title=goal.title,
+        agent_id=goal.agent_id,
+        agent_name=goal.agent_name,
+        type=type_,
+        urgency=urgency,
+        created_at=tx.now,
+        expires_at=expires_at,
+        due_at=tx.now + millis(ladder[0].after_seconds),
+        rank=LEVELS[::-1].index(urgency) * _BEYOND_ANY_TIME + expires_at,
+        ladder=ladder,
+        size=len(encode(packet)),
+        digest=digest,
+        headline={key: shorten(text, _LONGEST_HEADLINE) for key, text in headline.items()},
+        packet=packet,
+        **fields,
+    )
+    tx.insert(request)
+    tx.update(goal, requests=goal.requests + 1)
+    if type_ in ESCALATIONS:
+        tx.update(goal, escalations=goal.escalations + 1)
+    transitions.count_request(tx, goal, request, 1)
+    data = {
+        "request_id": request.id,
+        "type": type_,
+        "urgency": urgency,
+        "expires_at": iso(expires_at),
+        "digest": digest[:32],
+    }
+    data |= announce or {}
+    tx.record(goal, "human_interaction_required", request.id, data, data.get("node_id"))
+    transitions.tell(tx, goal, "asked", "answerers", urgency, request)
+    if request.roles or request.assignees:
+        _flag_unheld(tx, goal, request)
+    return request
+
+
+def _flag_unheld(tx: Transaction, goal: Goal, request: Request) -> None:
+    """A request that the present people cannot answer would otherwise wait in silence."""
+    people = [person for person in accounts.of_kind(tx, "person") if not person.disabled]
+    unheld = quorum.missing_roles(request.roles, people)
+    if not any(quorum.may_answer(each, request.roles, request.assignees) for each in people):
+        unheld = unheld or [*request.assignees]
+    if unheld:
+        tx.update(request, packet=request.packet | {"unheld_roles": unheld})
+        tx.record(goal, "role_unheld", request.id, {"request_id": request.id, "roles": unheld})
+        urgency = highest(request.urgency, "medium")
+        transitions.tell(
+            tx, goal, "role_unheld", "admins", urgency, request, data={"roles": unheld}
+        )
+
+
+def supersede(tx: Transaction, goal: Goal, request: Request) -> None:
+    """Withdraw an escalation that a new one restates, so that the two count as one."""
+    if request.status is RequestStatus.PENDING:
+        tx.update(goal, escalations=goal.escalations - 1)
+        withdraw(tx, goal, request, "superseded")
+
+
+def withdraw(tx: Transaction, goal: Goal, request: Request, reason: str) -> None:
+    if request.status is RequestStatus.PENDING:
+        outcome = {"decision": "withdrawn", "reason": reason}
+        transitions.end_request(tx, goal, request, RequestStatus.CANCELLED, outcome)
+
+
+def remember_rejection(tx: Transaction, goal: Goal, fingerprint: str, request: Request) -> None:
+    id_ = goal.id + fingerprint
+    if tx.get(Rejection, id_, within=goal) is None:
+        tx.insert(Rejection(id=id_, goal_id=goal.id, request_id=request.id))
+        tx.update(goal, rejections=goal.rejections + 1)
+
+
+def standing_rejection(tx: Transaction, goal: Goal, *fingerprints: str) -> Request | None:
+    """The request in which a person refused this, unless they have since let it be asked again."""
+    for fingerprint in fingerprints if goal.rejections else ():
+        if rejection := tx.get(Rejection, goal.id + fingerprint, within=goal):
+            return tx.need(Request, rejection.request_id)
+    return None

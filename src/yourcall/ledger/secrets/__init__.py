@@ -1,0 +1,1 @@
+"""Credentials, one-time codes, and web pages that need a person or their vault."""

@@ -1,0 +1,168 @@
+"""Handing a web page to a person, letting them take it over, and saving what they entered."""
+
+from typing import Annotated, TypedDict
+
+import msgspec
+from msgspec import Meta
+
+from yourcall.ledger.goals import lifecycle
+from yourcall.ledger.request_types import browser_intervention as rules
+from yourcall.ledger.requests import filing, opening
+from yourcall.ledger.requests.decisions import require_answerer
+from yourcall.model.accounts import Account, Caller
+from yourcall.model.commands import command
+from yourcall.model.errors import Conflict, Forbidden, NotFound
+from yourcall.model.goals import Goal
+from yourcall.model.origins import origin_of
+from yourcall.model.payloads import AskHuman, Authorization, PageNeed
+from yourcall.model.requests import Request, RequestView, request_url, request_view
+from yourcall.model.states import RequestStatus
+from yourcall.model.values import Body, Id, derived_id, new_id
+from yourcall.model.vault import Picture, Use, VaultEntry
+from yourcall.store import requests as stored_requests
+from yourcall.store import vault
+from yourcall.store.reader import Reader
+from yourcall.store.transaction import Transaction
+from yourcall.vault import consents, entries, offers, uses
+
+
+class HandOver(PageNeed, frozen=True, kw_only=True):
+    screenshot: Annotated[bytes, Meta(max_length=2**21)] | None = None  # JPEG
+
+
+class ByConsent(TypedDict):
+    use_id: str
+    vault_id: str
+    person_id: str
+
+
+class HandedOver(TypedDict):
+    """A request; or under a standing consent, leave to fill the page at once."""
+
+    request: RequestView | None
+    standing: ByConsent | None
+
+
+class Screenshot(TypedDict):
+    content: bytes
+
+
+class Entered(Body, frozen=True):
+    request_id: Id
+    entry: entries.NewEntry
+
+
+class Saved(TypedDict):
+    vault_id: str
+
+
+@command("hand_over", "POST /hand-overs", "agent", status=201)
+def hand_over(tx: Transaction, caller: Caller, body: HandOver) -> HandedOver:
+    """Say what a page needs. The vault decides between `request_authorization` and `ask_human`.
+
+    The goal's open request or unspent authorisation for the same page is given again.
+    """
+    goal = lifecycle.own(tx, caller, body.goal_id)
+    lifecycle.require_open(goal)
+    page, person = rules.page_of(body), rules.person_for(tx, goal, body)
+    found, _ = offers.look_up(tx, body, person)
+    request = opening.standing_rejection(tx, goal, rules.fingerprint(body))
+    if request is None and (use := _by_consent(tx, goal, body, found)):
+        return {
+            "request": None,
+            "standing": {"use_id": use.id, "vault_id": use.entry_id, "person_id": use.owner_id},
+        }
+    for earlier in () if request else vault.hand_overs(tx, goal, rules.fingerprint(body), 20):
+        is_same = page.items() <= earlier.packet.items()
+        is_theirs = person is None or earlier.packet["person_ids"] == [person.id]
+        if is_same and is_theirs and _still_serves(tx, earlier, found):
+            request = earlier
+            break
+    request = request or _file(tx, goal, body, Authorization if found else AskHuman)
+    return {"request": request_view(request, tx.settings.public_url), "standing": None}
+
+
+def _by_consent(tx: Transaction, goal: Goal, need: PageNeed, found: list[VaultEntry]) -> Use | None:
+    """Never in a frame of another site's page, nor by another site's sign-in button."""
+    for entry in (each for each in found if each.origin == origin_of(need.url)):
+        if consent := consents.in_force(tx, entry.id, goal.agent_id):
+            id_ = derived_id(goal.id, need.key or need.idempotency_key or new_id())
+            return tx.get(Use, id_) or uses.grant(
+                tx, goal, entry, id_, rules.page_of(need), consent.id
+            )
+    return None
+
+
+def _still_serves(tx: Transaction, request: Request, found: list[VaultEntry]) -> bool:
+    use = tx.get(Use, request.id)
+    is_offered = any(use and use.entry_id == entry.id for entry in found)
+    return request.status is RequestStatus.PENDING or (is_offered and uses.is_unspent(tx, use))
+
+
+def _file(tx: Transaction, goal: Goal, body: HandOver, type_: type[PageNeed]) -> Request:
+    fields = msgspec.structs.asdict(body)
+    content = fields.pop("screenshot")
+    request = filing.file(tx, goal, type_(**fields))
+    if content and "screenshot" not in request.packet:
+        tx.insert(Picture(id=request.id, goal_id=goal.id, content=content))
+        url = f"{request_url(tx.settings.public_url, request.id)}/screenshot"
+        tx.update(request, packet=request.packet | {"screenshot": url})
+    return request
+
+
+def _handed_over(reader: Reader, caller: Caller, request_id: str) -> Request:
+    request = stored_requests.visible(reader, caller, request_id)
+    if request.type not in ("request_authorization", "ask_human"):
+        raise NotFound("This request is not about a web page.", why="no_request")
+    if caller.is_person:
+        require_answerer(caller, request)
+        rules.require_handed_to(request, caller.id)
+    return request
+
+
+@command("get_screenshot", "GET /requests/{request_id}/screenshot", "person", on="reader")
+def get_screenshot(reader: Reader, caller: Caller, body: filing.OfRequest) -> Screenshot:
+    """How the page looked, as JPEG in Base64. Only for the person whom it was handed to."""
+    picture = reader.get(Picture, _handed_over(reader, caller, body.request_id).id)
+    if picture is None:
+        raise NotFound("The agent sent no picture of the page.", why="no_page")
+    return {"content": picture.content}
+
+
+@command("may_take_over", "GET /requests/{request_id}/take-over", "anyone", on="reader")
+def may_take_over(reader: Reader, caller: Caller, body: filing.OfRequest) -> RequestView:
+    """Read the request, if its page is yours to show or to take over. The socket has this path."""
+    return request_view(_while_open(reader, caller, body), reader.settings.public_url)
+
+
+@command("take_over", "POST /requests/{request_id}/take-over", "person")
+def take_over(tx: Transaction, caller: Caller, body: filing.OfRequest) -> RequestView:
+    """Make the page yours alone, since it may come to hold what you type."""
+    request = _while_open(tx, caller, body)
+    rules.hand_to(tx, request, [caller.id])
+    data = {"request_id": request.id, "by": caller.name}
+    tx.record(tx.need(Goal, request.goal_id), "page_taken_over", request.id, data)
+    return request_view(request, tx.settings.public_url)
+
+
+def _while_open(reader: Reader, caller: Caller, body: filing.OfRequest) -> Request:
+    request = _handed_over(reader, caller, body.request_id)
+    if request.status is not RequestStatus.PENDING:
+        raise Conflict("This request has already ended.", why="already_ended")
+    return request
+
+
+@command("save_entered", "POST /requests/{request_id}/entered", "agent", status=201)
+def save_entered(tx: Transaction, caller: Caller, body: Entered) -> Saved:
+    """Store what the person entered on the page, once, if they asked for that in handing back."""
+    request, kind = _handed_over(tx, caller, body.request_id), body.entry.kind
+    last = request.decisions[-1] if request.decisions else None
+    wish = "state" if kind == "state" else "entered"
+    asked = last and last.decision == "done" and wish in last.result["save"]
+    if not (last and asked and tx.now < (request.ended_at or 0) + uses.LIFETIME):
+        raise Forbidden("The person has not just asked for this to be saved.")
+    id_ = derived_id(request.id, wish)
+    entry = tx.get(VaultEntry, id_) or entries.add(
+        tx, tx.need(Account, last.person_id), body.entry, id_
+    )
+    return {"vault_id": entry.id}

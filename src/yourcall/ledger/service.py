@@ -1,0 +1,128 @@
+"""The ledger as its doors see it: who is calling, and a way to run any command."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Any
+
+from yourcall.access.callers import Callers
+from yourcall.ledger import reactions, timers
+from yourcall.ledger.quotas import Share
+from yourcall.ledger.recovery import restore
+from yourcall.ledger.secrets import credentials
+from yourcall.ledger.storage_quota import StorageQuota
+from yourcall.model.accounts import Account, Caller, Token
+from yourcall.model.clock import Clock
+from yourcall.model.commands import COMMANDS, Command
+from yourcall.model.errors import Unauthorized, YourCallError
+from yourcall.model.values import Json, convert
+from yourcall.settings.server import Settings
+from yourcall.store.store import Store, open_store
+from yourcall.store.transaction import Transaction
+from yourcall.store.writer import Outcome as Outcome
+
+LONGEST_WAIT = 3600
+# Called as a command begins. What it returns is called with the reply, or the error.
+Watch = Callable[[Command, Caller, Any], Callable[[Any], None]]
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.settings, self.clock, self.feed = store.settings, store.clock, store.feed
+        self.callers = Callers(store)
+        self.watch: Watch | None = None
+        self._shares: dict[str, Share] = {}
+        self._quota = StorageQuota(self.settings, self.clock)
+
+    def charge(self, command: Command, caller: Caller, size: int) -> None:
+        """For a door that agents use, before it runs a command whose body has this size."""
+        if not caller.is_person:
+            self._quota.charge(caller.id, command, size)
+
+    def share(self, caller: Caller) -> Share:
+        if caller.id not in self._shares:
+            self._shares[caller.id] = Share(self.settings, caller)
+        return self._shares[caller.id]
+
+    async def call(self, name: str, caller: Caller, /, **fields: Any) -> Any:
+        """Run the command of this name, for a door that has the fields at hand."""
+        command = COMMANDS[name]
+        command.authorize(caller)
+        return await self.execute(command, caller, convert(fields, command.body))
+
+    async def execute(self, command: Command, caller: Caller, body: Any) -> Any:
+        """Run a command that has admitted its caller. A body's `wait` holds the reply back."""
+        loop = asyncio.get_running_loop()
+        until = loop.time() + min(LONGEST_WAIT, getattr(body, "wait", 0))
+        while True:
+            ended = self.watch and self.watch(command, caller, body)
+            outcome = await self._run_once(command, caller, body)
+            if ended:
+                ended(outcome.value)
+            if isinstance(outcome.value, YourCallError):
+                raise outcome.value
+            if not outcome.watched or self.feed.closed or loop.time() >= until:
+                return outcome.value
+            changed = asyncio.Event()
+            cancel = self.feed.watch(outcome.watched, outcome.cursor, changed.set)
+            try:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(until):
+                        await changed.wait()
+            finally:
+                cancel()
+            await self.callers.identify(caller.secret)
+
+    async def _run_once(self, command: Command, caller: Caller, body: Any) -> Outcome:
+        try:
+            if command.executor == "writer":
+                return await self.store.outcome(partial(_run, command, caller, body))
+            if command.executor == "task":
+                return Outcome(await command.run(self.store, caller, body))
+            async with self.share(caller).reads:
+                return Outcome(await self.store.read(lambda db: command.run(db, caller, body)))
+        except YourCallError as error:
+            return Outcome(error)
+
+    def submit(
+        self, command: Command, caller: Caller, fields: Json, done: Callable[[Outcome], None]
+    ) -> None:
+        """Queue a `ledger` command without the cost of a task. Raises if it is not admitted."""
+        command.authorize(caller)
+        body = convert(fields, command.body)
+        if self.watch:
+            done = partial(_done_and_seen, done, self.watch(command, caller, body))
+        self.store.writer.submit(partial(_run, command, caller, body), done)
+
+
+def _run(command: Command, caller: Caller, body: Any, tx: Transaction) -> Any:
+    # Access may have ended while the command was queued. A chat's caller has no token.
+    if caller.is_person and (
+        tx.need(Account, caller.id).disabled
+        or (caller.secret and not tx.get(Token, caller.token.id))
+    ):
+        raise Unauthorized("The token was revoked.")
+    tx.input = body
+    return command.run(tx, caller, body)
+
+
+def _done_and_seen(
+    done: Callable[[Outcome], None], ended: Callable[[Any], None], outcome: Outcome
+) -> None:
+    done(outcome)
+    ended(outcome.value)
+
+
+@asynccontextmanager
+async def open_ledger(settings: Settings, clock: Clock) -> AsyncIterator[Ledger]:
+    async with open_store(settings, clock, credentials.open_all) as store:
+        store.writer.reactions.append(reactions.react)
+        await restore.make_safe(store)
+        timekeeper = asyncio.create_task(timers.keep_time(store))
+        try:
+            yield Ledger(store)
+        finally:
+            timekeeper.cancel()
+            await asyncio.wait([timekeeper])

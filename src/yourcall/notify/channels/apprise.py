@@ -1,0 +1,139 @@
+"""Push, SMS, phone calls and every other one-way service, through Apprise."""
+
+import json
+import re
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from yourcall.model.addresses import Channel
+from yourcall.model.templates import shorten
+from yourcall.notify.channels.http import on_thread, unlogged
+from yourcall.notify.failures import Failure, from_status, unreachable
+from yourcall.notify.rendering import Letter
+from yourcall.settings.paths import LOOPBACK
+from yourcall.settings.server import Settings
+
+if TYPE_CHECKING:
+    from apprise import NotifyBase
+
+_NTFY_PRIORITIES = {"low": "2", "medium": "3", "high": "4", "critical": "5"}
+# Angle brackets open a Feishu or WeCom mention, and a Twilio call's script.
+_HARMLESS = str.maketrans("<>", "‹›")
+_CALLS_EVERYONE = re.compile(r"@(?=\*|(?:everyone|here|channel|all|room)(?![\w.])|所有人)", re.I)
+_LONGEST_BODY = 700  # with the link, within FCM's and WeCom's limits even in Chinese
+
+
+@dataclass
+class _Exchange:
+    """Apprise says only whether it worked, so this notes what its HTTP calls met."""
+
+    settings: Settings
+    failure: Failure | None = None
+
+
+_exchange: ContextVar[_Exchange | None] = ContextVar("exchange", default=None)
+
+
+@cache
+def _apprise() -> Any:
+    """Imported at first use, and on a thread, since that takes a second."""
+    import apprise
+    from requests.adapters import HTTPAdapter
+
+    plain_send = HTTPAdapter.send
+
+    def send(adapter: HTTPAdapter, request: Any, *args: Any, **options: Any) -> Any:
+        if (exchange := _exchange.get()) is None:  # someone else's use of `requests`
+            return plain_send(adapter, request, *args, **options)
+        request.url = exchange.settings.notify.rebase(request.url)
+        if urlsplit(request.url).hostname in LOOPBACK:
+            options["proxies"] = None
+        try:
+            reply = plain_send(adapter, request, *args, **options)
+        except OSError as error:
+            exchange.failure = unreachable(error)
+            raise
+        if not options.get("stream"):
+            exchange.failure = _failure(reply)
+        return reply
+
+    HTTPAdapter.send = send  # type: ignore[method-assign,assignment]
+    return apprise
+
+
+def service(url: str) -> "NotifyBase | None":
+    """What Apprise makes of a URL. Slow at first."""
+    apprise = _apprise()
+    asset = apprise.AppriseAsset(app_id="yourcall", app_desc="yourcall", image_url_mask=False)
+    with unlogged():
+        found: NotifyBase | None = apprise.Apprise.instantiate(url, asset=asset)
+    return found
+
+
+async def send(settings: Settings, channel: Channel, target: str, letter: Letter) -> None:
+    await on_thread(lambda: _send(settings, channel, target, letter))
+
+
+def _send(settings: Settings, channel: Channel, target: str, letter: Letter) -> None:
+    if (plugin := service(_url(settings, channel, target, letter))) is None:
+        raise Failure("bad_settings", passing=False)
+    title, body = _texts(channel, letter)
+    _exchange.set(exchange := _Exchange(settings))
+    if not _apprise().Apprise(plugin).notify(body, title, body_format="text"):
+        raise exchange.failure or Failure("refused", passing=True)
+
+
+def _failure(reply: Any) -> Failure:
+    """What the reply means, should Apprise say that it failed. Its words may quote a token."""
+    code = ""
+    with suppress(ValueError, AttributeError, TypeError, OSError):
+        code = f"error {(body := reply.json()).get('errcode', body.get('code')):d}"
+    if reply.status_code >= 300:
+        return from_status(reply.status_code, reply.headers.get("retry-after"), code)
+    # Feishu, DingTalk and WeCom answer 200 even to a message sent too fast, so this may pass.
+    return Failure("refused", code, passing=True)
+
+
+def _texts(channel: Channel, letter: Letter) -> tuple[str, str]:
+    message = letter.message
+    title = _harmless(message.title)
+    if channel == "phone":
+        return "", letter.words("notice.spoken", text=f"{title.rstrip('.。')}.")
+    if channel == "sms":
+        return "", f"{shorten(title, 160)}\n{message.url}"
+    body = shorten(_harmless("\n".join(message.lines)), _LONGEST_BODY - len(title) - 100)
+    return title, f"{body}\n{message.url}".strip()
+
+
+def _harmless(text: str) -> str:
+    return _CALLS_EVERYONE.sub("＠", text.translate(_HARMLESS))
+
+
+def _url(settings: Settings, channel: Channel, target: str, letter: Letter) -> str:
+    notify, message = settings.notify, letter.message
+    if channel in ("sms", "phone") and (twilio := notify.twilio):
+        query = {"method": "sms" if channel == "sms" else "call", "to": target}
+        sender = re.sub(r"[\s().-]", "", twilio.sender).removeprefix("+")
+        login = f"{quote(twilio.account_sid)}:{quote(twilio.auth_token)}"
+        return f"twilio://{login}@{quote(sender)}/?{urlencode(query)}"
+    if channel == "fcm" and (fcm := notify.fcm):
+        path = fcm.key_path(settings.home)
+        try:
+            project = json.loads(path.read_bytes())["project_id"]
+        except (OSError, ValueError, LookupError, TypeError):
+            raise Failure("bad_settings", "notify.fcm.key_file", passing=False) from None
+        priority = "high" if message.urgency in ("high", "critical") else "normal"
+        query = {"keyfile": str(path), "to": target, "priority": priority, "+url": message.url}
+        return f"fcm://{project}/?{urlencode(query, safe='+', quote_via=quote)}"
+    if channel == "ntfy":
+        server = urlsplit(notify.ntfy.url)
+        query = {"mode": "private", "image": "no", "click": message.url}
+        query["priority"] = _NTFY_PRIORITIES[message.urgency]
+        query |= {"token": notify.ntfy.token} if notify.ntfy.token else {}
+        scheme = "ntfys" if server.scheme == "https" else "ntfy"
+        return f"{scheme}://{server.netloc}/{target}?{urlencode(query)}"
+    return target

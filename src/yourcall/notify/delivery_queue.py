@@ -1,0 +1,223 @@
+"""The two transactions around sending: taking what is due, and recording how it went."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from yourcall.model.accounts import Account
+from yourcall.model.addresses import Address, Problem
+from yourcall.model.clock import DAY, millis
+from yourcall.model.notices import Delivery
+from yourcall.model.requests import Request
+from yourcall.notify import fanout, quiet_periods, routing
+from yourcall.notify.failures import Failure
+from yourcall.store import addresses, outbox
+from yourcall.store.transaction import Transaction
+
+BURST, BURST_WINDOW = 3, 60_000  # more messages than this in a minute become a digest
+_BACKOFF_SECONDS = (5, 15, 60, 300, 900, 1800)
+_GIVE_UP_AFTER = millis(3 * DAY)
+_NOTICES_AT_ONCE = 128
+_LARGEST_DIGEST = 1000
+_WEBHOOKS_AT_ONCE = 128
+
+Parcel = list[Delivery]  # what goes as one message; several make a digest
+
+
+class Job(NamedTuple):
+    """Copies of rows, since the writer goes on changing its own."""
+
+    address: Address
+    parcels: list[Parcel]
+
+
+class Round(NamedTuple):
+    jobs: list[Job]
+    unheard: list[Delivery]  # critical, and reached nobody
+    more: bool
+    has_addresses: bool
+
+
+class Result(NamedTuple):
+    """With neither a failure nor `sent`, the parcel was no longer needed."""
+
+    parcel: Parcel
+    sent: bool = False
+    reference: str | None = None
+    failure: Failure | None = None
+
+
+def take(tx: Transaction, holder: str, busy: Collection[str]) -> Round:
+    """Address new notices, and lease each address that has work. Those `busy` are renewed."""
+    lease = millis(tx.settings.lease_seconds)
+    for address in filter(None, (tx.get(Address, id_) for id_ in busy)):
+        if address.holder == holder and (address.due_at or 0) < tx.now + lease * 2 // 3:
+            tx.update(address, due_at=tx.now + lease)
+    notices = outbox.take_notices(tx, _NOTICES_AT_ONCE)
+    unheard = [each for notice in notices for each in fanout.address_notice(tx, notice)]
+    jobs, more = [], len(notices) == _NOTICES_AT_ONCE
+    for address in addresses.due(tx):
+        if address.id in busy:
+            continue
+        if address.not_before > tx.now:
+            unheard += _go_round(tx, address)
+            _release(tx, address)
+            more = True
+        elif parcels := _pack(tx, address, _sift(tx, address, unheard)):
+            tx.update(address, holder=holder, due_at=tx.now + lease)
+            jobs.append(Job(replace(address), [[*map(replace, each)] for each in parcels]))
+        else:
+            _release(tx, address)
+            more = True
+    return Round(jobs, unheard, more, bool(addresses.roster(tx).address_ids))
+
+
+def record(tx: Transaction, holder: str, address_id: str, results: list[Result]) -> list[Delivery]:
+    """Mark what was sent and reschedule what was not. Returns what has now reached nobody."""
+    unheard: list[Delivery] = []
+    failed = []
+    for result in results:
+        for delivery in filter(None, (tx.get(Delivery, each.id) for each in result.parcel)):
+            _mark(tx, delivery, result)
+            if result.failure and _is_time_for_another(delivery):
+                failed.append(delivery)
+    if (address := tx.get(Address, address_id)) is None:
+        return unheard
+    tried = [result for result in results if result.sent or result.failure]
+    failures = [result.failure for result in tried if result.failure]
+    if tried:
+        note_attempt(tx, address, failures)
+    for delivery in failed:
+        unheard += fanout.reroute(tx, delivery)
+    if address.holder == holder:
+        is_down = any(each.passing for each in failures) and len(failures) == len(tried)
+        _release(tx, address, tx.now + _backoff(address.failures) if is_down else 0)
+    return unheard
+
+
+def note_attempt(tx: Transaction, address: Address, failures: list[Failure]) -> None:
+    wait = max((failure.retry_after or 0 for failure in failures), default=0)
+    tx.update(
+        address,
+        tried_at=tx.now,
+        problem=failures[-1].problem if failures else None,
+        failures=address.failures + 1 if failures else 0,
+        not_before=tx.now + millis(min(wait, DAY)),
+        enabled=address.enabled and not any(each.problem.why == "gone" for each in failures),
+    )
+
+
+def give_up(tx: Transaction, delivery: Delivery, problem: Problem) -> list[Delivery]:
+    status = "sent" if delivery.reference else "failed"
+    tx.update(delivery, status=status, due_at=None, problem=problem)
+    return fanout.reroute(tx, delivery)
+
+
+def _go_round(tx: Transaction, address: Address) -> list[Delivery]:
+    """What cannot wait out a `Retry-After` goes elsewhere too, and keeps its place in front."""
+    unheard = []
+    for delivery in outbox.due(tx, address.id, fanout.AT_ONCE, outbox.NEVER):
+        tx.update(delivery, due_at=fanout.AT_ONCE + 1, problem=address.problem or Problem("busy"))
+        unheard += fanout.reroute(tx, delivery)
+    return unheard
+
+
+def _sift(tx: Transaction, address: Address, unheard: list[Delivery]) -> list[Delivery]:
+    """What is due, less what is no longer needed, cannot be sent, or must wait for morning."""
+    limit = _WEBHOOKS_AT_ONCE if address.channel == "webhook" else _LARGEST_DIGEST
+    due = outbox.due(tx, address.id, tx.now, limit)
+    ended = outbox.due_about_ended(tx, address.id, limit) if due else ()
+    person = tx.need(Account, address.person_id)
+    quiet_hours, wanted = fanout.quiet_now(tx, person), routing.urgencies(address)
+    lacks = routing.lacking(tx.settings.notify, address.channel)
+    ready = []
+    for delivery in due:
+        if person.disabled or (delivery.needs_open_request and delivery.id in ended):
+            _drop(tx, delivery)
+        elif lacks or not (address.enabled or delivery.reference):
+            unheard += give_up(tx, delivery, Problem("not_set_up" if lacks else "off", lacks or ""))
+        elif address.problem and not delivery.reference and _is_too_old(tx, delivery):
+            unheard += give_up(tx, delivery, address.problem)
+        elif (
+            quiet_hours
+            and not delivery.cannot_wait
+            and quiet_periods.lowered(quiet_hours[0], delivery.urgency) not in wanted
+        ):
+            tx.update(delivery, status="held", due_at=quiet_hours[1])
+        else:
+            ready.append(delivery)
+    return ready
+
+
+def _pack(tx: Transaction, address: Address, ready: list[Delivery]) -> list[Parcel]:
+    """A message each, or for a burst, a digest. A webhook feeds a program, so it has none."""
+    if address.channel == "webhook":
+        return [[delivery] for delivery in ready]
+    parcels = [[delivery] for delivery in ready if delivery.cannot_wait]
+    latest: dict[str, Delivery] = {}
+    for delivery in sorted((each for each in ready if not each.cannot_wait), key=_number):
+        if earlier := latest.get(subject := delivery.request_id or delivery.id):
+            _drop(tx, earlier)
+        latest[subject] = delivery
+    if not (rest := list(latest.values())):
+        return parcels
+    recent = [at for at in address.recent if at > tx.now - BURST_WINDOW]
+    if len(recent) >= BURST and not address.problem:
+        for delivery in rest:
+            tx.update(delivery, status="queued", due_at=recent[-1] + BURST_WINDOW)
+        return parcels
+    tx.update(address, recent=(recent + [tx.now] * min(len(rest), BURST))[-BURST:])
+    is_burst = len(rest) + (0 if address.problem else len(recent)) > BURST
+    return parcels + ([rest] if is_burst else [[delivery] for delivery in rest])
+
+
+def _mark(tx: Transaction, delivery: Delivery, result: Result) -> None:
+    if not (result.sent or result.failure):
+        _drop(tx, delivery)
+        return
+    was_update, failure = delivery.reference is not None, result.failure
+    tx.update(
+        delivery, attempts=delivery.attempts + 1, problem=failure.problem if failure else None
+    )
+    if not was_update:
+        status = "sent" if failure is None else "queued" if failure.passing else "failed"
+        tx.update(delivery, status=status, tried_at=tx.now)
+    retries = failure is not None and failure.passing
+    tx.update(delivery, due_at=tx.now + _backoff(delivery.attempts) if retries else None)
+    if result.reference and delivery.request_id and not was_update:
+        tx.update(delivery, reference=result.reference)
+        request = tx.get(Request, delivery.request_id)
+        if request and request.ended_at is not None:  # while the message was on its way
+            fanout.update_chat(tx, delivery)
+
+
+def _is_time_for_another(delivery: Delivery) -> bool:
+    """A passing failure is given a moment to pass, unless the message is critical."""
+    patience = 1 if delivery.urgency == "critical" else 3
+    return delivery.status == "failed" or delivery.attempts == patience
+
+
+def _is_too_old(tx: Transaction, delivery: Delivery) -> bool:
+    return tx.now - delivery.created_at > _GIVE_UP_AFTER
+
+
+def _drop(tx: Transaction, delivery: Delivery) -> None:
+    tx.update(delivery, status="sent" if delivery.reference else "dropped", due_at=None)
+
+
+def _release(tx: Transaction, address: Address, backoff_until: int = 0) -> None:
+    due_at = outbox.next_due(tx, address.id)
+    if due_at == fanout.AT_ONCE:
+        due_at = tx.now
+    elif due_at is not None:
+        due_at = max(due_at, address.not_before, backoff_until)
+    tx.update(address, holder=None, due_at=due_at)
+
+
+def _backoff(failures: int) -> int:
+    return millis(_BACKOFF_SECONDS[min(failures, len(_BACKOFF_SECONDS)) - 1])
+
+
+def _number(delivery: Delivery) -> int:
+    return delivery.number

@@ -1,0 +1,64 @@
+"""A goal's priority, deadline and budget, as a person types them into a form."""
+
+from datetime import UTC, datetime
+
+from yourcall.model.errors import Invalid
+from yourcall.model.values import Json
+from yourcall.server.pages.context import Visit
+from yourcall.story import forms
+
+LIMITS = ("max_cost_usd", "max_hours", "max_tokens")
+
+
+def typed_terms(visit: Visit) -> Json:
+    """Those that the form gives, and that differ from what it was filled with as `was_NAME`."""
+    form, words = visit.form, visit.words
+    changed = {
+        name: text
+        for name in ("priority", "deadline", *LIMITS)
+        if (text := form.get(name, "").strip()) != form.get(f"was_{name}", "")
+    }
+    if cleared := [name for name, text in changed.items() if not text]:
+        raise Invalid(
+            "This cannot be removed.", why="not_removable", field=words(f"terms.{cleared[0]}")
+        )
+    deadline = changed.pop("deadline", None)
+    fields = [forms.Field((name,), words(f"terms.{name}"), "number", "") for name in changed]
+    numbers = forms.read(fields, changed, None)
+    for field in fields:
+        _check(field, numbers[field.name])
+    budget = {name: numbers.pop(name) for name in LIMITS if name in numbers}
+    terms = numbers | {"budget": budget, "deadline": deadline and _moment(visit, deadline)}
+    return {name: value for name, value in terms.items() if value not in (None, {})}
+
+
+def _check(field: forms.Field, number: float) -> None:
+    """The command checks these too, in words that are meant for programmers."""
+    if field.name == "priority":
+        why = None if isinstance(number, int) and 0 <= number <= 100 else "not_a_priority"
+    elif field.name == "max_tokens" and not isinstance(number, int):
+        why = "not_whole"
+    else:
+        why = None if number > 0 else "not_positive"
+    if why:
+        raise Invalid(f"{field.name} is out of range.", why=why, field=field.label)
+
+
+def _moment(visit: Visit, text: str) -> str:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise Invalid(f"{text!r} is not a date and time.", why="not_a_deadline") from None
+    moment = moment.replace(tzinfo=moment.tzinfo or visit.words.zone or UTC)
+    if moment.timestamp() * 1000 <= visit.ledger.clock.now():
+        raise Invalid("The deadline has already passed.", why="past_deadline")
+    return moment.isoformat()
+
+
+def as_typed(visit: Visit, progress: Json) -> dict[str, str]:
+    """A goal's present terms, to fill the form with."""
+    goal, budget = progress["goal"], progress["budget"]
+    typed = {name: f"{budget[name]:.16g}" if budget[name] else "" for name in LIMITS}
+    due = goal["deadline"] and datetime.fromisoformat(goal["deadline"])
+    local = due.astimezone(visit.words.zone or UTC).strftime("%Y-%m-%dT%H:%M") if due else ""
+    return typed | {"priority": str(goal["priority"]), "deadline": local}

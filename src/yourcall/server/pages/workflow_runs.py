@@ -1,0 +1,97 @@
+"""A workflow's run: its graph, what its steps have written, and the dialogs of its reviews."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from markupsafe import Markup
+from starlette.responses import Response
+
+from yourcall.model import quorum
+from yourcall.model.clock import from_iso
+from yourcall.model.errors import NotFound, YourCallError
+from yourcall.model.templates import visible
+from yourcall.model.values import Json
+from yourcall.server.pages import markup
+from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.extensions import Panel
+from yourcall.server.pages.plan_diagram import fitted
+from yourcall.story import forms, reviews, workers
+from yourcall.workflow import drawing
+
+_LONGEST_OUTPUT = 6_000
+_LABEL_WIDTH = 20
+_prose = lru_cache(128)(markup.prose)  # the page is fetched again at every change
+
+
+def _shown(value: Any, longest: int | None = None) -> Markup:
+    """Text as Markdown, and anything else as JSON."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+    cut = "…" if longest and len(text) > longest else ""
+    text = visible(text[:longest].replace("\r\n", "\n")) + cut
+    if not isinstance(value, str):
+        return Markup("<pre>{}</pre>").format(text)
+    return _prose(text) if len(text) <= 2 * _LONGEST_OUTPUT else markup.prose(text)
+
+
+async def _show(visit: Visit, error: YourCallError | None = None) -> Response:
+    run = await visit.call("session_details", **visit.request.path_params)
+    person = visit.caller.account
+    mine = {
+        request["node_id"]: request
+        for request in run["requests"]
+        if request["type"] == "review"
+        and quorum.may_answer(person, request["required_approvals"], request["assignees"])
+    }
+    return visit.render(
+        "session.html",
+        error.status if error else 200,
+        run=run,
+        mine=mine,
+        box=(drawing.WIDTH, drawing.HEIGHT),
+        reviews=reviews,
+        no_worker=workers.no_worker(visit.words, run["no_worker_for"]),
+        shown=_shown,
+        longest=_LONGEST_OUTPUT,
+        label=lambda text: fitted(visible(text, lines=False), _LABEL_WIDTH),
+        from_iso=from_iso,
+        problem=visit.words.error(error) if error else None,
+    )
+
+
+async def _review(visit: Visit) -> Response:
+    form = visit.form
+    try:
+        request = await visit.call("get_request", request_id=form.get("review_id"))
+        if request["type"] != "review":
+            raise NotFound("That is not a review.", why="no_request")
+        answer: Json = {
+            "decision": form.get("decision"),
+            "rationale": form.get("feedback", "").replace("\r\n", "\n").strip() or None,
+        }
+        field = reviews.draft_field(visit.words, request["arguments"]["content"])
+        if answer["decision"] != "reject":  # an edit that was typed is never dropped
+            edited = forms.read([field], form, request["arguments"])
+            is_edit = edited != request["arguments"]
+            answer |= {"decision": "modify", "arguments": edited} if is_edit else {}
+        await visit.call("decide", request_id=request["id"], **answer)
+    except YourCallError as error:
+        return await _show(visit, error)
+    return see_other(f"/sessions/{request['goal_id']}")
+
+
+async def _goal_panel(visit: Visit, goal: Json) -> Json | None:
+    work = await visit.call("goal_workers", goal_id=goal["id"])
+    unserved = work["no_worker_for"] and workers.no_worker(visit.words, work["no_worker_for"])
+    return {"run_id": goal["id"] if work["is_workflow"] else None, "no_worker": unserved}
+
+
+async def _request_panel(visit: Visit, request: Json) -> Json | None:
+    return (
+        {"run_id": request["goal_id"], "no_worker": None} if request["type"] == "review" else None
+    )
+
+
+ROUTES = [page("GET /sessions/{session_id}", _show), page("POST /sessions/{session_id}", _review)]
+GOAL_PANELS = [Panel("session_panel.html", _goal_panel, "top", ("job_state", "no_worker"))]
+REQUEST_PANELS = [Panel("session_panel.html", _request_panel, "top")]

@@ -1,0 +1,67 @@
+"""The modules whose commands and checks the server offers. Add a new one to this list."""
+
+from functools import cache
+from importlib import import_module
+
+from yourcall.model.commands import COMMANDS, Command
+
+MODULES = (
+    "yourcall.access.accounts",
+    "yourcall.access.preferences",
+    "yourcall.access.signin",
+    "yourcall.access.tokens",
+    "yourcall.ledger.actions.execution",
+    "yourcall.ledger.actions.leases",
+    "yourcall.ledger.actions.proposals",
+    "yourcall.ledger.actions.results",
+    "yourcall.ledger.goals.attachments",
+    "yourcall.ledger.goals.intake",
+    "yourcall.ledger.goals.lifecycle",
+    "yourcall.ledger.goals.memories",
+    "yourcall.ledger.goals.plans",
+    "yourcall.ledger.goals.spending",
+    "yourcall.ledger.grants.management",
+    "yourcall.ledger.hosts.calls",
+    "yourcall.ledger.hosts.dedup",
+    "yourcall.ledger.hosts.sessions",
+    "yourcall.ledger.hosts.wakeups",
+    "yourcall.ledger.jobs.workers",
+    "yourcall.ledger.policy.commands",
+    "yourcall.ledger.requests.decisions",
+    "yourcall.ledger.requests.filing",
+    "yourcall.ledger.secrets.credentials",
+    "yourcall.ledger.secrets.interventions",
+    "yourcall.ledger.secrets.totp",
+    "yourcall.ledger.workflows.commands",
+    "yourcall.notify.linking",
+    "yourcall.notify.preferences",
+    "yourcall.notify.reports",
+    "yourcall.observer.attachments",
+    "yourcall.observer.background",
+    "yourcall.observer.consequences",
+    "yourcall.observer.doctor",
+    "yourcall.observer.grants",
+    "yourcall.observer.inbox",
+    "yourcall.observer.memories",
+    "yourcall.observer.progress",
+    "yourcall.observer.requests",
+    "yourcall.observer.stats",
+    "yourcall.observer.timeline",
+    "yourcall.observer.workflow_runs",
+    "yourcall.operating.audit",
+    "yourcall.operating.checks",
+    "yourcall.story.goals",
+    "yourcall.vault.consents",
+    "yourcall.vault.entries",
+    "yourcall.vault.importing",
+    "yourcall.vault.rotation",
+    "yourcall.vault.uses",
+)
+
+
+@cache
+def commands() -> dict[str, Command]:
+    """All commands by wire name. Importing a module runs its `@command` decorators."""
+    for name in MODULES:
+        import_module(name)
+    return COMMANDS

@@ -1,0 +1,76 @@
+"""Queries for removing old goals."""
+
+from collections.abc import Sequence
+
+from yourcall.model.actions import Action
+from yourcall.model.attachments import Attachment, Part
+from yourcall.model.budgets import Spend
+from yourcall.model.goals import Goal, Rejection, Run
+from yourcall.model.grants import Grant
+from yourcall.model.hosts import Collection, HostSession, OpenCalls, Wakeup
+from yourcall.model.items import WorkItem
+from yourcall.model.jobs import Job, Sleepers
+from yourcall.model.memories import Forgotten, Note, Recall
+from yourcall.model.notices import Delivery, Notice
+from yourcall.model.requests import Request
+from yourcall.model.rows import Row
+from yourcall.model.secrets import Secret
+from yourcall.model.vault import Picture
+from yourcall.model.workflows import Step, WorkflowGraph, WorkflowRun
+from yourcall.store.reader import Reader, marks
+from yourcall.store.transaction import Transaction
+
+# Every table with a `goal_id`. A test checks this against the schema.
+TABLES_OF_GOALS: tuple[type[Row], ...] = (
+    Action,
+    Attachment,
+    Collection,
+    Delivery,
+    Forgotten,
+    Grant,
+    HostSession,
+    Job,
+    Note,
+    Notice,
+    OpenCalls,
+    Part,
+    Picture,
+    Recall,
+    Rejection,
+    Request,
+    Run,
+    Secret,
+    Sleepers,
+    Spend,
+    Step,
+    Wakeup,
+    WorkItem,
+    WorkflowGraph,
+    WorkflowRun,
+)
+
+
+def ended_before(reader: Reader, moment: int, after: int, limit: int) -> list[tuple[int, str]]:
+    """The numbers and ids of goals that have been quiet since, oldest first."""
+    return reader.rows(
+        "SELECT number, id FROM goals WHERE number > ? AND ended_at < ? AND updated_at < ? "
+        "ORDER BY number LIMIT ?",
+        *(after, moment, moment, limit),
+    )
+
+
+def finished_runs(reader: Reader, goal: Goal) -> list[Run]:
+    return reader.select(Run, "WHERE goal_id = ?", goal.id)
+
+
+def delete_goals(tx: Transaction, goals: Sequence[Goal]) -> dict[str, int]:
+    """Delete the goals with all that is theirs. Returns how many events each had, by its id."""
+    among = f"IN ({marks(goals)})"
+    ids, numbers = [goal.id for goal in goals], [goal.number for goal in goals]
+    sql = f"SELECT goal_number, count(*) FROM events WHERE goal_number {among} GROUP BY 1"
+    counts = dict(tx.rows(sql, *numbers))
+    tx.rows(f"DELETE FROM events WHERE goal_number {among}", *numbers)
+    for table in TABLES_OF_GOALS:
+        tx.delete(table, f"goal_id {among}", *ids)
+    tx.delete(Goal, f"id {among}", *ids)
+    return {goal.id: counts.get(goal.number, 0) for goal in goals}
