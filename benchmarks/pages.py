@@ -13,6 +13,7 @@ from playwright.sync_api import sync_playwright
 from tests.support.chromium import launch_options, sign_in
 from yourcall.client.http import Api
 from yourcall.model.commands import COMMANDS
+from yourcall.model.event_types import RequestReminder
 from yourcall.model.goals import Goal
 from yourcall.model.requests import Request
 from yourcall.model.values import convert
@@ -47,7 +48,7 @@ def copy_request(server, request_id, count):
         goal = tx.need(Goal, tx.need(Request, request_id).goal_id)
         tx.update(goal, requests=goal.requests + count, requests_open=goal.requests_open + count)
         tx.last_event += count
-        tx.record(None, "copied", request_id, {})
+        tx.append_event(None, request_id, RequestReminder(request_id=request_id))
 
     server.run(server.ledger.store.write(copy))
 

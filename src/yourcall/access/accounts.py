@@ -8,7 +8,11 @@ from yourcall.model.accounts import ADMIN, Account, AccountKind, Caller, fold
 from yourcall.model.clock import iso
 from yourcall.model.commands import Nothing, command
 from yourcall.model.errors import Conflict, Invalid
-from yourcall.model.events import ACCESS_CHANGED, ACCESS_ENDED
+from yourcall.model.event_types import (
+    AccessChanged,
+    AgentAdded,
+    PersonAdded,
+)
 from yourcall.model.values import Body, Key, Name, new_id
 from yourcall.store import accounts
 from yourcall.store.reader import Reader
@@ -63,7 +67,8 @@ def add(tx: Transaction, kind: AccountKind, name: str, roles: list[str], by: str
         roles=roles,
         created_at=tx.now,
     )
-    tx.record(None, f"{kind}_added", account.id, {"name": account.name, "roles": roles, "by": by})
+    added = PersonAdded if kind == "person" else AgentAdded
+    tx.append_event(None, account.id, added(name=account.name, roles=roles, by=by))
     return tx.insert(account)
 
 
@@ -119,7 +124,7 @@ def change_account(tx: Transaction, caller: Caller, body: AccountChange) -> Acco
 
 def change(tx: Transaction, account: Account, roles: list[str], disabled: bool, by: str) -> None:
     if account.disabled and not disabled:  # format 1 left a disabled account its tokens
-        tx.record(None, ACCESS_CHANGED, account.id, {"change": ACCESS_ENDED, "by": by})
+        tx.append_event(None, account.id, AccessChanged(change="access_ended", by=by))
     tx.update(account, roles=roles, disabled=disabled)
-    data = {"change": "account", "roles": roles, "disabled": disabled, "by": by}
-    tx.record(None, ACCESS_CHANGED, account.id, data)
+    event = AccessChanged(change="account", roles=roles, disabled=disabled, by=by)
+    tx.append_event(None, account.id, event)

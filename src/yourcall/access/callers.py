@@ -5,7 +5,10 @@ from collections.abc import Callable
 from yourcall.access import tokens
 from yourcall.model.accounts import Caller
 from yourcall.model.errors import Unauthorized
-from yourcall.model.events import ACCESS_CHANGED, Event
+from yourcall.model.event_types import (
+    AccessChanged,
+)
+from yourcall.model.events import Event
 from yourcall.store.store import Store
 
 _MOST_REMEMBERED = 10_000
@@ -33,7 +36,7 @@ class Callers:
         return caller
 
     def _notice(self, events: list[Event]) -> None:
-        if any(event.name == ACCESS_CHANGED for event in events):
+        if any(event.name == AccessChanged.event for event in events):
             self._known = {}
             for callback in tuple(self.on_change):
                 callback()

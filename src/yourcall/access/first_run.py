@@ -6,7 +6,9 @@ from yourcall.access import signin, tokens
 from yourcall.access.accounts import add
 from yourcall.model.accounts import ADMIN, Account, AccountKind
 from yourcall.model.errors import Conflict
-from yourcall.model.events import ACCESS_CHANGED
+from yourcall.model.event_types import (
+    AccessChanged,
+)
 from yourcall.settings import paths
 from yourcall.store import accounts
 from yourcall.store.store import Store
@@ -24,7 +26,7 @@ async def prepare_admin(store: Store, *, reset: bool = False) -> str | None:
         admin, secret = _account(tx, "person", ADMIN, [ADMIN]), tx.settings.admin_token
         if reset:
             tx.update(admin, disabled=False, roles=[*dict.fromkeys([ADMIN, *admin.roles])])
-            tx.record(None, ACCESS_CHANGED, admin.id, {"change": "admin_reset", "by": _SERVER})
+            tx.append_event(None, admin.id, AccessChanged(change="admin_reset", by=_SERVER))
         if secret:
             if (taken := tokens.holder(tx, secret, "api")) and taken.id != admin.id:
                 raise Conflict(f"`admin_token` is already the token of {taken.name!r}.")

@@ -8,7 +8,9 @@ from yourcall.access.accounts import AccountView, account_view
 from yourcall.model.accounts import Account, Caller, fold
 from yourcall.model.commands import command
 from yourcall.model.errors import Invalid
-from yourcall.model.events import ACCESS_CHANGED
+from yourcall.model.event_types import (
+    AccessChanged,
+)
 from yourcall.model.values import Body, Name
 from yourcall.store.transaction import Transaction
 
@@ -44,5 +46,5 @@ def set_preferences(tx: Transaction, caller: Caller, body: Preferences) -> Accou
             )
     if chosen:
         tx.update(account, **chosen)
-        tx.record(None, ACCESS_CHANGED, account.id, {"change": "preferences", "by": caller.name})
+        tx.append_event(None, account.id, AccessChanged(change="preferences", by=caller.name))
     return account_view(account)

@@ -14,7 +14,9 @@ from yourcall.model.accounts import Account, Caller
 from yourcall.model.clock import DAY, HOUR, MINUTE
 from yourcall.model.commands import command
 from yourcall.model.errors import Forbidden, Invalid, Unauthorized
-from yourcall.model.events import ACCESS_CHANGED, ACCESS_ENDED
+from yourcall.model.event_types import (
+    AccessChanged,
+)
 from yourcall.model.values import Body, Json, Name, Text
 from yourcall.store import accounts
 from yourcall.store.store import Store
@@ -94,8 +96,8 @@ async def use_link(store: Store, secret: str, password: str) -> str:
         tokens.revoke(tx, holder.token, holder.name)
         if password_hash:
             if holder.account.password_hash:
-                data = {"change": ACCESS_ENDED, "by": holder.name}
-                tx.record(None, ACCESS_CHANGED, holder.id, data)
+                event = AccessChanged(change="access_ended", by=holder.name)
+                tx.append_event(None, holder.id, event)
             _set_password(tx, holder.account, password_hash)
         return holder.id
 
@@ -126,7 +128,7 @@ async def change_password(store: Store, caller: Caller, body: PasswordChange) ->
             raise Unauthorized("Your access has ended meanwhile.")
         login_attempts.forgive(tx, given.name, caller.token.id)
         _set_password(tx, person, password_hash, keep=caller.token.id)
-        tx.record(None, ACCESS_CHANGED, person.id, {"change": "password", "by": person.name})
+        tx.append_event(None, person.id, AccessChanged(change="password", by=person.name))
         return {}
 
     return await store.write(change)

@@ -8,7 +8,10 @@ from yourcall.model.accounts import Account, AccountKind, Caller, Token, TokenKi
 from yourcall.model.clock import iso, millis
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, Forbidden, NotFound
-from yourcall.model.events import ACCESS_CHANGED
+from yourcall.model.event_types import (
+    AccessChanged,
+    TokenIssued,
+)
 from yourcall.model.values import ID_LENGTH, Body, Id, Key, Name, Seconds, digest
 from yourcall.store import accounts
 from yourcall.store.reader import Reader
@@ -83,14 +86,16 @@ def issue(
                 expires_at=None if seconds is None else tx.now + millis(seconds),
             )
         )
-        tx.record(None, "token_issued", account.id, {"to": account.name, "kind": kind})
+        tx.append_event(None, account.id, TokenIssued(to=account.name, kind=kind))
     return secret
 
 
 def revoke(tx: Transaction, token: Token, by: str) -> None:
     accounts.delete_token(tx, token)
-    data = {"change": "token_revoked", "kind": token.kind, "label": token.label, "by": by}
-    tx.record(None, ACCESS_CHANGED, token.account_id, data | {"token_id": token.id})
+    event = AccessChanged(
+        change="token_revoked", kind=token.kind, label=token.label, by=by, token_id=token.id
+    )
+    tx.append_event(None, token.account_id, event)
 
 
 def holder(reader: Reader, secret: str, *kinds: TokenKind) -> Caller | None:

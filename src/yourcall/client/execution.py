@@ -12,7 +12,7 @@ from yourcall.client.codec import Changed
 from yourcall.client.entry import SCOPE, Ordinals, Scope, Wait, parsed
 from yourcall.client.signature import Proposed, Signature
 from yourcall.client.transport import BRIEFLY, FOREVER, Wire
-from yourcall.model.actions import OTHER_CODE, ActionReply
+from yourcall.model.actions import ActionReply
 from yourcall.model.errors import (
     ActionFailed,
     Cancelled,
@@ -25,13 +25,13 @@ from yourcall.model.errors import (
     Unavailable,
     YourCallError,
 )
+from yourcall.model.reasons import ActionReason, HeldBy
 from yourcall.model.states import ACTION_MOVES, ActionStatus
 from yourcall.model.templates import fill
 from yourcall.model.values import Json, new_id, pack
 
 _LONGEST_ERROR = 20_000
 _FRESH_SECONDS = 1.0  # how old a start may be when its body begins
-_ASKED = ("stuck", "out of budget")  # what holds an action back until a person answers
 
 
 @dataclass(slots=True)
@@ -84,7 +84,7 @@ class Attempt:
             # `seen` names a request only once its edit has passed this side's validators.
             start: Json = {"action_id": action.id, "lease": lease, "seen": action.id}
             step, fields = "start_action", start
-            if action.held_by == OTHER_CODE:
+            if action.held_by == HeldBy.OTHER_CODE:
                 step, fields = self.command, dict(proposal)
             if action.status not in ACTION_MOVES:
                 return self._ended(action)
@@ -101,8 +101,7 @@ class Attempt:
                     step, fields = "refit_action", {"action_id": action.id} | unfit
                 fields["seen"] = action.request_id
             else:
-                is_asked = action.status is ActionStatus.WAITING or action.held_by in _ASKED
-                request_id = action.request_id if is_asked else None
+                request_id = action.request_id if action.awaits_person else None
                 await wait.for_change(reply.held, request_id, action.url, self._about(action))
 
     async def _fetch_credentials(self, action: ActionReply) -> None:
@@ -119,7 +118,7 @@ class Attempt:
                 return f"waiting for another process, which had started: {what}"
             if action.status is ActionStatus.PENDING:
                 return f"waiting, because the goal is {action.held_by}: {what}"
-            if action.reason == "outcome_unknown":
+            if action.reason == ActionReason.OUTCOME_UNKNOWN:
                 return f"waiting for a person to say whether this happened: {what}"
             return f"waiting for approval: {what}"
 
@@ -186,24 +185,26 @@ class Attempt:
         last = action.decisions[-1] if action.decisions else None
         if action.status is ActionStatus.COMPLETED:
             return self._stored_result(action)
-        if action.reason == "forbidden":
+        if action.reason == ActionReason.FORBIDDEN:
             raise Forbidden(
                 f"Policy forbids {action.name}. {action.error or ''}".strip(), **details
             )
         if action.status is ActionStatus.REJECTED and last:
             message = f"{last.by} rejected {action.name}: {last.rationale or 'no reason given'}"
             raise Rejected(message, reason=last.rationale, by=last.by, **details)
-        if action.reason == "expired":
+        if action.reason == ActionReason.EXPIRED:
             raise Expired(f"Nobody approved {action.name} in time, so it did not run.", **details)
         if action.status is ActionStatus.FAILED:
             raise ActionFailed(
                 f"{action.name} failed in another process: {action.error}", **details
             )
         cause = action.reason.replace("_", " ")
-        raise Cancelled(f"{action.name} was cancelled ({cause}).", cause=action.reason, **details)
+        raise Cancelled(
+            f"{action.name} was cancelled ({cause}).", cause=action.reason.value, **details
+        )
 
     def _stored_result(self, action: ActionReply) -> Any:
-        if action.result is None and action.reason == "person_says_it_happened":
+        if action.result is None and action.reason == ActionReason.PERSON_SAYS_IT_HAPPENED:
             return None
         try:
             if action.result_lost is None:

@@ -6,9 +6,15 @@ from typing import Any, TypeVar
 
 from yourcall.model.actions import Action
 from yourcall.model.errors import Conflict
+from yourcall.model.event_types import (
+    ExecutionState,
+    GoalState,
+    RequestEnded,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.items import WorkItem
 from yourcall.model.notices import ENDED, Audience, Notice
+from yourcall.model.reasons import ActionReason, GoalReason
 from yourcall.model.requests import Request
 from yourcall.model.states import (
     ACTION_MOVES,
@@ -36,16 +42,16 @@ def _require_move(what: str, moves: Mapping[S, set[S]], was: S, to: S) -> None:
 
 
 def move_goal(
-    tx: Transaction, goal: Goal, to: GoalStatus, reason: str, by: str | None = None
+    tx: Transaction, goal: Goal, to: GoalStatus, reason: GoalReason, by: str | None = None
 ) -> None:
     _require_move("goal", GOAL_MOVES, goal.status, to)
-    data = {"from_status": goal.status, "to_status": to, "reason": reason, "by": by}
+    event = GoalState(from_status=goal.status, to_status=to, reason=reason, by=by)
     count_time(tx, goal)
     if to in GOAL_ENDINGS:
         tx.update(goal, status=to, ended_at=tx.now, due_at=None, open_runs=None)
     else:
         tx.update(goal, status=to, ended_at=None)
-    tx.record(goal, "goal_state", goal.id, data)
+    tx.append_event(goal, goal.id, event)
 
 
 def count_time(tx: Transaction, goal: Goal) -> None:
@@ -83,7 +89,7 @@ def move_action(
     goal: Goal,
     action: Action,
     to: ActionStatus,
-    reason: str,
+    reason: ActionReason,
     by: str | None = None,
     **fields: Any,
 ) -> None:
@@ -107,16 +113,16 @@ def move_action(
     if is_known and action.exposed and not action.definition.irreversible:
         fields["exposed"] = False
     tx.update(action, status=to, reason=reason, **fields)
-    data = {
-        "action_id": action.id,
-        "name": action.name,
-        "from_status": was,
-        "to_status": to,
-        "reason": reason,
-        "by": by,
-        "digest": action.digest[:32],
-    }
-    tx.record(goal, "execution_state", action.id, data)
+    event = ExecutionState(
+        action_id=action.id,
+        name=action.name,
+        from_status=was,
+        to_status=to,
+        reason=reason,
+        by=by,
+        digest=action.digest[:32],
+    )
+    tx.append_event(goal, action.id, event)
 
 
 def end_request(
@@ -130,14 +136,14 @@ def end_request(
     if goal.budget_request_id == request.id:
         tx.update(goal, budget_request_id=None)
     tx.update(request, status=to, outcome=outcome, ended_at=tx.now, due_at=None, overdue=False)
-    data = {
-        "request_id": request.id,
-        "status": to,
-        "decision": outcome["decision"],
-        "by": outcome.get("by"),
-        "decision_digest": outcome.get("decision_digest"),
-    }
-    tx.record(goal, "request_ended", request.id, data)
+    event = RequestEnded(
+        request_id=request.id,
+        status=to,
+        decision=outcome["decision"],
+        by=outcome.get("by"),
+        decision_digest=outcome.get("decision_digest"),
+    )
+    tx.append_event(goal, request.id, event)
     if addresses.roster(tx).has_chats:
         tell(tx, goal, ENDED, "answerers", request.urgency, request)
 

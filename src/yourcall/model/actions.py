@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from yourcall.model.reasons import ActionReason, HeldBy
 from yourcall.model.requests import Decision
 from yourcall.model.rows import AnyText, Row
 from yourcall.model.states import ActionStatus, Level
@@ -16,9 +17,6 @@ Roles = Annotated[tuple[Name, ...], Meta(max_length=16)]
 # the text that this `replaces`, or else a `patch`. Relative paths start from the `directory`.
 # One that is `unknown` may change what the others do, so the action asks.
 Meaning = Literal["shell", "sql", "path", "content", "replaces", "patch", "directory", "unknown"]
-# Holds a caller whose `version` is not that of the running action. It must propose again, and not
-# start: an approval to run that action once more would not be an approval of this caller's code.
-OTHER_CODE = "other code"
 
 
 class Definition(Body, frozen=True, kw_only=True):
@@ -86,7 +84,7 @@ class Action(Row, frozen=True, kw_only=True):
     fingerprint: str  # of what was proposed: a rejection is remembered by this
     digest: str  # of what would run: an approval is tied to this
     status: ActionStatus = ActionStatus.PENDING
-    reason: str = "proposed"  # why it has this status
+    reason: ActionReason = ActionReason.PROPOSED
     attempts: int = 1  # on a call's first attempt: how many there are
     run: str | None = None
     parent_id: str | None = None
@@ -128,14 +126,15 @@ class ActionReply(msgspec.Struct, kw_only=True):
     goal_id: str
     name: str
     status: ActionStatus
-    reason: str
+    reason: ActionReason
     attempt: int
     arguments: Json
     edited: bool
     edit_checked: bool
     lease: str | None
     lease_seconds: float
-    held_by: str | None  # why a pending action cannot start yet, or OTHER_CODE
+    held_by: HeldBy | None
+    awaits_person: bool = False  # it can go on only once `request_id` has ended
     request_id: str | None
     url: str
     decisions: list[Decision]

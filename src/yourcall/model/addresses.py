@@ -15,7 +15,6 @@ Channel = Literal["email", "telegram", "slack", "ntfy", "fcm", "sms", "phone", "
 ChatChannel = Literal["telegram", "slack"]
 CHANNELS: tuple[Channel, ...] = get_args(Channel)
 CHATS: tuple[ChatChannel, ...] = get_args(ChatChannel)
-ADDRESSES_CHANGED = "notifications_changed"
 
 Urgencies = Annotated[list[Name], Meta(max_length=5)]  # levels, or "all"
 

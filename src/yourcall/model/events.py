@@ -1,14 +1,17 @@
 """An event: an immutable record of a change, ordered globally and hash-chained in its goal."""
 
 from hashlib import sha256
+from typing import TypeVar
 
 import msgspec
 
 from yourcall.model.clock import iso
+from yourcall.model.event_types import (
+    EventData,
+)
 from yourcall.model.values import encode
 
-ACCESS_CHANGED = "access_changed"
-ACCESS_ENDED = "access_ended"  # a `change` of that event: all that the account held is to end
+D = TypeVar("D", bound=EventData)
 
 
 class Event(msgspec.Struct, frozen=True, gc=False):
@@ -24,6 +27,10 @@ class Event(msgspec.Struct, frozen=True, gc=False):
     node_id: str | None
     data: str  # JSON
     hash: str
+
+    def parsed(self, type_: type[D]) -> D | None:
+        """Its data, if it is an event of this type."""
+        return msgspec.json.decode(self.data, type=type_) if self.name == type_.event else None
 
     def wire(self) -> bytes:
         body = {

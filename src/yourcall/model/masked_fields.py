@@ -5,6 +5,7 @@ ordinary word, such as `admin` or `pending`, would spoil it.
 """
 
 import re
+from enum import StrEnum
 from functools import cache
 from typing import Any, Protocol
 
@@ -74,7 +75,7 @@ def masked_fields(masks: Masker, fields: Json, owner: type = dict) -> Json:
 
 
 def _masked(masks: Masker, owner: str, name: str, value: Any) -> Any:
-    if value is None or isinstance(value, int | float):
+    if value is None or isinstance(value, int | float | StrEnum):
         return value
     if (owner, name) in _TEMPLATES:
         return map_strings(value, lambda template: _template(masks, template))

@@ -3,8 +3,6 @@
 from yourcall.model.rows import Row
 
 UPKEEP = "only"
-RESTORED = "backup_restored"  # its `skipped` counts the event ids that it passed over
-REMOVED = "goals_removed"  # its `goals` has, by id, how many events each had
 
 
 class Upkeep(Row, frozen=True, kw_only=True):

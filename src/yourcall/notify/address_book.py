@@ -4,7 +4,6 @@ from typing import Any
 
 from yourcall.model.accounts import Account, fold
 from yourcall.model.addresses import (
-    ADDRESSES_CHANGED,
     Address,
     Channel,
     Contact,
@@ -13,6 +12,9 @@ from yourcall.model.addresses import (
     Urgencies,
 )
 from yourcall.model.errors import Invalid
+from yourcall.model.event_types import (
+    NotificationsChanged,
+)
 from yourcall.model.states import LEVELS, Level
 from yourcall.model.templates import Language
 from yourcall.notify import delivery_queue, fanout, quiet_periods, targets
@@ -78,7 +80,8 @@ def require_room(tx: Transaction, person_id: str) -> None:
 def change(tx: Transaction, address: Address, by: str, **fields: Any) -> None:
     tx.update(address, **fields)
     look_again(tx, address)
-    _record(tx, address.person_id, by, change="address_set", channel=address.channel)
+    event = NotificationsChanged(change="address_set", channel=address.channel, by=by)
+    tx.append_event(None, address.person_id, event)
 
 
 def remove(tx: Transaction, address: Address, by: str) -> None:
@@ -88,8 +91,10 @@ def remove(tx: Transaction, address: Address, by: str) -> None:
     addresses.delete(tx, address)
     for delivery in waiting:
         delivery_queue.give_up(tx, delivery, Problem("removed"))
-    which = {"channel": address.channel, "address_id": address.id}
-    _record(tx, address.person_id, by, change="address_removed", **which)
+    event = NotificationsChanged(
+        change="address_removed", channel=address.channel, address_id=address.id, by=by
+    )
+    tx.append_event(None, address.person_id, event)
 
 
 def set_quiet_hours(tx: Transaction, person: Account, hours: QuietHours | None, by: str) -> None:
@@ -99,7 +104,7 @@ def set_quiet_hours(tx: Transaction, person: Account, hours: QuietHours | None, 
     )
     for address in addresses.of_person(tx, person.id):
         look_again(tx, address)
-    _record(tx, person.id, by, change="quiet_hours")
+    tx.append_event(None, person.id, NotificationsChanged(change="quiet_hours", by=by))
 
 
 def look_again(tx: Transaction, address: Address) -> None:
@@ -107,7 +112,3 @@ def look_again(tx: Transaction, address: Address) -> None:
     for delivery in outbox.due(tx, address.id, outbox.NEVER, outbox.NEVER):
         tx.update(delivery, due_at=min(delivery.due_at or 0, tx.now))
         fanout.wake(tx, address)
-
-
-def _record(tx: Transaction, person_id: str, by: str, **data: str) -> None:
-    tx.record(None, ADDRESSES_CHANGED, person_id, data | {"by": by})

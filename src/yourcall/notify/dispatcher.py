@@ -8,9 +8,14 @@ from contextlib import aclosing, asynccontextmanager, nullcontext, suppress
 from functools import partial
 
 from yourcall.ledger.service import Ledger
-from yourcall.model.addresses import ADDRESSES_CHANGED, Address
+from yourcall.model.addresses import Address
 from yourcall.model.clock import DAY, HOUR, millis
 from yourcall.model.errors import YourCallError
+from yourcall.model.event_types import (
+    ExecutionState,
+    NotificationsChanged,
+    RequestEnded,
+)
 from yourcall.model.events import Event
 from yourcall.model.notices import Delivery
 from yourcall.model.requests import request_url
@@ -82,11 +87,11 @@ class Courier:
     def _hear(self, events: list[Event]) -> None:
         """A notice follows an event. With nobody to tell, or for an action's, the tick will do."""
         if self._has_addresses:
-            if any(event.name != "execution_state" for event in events):
+            if any(event.name != ExecutionState.event for event in events):
                 self.wake()
             for ended in self._ended.values():
-                ended.update(event.subject for event in events if event.name == "request_ended")
-        elif ADDRESSES_CHANGED in [event.name for event in events]:
+                ended.update(event.subject for event in events if event.name == RequestEnded.event)
+        elif NotificationsChanged.event in [event.name for event in events]:
             self.wake()
 
     async def _take_round(self) -> None:

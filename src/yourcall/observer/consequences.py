@@ -9,6 +9,7 @@ from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action
 from yourcall.model.clock import iso
 from yourcall.model.commands import command
+from yourcall.model.reasons import ActionReason
 from yourcall.model.requests import Decision
 from yourcall.model.states import ActionStatus
 from yourcall.model.templates import Language, fill, shorten
@@ -36,7 +37,7 @@ class Snapshot(TypedDict):
     intent: str | None
     action_summary: str  # its intent, or else its name
     current_status: ActionStatus
-    reason: str
+    reason: ActionReason
     attempt: int
     parent_id: str | None
     work_item_id: str | None
@@ -97,7 +98,7 @@ def _snapshot(action: Action, agreed: list[Decision], language: Language) -> Sna
     intent = fill(definition.intent, action.arguments, language) if definition.intent else None
     intent = shorten(intent, _LONGEST_SENTENCE) if intent and intent.strip() else None
     is_answered = began and action.request_id and not action.granted
-    is_timed = began is not None and action.reason == "reported"
+    is_timed = began is not None and action.reason == ActionReason.REPORTED
     return {
         "action_id": action.id,
         "goal_id": action.goal_id,
@@ -125,7 +126,9 @@ def _snapshot(action: Action, agreed: list[Decision], language: Language) -> Sna
 def _consequence(action: Action, decisions: list[Decision], language: Language) -> Consequence:
     agreed = quorum.agreements(decisions, action.digest)
     definition, is_done = action.definition, action.status is ActionStatus.COMPLETED
-    is_reported = action.reason != "person_says_it_happened" and action.result_lost is None
+    is_reported = (
+        action.reason != ActionReason.PERSON_SAYS_IT_HAPPENED and action.result_lost is None
+    )
     outcome = None
     if is_done and definition.outcome and (is_reported or action.result is not None):
         values = action.arguments | {"result": action.result}

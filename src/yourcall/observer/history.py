@@ -6,6 +6,24 @@ import msgspec
 
 from yourcall.model.accounts import Caller
 from yourcall.model.clock import iso
+from yourcall.model.event_types import (
+    AgentSaid,
+    AskingAllowedAgain,
+    BudgetChanged,
+    BudgetWarning,
+    DailyProgressUpdate,
+    DeadlineAtRisk,
+    DeadlineChanged,
+    FileAttached,
+    GoalClaimed,
+    GoalCreated,
+    GoalInterrupted,
+    GoalPlanned,
+    GoalState,
+    PriorityChanged,
+    WorkItemCompleted,
+    WorkItemFailed,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.requests import RequestView, request_view
 from yourcall.model.states import GoalStatus
@@ -21,21 +39,21 @@ from yourcall.store.reader import Reader as Reader
 _MOST_AT_ONCE = 10
 # The events that are facts of a goal's history in their own right, beside actions and requests.
 TOLD = (
-    "goal_created",
-    "goal_claimed",
-    "goal_state",
-    "goal_interrupted",
-    "asking_allowed_again",
-    "agent_said",
-    "goal_planned",
-    "work_item_completed",
-    "work_item_failed",
-    "file_attached",
-    "priority_changed",
-    "deadline_changed",
-    "deadline_at_risk",
-    "budget_changed",
-    "budget_warning",
+    GoalCreated.event,
+    GoalClaimed.event,
+    GoalState.event,
+    GoalInterrupted.event,
+    AskingAllowedAgain.event,
+    AgentSaid.event,
+    GoalPlanned.event,
+    WorkItemCompleted.event,
+    WorkItemFailed.event,
+    FileAttached.event,
+    PriorityChanged.event,
+    DeadlineChanged.event,
+    DeadlineAtRisk.event,
+    BudgetChanged.event,
+    BudgetWarning.event,
 )
 
 
@@ -91,7 +109,7 @@ def observe(reader: Reader, caller: Caller, query: GoalPageQuery) -> Observed:
 def _check_in(reader: Reader, goal: Goal) -> Json | None:
     if goal.check_in is None or goal.status is not GoalStatus.ACTIVE:
         return None
-    latest = events.named_between(reader, goal, ["daily_progress_update"], 0, 2**62, 1)
+    latest = events.named_between(reader, goal, [DailyProgressUpdate.event], 0, 2**62, 1)
     return next((msgspec.json.decode(event.data) for event in latest), None)
 
 

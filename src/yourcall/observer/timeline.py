@@ -9,8 +9,12 @@ from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action
 from yourcall.model.clock import iso
 from yourcall.model.commands import Nothing, command
+from yourcall.model.event_types import (
+    ExecutionState,
+)
 from yourcall.model.events import Event
 from yourcall.model.goals import Goal
+from yourcall.model.reasons import ActionReason
 from yourcall.model.states import ACTION_MOVES, ActionStatus
 from yourcall.model.values import Id, PageSize
 from yourcall.observer.consequences import LABELS, Consequence, InLanguage, OfAction, consequences
@@ -18,7 +22,13 @@ from yourcall.observer.paging import read_cursor, write_cursor
 from yourcall.store import actions, events, goals, history
 from yourcall.store.reader import Reader
 
-_BY_THE_AGENT = {"reported", "reported_late", "came_back", "started", "started_as_approved"}
+_BY_THE_AGENT = {
+    ActionReason.REPORTED,
+    ActionReason.REPORTED_LATE,
+    ActionReason.CAME_BACK,
+    ActionReason.STARTED,
+    ActionReason.STARTED_AS_APPROVED,
+}
 
 
 class GoalPageQuery(InLanguage, frozen=True):
@@ -91,17 +101,17 @@ def _transitions(reader: Reader, goal: Goal, of: Sequence[Action]) -> list[Trans
 
 
 def _transition(event: Event) -> Transition:
-    data = msgspec.json.decode(event.data)
-    is_agents = data["reason"] in _BY_THE_AGENT
+    data = msgspec.json.decode(event.data, type=ExecutionState)
+    is_agents = data.reason in _BY_THE_AGENT
     return {
         "event_id": event.id,
         "action_id": event.subject,
         "timestamp": iso(event.at),
-        "from_status": data["from_status"],
-        "to_status": data["to_status"],
-        "reason": data["reason"],
-        "actor_category": "person" if data["by"] else "agent" if is_agents else "system",
-        "actor": data["by"],
+        "from_status": data.from_status,
+        "to_status": data.to_status,
+        "reason": data.reason,
+        "actor_category": "person" if data.by else "agent" if is_agents else "system",
+        "actor": data.by,
     }
 
 

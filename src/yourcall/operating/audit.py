@@ -18,9 +18,12 @@ from yourcall.model.accounts import Caller
 from yourcall.model.clock import iso
 from yourcall.model.commands import Nothing, command
 from yourcall.model.errors import NotFound
+from yourcall.model.event_types import (
+    BackupRestored,
+    GoalsRemoved,
+)
 from yourcall.model.events import Event, chain
 from yourcall.model.goals import Goal
-from yourcall.model.recovery import REMOVED, RESTORED
 from yourcall.model.values import Body, Count, Id, PageSize
 from yourcall.store import audit
 from yourcall.store.reader import Reader
@@ -92,12 +95,11 @@ class _Tally:
             self.events += 1
             if chain(link, *astuple(last)[:-1]) != last.hash:
                 self.note(fault("broken", last.id, last.goal_id))
-            elif last.goal_id is None and last.name == RESTORED:
-                self.excused += json.loads(last.data)["skipped"]
-            elif last.goal_id is None and last.name == REMOVED:
-                removed = json.loads(last.data)["goals"]
-                self.removed_goals += len(removed)
-                self.excused += sum(removed.values())
+            elif restored := last.parsed(BackupRestored):
+                self.excused += restored.skipped
+            elif removed := last.parsed(GoalsRemoved):
+                self.removed_goals += len(removed.goals)
+                self.excused += sum(removed.goals.values())
             link = last.hash
         if link != end:
             kind: FaultKind = "orphaned" if end is None else "cut_short"
@@ -166,7 +168,7 @@ def against(earlier: Iterable[Entry], present: Iterable[Entry]) -> list[Fault]:
             elif entry != met and len(faults) < _MOST_FAULTS:
                 faults.append(fault("changed", entry["id"], entry["goal_id"]))
             entry = next(wanted, None)
-        if met and met["goal_id"] is None and met["event"] == REMOVED:
+        if met and met["goal_id"] is None and met["event"] == GoalsRemoved.event:
             for goal_id in json.loads(met["data"])["goals"]:
                 gone.pop(goal_id, None)
     return [*faults, *gone.values()][:_MOST_FAULTS]

@@ -1,25 +1,25 @@
 """When an account is disabled, is reset or loses a role, what it held ends in the same commit."""
 
-import msgspec
-
 from yourcall.access import tokens
 from yourcall.ledger.grants import management
 from yourcall.ledger.requests import voiding
 from yourcall.model.accounts import Account
 from yourcall.model.addresses import CHATS, Contact
-from yourcall.model.events import ACCESS_CHANGED, ACCESS_ENDED, Event
+from yourcall.model.event_types import (
+    AccessChanged,
+)
+from yourcall.model.events import Event
 from yourcall.notify import address_book
 from yourcall.store import accounts, addresses, recovery, vault
 from yourcall.store.transaction import Transaction
 
 
 def react(tx: Transaction, event: Event) -> None:
-    if event.name != ACCESS_CHANGED:
+    if (changed := event.parsed(AccessChanged)) is None:
         return
-    data = msgspec.json.decode(event.data)
-    if data["change"] == ACCESS_ENDED or data.get("disabled"):
-        _end_access(tx, tx.need(Account, event.subject), data["by"])
-    elif data["change"] == "account":
+    if changed.change == "access_ended" or changed.disabled is True:
+        _end_access(tx, tx.need(Account, event.subject), changed.by)
+    elif changed.change == "account":
         voiding.void_agreements(tx, tx.need(Account, event.subject), only_without_role=True)
 
 

@@ -6,8 +6,11 @@ from functools import partial
 
 from yourcall.model.clock import DAY, HOUR, millis
 from yourcall.model.errors import YourCallError
+from yourcall.model.event_types import (
+    GoalsRemoved,
+)
 from yourcall.model.goals import Goal
-from yourcall.model.recovery import REMOVED, SpentKey
+from yourcall.model.recovery import SpentKey
 from yourcall.store import recovery
 from yourcall.store import retention as stored_retention
 from yourcall.store.store import Store
@@ -46,7 +49,7 @@ def _remove(tx: Transaction, ids: list[str], cutoff: int) -> int:
     for goal in old:
         if goal.key is not None:
             _spend_key(tx, goal)
-    tx.record(None, REMOVED, "retention", {"goals": stored_retention.delete_goals(tx, old)})
+    tx.append_event(None, "retention", GoalsRemoved(goals=stored_retention.delete_goals(tx, old)))
     return len(old)
 
 

@@ -6,7 +6,7 @@ database without one of them withdraws the same again. Nothing in the file can g
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -16,9 +16,15 @@ import msgspec
 from yourcall.access import accounts, tokens
 from yourcall.ledger.secrets import totp
 from yourcall.model.accounts import Account, Token, fold
-from yourcall.model.addresses import ADDRESSES_CHANGED, Address
-from yourcall.model.events import ACCESS_CHANGED, Event
-from yourcall.model.values import Json, encode
+from yourcall.model.addresses import Address
+from yourcall.model.event_types import (
+    AccessChanged,
+    CodesReset,
+    NotificationsChanged,
+    WithdrawalRepeated,
+)
+from yourcall.model.events import Event
+from yourcall.model.values import encode
 from yourcall.notify import address_book
 from yourcall.store import events
 from yourcall.store.store import Store
@@ -26,8 +32,7 @@ from yourcall.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 FILE = "withdrawn.jsonl"
-_REPEATED, _BY = "withdrawal_repeated", "yourcall"
-_Withdraw = Callable[[Transaction, Account, Json], None]
+_BY = "yourcall"
 
 
 async def uphold(store: Store) -> None:
@@ -40,7 +45,7 @@ async def uphold(store: Store) -> None:
 
 def _keep(path: Path, committed: list[Event]) -> None:
     # Each line has its break before it, so that one cut short by a crash spoils no other.
-    if lines := [b"\n" + encode(event) for event in committed if _withdrawal(event)]:
+    if lines := [b"\n" + encode(event) for event in committed if _is_revocation(event)]:
         try:
             with open(path, "ab", opener=partial(os.open, mode=0o600)) as file:
                 file.writelines(lines)
@@ -57,54 +62,46 @@ def _kept(path: Path) -> Iterator[Event]:
 
 
 def _repeat_lost(tx: Transaction, kept: list[Event]) -> None:
-    if lost := [event for event in kept if not events.has(tx, event)]:
-        done = {msgspec.json.decode(data)["hash"] for data in events.data_of_all(tx, _REPEATED)}
-        for event in lost:
-            account, withdraw = tx.get(Account, event.subject), _withdrawal(event)
-            if account and withdraw and event.hash not in done:
-                withdraw(tx, account, msgspec.json.decode(event.data))
-                tx.record(None, _REPEATED, account.id, {"event_id": event.id, "hash": event.hash})
+    lost = [event for event in kept if not events.has(tx, event)]
+    if not lost:
+        return
+    repeated = {each.hash for each in events.without_goal(tx, WithdrawalRepeated)}
+    for event in lost:
+        account = tx.get(Account, event.subject)
+        if account and _is_revocation(event) and event.hash not in repeated:
+            _revoke_again(tx, account, event)
+            tx.append_event(
+                None, account.id, WithdrawalRepeated(event_id=event.id, hash=event.hash)
+            )
 
 
-def _withdrawal(event: Event) -> _Withdraw | None:
-    if event.name == totp.RESET:
-        return _forget_codes
-    if event.name not in (ACCESS_CHANGED, ADDRESSES_CHANGED):
-        return None
-    data = msgspec.json.decode(event.data)
-    return _WITHDRAWALS.get((data["change"], data.get("kind")))
+def _is_revocation(event: Event) -> bool:
+    """Sessions and sign-in links do not count, since a restore ends them all."""
+    if access := event.parsed(AccessChanged):
+        return access.change in ("account", "password") or access.kind in ("api", "password")
+    if addresses := event.parsed(NotificationsChanged):
+        return addresses.change == "address_removed"
+    return event.name == CodesReset.event
 
 
-def _revoke_token(tx: Transaction, account: Account, data: Json) -> None:
-    if (token := tx.get(Token, data["token_id"])) and token.account_id == account.id:
-        tokens.revoke(tx, token, _BY)
+def _revoke_again(tx: Transaction, account: Account, event: Event) -> None:
+    if access := event.parsed(AccessChanged):
+        _narrow_access(tx, account, access)
+    elif addresses := event.parsed(NotificationsChanged):
+        if addresses.address_id and (address := tx.get(Address, addresses.address_id)):
+            address_book.remove(tx, address, _BY)
+    else:
+        totp.reset(tx, account, _BY)
 
 
-def _forget_password(tx: Transaction, account: Account, data: Json) -> None:
-    """The new one is lost, so the person needs a link to set another."""
-    tx.update(account, password_hash=None)
-
-
-def _narrow_account(tx: Transaction, account: Account, data: Json) -> None:
-    left = {*map(fold, data["roles"])}
-    roles = [role for role in account.roles if fold(role) in left]
-    accounts.change(tx, account, roles, account.disabled or data["disabled"], _BY)
-
-
-def _forget_codes(tx: Transaction, account: Account, data: Json) -> None:
-    totp.reset(tx, account, _BY)
-
-
-def _remove_address(tx: Transaction, account: Account, data: Json) -> None:
-    if address := tx.get(Address, data["address_id"]):
-        address_book.remove(tx, address, _BY)
-
-
-# By the event's `change` and `kind`. Sessions and links are not here, as a restore ends them all.
-_WITHDRAWALS: dict[tuple[str, str | None], _Withdraw] = {
-    ("token_revoked", "api"): _revoke_token,
-    ("token_revoked", "password"): _forget_password,  # a link is revoked as it sets a password
-    ("password", None): _forget_password,
-    ("account", None): _narrow_account,
-    ("address_removed", None): _remove_address,
-}
+def _narrow_access(tx: Transaction, account: Account, changed: AccessChanged) -> None:
+    if changed.change == "account":
+        left = {fold(role) for role in changed.roles or ()}
+        roles = [role for role in account.roles if fold(role) in left]
+        accounts.change(tx, account, roles, account.disabled or changed.disabled is True, _BY)
+    elif changed.kind == "api":
+        token = tx.get(Token, changed.token_id or "")
+        if token and token.account_id == account.id:
+            tokens.revoke(tx, token, _BY)
+    else:  # a password was set and is lost, so the person needs a link to set another
+        tx.update(account, password_hash=None)

@@ -2,7 +2,12 @@
 
 from collections.abc import Sequence
 
-from yourcall.model.events import Event
+import msgspec
+
+from yourcall.model.event_types import (
+    ExecutionState,
+)
+from yourcall.model.events import D, Event
 from yourcall.model.goals import Goal
 from yourcall.store.reader import Reader, marks
 
@@ -22,10 +27,10 @@ def has(reader: Reader, event: Event) -> bool:
     return bool(reader.rows("SELECT 1 FROM events WHERE id = ? AND hash = ?", event.id, event.hash))
 
 
-def data_of_all(reader: Reader, name: str) -> list[str]:
-    """Of the events of this name that have no goal."""
+def without_goal(reader: Reader, type_: type[D]) -> list[D]:
+    """The data of the events of this type that have no goal."""
     sql = "SELECT data FROM events WHERE goal_number IS NULL AND name = ?"
-    return [data for (data,) in reader.rows(sql, name)]
+    return [msgspec.json.decode(data, type=type_) for (data,) in reader.rows(sql, type_.event)]
 
 
 def latest_of_goal(reader: Reader, goal: Goal, limit: int) -> list[Event]:
@@ -49,6 +54,6 @@ def moves_of(reader: Reader, goal: Goal, action_ids: Sequence[str], after: int) 
     Events have no index by subject, which every write would pay for, so the read stops early.
     """
     where = f"goal_number = ? AND id > ? AND name = ? AND subject IN ({marks(action_ids)})"
-    params = goal.number, after, "execution_state", *action_ids, len(action_ids)
+    params = goal.number, after, ExecutionState.event, *action_ids, len(action_ids)
     found = reader.rows(f"{_SELECT} WHERE {where} ORDER BY id LIMIT ?", *params)
     return [Event(*values) for values in found]

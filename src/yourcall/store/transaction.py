@@ -1,17 +1,37 @@
-"""What a command works with: rows remembered between batches, and changes written together.
+"""What a command works with: cached rows, and changes that are written together.
 
-A command works with true values. `insert`, `update` and `record` mask the goal's credentials, so a
-row never holds one. To judge or compare what a row holds, `reveal` it.
+A command works with true values. `insert`, `update` and `append_event` mask the goal's credentials,
+so a row never holds one. To judge or compare what a row holds, `reveal` it.
+
+The rules of the row cache:
+
+1. A row has one object for as long as it is cached. Every `get` and `select` returns that object.
+2. Rows are frozen, so only `update` changes one. It does so in place: whoever holds the row sees
+   the change at once. Never mutate a list or dict in a row; give `update` a new one.
+3. The cache outlives a batch only if the batch commits and no other server has written since.
+   A rollback, another server's commit or a full cache discards all of it.
+4. Changes are buffered until the commit, or until a query could miss them. Updates are written
+   before inserts, so an update must not refer to a row that is still buffered. Inserts go in order
+   of `Row.depth`, which must exceed that of every table that the row refers to.
+5. If a goal was inserted while this cache lived, all its rows are here. `get(..., within=goal)`
+   then answers "absent" without a query, so pass `within` only for a row of that goal.
+6. `delete` runs at once and evicts what it deletes. Changing a cached row in SQL would leave the
+   cache stale, so never do that.
 """
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar, cast
 
-from msgspec.structs import astuple, force_setattr
+from msgspec import UNSET
+from msgspec.structs import asdict, astuple, force_setattr
 
 from yourcall.model.errors import VaultLocked, YourCallError
-from yourcall.model.events import ACCESS_CHANGED, Event, chain
+from yourcall.model.event_types import (
+    AccessChanged,
+    EventData,
+)
+from yourcall.model.events import Event, chain
 from yourcall.model.goals import Goal
 from yourcall.model.masked_fields import (
     KeepingOptions,
@@ -170,12 +190,15 @@ class Transaction(Reader):
         """For a row whose creation the next event records: unique, and in order of creation."""
         return self.last_event + 1
 
-    def record(
-        self, goal: Goal | None, name: str, subject: str, data: Json, node_id: str | None = None
+    def append_event(
+        self, goal: Goal | None, subject: str, event: EventData, node_id: str | None = None
     ) -> None:
-        """Append an event. It should name payloads by their digest, not hold them."""
+        """`subject` is the id of what changed. Callers that wait for that id are woken."""
+        name = event.event
+        data: EventData | Json = event
         if goal and goal.secret_ids:
-            data = self._masked(goal, data, None)
+            given = {key: value for key, value in asdict(event).items() if value is not UNSET}
+            data = self._masked(goal, given, None)
         self.changes += 1
         self.last_event += 1
         owner = (goal.id, goal.number, goal.agent_id) if goal else (None, None, None)
@@ -189,7 +212,7 @@ class Transaction(Reader):
                 self.followed.append(self.events[-1])
         else:
             self.chain = link
-            if name == ACCESS_CHANGED:
+            if name == AccessChanged.event:
                 self.followed.append(self.events[-1])
 
     def watch(self, *subjects: str) -> None:

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from yourcall.model.memories import INNER_STEPS
+from yourcall.model.reasons import ActionReason
 from yourcall.model.templates import shorten, visible
 from yourcall.story import cards, grants
 from yourcall.story.blocks import Fact, facts
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
 _LONGEST_VALUE = 600
 _MOST_FACTS = 12
-_UNKNOWN = "outcome_unknown"
 
 
 @dataclass
@@ -53,9 +53,14 @@ def what(words: Words, action: "Consequence") -> str:
 
 def status(words: Words, action: "Consequence") -> tuple[str, str]:
     """Its kind and label. A step that ended with nobody knowing how is not said to have stopped."""
-    if action["is_terminal"] and action["reason"] in (_UNKNOWN, "unreported"):
+    if action["is_terminal"] and action["reason"] in (
+        ActionReason.OUTCOME_UNKNOWN,
+        ActionReason.UNREPORTED,
+    ):
         key = f"action_status.{action['reason']}"
-        return "unknown", words(key if words.has(key) else f"action_status.{_UNKNOWN}")
+        return "unknown", words(
+            key if words.has(key) else f"action_status.{ActionReason.OUTCOME_UNKNOWN}"
+        )
     return action["current_status"], words(f"action_status.{action['current_status']}")
 
 
@@ -108,7 +113,7 @@ def _outcome(words: Words, action: "Consequence") -> str:
         return words(key, what=visible(shorten(error.strip(), _LONGEST_VALUE)))
     if not (outcome := action["outcome"]):
         return ""
-    is_persons = action["reason"] == "person_says_it_happened"
+    is_persons = action["reason"] == ActionReason.PERSON_SAYS_IT_HAPPENED
     return visible(outcome) if is_persons else words("step.reports", what=visible(outcome))
 
 
@@ -140,7 +145,7 @@ def _agreement(words: Words, action: "Consequence") -> list[str]:
 
 def _milestones(words: Words, action: "Consequence", kind: str, label: str) -> list[Milestone]:
     track = [Milestone("proposed", words("milestone.proposed"))]
-    is_asking = action["is_resumable"] and action["reason"] != _UNKNOWN
+    is_asking = action["is_resumable"] and action["reason"] != ActionReason.OUTCOME_UNKNOWN
     if is_asking:
         track.append(Milestone("open", words("milestone.not_approved")))
     elif action["grant"]:

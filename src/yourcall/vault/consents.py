@@ -8,6 +8,10 @@ from yourcall.model.accounts import Account, Caller
 from yourcall.model.clock import DAY, iso, millis
 from yourcall.model.commands import Nothing, command
 from yourcall.model.errors import Invalid, NotFound
+from yourcall.model.event_types import (
+    ConsentGiven,
+    ConsentRevoked,
+)
 from yourcall.model.values import Body, Id, Name, derived_id
 from yourcall.model.vault import Consent, VaultEntry
 from yourcall.store import accounts, vault
@@ -63,7 +67,7 @@ def revoke_consent(tx: Transaction, caller: Caller, body: OfConsent) -> ConsentV
     if consent is None or tx.need(VaultEntry, consent.entry_id).owner_id != caller.id:
         raise NotFound(f"You have given no consent {body.consent_id!r}.", why="no_consent")
     vault.delete_consent(tx, consent)
-    tx.record(None, "consent_revoked", consent.id, {"consent_id": consent.id, "by": caller.name})
+    tx.append_event(None, consent.id, ConsentRevoked(consent_id=consent.id, by=caller.name))
     return _view(tx, consent)
 
 
@@ -84,8 +88,10 @@ def give(tx: Transaction, entry: VaultEntry, agent: Account, days: float, by: st
         )
     )
     tx.update(consent, expires_at=expires_at)
-    data = {"consent_id": id_, "entry_id": entry.id, "agent": agent.name, "by": by}
-    tx.record(None, "consent_given", id_, data | {"expires_at": iso(expires_at)})
+    event = ConsentGiven(
+        consent_id=id_, entry_id=entry.id, agent=agent.name, by=by, expires_at=iso(expires_at)
+    )
+    tx.append_event(None, id_, event)
     return consent
 
 

@@ -11,6 +11,11 @@ from yourcall.model.accounts import Account, Caller, fold
 from yourcall.model.clock import iso, millis
 from yourcall.model.commands import command
 from yourcall.model.errors import Invalid
+from yourcall.model.event_types import (
+    VaultEntryAdded,
+    VaultEntryChanged,
+    VaultEntryRemoved,
+)
 from yourcall.model.origins import shown, typed_origin
 from yourcall.model.secrets import Secret
 from yourcall.model.values import (
@@ -129,7 +134,7 @@ def change_entry(tx: Transaction, caller: Caller, body: EntryChange) -> EntryVie
             changes.pop("expires_at", None)
     tx.update(entry, **changes)
     tx.update(entry, folded=_folded(entry))
-    tx.record(None, "vault_entry_changed", entry.id, {"entry_id": entry.id, "by": caller.name})
+    tx.append_event(None, entry.id, VaultEntryChanged(entry_id=entry.id, by=caller.name))
     return view(tx, entry)
 
 
@@ -138,7 +143,7 @@ def remove_entry(tx: Transaction, caller: Caller, body: OfEntry) -> EntryView:
     """Delete an entry and its standing consents. The record of its uses stays."""
     entry = vault.owned(tx, caller, body.entry_id)
     vault.delete(tx, entry)
-    tx.record(None, "vault_entry_removed", entry.id, {"entry_id": entry.id, "by": caller.name})
+    tx.append_event(None, entry.id, VaultEntryRemoved(entry_id=entry.id, by=caller.name))
     return view(tx, entry)
 
 
@@ -173,7 +178,7 @@ def add(
         **_sealed(tx, body.kind, values, known),
     )
     tx.update(tx.insert(entry), folded=_folded(entry))
-    tx.record(None, "vault_entry_added", id_, {"entry_id": id_, "by": owner.name})
+    tx.append_event(None, id_, VaultEntryAdded(entry_id=id_, by=owner.name))
     return entry
 
 

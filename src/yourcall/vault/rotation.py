@@ -4,6 +4,9 @@ from typing import TypedDict
 
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import Nothing, command
+from yourcall.model.event_types import (
+    VaultKeyRotated,
+)
 from yourcall.store import secrets
 from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
@@ -26,7 +29,7 @@ async def rotate_vault_key(store: Store, caller: Caller, body: Nothing) -> Rotat
         key_id, master = next(
             iter((known if tx.settings.vault_key else keys.add(tx.settings)).items())
         )
-        tx.record(None, "vault_key_rotated", key_id, {"key_id": key_id, "by": caller.name})
+        tx.append_event(None, key_id, VaultKeyRotated(key_id=key_id, by=caller.name))
         return key_id, master
 
     def move_some(tx: Transaction) -> int:

@@ -5,11 +5,15 @@ from hashlib import sha256
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from msgspec import UNSET, UnsetType
 
 from yourcall.model.errors import VaultLocked
+from yourcall.model.event_types import (
+    SecretReleased,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.secrets import Secret
-from yourcall.model.values import Json, new_id
+from yourcall.model.values import new_id
 from yourcall.settings.server import Settings
 from yourcall.store import secrets
 from yourcall.store.reader import Reader
@@ -38,11 +42,19 @@ def seal(
     )
 
 
-def release(tx: Transaction, goal: Goal | None, secret: Secret, to: str, **audit: object) -> str:
+def release(
+    tx: Transaction,
+    goal: Goal | None,
+    secret: Secret,
+    to: str,
+    *,
+    use_id: str | UnsetType = UNSET,
+    slots: list[str] | UnsetType = UNSET,
+) -> str:
     """The value, for a reply. A reply leaves only once this record of it is on disk."""
     value = unseal(tx.settings, secret)
-    data: Json = {"secret_id": secret.id, "name": secret.name, "to": to}
-    tx.record(goal, "secret_released", secret.id, data | audit)
+    event = SecretReleased(secret_id=secret.id, name=secret.name, to=to, use_id=use_id, slots=slots)
+    tx.append_event(goal, secret.id, event)
     return value
 
 

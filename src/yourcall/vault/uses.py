@@ -8,6 +8,10 @@ from yourcall.model.accounts import Account, Caller
 from yourcall.model.clock import MINUTE, iso, millis
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, NotFound, YourCallError
+from yourcall.model.event_types import (
+    UseGranted,
+    UseVoided,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.origins import origin_of
 from yourcall.model.secrets import Secret
@@ -81,8 +85,8 @@ def grant(
         granted_at=tx.now,
         expires_at=tx.now + LIFETIME,
     )
-    data = {"use_id": id_, "entry_id": entry.id, "site": use.site, "consent_id": consent_id}
-    tx.record(goal, "use_granted", id_, data)
+    event = UseGranted(use_id=id_, entry_id=entry.id, site=use.site, consent_id=consent_id)
+    tx.append_event(goal, id_, event)
     return tx.insert(use)
 
 
@@ -110,7 +114,7 @@ def fill_page(tx: Transaction, caller: Caller, body: Fill) -> Released | YourCal
         raise _lapsed("was revoked")
     if not _is_as_agreed(use, entry, body):
         tx.update(use, void=True)
-        tx.record(goal, "use_voided", use.id, {"use_id": use.id, "entry_id": entry.id})
+        tx.append_event(goal, use.id, UseVoided(use_id=use.id, entry_id=entry.id))
         return _lapsed("is void, because the page's origin or amount has changed")
     if goal.status is GoalStatus.PAUSED:
         tx.watch(goal.id)

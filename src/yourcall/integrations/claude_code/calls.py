@@ -25,7 +25,7 @@ def tool_call(server: Server, event: Json, goal_id: str, caller: str, *, prompt:
         body |= {"approval": True, "urgency": "medium"}  # the agent stands still meanwhile
     action = server.post("/hosts/pass", **body)
     while action["status"] in ("waiting", "pending"):
-        is_asked = action["status"] == "waiting" or action["held_by"] in ("stuck", "out of budget")
+        is_asked = action["awaits_person"]
         request_id = action["request_id"] if is_asked else None
         if not server.seconds_left:
             return Verdict(deny=model_messages.still_pending(request_id, action["url"]))

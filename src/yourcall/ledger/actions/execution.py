@@ -12,8 +12,13 @@ from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import iso
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, Invalid
+from yourcall.model.event_types import (
+    EditUnfit,
+    LateOutcome,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.masked_fields import WITHHELD
+from yourcall.model.reasons import ActionReason
 from yourcall.model.states import ActionStatus
 from yourcall.model.values import Body, Id, Json, Key, Text, derived_id, new_id
 from yourcall.store import actions
@@ -96,7 +101,7 @@ def finish_action(tx: Transaction, caller: Caller, body: Finish) -> Finished:
     if outcome == "completed" and body.error is not None:
         raise Invalid("A completed action has no `error`.")
     is_holder = action.ended_at is None and action.leases[-1] == body.lease
-    is_repeat = action.leases[-1] == body.lease and action.reason == "reported"
+    is_repeat = action.leases[-1] == body.lease and action.reason == ActionReason.REPORTED
     late = False
     if outcome == "lost":
         if gate.holds(action, body.lease):
@@ -105,7 +110,9 @@ def finish_action(tx: Transaction, caller: Caller, body: Finish) -> Finished:
         if action.status is not ActionStatus.RUNNING:
             leases.reclaim(tx, goal, action, body.lease)
         ending = _result(body) | {"error": body.error}
-        transitions.move_action(tx, goal, action, ActionStatus(outcome), "reported", **ending)
+        transitions.move_action(
+            tx, goal, action, ActionStatus(outcome), ActionReason.REPORTED, **ending
+        )
         if goal.streaks or outcome == "failed":
             stuck_detection.note_outcome(tx, goal, action)
     elif not is_repeat:
@@ -126,21 +133,29 @@ def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body
     report = {"start": start, "outcome": outcome, "at": iso(tx.now)}
     late = report | {"result": body.result, "error": body.error}
     tx.update(action, late_outcomes=[*action.late_outcomes, late])
-    agrees = outcome == "completed" and action.reason == "person_says_it_happened"
+    agrees = outcome == "completed" and action.reason == ActionReason.PERSON_SAYS_IT_HAPPENED
     if agrees and action.result is None:
         tx.update(action, result=body.result, result_types=body.result_types)
-    tx.record(goal, "late_outcome", action.id, report | {"action_id": action.id})
+    tx.append_event(goal, action.id, LateOutcome(action_id=action.id, **report))
     if action.definition.irreversible:
         data = {"action_id": action.id, "outcome": outcome}
         transitions.tell(tx, goal, "late_outcome", "owner", "low" if agrees else "high", data=data)
     latest = actions.latest_attempt(tx, action.call)
     if outcome == "completed" and latest.status in (ActionStatus.PENDING, ActionStatus.WAITING):
-        gate.withdraw_question(tx, goal, latest, "came_back")
+        gate.withdraw_question(tx, goal, latest, ActionReason.CAME_BACK)
         transitions.move_action(
-            tx, goal, latest, ActionStatus.RUNNING, "came_back", due_at=tx.now, approved_at=None
+            tx,
+            goal,
+            latest,
+            ActionStatus.RUNNING,
+            ActionReason.CAME_BACK,
+            due_at=tx.now,
+            approved_at=None,
         )
         ending = _result(body)
-        transitions.move_action(tx, goal, latest, ActionStatus.COMPLETED, "reported_late", **ending)
+        transitions.move_action(
+            tx, goal, latest, ActionStatus.COMPLETED, ActionReason.REPORTED_LATE, **ending
+        )
 
 
 @command("refit_action", "POST /actions/{action_id}/refit", "agent")
@@ -160,6 +175,6 @@ def refit_action(tx: Transaction, caller: Caller, body: Refit) -> ActionReply:
             approved_at=None,
             concerns=[*(old for old in action.concerns if old["kind"] != "edit_unfit"), concern],
         )
-        tx.record(goal, "edit_unfit", action.id, {"action_id": action.id})
+        tx.append_event(goal, action.id, EditUnfit(action_id=action.id))
         gate.advance(tx, goal, action, None)
     return gate.reply(tx, goal, action, None)

@@ -11,6 +11,7 @@ from yourcall.model import quorum
 from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import millis
 from yourcall.model.goals import Goal
+from yourcall.model.reasons import ActionReason, HeldBy
 from yourcall.model.requests import Decision, Request, request_url
 from yourcall.model.states import ACTION_MOVES, ActionStatus, GoalStatus, RequestType
 from yourcall.model.templates import LANGUAGES, fill
@@ -18,7 +19,11 @@ from yourcall.model.values import Json
 from yourcall.policy.gate import Ruling
 from yourcall.store.transaction import Transaction
 
-_ENDED_UNSEEN = ("expired", "person_says_it_happened", "reported_late")
+_ENDED_UNSEEN = (
+    ActionReason.EXPIRED,
+    ActionReason.PERSON_SAYS_IT_HAPPENED,
+    ActionReason.REPORTED_LATE,
+)
 
 
 def ruling_on(tx: Transaction, goal: Goal, action: Action, arguments: Json) -> Ruling:
@@ -35,7 +40,7 @@ def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
     ruling = ruling_on(tx, goal, action, action.arguments)
     if ruling.effect == "forbid":
         transitions.move_action(
-            tx, goal, action, ActionStatus.REJECTED, "forbidden", error=ruling.reason
+            tx, goal, action, ActionStatus.REJECTED, ActionReason.FORBIDDEN, error=ruling.reason
         )
         return
     grant = None
@@ -48,7 +53,9 @@ def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
             return
     if lease is not None:
         tx.reveal(goal, action.arguments)  # what policy could not read does not start
-        reason = "started" if action.approved_at is None else "started_as_approved"
+        reason = (
+            ActionReason.STARTED if action.approved_at is None else ActionReason.STARTED_AS_APPROVED
+        )
         if grant or action.granted:
             tx.update(action, granted=grant and matching.use(tx, goal, action, grant))
         transitions.move_action(
@@ -56,7 +63,7 @@ def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
             goal,
             action,
             ActionStatus.RUNNING,
-            "started_by_grant" if grant else reason,
+            ActionReason.STARTED_BY_GRANT if grant else reason,
             leases=[*action.leases, lease],
             due_at=lease_end(tx),
             started_at=tx.now,
@@ -69,11 +76,11 @@ def _ask_for_approval(
     tx: Transaction, goal: Goal, action: Action, ruling: Ruling, agreed: list[Decision]
 ) -> None:
     if action.approved_at is not None and not agreed:
-        reason = "approval_lapsed"
+        reason = ActionReason.APPROVAL_LAPSED
     elif matching.matching(tx, goal, action, ruling):
-        reason = "repeat_not_granted"
+        reason = ActionReason.REPEAT_NOT_GRANTED
     else:
-        reason = "needs_approval"
+        reason = ActionReason.NEEDS_APPROVAL
     if action.request_id is None and (doubt := lost_history.doubted(tx, goal, action.run, [])):
         tx.update(action, concerns=action.concerns or doubt)
     ask(tx, goal, action, "approval_request", reason, ruling, agreed)
@@ -90,10 +97,10 @@ def _awaited(tx: Transaction, goal: Goal, action: Action) -> Request | None:
     return request
 
 
-def _held_by(goal: Goal, awaited: Request | None) -> str | None:
+def _held_by(goal: Goal, awaited: Request | None) -> HeldBy | None:
     if awaited:
-        return "stuck" if awaited.type == "stuck" else "out of budget"
-    return None if goal.status is GoalStatus.ACTIVE else goal.status.replace("_", " ")
+        return HeldBy.STUCK if awaited.type == "stuck" else HeldBy.BUDGET
+    return None if goal.status is GoalStatus.ACTIVE else HeldBy[goal.status.name]
 
 
 def lease_end(tx: Transaction) -> int:
@@ -114,7 +121,7 @@ def ask(
     goal: Goal,
     action: Action,
     type_: RequestType,
-    reason: str,
+    reason: ActionReason,
     ruling: Ruling,
     agreed: list[Decision],
 ) -> None:
@@ -164,12 +171,14 @@ def ask(
     )
 
 
-def withdraw_question(tx: Transaction, goal: Goal, action: Action, reason: str) -> None:
+def withdraw_question(tx: Transaction, goal: Goal, action: Action, reason: ActionReason) -> None:
     if action.status is ActionStatus.WAITING:
         opening.withdraw(tx, goal, tx.need(Request, action.request_id), reason)
 
 
-def cancel(tx: Transaction, goal: Goal, action: Action, reason: str, by: str | None = None) -> None:
+def cancel(
+    tx: Transaction, goal: Goal, action: Action, reason: ActionReason, by: str | None = None
+) -> None:
     withdraw_question(tx, goal, action, reason)
     transitions.move_action(tx, goal, action, ActionStatus.CANCELLED, reason, by)
 
@@ -206,6 +215,7 @@ def reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> Act
         lease=lease if holds(action, lease) else None,
         lease_seconds=tx.settings.lease_seconds,
         held_by=_held_by(goal, awaited) if is_pending else None,
+        awaits_person=bool(awaited) or action.status is ActionStatus.WAITING,
         request_id=request.id if request else None,
         url=request_url(public_url, request.id) if request else f"{public_url}/goals/{goal.id}",
         decisions=decisions,

@@ -13,13 +13,12 @@ from yourcall.model.clock import iso, millis
 from yourcall.model.commands import command
 from yourcall.model.goals import Goal
 from yourcall.model.grants import Grant
+from yourcall.model.reasons import ActionReason
 from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus, GoalStatus
 from yourcall.model.values import Body, Id, Json, Key
 from yourcall.store import actions, jobs
 from yourcall.store.transaction import Transaction
-
-UNKNOWN, NOT_BEGUN = "outcome_unknown", "not_begun"
 
 
 class Renewal(Body, frozen=True):
@@ -47,13 +46,13 @@ def reclaim(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
     if action.status is ActionStatus.RUNNING:
         tx.update(action, due_at=gate.lease_end(tx))
         return
-    gate.withdraw_question(tx, goal, action, "came_back")
+    gate.withdraw_question(tx, goal, action, ActionReason.CAME_BACK)
     transitions.move_action(
         tx,
         goal,
         action,
         ActionStatus.RUNNING,
-        "came_back",
+        ActionReason.CAME_BACK,
         due_at=gate.lease_end(tx),
         approved_at=None,
     )
@@ -77,34 +76,43 @@ def repeat_start(tx: Transaction, goal: Goal, action: Action, lease: str | None)
 def _take_back_start(tx: Transaction, goal: Goal, action: Action) -> None:
     earlier = action.leases[:-1]
     fields: Json = {"leases": earlier, "granted": None}
-    if action.reason == "started_as_approved":  # the approval is unspent again
+    if action.reason == ActionReason.STARTED_AS_APPROVED:  # the approval is unspent again
         fields["approved_at"] = tx.need(Request, action.request_id).ended_at
     if not earlier and action.attempt == 1:
         concerns = [each for each in action.concerns if each["kind"] != "lost"]
         fields |= {"exposed": False, "started_at": None, "concerns": concerns}
-    gate.withdraw_question(tx, goal, action, NOT_BEGUN)
+    gate.withdraw_question(tx, goal, action, ActionReason.NOT_BEGUN)
     if action.status is ActionStatus.PENDING:
         tx.update(action, **fields)
     else:
-        transitions.move_action(tx, goal, action, ActionStatus.PENDING, NOT_BEGUN, **fields)
+        transitions.move_action(
+            tx, goal, action, ActionStatus.PENDING, ActionReason.NOT_BEGUN, **fields
+        )
     if goal.has_ended:
-        gate.cancel(tx, goal, action, "goal_ended")
+        gate.cancel(tx, goal, action, ActionReason.GOAL_ENDED)
 
 
 def lose(tx: Transaction, goal: Goal, action: Action) -> None:
     """A running action will report no outcome. Only a person may repeat an exposed one."""
     if action.definition.host_runs and not action.definition.irreversible:
-        gate.cancel(tx, goal, action, "unreported")
+        gate.cancel(tx, goal, action, ActionReason.UNREPORTED)
     elif goal.has_ended:
-        gate.cancel(tx, goal, action, UNKNOWN if action.exposed else "goal_ended")
+        gate.cancel(
+            tx,
+            goal,
+            action,
+            ActionReason.OUTCOME_UNKNOWN if action.exposed else ActionReason.GOAL_ENDED,
+        )
         if action.exposed:
-            transitions.tell(tx, goal, UNKNOWN, "owner", "high", data={"action_id": action.id})
+            transitions.tell(
+                tx, goal, "outcome_unknown", "owner", "high", data={"action_id": action.id}
+            )
     elif action.exposed:
         tx.update(action, concerns=[lost_concern(action)])
         ruling = gate.ruling_on(tx, goal, action, action.arguments)
-        gate.ask(tx, goal, action, "outcome_unknown", UNKNOWN, ruling, [])
+        gate.ask(tx, goal, action, "outcome_unknown", ActionReason.OUTCOME_UNKNOWN, ruling, [])
     else:
-        transitions.move_action(tx, goal, action, ActionStatus.PENDING, "lost")
+        transitions.move_action(tx, goal, action, ActionStatus.PENDING, ActionReason.LOST)
 
 
 def lost_concern(action: Action) -> Json:

@@ -10,10 +10,14 @@ from yourcall.ledger.goals import lifecycle
 from yourcall.ledger.recovery import lost_history
 from yourcall.ledger.requests import opening
 from yourcall.model.accounts import Caller
-from yourcall.model.actions import OTHER_CODE, Action, ActionReply, Definition, Proposal
+from yourcall.model.actions import Action, ActionReply, Definition, Proposal
 from yourcall.model.clock import iso
 from yourcall.model.commands import command
+from yourcall.model.event_types import (
+    ActionProposed,
+)
 from yourcall.model.goals import Goal
+from yourcall.model.reasons import ActionReason, HeldBy
 from yourcall.model.states import ActionStatus
 from yourcall.model.templates import LANGUAGES, fill, shorten
 from yourcall.model.values import Json
@@ -46,7 +50,7 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
     gate.advance(tx, goal, action, body.lease if action.edited is None else None)
     reply = gate.reply(tx, goal, action, body.lease)
     if action.status is ActionStatus.RUNNING and action.definition.code != definition.code:
-        reply.held_by = OTHER_CODE
+        reply.held_by = HeldBy.OTHER_CODE
     return reply
 
 
@@ -58,10 +62,10 @@ def _rejoin(
         tx.update(action, entry=entry)
     if action.status not in (ActionStatus.PENDING, ActionStatus.WAITING):
         return
-    if action.reason == leases.UNKNOWN and action.definition.code == definition.code:
+    if action.reason == ActionReason.OUTCOME_UNKNOWN and action.definition.code == definition.code:
         return
     if _terms(action.definition) != _terms(definition):
-        gate.cancel(tx, goal, action, "superseded")
+        gate.cancel(tx, goal, action, ActionReason.SUPERSEDED)
 
 
 def _terms(definition: Definition) -> tuple[object, ...]:
@@ -72,9 +76,9 @@ def _terms(definition: Definition) -> tuple[object, ...]:
 def _needs_further_attempt(tx: Transaction, goal: Goal, latest: Action, lease: str | None) -> bool:
     if latest.ended_at is None or latest.status is ActionStatus.COMPLETED:
         return False
-    if latest.reason in ("rejected", "stopped"):
+    if latest.reason in (ActionReason.REJECTED, ActionReason.STOPPED):
         return opening.standing_rejection(tx, goal, latest.fingerprint) is None
-    if latest.reason == "expired":  # the agent is told once, however long it was away
+    if latest.reason == ActionReason.EXPIRED:  # the agent is told once, however long it was away
         return lease is None or latest.collected_by not in (None, lease)
     return not goal.has_ended or latest.status is ActionStatus.FAILED
 
@@ -121,11 +125,11 @@ def _new_attempt(
     tx.insert(action)
     tx.update(action, concerns=concerns)
     tx.update(goal, actions=goal.actions + 1, actions_open=goal.actions_open + 1)
-    data = {"action_id": action.id, "name": action.name, "attempt": attempt}
-    tx.record(goal, "action_proposed", action.id, data)
+    event = ActionProposed(action_id=action.id, name=action.name, attempt=attempt)
+    tx.append_event(goal, action.id, event)
     if refusal := opening.standing_rejection(tx, goal, *fingerprints):
         transitions.move_action(
-            tx, goal, action, ActionStatus.REJECTED, "rejected", request_id=refusal.id
+            tx, goal, action, ActionStatus.REJECTED, ActionReason.REJECTED, request_id=refusal.id
         )
     return action
 

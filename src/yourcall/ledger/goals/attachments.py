@@ -17,6 +17,9 @@ from yourcall.model.attachments import (
 )
 from yourcall.model.commands import command
 from yourcall.model.errors import Invalid, NotFound
+from yourcall.model.event_types import (
+    FileAttached,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.values import Id, Key, Title, derived_id, new_id
 from yourcall.store import attachments
@@ -92,6 +95,6 @@ def _attach(tx: Transaction, goal: Goal, id_: str, body: NewAttachment) -> Attac
         part_ids=part_ids,
     )
     tx.insert(attachment)
-    data = {"attachment_id": id_, "name": attachment.name, "size": size}
-    tx.record(goal, "file_attached", id_, data)
+    event = FileAttached(attachment_id=id_, name=attachment.name, size=size)
+    tx.append_event(goal, id_, event)
     return attachment

@@ -6,8 +6,13 @@ from yourcall.ledger import transitions
 from yourcall.ledger.requests import opening
 from yourcall.model.budgets import Budget, Usage, budget_status, percentage_used
 from yourcall.model.errors import Invalid
+from yourcall.model.event_types import (
+    BudgetChanged,
+    BudgetWarning,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.items import percentage_done
+from yourcall.model.reasons import WithdrawalReason
 from yourcall.model.requests import Request
 from yourcall.model.states import GoalStatus, Level
 from yourcall.model.values import Json
@@ -29,7 +34,7 @@ def review(tx: Transaction, goal: Goal) -> None:
         tx.update(goal, budget_request_id=request.id, budget_warned=_WARNINGS[-1])
     elif (passed := _warning_passed(used)) > goal.budget_warned:
         tx.update(goal, budget_warned=passed)
-        tx.record(goal, "budget_warning", goal.id, {"percent": passed})
+        tx.append_event(goal, goal.id, BudgetWarning(percent=passed))
         urgency: Level = "low" if passed == _WARNINGS[0] else "medium"
         transitions.tell(tx, goal, "budget_warning", "owner", urgency, data={"percent": passed})
 
@@ -66,7 +71,9 @@ def change(tx: Transaction, goal: Goal, limits: Budget, by: str) -> None:
     budget = (goal.budget or Budget()).changed_by(limits)
     used = percentage_used(budget, goal.usage(tx.now))
     tx.update(goal, budget=budget, budget_warned=min(goal.budget_warned, _warning_passed(used)))
-    tx.record(goal, "budget_changed", goal.id, {"budget": budget, "by": by})
+    tx.append_event(goal, goal.id, BudgetChanged(budget=budget, by=by))
     if goal.budget_request_id and used < 100:
-        opening.withdraw(tx, goal, tx.need(Request, goal.budget_request_id), "budget_changed")
+        opening.withdraw(
+            tx, goal, tx.need(Request, goal.budget_request_id), WithdrawalReason.BUDGET_CHANGED
+        )
     review(tx, goal)

@@ -13,7 +13,14 @@ from yourcall.model.budgets import Budget
 from yourcall.model.clock import iso, millis
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, Invalid
+from yourcall.model.event_types import (
+    DeadlineChanged,
+    GoalCreated,
+    GoalEntered,
+    PriorityChanged,
+)
 from yourcall.model.goals import Goal, Priority, Run
+from yourcall.model.reasons import GoalReason
 from yourcall.model.requests import Decision
 from yourcall.model.states import GoalStatus
 from yourcall.model.values import Body, Key, Text, Title, derived_id, new_id
@@ -119,7 +126,7 @@ def create(
         counted_at=tx.now,
     )
     tx.insert(goal)
-    tx.record(goal, "goal_created", goal.id, {"title": goal.title, "by": caller.name})
+    tx.append_event(goal, goal.id, GoalCreated(title=goal.title, by=caller.name))
     schedule.review(tx, goal)
     return goal
 
@@ -135,7 +142,7 @@ def _enter(tx: Transaction, goal: Goal, run: str | None) -> None:
         run is not None and tx.get(Run, lifecycle.run_id(goal.id, run), within=goal) is None
     )
     if goal.status is GoalStatus.COMPLETED and is_new_run:
-        transitions.move_goal(tx, goal, GoalStatus.ACTIVE, "new_run")
+        transitions.move_goal(tx, goal, GoalStatus.ACTIVE, GoalReason.NEW_RUN)
         schedule.review(tx, goal)
     lifecycle.require_open(goal)
     note_entry(tx, goal)
@@ -144,7 +151,7 @@ def _enter(tx: Transaction, goal: Goal, run: str | None) -> None:
 def note_entry(tx: Transaction, goal: Goal) -> None:
     transitions.count_time(tx, goal)
     tx.update(goal, entries=goal.entries + 1, interrupted=None, left_done=False)
-    tx.record(goal, "goal_entered", goal.id, {"entry": goal.entries})
+    tx.append_event(goal, goal.id, GoalEntered(entry=goal.entries))
 
 
 @command("change_goal", "PATCH /goals/{goal_id}", "person")
@@ -154,11 +161,11 @@ def change_goal(tx: Transaction, caller: Caller, body: GoalChange) -> lifecycle.
     lifecycle.require_open(goal)
     if body.priority is not None:
         tx.update(goal, priority=body.priority)
-        tx.record(goal, "priority_changed", goal.id, {"priority": body.priority, "by": caller.name})
+        tx.append_event(goal, goal.id, PriorityChanged(priority=body.priority, by=caller.name))
     if body.deadline is not None:
         tx.update(goal, deadline_at=_moment(body.deadline), deadline_state=None)
-        data = {"deadline": iso(goal.deadline_at), "by": caller.name}
-        tx.record(goal, "deadline_changed", goal.id, data)
+        event = DeadlineChanged(deadline=iso(goal.deadline_at), by=caller.name)
+        tx.append_event(goal, goal.id, event)
         schedule.review(tx, goal)
     if body.budget not in (None, Budget()):
         assert body.budget

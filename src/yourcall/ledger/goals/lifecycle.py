@@ -10,7 +10,12 @@ from yourcall.ledger.secrets import credentials
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, Forbidden, GoalFinished
+from yourcall.model.event_types import (
+    GoalClaimed,
+    GoalInterrupted,
+)
 from yourcall.model.goals import Goal, Run
+from yourcall.model.reasons import ActionReason, GoalReason, WithdrawalReason
 from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus, GoalStatus, Level
 from yourcall.model.values import Body, Id, Key, Text, derived_id
@@ -49,9 +54,9 @@ def own(tx: Transaction, caller: Caller, goal_id: str) -> Goal:
     if goal.agent_id is None and not caller.is_person:
         require_open(goal)
         tx.update(goal, agent_id=caller.id, agent_name=caller.name, entries=1)
-        tx.record(goal, "goal_claimed", goal.id, {"agent": caller.name})
+        tx.append_event(goal, goal.id, GoalClaimed(agent=caller.name))
         if goal.status is GoalStatus.QUEUED:
-            transitions.move_goal(tx, goal, GoalStatus.ACTIVE, "claimed")
+            transitions.move_goal(tx, goal, GoalStatus.ACTIVE, GoalReason.CLAIMED)
             transitions.tell_submitter(tx, goal, "goal_active", "low", {"agent": caller.name})
     return goal
 
@@ -88,19 +93,19 @@ def leave_goal(tx: Transaction, caller: Caller, body: Leave) -> Standing:
     if body.how in ("rejected", "failed") and _has_other_runs(tx, goal, body.run):
         return standing(goal)
     if body.how == "rejected":
-        end(tx, goal, GoalStatus.CANCELLED, "rejected")
+        end(tx, goal, GoalStatus.CANCELLED, GoalReason.REJECTED)
     elif body.how != "done":
         transitions.count_time(tx, goal)
         tx.update(goal, interrupted=body.error or "")
-        tx.record(goal, "goal_interrupted", goal.id, {})
+        tx.append_event(goal, goal.id, GoalInterrupted())
         if body.how == "failed" and goal.status is not GoalStatus.IN_REVIEW:
-            end(tx, goal, GoalStatus.FAILED, "failed")
+            end(tx, goal, GoalStatus.FAILED, GoalReason.FAILED)
         else:
             transitions.tell_submitter(tx, goal, "goal_trouble", "medium", {})
     elif _has_open_work(tx, goal, body.run):
         tx.update(goal, left_done=True)
     else:
-        end(tx, goal, GoalStatus.COMPLETED, "done")
+        end(tx, goal, GoalStatus.COMPLETED, GoalReason.DONE)
     return standing(goal)
 
 
@@ -108,7 +113,7 @@ def complete_if_left(tx: Transaction, goal: Goal, request: Request) -> None:
     """No agent comes back for the answer to what the ledger raised after its last step."""
     is_idle = not (goal.requests_open or goal.actions_open or goal.open_runs or goal.has_ended)
     if goal.left_done and is_idle and request.packet.get("raised_by"):
-        end(tx, goal, GoalStatus.COMPLETED, "done")
+        end(tx, goal, GoalStatus.COMPLETED, GoalReason.DONE)
 
 
 def _has_other_runs(tx: Transaction, goal: Goal, run: str | None) -> bool:
@@ -131,14 +136,14 @@ def control_goal(tx: Transaction, caller: Caller, body: Control) -> Standing:
         return standing(goal)
     require_open(goal)
     if body.action == "cancel":
-        end(tx, goal, GoalStatus.CANCELLED, "cancelled", caller.name)
+        end(tx, goal, GoalStatus.CANCELLED, GoalReason.CANCELLED, caller.name)
     elif body.action == "pause":
         pause(tx, goal, caller.name)
     elif not caller.is_person:
         raise Forbidden("Only a person may resume a goal.")
     elif goal.status is GoalStatus.PAUSED:
         to = GoalStatus.ACTIVE if goal.agent_id else GoalStatus.QUEUED
-        transitions.move_goal(tx, goal, to, "resumed", caller.name)
+        transitions.move_goal(tx, goal, to, GoalReason.RESUMED, caller.name)
         budgets.review(tx, goal)
     return standing(goal)
 
@@ -147,16 +152,18 @@ def pause(tx: Transaction, goal: Goal, by: str) -> None:
     if goal.status is GoalStatus.IN_REVIEW:
         raise Conflict("The goal is in review, so there is nothing to pause.", why="in_review")
     if goal.status is not GoalStatus.PAUSED:
-        transitions.move_goal(tx, goal, GoalStatus.PAUSED, "paused", by)
+        transitions.move_goal(tx, goal, GoalStatus.PAUSED, GoalReason.PAUSED, by)
 
 
-def end(tx: Transaction, goal: Goal, to: GoalStatus, reason: str, by: str | None = None) -> None:
+def end(
+    tx: Transaction, goal: Goal, to: GoalStatus, reason: GoalReason, by: str | None = None
+) -> None:
     """Withdraw whatever is open. An action that is running goes on, and its outcome is recorded."""
     for action in actions.open_in(tx, goal):
         if action.status is not ActionStatus.RUNNING:
-            gate.cancel(tx, goal, action, "goal_ended", by)
+            gate.cancel(tx, goal, action, ActionReason.GOAL_ENDED, by)
     for request in requests.open_in(tx, goal):
-        opening.withdraw(tx, goal, request, "goal_ended")
+        opening.withdraw(tx, goal, request, WithdrawalReason.GOAL_ENDED)
     transitions.move_goal(tx, goal, to, reason, by)
     urgency: Level = "medium" if to is GoalStatus.FAILED else "low"
     transitions.tell_submitter(tx, goal, "goal_ended", urgency, {"status": to, "reason": reason})

@@ -8,6 +8,10 @@ from yourcall.ledger.goals import lifecycle
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.errors import NotFound
+from yourcall.model.event_types import (
+    MemoryAdded,
+    MemoryDeleted,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.memories import Forgotten, Note, Recall, fact_id, fact_number
 from yourcall.model.values import Body, Id, Key, derived_id
@@ -57,7 +61,7 @@ def remember(tx: Transaction, caller: Caller, body: NewNote) -> dict[str, str]:
             text=text,
         )
         tx.insert(note)
-        tx.record(goal, "memory_added", note_id, {"memory_id": note_id})
+        tx.append_event(goal, note_id, MemoryAdded(memory_id=note_id))
     return {"id": note_id}
 
 
@@ -109,6 +113,6 @@ def forget_memory(tx: Transaction, caller: Caller, body: OfMemory) -> dict[str, 
     if goal_id is None:
         raise NotFound(f"There is no memory {memory_id!r}.", why="no_memory")
     tx.insert(Forgotten(id=memory_id, goal_id=goal_id))
-    data = {"memory_id": memory_id, "by": caller.name}
-    tx.record(tx.need(Goal, goal_id), "memory_deleted", memory_id, data)
+    event = MemoryDeleted(memory_id=memory_id, by=caller.name)
+    tx.append_event(tx.need(Goal, goal_id), memory_id, event)
     return {"id": memory_id}

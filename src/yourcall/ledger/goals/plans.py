@@ -4,12 +4,19 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta
+from msgspec.structs import asdict
 
 from yourcall.ledger import transitions
 from yourcall.ledger.goals import lifecycle, schedule
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, Invalid, TooLarge
+from yourcall.model.event_types import (
+    GoalPlanned,
+    WorkItemCompleted,
+    WorkItemFailed,
+    WorkItemStarted,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.items import ItemStatus, WorkItem, item_row_id
 from yourcall.model.values import Body, Name, Text, Title
@@ -17,7 +24,11 @@ from yourcall.store import items
 from yourcall.store.transaction import Transaction
 
 _MOST_ITEMS = 1000
-_EVENTS = {"in_progress": "started", "done": "completed", "failed": "failed"}
+_EVENTS: dict[str, type[WorkItemStarted | WorkItemCompleted | WorkItemFailed]] = {
+    "in_progress": WorkItemStarted,
+    "done": WorkItemCompleted,
+    "failed": WorkItemFailed,
+}
 
 
 class Planned(Body, frozen=True):
@@ -66,7 +77,7 @@ def plan_goal(tx: Transaction, caller: Caller, body: Plan) -> PlanSize:
         fields = {"description": each.description, "depends_on": each.depends_on}
         tx.update(item, position=position, title=each.title or each.id, **fields)
     if dropped or named - known.keys():
-        tx.record(goal, "goal_planned", goal.id, {"work_items": goal.items})
+        tx.append_event(goal, goal.id, GoalPlanned(work_items=goal.items))
         schedule.estimate_from_plan(tx, goal)
     return {"goal_id": goal.id, "work_items": goal.items}
 
@@ -116,10 +127,10 @@ def _move(tx: Transaction, goal: Goal, item: WorkItem, to: ItemStatus) -> None:
     transitions.change_item(
         tx, goal, item, status=to, started_at=item.started_at or tx.now, ended_at=ended_at
     )
-    data = {"work_item_id": item.name, "title": item.title}
-    tx.record(goal, f"work_item_{_EVENTS[to]}", item.id, data)
+    event = _EVENTS[to](work_item_id=item.name, title=item.title)
+    tx.append_event(goal, item.id, event)
     if goal.work_began_at is None:
         tx.update(goal, work_began_at=tx.now)
-        transitions.tell_submitter(tx, goal, "work_started", "low", data)
+        transitions.tell_submitter(tx, goal, "work_started", "low", asdict(event))
     if to == "done":
         schedule.estimate_from_plan(tx, goal)

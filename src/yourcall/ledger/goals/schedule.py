@@ -2,10 +2,17 @@
 
 from statistics import median
 
+from msgspec.structs import asdict
+
 from yourcall.ledger import transitions
 from yourcall.ledger.goals.lifecycle import end
 from yourcall.model.clock import DAY, iso, millis
+from yourcall.model.event_types import (
+    DailyProgressUpdate,
+    DeadlineAtRisk,
+)
 from yourcall.model.goals import CheckIn, Goal
+from yourcall.model.reasons import GoalReason
 from yourcall.model.states import GoalStatus
 from yourcall.store import goals, items, requests
 from yourcall.store.transaction import Transaction
@@ -47,13 +54,13 @@ def review(tx: Transaction, goal: Goal) -> None:
         state = "missed" if tx.now >= deadline else "at_risk" if is_at_risk else None
         if state and state != goal.deadline_state:
             tx.update(goal, deadline_state=state)
-            data = {
-                "deadline": iso(deadline),
-                "missed": state == "missed",
-                "estimated_completion": iso(goal.estimated_at),
-            }
-            tx.record(goal, "deadline_at_risk", goal.id, data)
-            transitions.tell(tx, goal, "deadline_at_risk", "owner", "medium", data=data)
+            event = DeadlineAtRisk(
+                deadline=iso(deadline),
+                missed=state == "missed",
+                estimated_completion=iso(goal.estimated_at),
+            )
+            tx.append_event(goal, goal.id, event)
+            transitions.tell(tx, goal, event.event, "owner", "medium", data=asdict(event))
         due += [at for at in (late_at, deadline) if at > tx.now]
     tx.update(goal, due_at=min(due))
 
@@ -62,7 +69,7 @@ def fire_due(tx: Transaction, limit: int) -> int:
     found = goals.due(tx, tx.now, limit)
     for goal in found:
         if _is_abandoned(tx, goal):
-            end(tx, goal, GoalStatus.CANCELLED, "abandoned")
+            end(tx, goal, GoalStatus.CANCELLED, GoalReason.ABANDONED)
             continue
         if _is_check_in_due(tx, goal):
             _check_in(tx, goal)
@@ -87,19 +94,19 @@ def _check_in(tx: Transaction, goal: Goal) -> None:
     last, day = goal.check_in or CheckIn(), (tx.now - goal.created_at) // _DAY
     plan = items.of_goal(tx, goal)
     left = None if goal.estimated_at is None else max(0, goal.estimated_at - tx.now) / _DAY
-    data = {
-        "type": "daily_progress_update",
-        "goal_id": goal.id,
-        "day_number": day,
-        "progress_since_yesterday": {
+    event = DailyProgressUpdate(
+        type="daily_progress_update",
+        goal_id=goal.id,
+        day_number=day,
+        progress_since_yesterday={
             "work_items_completed": goal.items_done - last.items_done,
             "new_issues": goal.escalations - last.escalations,
             "budget_used": goal.used_tokens - last.used_tokens,
         },
-        "current_status": next((i.title for i in plan if i.status == "in_progress"), None),
-        "estimated_days_remaining": left and round(left, 1),
-        "next_milestone": next((item.title for item in plan if item.status == "pending"), None),
-    }
+        current_status=next((i.title for i in plan if i.status == "in_progress"), None),
+        estimated_days_remaining=left and round(left, 1),
+        next_milestone=next((item.title for item in plan if item.status == "pending"), None),
+    )
     tx.update(goal, check_in=CheckIn(day, goal.items_done, goal.escalations, goal.used_tokens))
-    tx.record(goal, "daily_progress_update", goal.id, data)
-    transitions.tell(tx, goal, "daily_progress_update", "owner", "low", data=data)
+    tx.append_event(goal, goal.id, event)
+    transitions.tell(tx, goal, event.event, "owner", "low", data=asdict(event))

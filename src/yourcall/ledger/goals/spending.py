@@ -9,6 +9,9 @@ from yourcall.ledger.goals import budgets, lifecycle
 from yourcall.model.accounts import Caller
 from yourcall.model.budgets import Spend, budget_status
 from yourcall.model.commands import command
+from yourcall.model.event_types import (
+    BudgetSpent,
+)
 from yourcall.model.values import Json, Key, derived_id, new_id
 from yourcall.store.transaction import Transaction
 
@@ -31,7 +34,6 @@ def spend(tx: Transaction, caller: Caller, body: Charge) -> Json:
     goal = lifecycle.own(tx, caller, body.goal_id)
     id_ = goal.id + derived_id(body.run, body.key or body.idempotency_key or new_id())
     if tx.get(Spend, id_, within=goal) is None:
-        amounts = {"tokens": body.tokens, "cost_usd": body.cost_usd}
         tx.insert(
             Spend(
                 id=id_,
@@ -47,6 +49,6 @@ def spend(tx: Transaction, caller: Caller, body: Charge) -> Json:
             used_tokens=min(_MOST_TOKENS, goal.used_tokens + body.tokens),
             used_cost_usd=round(goal.used_cost_usd + body.cost_usd, 9),
         )
-        tx.record(goal, "budget_spent", id_, amounts)
+        tx.append_event(goal, id_, BudgetSpent(tokens=body.tokens, cost_usd=body.cost_usd))
         budgets.review(tx, goal)
     return budget_status(goal.budget, goal.usage(tx.now))

@@ -10,8 +10,13 @@ from yourcall.model.actions import Action
 from yourcall.model.clock import millis
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, Forbidden, Invalid, NotFound
+from yourcall.model.event_types import (
+    GrantMade,
+    GrantRevoked,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.grants import Grant, GrantView, exactly, grant_view
+from yourcall.model.reasons import ActionReason
 from yourcall.model.requests import GrantTerms, Request
 from yourcall.model.states import ActionStatus, RequestStatus
 from yourcall.model.values import Body, Id, Json, Key, Name, derived_id, digest, new_id
@@ -109,7 +114,7 @@ def revoke_grant(tx: Transaction, caller: Caller, body: OfGrant) -> GrantView:
 def revoke(tx: Transaction, grant: Grant, by: str) -> None:
     tx.update(grant, revoked_at=tx.now, revoked_by=by)
     goal = tx.need(Goal, grant.goal_id) if grant.goal_id else None
-    tx.record(goal, "grant_revoked", grant.id, {"grant_id": grant.id, "by": by})
+    tx.append_event(goal, grant.id, GrantRevoked(grant_id=grant.id, by=by))
 
 
 def _checked(when: list[str] | None) -> tuple[str, ...]:
@@ -164,8 +169,10 @@ def _create(
     known = grants.granted_names(tx)
     if grant.name not in known.names:
         tx.update(known, names=[*known.names, grant.name])
-    data = {"grant_id": grant.id, "name": grant.name, "by": grant.person_name}
-    tx.record(goal, "grant_made", grant.id, data | {"digest": digest(grant)[:32]})
+    event = GrantMade(
+        grant_id=grant.id, name=grant.name, by=grant.person_name, digest=digest(grant)[:32]
+    )
+    tx.append_event(goal, grant.id, event)
     if origin:
         _release_waiting(tx, origin, grant)
     return grant
@@ -180,7 +187,7 @@ def _release_waiting(tx: Transaction, goal: Goal, grant: Grant) -> None:
         if not request.packet.get("grantable") or request.decisions:
             continue
         if matching.covering(tx, goal, action, gate.ruling_on(tx, goal, action, action.arguments)):
-            gate.withdraw_question(tx, goal, action, "granted")
+            gate.withdraw_question(tx, goal, action, ActionReason.GRANTED)
             transitions.move_action(
-                tx, goal, action, ActionStatus.PENDING, "granted", grant.person_name
+                tx, goal, action, ActionStatus.PENDING, ActionReason.GRANTED, grant.person_name
             )

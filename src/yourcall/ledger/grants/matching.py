@@ -6,6 +6,9 @@ from yourcall.ledger.actions import call_keys
 from yourcall.model import conditions, quorum
 from yourcall.model.accounts import Account
 from yourcall.model.actions import Action
+from yourcall.model.event_types import (
+    GrantUsed,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.grants import Grant
 from yourcall.model.states import ActionStatus, highest
@@ -57,8 +60,8 @@ def _is_repeat(tx: Transaction, goal: Goal, action: Action) -> bool:
 def use(tx: Transaction, goal: Goal, action: Action, grant: Grant) -> Json:
     """Record that the action starts under this grant. The citation outlives the grant's row."""
     tx.update(grant, uses=grant.uses + 1)
-    data = {"grant_id": grant.id, "action_id": action.id, "by": grant.person_name}
-    tx.record(goal, "grant_used", grant.id, data)
+    event = GrantUsed(grant_id=grant.id, action_id=action.id, by=grant.person_name)
+    tx.append_event(goal, grant.id, event)
     return {"id": grant.id, "by": grant.person_name}
 
 

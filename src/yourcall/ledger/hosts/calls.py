@@ -14,6 +14,7 @@ from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import HOUR, millis
 from yourcall.model.commands import command
 from yourcall.model.goals import Goal
+from yourcall.model.reasons import ActionReason
 from yourcall.model.requests import Decision
 from yourcall.model.states import ActionStatus
 from yourcall.model.values import Body, Id, Json, Key, Name, Text
@@ -52,10 +53,12 @@ def pass_host_call(tx: Transaction, caller: Caller, body: dedup.Joining) -> Acti
     for earlier in _running(tx, goal) if body.approval else ():
         is_same = (earlier.name, tx.reveal(goal, earlier.arguments)) == (body.name, body.arguments)
         if is_same and not earlier.definition.approval:
-            if earlier.reason == "started_as_approved" or earlier.granted:  # nobody is asked twice
+            if (
+                earlier.reason == ActionReason.STARTED_AS_APPROVED or earlier.granted
+            ):  # nobody is asked twice
                 reply = gate.reply(tx, goal, earlier, earlier.leases[-1])
                 return msgspec.structs.replace(reply, lease=body.caller)
-            gate.cancel(tx, goal, earlier, "host_asked")
+            gate.cancel(tx, goal, earlier, ActionReason.HOST_ASKED)
     proposal = msgspec.structs.replace(body, host_runs=True, lease=body.caller)
     action = tx.need(Action, dedup.join_action(tx, caller, proposal).id)
     gate.advance(tx, goal, action, body.caller)  # an edit needs no second look: the host checks it
@@ -75,10 +78,10 @@ def report_host_call(tx: Transaction, caller: Caller, body: Report) -> Reported:
     if action is None:
         return {"prompt_decisions": []}
     if action.ended_at is None and action.status is not ActionStatus.RUNNING:
-        gate.withdraw_question(tx, goal, action, "allowed_at_host")
+        gate.withdraw_question(tx, goal, action, ActionReason.ALLOWED_AT_HOST)
         started: Json = {"leases": [body.caller], "started_at": tx.now, "due_at": tx.now}
         transitions.move_action(
-            tx, goal, action, ActionStatus.RUNNING, "allowed_at_host", **started
+            tx, goal, action, ActionStatus.RUNNING, ActionReason.ALLOWED_AT_HOST, **started
         )
     finish = execution.Finish(action_id=action.id, lease=action.leases[-1], error=body.error)
     execution.finish_action(tx, caller, finish)

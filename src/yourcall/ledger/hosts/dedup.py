@@ -17,6 +17,7 @@ from yourcall.model.commands import command
 from yourcall.model.goals import Goal
 from yourcall.model.hosts import Collection, OpenCalls
 from yourcall.model.payloads import AnyPacket
+from yourcall.model.reasons import ActionReason
 from yourcall.model.requests import RequestView, request_view
 from yourcall.model.states import ActionStatus, RequestStatus
 from yourcall.model.values import Body, Id, Key, derived_id, new_id
@@ -68,7 +69,7 @@ def join_action(tx: Transaction, caller: Caller, body: Joining) -> ActionReply:
 def _is_collected(action: Action) -> bool:
     if action.definition.host_runs:  # the decision is all that such a host collects
         return action.started_at is not None and action.status is not ActionStatus.FAILED
-    is_handed_over = action.reason == "reported" or action.collected_by is not None
+    is_handed_over = action.reason == ActionReason.REPORTED or action.collected_by is not None
     return action.status is ActionStatus.COMPLETED and is_handed_over
 
 

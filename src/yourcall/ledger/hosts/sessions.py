@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, TypedDict
 
 from msgspec import Meta
+from msgspec.structs import asdict
 
 from yourcall.ledger import transitions
 from yourcall.ledger.goals import intake, lifecycle
@@ -10,8 +11,12 @@ from yourcall.ledger.hosts import calls
 from yourcall.ledger.requests.collecting import collect
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
+from yourcall.model.event_types import (
+    AgentSaid,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.hosts import Collection, HostSession
+from yourcall.model.reasons import GoalReason
 from yourcall.model.requests import RequestView, request_view
 from yourcall.model.states import GoalStatus, Level, RequestStatus
 from yourcall.model.values import Body, Key, Title, derived_id
@@ -72,7 +77,7 @@ def close_host_session(tx: Transaction, caller: Caller, body: OfSession) -> InSe
         calls.settle(tx, goal)
     is_idle = goal and not (goal.has_ended or goal.requests_open or goal.actions_open)
     if goal and is_idle and all(each["action_id"] for each in _uncollected(tx, goal)):
-        lifecycle.end(tx, goal, GoalStatus.COMPLETED, "done")
+        lifecycle.end(tx, goal, GoalStatus.COMPLETED, GoalReason.DONE)
     return {"goal_id": goal.id if goal else None}
 
 
@@ -86,10 +91,10 @@ def say_in_session(tx: Transaction, caller: Caller, body: Say) -> InSession:
         news := derived_id(body.kind, tx.mask(goal, body.message), goal.actions)
     ) != session.last_told:
         tx.update(session, last_told=news)
-        data = {"kind": body.kind, "message": body.message}
-        tx.record(goal, "agent_said", goal.id, data)
+        event = AgentSaid(kind=body.kind, message=body.message)
+        tx.append_event(goal, goal.id, event)
         if urgency := _URGENCIES.get(body.kind):
-            transitions.tell(tx, goal, f"agent_{body.kind}", "owner", urgency, data=data)
+            transitions.tell(tx, goal, f"agent_{body.kind}", "owner", urgency, data=asdict(event))
     return {"goal_id": goal.id}
 
 

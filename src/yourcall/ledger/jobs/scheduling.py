@@ -6,6 +6,17 @@ from yourcall.ledger import transitions
 from yourcall.ledger.actions import stuck_detection
 from yourcall.ledger.goals import lifecycle
 from yourcall.model.clock import millis
+from yourcall.model.event_types import (
+    ActionProposed,
+    GoalClaimed,
+    GoalCreated,
+    GoalEntered,
+    GoalInterrupted,
+    GoalState,
+    JobState,
+    NoWorker,
+    PriorityChanged,
+)
 from yourcall.model.events import Event
 from yourcall.model.goals import Goal
 from yourcall.model.jobs import JOB_ENDINGS, SUBMITTED, Job, JobStatus, Sleepers, queue_of
@@ -15,13 +26,12 @@ from yourcall.model.values import Json, derived_id
 from yourcall.store import jobs
 from yourcall.store.transaction import Transaction
 
-JOB_EVENT = "job_state"
 _UNCLAIMED_SECONDS = 60
 _FIRST_RETRY_SECONDS = 1
 _MOST_LOSSES = 5
 _BEYOND_ANY_NUMBER = 2**48
 # Every entry causes these, so two jobs that woke on them would wake each other for ever.
-_ROUTINE = {"goal_entered", "goal_interrupted", "action_proposed", JOB_EVENT}
+_ROUTINE = {GoalEntered.event, GoalInterrupted.event, ActionProposed.event, JobState.event}
 
 
 def add(tx: Transaction, goal: Goal, id_: str, handler: str, arguments: Json, **more: Any) -> Job:
@@ -41,8 +51,8 @@ def move(tx: Transaction, goal: Goal, job: Job, to: JobStatus, **fields: Any) ->
     ended_at = tx.now if to in JOB_ENDINGS else None
     cleared = {"queue": queue, "worker_id": None, "due_at": None, "ended_at": ended_at}
     tx.update(job, status=to, **cleared | fields)
-    data = {"job_id": job.id, "handler": job.handler, "status": to}
-    tx.record(goal, JOB_EVENT, queue or job.id, data, job.node_id)
+    event = JobState(job_id=job.id, handler=job.handler, status=to)
+    tx.append_event(goal, queue or job.id, event, job.node_id)
     if had_goal and to not in (JobStatus.READY, JobStatus.RUNNING) and job.node_id is None:
         behind = (each for each in jobs.open_in(tx, goal) if each.status is JobStatus.BEHIND)
         if following := next(behind, None):
@@ -118,7 +128,7 @@ def fail(
         return
     transitions.count_time(tx, goal)
     tx.update(goal, interrupted=error)
-    tx.record(goal, "goal_interrupted", goal.id, {})
+    tx.append_event(goal, goal.id, GoalInterrupted())
     if not has_caller:
         transitions.tell(tx, goal, "goal_trouble", "owner", "medium")
     if goal.submitted_by:  # nobody will call it again, so it is kept for the person to resume
@@ -154,7 +164,7 @@ def serve_due(tx: Transaction, limit: int) -> int:
             make_ready(tx, goal, job)
         elif job.queue and goal.id not in told and job.queue not in jobs.served_queues(tx, goal):
             told.add(goal.id)
-            tx.record(goal, "no_worker", job.id, {"handler": job.handler}, job.node_id)
+            tx.append_event(goal, job.id, NoWorker(handler=job.handler), job.node_id)
             transitions.tell(
                 tx, goal, "no_worker", "owner", "medium", data={"handler": job.handler}
             )
@@ -164,9 +174,9 @@ def serve_due(tx: Transaction, limit: int) -> int:
 def react(tx: Transaction, goal: Goal, event: Event) -> None:
     if event.name in _ROUTINE:
         return
-    if event.name == "goal_created" and not goal.has_jobs:
+    if event.name == GoalCreated.event and not goal.has_jobs:
         make_ready(tx, goal, add(tx, goal, derived_id(goal.id, SUBMITTED), SUBMITTED, {}))
-    elif event.name in ("goal_state", "goal_claimed", "priority_changed"):
+    elif event.name in (GoalState.event, GoalClaimed.event, PriorityChanged.event):
         _follow_goal(tx, goal, event)
     sleepers = tx.get(Sleepers, event.subject, within=goal)
     if sleepers and _is_news(tx, goal, event.name, event.subject):
@@ -178,7 +188,8 @@ def react(tx: Transaction, goal: Goal, event: Event) -> None:
 
 def _follow_goal(tx: Transaction, goal: Goal, event: Event) -> None:
     """Keep the goal's jobs in step with its status, its priority and its agent."""
-    is_resumed = '"from_status":"paused"' in event.data
+    moved = event.parsed(GoalState)
+    is_resumed = moved is not None and moved.from_status is GoalStatus.PAUSED
     for job in jobs.open_in(tx, goal):
         if job.status is JobStatus.RUNNING or job.ended_at is not None:
             continue

@@ -6,14 +6,18 @@ The backup itself carries the mark, so this happens however the file was put in 
 import logging
 
 from yourcall.ledger import transitions
-from yourcall.ledger.actions import gate, leases
+from yourcall.ledger.actions import gate
 from yourcall.ledger.grants import management
 from yourcall.ledger.recovery import lost_history
 from yourcall.ledger.requests import collecting
 from yourcall.model.actions import Action
 from yourcall.model.clock import DAY, iso, millis
+from yourcall.model.event_types import (
+    BackupRestored,
+)
 from yourcall.model.goals import Goal
-from yourcall.model.recovery import RESTORED, Upkeep
+from yourcall.model.reasons import ActionReason
+from yourcall.model.recovery import Upkeep
 from yourcall.model.states import ActionStatus
 from yourcall.store import recovery, vault
 from yourcall.store.store import Store
@@ -25,7 +29,6 @@ _AT_ONCE = 200
 # Streams and webhooks know the ids of the events that were lost, so those are never used again.
 # No server has written events this fast.
 _IDS_A_MILLISECOND, _FEWEST_IDS = 100, 10**6
-_REASON = "restored"
 
 
 async def make_safe(store: Store) -> None:
@@ -55,7 +58,7 @@ def _take_step(tx: Transaction) -> bool:
 def _begin(tx: Transaction, state: Upkeep, backup_at: int) -> None:
     skipped = _FEWEST_IDS + _IDS_A_MILLISECOND * max(0, tx.now - backup_at)
     tx.last_event += skipped
-    tx.record(None, RESTORED, state.id, {"backup_at": iso(backup_at), "skipped": skipped})
+    tx.append_event(None, state.id, BackupRestored(backup_at=iso(backup_at), skipped=skipped))
     times = {"restored_to": backup_at, "restored_at": tx.now, "doubt_until": tx.now + _DOUBT}
     tx.update(state, voided_to=0, **times)
     recovery.delete_sessions_and_links(tx)
@@ -72,12 +75,12 @@ def _begin(tx: Transaction, state: Upkeep, backup_at: int) -> None:
 def _ask_again(tx: Transaction, action: Action, backup_at: int) -> None:
     """A request that was open may have been approved since, so it too is asked anew."""
     is_gated = action.definition.irreversible or action.request_id is not None
-    if not is_gated or action.reason == leases.UNKNOWN:
+    if not is_gated or action.reason == ActionReason.OUTCOME_UNKNOWN:
         return
     goal = tx.need(Goal, action.goal_id)
     concerns = lost_history.with_doubt(action.concerns, backup_at)
-    tx.update(action, concerns=concerns, approved_at=None, reason=_REASON)
+    tx.update(action, concerns=concerns, approved_at=None, reason=ActionReason.RESTORED)
     if action.status is ActionStatus.WAITING:
-        gate.withdraw_question(tx, goal, action, _REASON)
-        transitions.move_action(tx, goal, action, ActionStatus.PENDING, _REASON)
+        gate.withdraw_question(tx, goal, action, ActionReason.RESTORED)
+        transitions.move_action(tx, goal, action, ActionStatus.PENDING, ActionReason.RESTORED)
     gate.advance(tx, goal, action, None)

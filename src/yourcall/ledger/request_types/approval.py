@@ -14,6 +14,7 @@ from yourcall.model.actions import Action, Definition
 from yourcall.model.errors import Forbidden, Invalid
 from yourcall.model.goals import Goal
 from yourcall.model.payloads import Approval, Packet
+from yourcall.model.reasons import ActionReason
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import LEVELS, ActionStatus, Level, RequestStatus, highest
 from yourcall.model.values import MAX_PAYLOAD, Json, derived_id, digest, encode, too_large
@@ -143,13 +144,15 @@ def settle(tx: Transaction, goal: Goal, request: Request) -> None:
     if action is None:
         return
     if last is None:
-        gate.cancel(tx, goal, action, "expired")
+        gate.cancel(tx, goal, action, ActionReason.EXPIRED)
     elif last.decision == "reject":
-        transitions.move_action(tx, goal, action, ActionStatus.REJECTED, "rejected", last.by)
+        transitions.move_action(
+            tx, goal, action, ActionStatus.REJECTED, ActionReason.REJECTED, last.by
+        )
     elif last.decision == "stop":
-        gate.cancel(tx, goal, action, "stopped", last.by)
+        gate.cancel(tx, goal, action, ActionReason.STOPPED, last.by)
     elif last.decision == "happened":
-        reason = "person_says_it_happened"
+        reason = ActionReason.PERSON_SAYS_IT_HAPPENED
         transitions.move_action(
             tx, goal, action, ActionStatus.COMPLETED, reason, last.by, result=last.result
         )
@@ -157,7 +160,13 @@ def settle(tx: Transaction, goal: Goal, request: Request) -> None:
         if last.digest != action.digest:
             tx.update(action, edited=last.arguments, digest=last.digest, edit_checked=False)
         transitions.move_action(
-            tx, goal, action, ActionStatus.PENDING, "approved", last.by, approved_at=tx.now
+            tx,
+            goal,
+            action,
+            ActionStatus.PENDING,
+            ActionReason.APPROVED,
+            last.by,
+            approved_at=tx.now,
         )
         if last.arguments is not None:  # the edit may need others to agree
             gate.advance(tx, goal, action, None)

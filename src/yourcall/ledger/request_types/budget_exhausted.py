@@ -9,6 +9,7 @@ from yourcall.model.budgets import Budget
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
 from yourcall.model.payloads import BudgetExhausted
+from yourcall.model.reasons import GoalReason
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import GoalStatus
 from yourcall.model.values import convert
@@ -47,7 +48,7 @@ def settle(tx: Transaction, goal: Goal, request: Request) -> None:
         budgets.change(tx, goal, convert(last.values, Budget), last.by)
         lifecycle.complete_if_left(tx, goal, request)
     elif last.decision == "complete_partial":
-        lifecycle.end(tx, goal, GoalStatus.COMPLETED, "partial", last.by)
+        lifecycle.end(tx, goal, GoalStatus.COMPLETED, GoalReason.PARTIAL, last.by)
     elif goal.status is GoalStatus.ACTIVE:
         lifecycle.pause(tx, goal, last.by)
 

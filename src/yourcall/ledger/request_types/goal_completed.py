@@ -8,6 +8,7 @@ from yourcall.model.budgets import budget_status
 from yourcall.model.errors import Conflict, Invalid
 from yourcall.model.goals import Goal
 from yourcall.model.payloads import HandOff
+from yourcall.model.reasons import GoalReason
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import GoalStatus
 from yourcall.store import attachments
@@ -35,7 +36,7 @@ def file(tx: Transaction, goal: Goal, packet: HandOff) -> Filing:
 
 
 def opened(tx: Transaction, goal: Goal, request: Request) -> None:
-    transitions.move_goal(tx, goal, GoalStatus.IN_REVIEW, "handed_off")
+    transitions.move_goal(tx, goal, GoalStatus.IN_REVIEW, GoalReason.HANDED_OFF)
 
 
 def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
@@ -53,9 +54,15 @@ def settle(tx: Transaction, goal: Goal, request: Request) -> None:
     decision, by = request.outcome["decision"], request.outcome.get("by")
     if decision == "request_changes":
         join_criteria(tx, goal, request)
-        transitions.move_goal(tx, goal, GoalStatus.ACTIVE, "changes_requested", by)
+        transitions.move_goal(tx, goal, GoalStatus.ACTIVE, GoalReason.CHANGES_REQUESTED, by)
     else:
-        lifecycle.end(tx, goal, GoalStatus.COMPLETED, "accepted" if by else "not_reviewed", by)
+        lifecycle.end(
+            tx,
+            goal,
+            GoalStatus.COMPLETED,
+            GoalReason.ACCEPTED if by else GoalReason.NOT_REVIEWED,
+            by,
+        )
 
 
 GOAL_COMPLETED = Kind(read, file, settle, opened)

@@ -6,6 +6,7 @@ from yourcall.ledger.requests import schemas
 from yourcall.model.actions import Action
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
+from yourcall.model.reasons import ActionReason
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import ActionStatus, RequestStatus
 from yourcall.model.values import digest
@@ -35,11 +36,17 @@ def settle(tx: Transaction, goal: Goal, request: Request) -> None:
     action = tx.need(Action, request.action_id)
     if request.status is not RequestStatus.ANSWERED:
         tx.update(request, outcome={"decision": "review_skipped"})
-        transitions.move_action(tx, goal, action, ActionStatus.COMPLETED, "review_skipped")
+        transitions.move_action(
+            tx, goal, action, ActionStatus.COMPLETED, ActionReason.REVIEW_SKIPPED
+        )
     elif (last := request.decisions[-1]).decision == "reject":
-        transitions.move_action(tx, goal, action, ActionStatus.REJECTED, "rejected", last.by)
+        transitions.move_action(
+            tx, goal, action, ActionStatus.REJECTED, ActionReason.REJECTED, last.by
+        )
     else:
-        transitions.move_action(tx, goal, action, ActionStatus.COMPLETED, "reviewed", last.by)
+        transitions.move_action(
+            tx, goal, action, ActionStatus.COMPLETED, ActionReason.REVIEWED, last.by
+        )
 
 
 REVIEW = Kind(read, None, settle)

@@ -3,6 +3,10 @@
 from yourcall.ledger import transitions
 from yourcall.ledger.request_types.registry import KINDS
 from yourcall.model.clock import millis
+from yourcall.model.event_types import (
+    RequestOverdue,
+    RequestReminder,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.requests import Request
 from yourcall.model.states import RequestStatus, highest
@@ -38,14 +42,14 @@ def _take_step(tx: Transaction, goal: Goal, request: Request) -> None:
     due_at = request.due_at + millis(later[0].after_seconds) if later else None
     tx.update(request, step=request.step + 1, due_at=due_at)
     if step.then == "remind":
-        tx.record(goal, "request_reminder", request.id, {"request_id": request.id})
+        tx.append_event(goal, request.id, RequestReminder(request_id=request.id))
         transitions.tell(tx, goal, "reminder", "answerers", request.urgency, request)
         return
     tx.update(request, missed=True)
     if step.then == "block":
         tx.update(request, overdue=True)
         tx.update(goal, requests_overdue=goal.requests_overdue + 1)
-        tx.record(goal, "request_overdue", request.id, {"request_id": request.id})
+        tx.append_event(goal, request.id, RequestOverdue(request_id=request.id))
     elif step.then == "stop":
         transitions.end_request(tx, goal, request, RequestStatus.EXPIRED, {"decision": "expired"})
     else:

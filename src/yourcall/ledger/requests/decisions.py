@@ -13,6 +13,9 @@ from yourcall.model.accounts import Caller
 from yourcall.model.clock import iso
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, Forbidden, Invalid, YourCallError
+from yourcall.model.event_types import (
+    DecisionRecorded,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.requests import Answer, Decision, Request, RequestView, request_view
 from yourcall.model.states import GoalStatus, RequestStatus
@@ -104,7 +107,7 @@ def _record(
     decision = request.decisions[-1]  # as it is stored
     facts = {"decision": decision.decision, "by": decision.by, "decision_digest": digest(decision)}
     if not ends:
-        tx.record(goal, "decision_recorded", request.id, facts | {"request_id": request.id})
+        tx.append_event(goal, request.id, DecisionRecorded(request_id=request.id, **facts))
         return
     outcome = facts if decision.answer is None else facts | {"answer": decision.answer}
     transitions.end_request(tx, goal, request, RequestStatus.ANSWERED, outcome)

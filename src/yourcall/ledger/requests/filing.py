@@ -11,6 +11,9 @@ from yourcall.ledger.secrets import credentials
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict
+from yourcall.model.event_types import (
+    AskingAllowedAgain,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.payloads import AnyPacket, Packet
 from yourcall.model.requests import Request, RequestView, request_view
@@ -107,8 +110,8 @@ def allow_again(tx: Transaction, caller: Caller, body: OfRequest) -> RequestView
         if not stored_goals.delete_rejections(tx, request.id):
             raise Conflict("This request holds nothing back.", why="not_rejected")
         tx.update(request, may_ask_again=True)
-        data = {"request_id": request.id, "by": caller.name}
-        tx.record(tx.need(Goal, request.goal_id), "asking_allowed_again", request.id, data)
+        event = AskingAllowedAgain(request_id=request.id, by=caller.name)
+        tx.append_event(tx.need(Goal, request.goal_id), request.id, event)
     return _reply(tx, request)
 
 

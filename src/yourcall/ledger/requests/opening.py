@@ -5,7 +5,12 @@ from typing import Any
 from yourcall.ledger import transitions
 from yourcall.model import deadlines, quorum
 from yourcall.model.clock import iso, millis
+from yourcall.model.event_types import (
+    HumanInteractionRequired,
+    RoleUnheld,
+)
 from yourcall.model.goals import Goal, Rejection
+from yourcall.model.reasons import ActionReason, WithdrawalReason
 from yourcall.model.requests import Request
 from yourcall.model.states import ESCALATIONS, LEVELS, Level, RequestStatus, RequestType, highest
 from yourcall.model.templates import Language, shorten
@@ -59,15 +64,16 @@ def open_request(
     if type_ in ESCALATIONS:
         tx.update(goal, escalations=goal.escalations + 1)
     transitions.count_request(tx, goal, request, 1)
-    data = {
-        "request_id": request.id,
-        "type": type_,
-        "urgency": urgency,
-        "expires_at": iso(expires_at),
-        "digest": digest[:32],
-    }
-    data |= announce or {}
-    tx.record(goal, "human_interaction_required", request.id, data, data.get("node_id"))
+    announce = announce or {}
+    event = HumanInteractionRequired(
+        request_id=request.id,
+        type=type_,
+        urgency=urgency,
+        expires_at=iso(expires_at),
+        digest=digest[:32],
+        **announce,
+    )
+    tx.append_event(goal, request.id, event, announce.get("node_id"))
     transitions.tell(tx, goal, "asked", "answerers", urgency, request)
     if request.roles or request.assignees:
         _flag_unheld(tx, goal, request)
@@ -82,7 +88,7 @@ def _flag_unheld(tx: Transaction, goal: Goal, request: Request) -> None:
         unheld = unheld or [*request.assignees]
     if unheld:
         tx.update(request, packet=request.packet | {"unheld_roles": unheld})
-        tx.record(goal, "role_unheld", request.id, {"request_id": request.id, "roles": unheld})
+        tx.append_event(goal, request.id, RoleUnheld(request_id=request.id, roles=unheld))
         urgency = highest(request.urgency, "medium")
         transitions.tell(
             tx, goal, "role_unheld", "admins", urgency, request, data={"roles": unheld}
@@ -93,10 +99,12 @@ def supersede(tx: Transaction, goal: Goal, request: Request) -> None:
     """Withdraw an escalation that a new one restates, so that the two count as one."""
     if request.status is RequestStatus.PENDING:
         tx.update(goal, escalations=goal.escalations - 1)
-        withdraw(tx, goal, request, "superseded")
+        withdraw(tx, goal, request, WithdrawalReason.SUPERSEDED)
 
 
-def withdraw(tx: Transaction, goal: Goal, request: Request, reason: str) -> None:
+def withdraw(
+    tx: Transaction, goal: Goal, request: Request, reason: WithdrawalReason | ActionReason
+) -> None:
     if request.status is RequestStatus.PENDING:
         outcome = {"decision": "withdrawn", "reason": reason}
         transitions.end_request(tx, goal, request, RequestStatus.CANCELLED, outcome)

@@ -9,14 +9,16 @@ from yourcall.ledger.requests import opening
 from yourcall.model import quorum
 from yourcall.model.accounts import Account
 from yourcall.model.actions import Action
+from yourcall.model.event_types import (
+    DecisionVoided,
+)
 from yourcall.model.goals import Goal
+from yourcall.model.reasons import ActionReason, GoalReason, WithdrawalReason
 from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus, GoalStatus
 from yourcall.store import actions, recovery, requests
 from yourcall.store import goals as stored_goals
 from yourcall.store.transaction import Transaction
-
-_AGENT_DISABLED = "agent_disabled"
 
 
 def void_agreements(tx: Transaction, person: Account, *, only_without_role: bool = False) -> None:
@@ -46,7 +48,7 @@ def _void(tx: Transaction, request: Request, person: Account, action: Action | N
     goal = tx.need(Goal, request.goal_id)
     decisions = [replace(each, void=True) if each in own else each for each in request.decisions]
     tx.update(request, decisions=decisions)
-    tx.record(goal, "decision_voided", request.id, {"request_id": request.id, "by": person.name})
+    tx.append_event(goal, request.id, DecisionVoided(request_id=request.id, by=person.name))
     if action is None:
         return
     if any(each.arguments is not None for each in own):  # policy might pass their edit unasked
@@ -63,16 +65,16 @@ def withdraw_requests_of(tx: Transaction, agent: Account, by: str) -> None:
         pending = requests.open_in(tx, goal)
         if any(request.type == "review" for request in pending) and not goal.submitted_by:
             lifecycle.end(
-                tx, goal, GoalStatus.CANCELLED, "cancelled", by
+                tx, goal, GoalStatus.CANCELLED, GoalReason.CANCELLED, by
             )  # a workflow cannot ask anew
             continue
         for action in actions.open_in(tx, goal):
-            is_review = action.reason == "needs_review"
+            is_review = action.reason == ActionReason.NEEDS_REVIEW
             if action.status is not ActionStatus.RUNNING and not is_review:
-                gate.cancel(tx, goal, action, _AGENT_DISABLED, by)
+                gate.cancel(tx, goal, action, ActionReason.AGENT_DISABLED, by)
         for request in pending:
             if request.type != "review":
-                opening.withdraw(tx, goal, request, _AGENT_DISABLED)
+                opening.withdraw(tx, goal, request, WithdrawalReason.AGENT_DISABLED)
                 tx.update(request, may_ask_again=request.action_id is None)
         if goal.status is GoalStatus.IN_REVIEW:
-            transitions.move_goal(tx, goal, GoalStatus.ACTIVE, _AGENT_DISABLED, by)
+            transitions.move_goal(tx, goal, GoalStatus.ACTIVE, GoalReason.AGENT_DISABLED, by)

@@ -12,6 +12,9 @@ from yourcall.ledger.requests.decisions import require_answerer
 from yourcall.model.accounts import Account, Caller
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, Forbidden, NotFound
+from yourcall.model.event_types import (
+    PageTakenOver,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.origins import origin_of
 from yourcall.model.payloads import AskHuman, Authorization, PageNeed
@@ -140,8 +143,8 @@ def take_over(tx: Transaction, caller: Caller, body: filing.OfRequest) -> Reques
     """Make the page yours alone, since it may come to hold what you type."""
     request = _while_open(tx, caller, body)
     rules.hand_to(tx, request, [caller.id])
-    data = {"request_id": request.id, "by": caller.name}
-    tx.record(tx.need(Goal, request.goal_id), "page_taken_over", request.id, data)
+    event = PageTakenOver(request_id=request.id, by=caller.name)
+    tx.append_event(tx.need(Goal, request.goal_id), request.id, event)
     return request_view(request, tx.settings.public_url)
 
 

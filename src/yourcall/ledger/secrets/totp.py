@@ -11,6 +11,11 @@ from yourcall.model.accounts import Account, Caller
 from yourcall.model.clock import MINUTE, millis
 from yourcall.model.commands import Nothing, command
 from yourcall.model.errors import Conflict, Forbidden, Invalid, RateLimited, YourCallError
+from yourcall.model.event_types import (
+    CodeRefused,
+    CodesEnrolled,
+    CodesReset,
+)
 from yourcall.model.secrets import Authenticator, Secret
 from yourcall.model.values import Body, Name
 from yourcall.store import secrets
@@ -18,7 +23,6 @@ from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction
 from yourcall.vault import sealing
 
-RESET = "codes_reset"
 _PERIOD = millis(30)
 _MOST_FAILURES = 5
 _LOCK = millis(15 * MINUTE)
@@ -67,7 +71,7 @@ def confirm_codes(tx: Transaction, caller: Caller, body: Code) -> Enrolled | You
     if refusal := _spend(tx, caller, authenticator, body.otp):
         return refusal
     tx.update(authenticator, confirmed=True)
-    tx.record(None, "codes_enrolled", caller.id, {"by": caller.name})
+    tx.append_event(None, caller.id, CodesEnrolled(by=caller.name))
     return {"enrolled": True}
 
 
@@ -81,7 +85,7 @@ def reset_codes(tx: Transaction, caller: Caller, body: tokens.OfAccount) -> Enro
 def reset(tx: Transaction, account: Account, by: str) -> None:
     if authenticator := tx.get(Authenticator, account.id):
         secrets.delete_authenticator(tx, authenticator)
-        tx.record(None, RESET, account.id, {"of": account.name, "by": by})
+        tx.append_event(None, account.id, CodesReset(of=account.name, by=by))
 
 
 def check(tx: Transaction, caller: Caller, code: str | None) -> YourCallError | None:
@@ -109,7 +113,7 @@ def _spend(
     failures = authenticator.failures + 1
     is_locked = failures % _MOST_FAILURES == 0
     tx.update(authenticator, failures=failures, locked_until=tx.now + _LOCK if is_locked else 0)
-    tx.record(None, "code_refused", caller.id, {"by": caller.name, "locked": is_locked})
+    tx.append_event(None, caller.id, CodeRefused(by=caller.name, locked=is_locked))
     return Forbidden("The one-time code is wrong, or was already used.", why="wrong_code")
 
 

@@ -15,7 +15,11 @@ from yourcall.model.accounts import Caller
 from yourcall.model.budgets import Budget
 from yourcall.model.commands import command
 from yourcall.model.errors import Conflict, Invalid, NotFound, YourCallError
+from yourcall.model.event_types import (
+    TokenStream,
+)
 from yourcall.model.goals import Goal, Priority
+from yourcall.model.reasons import GoalReason
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import GoalStatus
 from yourcall.model.values import (
@@ -121,7 +125,7 @@ def _start(
         goal = intake.create(tx, caller, goal_id, opening, None)
         tx.update(goal, has_jobs=True)
         if caller.is_person:
-            transitions.move_goal(tx, goal, GoalStatus.ACTIVE, "started", caller.name)
+            transitions.move_goal(tx, goal, GoalStatus.ACTIVE, GoalReason.STARTED, caller.name)
         tx.insert(WorkflowGraph(id=goal_id, goal_id=goal_id, graph=body.graph, input=body.input))
         run = WorkflowRun(
             id=goal_id,
@@ -188,6 +192,6 @@ def stream_text(tx: Transaction, caller: Caller, body: Written) -> Json:
         if text.rfind("«", 0, offset) > text.rfind("»", 0, offset):  # a mask is sent whole
             offset = text.rfind("«", 0, offset)
     tx.update(step, text=text)
-    data = {"node_id": job.node_id, "offset": offset, "chunk": text[offset:]}
-    tx.record(goal, "token_stream", step.id, data, job.node_id)
+    event = TokenStream(node_id=job.node_id, offset=offset, chunk=text[offset:])
+    tx.append_event(goal, step.id, event, job.node_id)
     return {}

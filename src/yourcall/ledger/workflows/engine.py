@@ -8,18 +8,32 @@ from yourcall.ledger.goals import lifecycle
 from yourcall.ledger.workflows import nodes, reviews
 from yourcall.ledger.workflows.visits import Ending, Visit
 from yourcall.model.errors import Invalid, TooLarge
+from yourcall.model.event_types import (
+    GoalState,
+    HumanReviewExpired,
+    HumanReviewReminder,
+    JobState,
+    NodeResumed,
+    NodeStateChange,
+    RequestEnded,
+    RequestOverdue,
+    RequestReminder,
+)
 from yourcall.model.events import Event
 from yourcall.model.goals import Goal
 from yourcall.model.jobs import Job, JobStatus
+from yourcall.model.reasons import GoalReason
 from yourcall.model.requests import Request
 from yourcall.model.states import GoalStatus, RequestStatus
-from yourcall.model.values import Json
 from yourcall.model.workflows import Step, StepStatus, WorkflowGraph, WorkflowRun, step_id
 from yourcall.store.transaction import Transaction
 from yourcall.workflow import progress
 from yourcall.workflow.plan import members, plan_of
 
 MOST_VISITS = 10_000
+_EVENTS = {
+    each.event for each in (GoalState, JobState, RequestEnded, RequestReminder, RequestOverdue)
+}
 _BY_JOB: dict[str, StepStatus] = {JobStatus.RUNNING: "running", JobStatus.WAITING: "suspended"}
 
 
@@ -60,10 +74,10 @@ class Running:
         visit, by = self._visit(request.packet["node_id"]), request.outcome.get("by")
         is_automatic = request.status is RequestStatus.DEFAULTED
         if is_automatic:
-            reviews.announce(self._tx, self._goal, request, "human_review:expired", skipped=True)
+            reviews.announce(self._tx, self._goal, request, HumanReviewExpired, skipped=True)
         action = "skip" if is_automatic else request.outcome["decision"]
         how = {"action": action, "by": by, "automatic": is_automatic}
-        reviews.announce(self._tx, self._goal, request, "node_resumed", **how)
+        reviews.announce(self._tx, self._goal, request, NodeResumed, **how)
         if request.status is RequestStatus.CANCELLED:
             self._mark(visit.step, "skipped")
         else:
@@ -136,23 +150,29 @@ class Running:
     def _fail(self, visit: Visit, error: str) -> None:
         self._tx.update(visit.step, error=error)
         self._mark(visit.step, "failed", again=True)
-        self._end(GoalStatus.FAILED, "step_failed", error=f"{visit.label}: {error}")
+        self._end(GoalStatus.FAILED, GoalReason.STEP_FAILED, error=f"{visit.label}: {error}")
 
     def _conclude(self) -> None:
         plan = self._plan
         if any(plan.nodes[node].on_reject is None for node in members(self._at.refused)):
-            self._end(GoalStatus.CANCELLED, "rejected", self._run.rejected_by or None)
+            self._end(GoalStatus.CANCELLED, GoalReason.REJECTED, self._run.rejected_by or None)
             return
         ends = (self._step(node.id) for node in plan.nodes if node.type == "end")
         if outputs := {step.node_id: step.output for step in ends if step}:
             output = outputs.popitem()[1] if len(outputs) == 1 else outputs
-            self._end(GoalStatus.COMPLETED, "done", output=output)
+            self._end(GoalStatus.COMPLETED, GoalReason.DONE, output=output)
         elif self._at.refused:
-            self._end(GoalStatus.CANCELLED, "rejected")
+            self._end(GoalStatus.CANCELLED, GoalReason.REJECTED)
         else:
-            self._end(GoalStatus.FAILED, "no_end", error="No branch that was taken led to an end.")
+            self._end(
+                GoalStatus.FAILED,
+                GoalReason.NO_END,
+                error="No branch that was taken led to an end.",
+            )
 
-    def _end(self, to: GoalStatus, reason: str, by: str | None = None, **outcome: Any) -> None:
+    def _end(
+        self, to: GoalStatus, reason: GoalReason, by: str | None = None, **outcome: Any
+    ) -> None:
         if not self._goal.has_ended:
             self._tx.update(self._run, **outcome)
             lifecycle.end(self._tx, self._goal, to, reason, by)
@@ -169,29 +189,26 @@ class Running:
                 self._announce(node.id, status)
 
     def _announce(self, node_id: str, status: StepStatus) -> None:
-        data = {"session_uuid": self._goal.id, "node_id": node_id, "status": status}
+        event = NodeStateChange(session_uuid=self._goal.id, node_id=node_id, status=status)
         subject = step_id(self._goal.id, node_id)
-        self._tx.record(self._goal, "node_state_change", subject, data, node_id)
+        self._tx.append_event(self._goal, subject, event, node_id)
 
 
-def react(tx: Transaction, goal: Goal, event: Event, data: Json) -> None:
-    if (run := tx.get(WorkflowRun, goal.id, within=goal)) is None:
+def react(tx: Transaction, goal: Goal, event: Event) -> None:
+    if event.name not in _EVENTS or (run := tx.get(WorkflowRun, goal.id, within=goal)) is None:
         return
-    if event.name == "goal_state":
+    if event.name == GoalState.event:
         if goal.status is GoalStatus.QUEUED:  # no step has needed an agent yet
-            transitions.move_goal(tx, goal, GoalStatus.ACTIVE, "resumed")
+            transitions.move_goal(tx, goal, GoalStatus.ACTIVE, GoalReason.RESUMED)
         elif run.deferred and goal.status is GoalStatus.ACTIVE:
             Running(tx, goal, run).go_on()
-    elif "job_id" in data:
+    elif moved := event.parsed(JobState):
         if event.node_id:
-            Running(tx, goal, run).job_moved(tx.need(Job, data["job_id"]), data["status"])
+            Running(tx, goal, run).job_moved(tx.need(Job, moved.job_id), moved.status)
     elif (request := tx.need(Request, event.subject)).type == "review":
-        if event.name == "request_ended":
+        if event.name == RequestEnded.event:
             Running(tx, goal, run).review_ended(request)
-        elif event.name == "request_reminder":
-            reviews.announce(tx, goal, request, "human_review:reminder")
+        elif event.name == RequestReminder.event:
+            reviews.announce(tx, goal, request, HumanReviewReminder)
         else:
-            reviews.announce(tx, goal, request, "human_review:expired", skipped=False)
-
-
-EVENTS = {"goal_state", "job_state", "request_ended", "request_reminder", "request_overdue"}
+            reviews.announce(tx, goal, request, HumanReviewExpired, skipped=False)

@@ -7,7 +7,13 @@ from yourcall.ledger.requests import opening
 from yourcall.ledger.workflows.visits import Ending, Visit
 from yourcall.model import deadlines
 from yourcall.model.clock import MINUTE, iso, millis
+from yourcall.model.event_types import (
+    HumanReviewExpired,
+    HumanReviewReminder,
+    NodeResumed,
+)
 from yourcall.model.goals import Goal
+from yourcall.model.reasons import ActionReason
 from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus
 from yourcall.model.templates import LANGUAGES
@@ -55,7 +61,7 @@ def ask(visit: Visit, review: Review) -> None:
     tx.update(request, ladder=ladder, due_at=tx.now + millis(ladder[0].after_seconds))
     tx.update(visit.step, request_id=request.id)
     transitions.move_action(
-        tx, goal, action, ActionStatus.WAITING, "needs_review", request_id=request.id
+        tx, goal, action, ActionStatus.WAITING, ActionReason.NEEDS_REVIEW, request_id=request.id
     )
 
 
@@ -96,9 +102,16 @@ def _about(goal: Goal, request_id: str, packet: Json) -> Json:
     }
 
 
-def announce(tx: Transaction, goal: Goal, request: Request, name: str, **more: Any) -> None:
-    data = _about(goal, request.id, request.packet) | {"expires_at": iso(request.expires_at)}
-    tx.record(goal, name, f"{request.id}/review", data | more, request.packet["node_id"])
+def announce(
+    tx: Transaction,
+    goal: Goal,
+    request: Request,
+    type_: type[HumanReviewReminder | HumanReviewExpired | NodeResumed],
+    **more: Any,
+) -> None:
+    about = _about(goal, request.id, request.packet)
+    event = type_(expires_at=iso(request.expires_at), **about, **more)
+    tx.append_event(goal, f"{request.id}/review", event, event.node_id)
 
 
 def ending(visit: Visit, request: Request) -> Ending:

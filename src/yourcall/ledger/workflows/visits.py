@@ -7,7 +7,11 @@ from typing import Any
 from yourcall.ledger import transitions
 from yourcall.ledger.actions import gate
 from yourcall.model.actions import Action, Definition
+from yourcall.model.event_types import (
+    ActionProposed,
+)
 from yourcall.model.goals import Goal
+from yourcall.model.reasons import ActionReason
 from yourcall.model.states import ActionStatus
 from yourcall.model.templates import Language
 from yourcall.model.values import Json, derived_id, digest
@@ -100,15 +104,17 @@ class Visit:
         )
         tx.insert(action)
         tx.update(goal, actions=goal.actions + 1, actions_open=goal.actions_open + 1)
-        data = {"action_id": action.id, "name": name, "attempt": 1}
-        tx.record(goal, "action_proposed", action.id, data, self.node.id)
+        event = ActionProposed(action_id=action.id, name=name, attempt=1)
+        tx.append_event(goal, action.id, event, self.node.id)
         return action
 
     def record(self, result: Json | None = None, **arguments: Any) -> None:
         """Record a visit that took no time."""
         tx, action = self.tx, self.new_action(**arguments)
         lease: Json = {"leases": [action.id], "due_at": gate.lease_end(tx), "started_at": tx.now}
-        transitions.move_action(tx, self.goal, action, ActionStatus.RUNNING, "started", **lease)
         transitions.move_action(
-            tx, self.goal, action, ActionStatus.COMPLETED, "workflow_step", result=result
+            tx, self.goal, action, ActionStatus.RUNNING, ActionReason.STARTED, **lease
+        )
+        transitions.move_action(
+            tx, self.goal, action, ActionStatus.COMPLETED, ActionReason.WORKFLOW_STEP, result=result
         )
