@@ -41,5 +41,5 @@ nodes:
     next_ids: [end]
     properties:
       action: publish
-      arguments: {text: "{{ review }}"}  # with the person's edit, which `draft` does not have
+      arguments: {text: "{{ review }}"}  # with the person's edit
   end: {type: end}

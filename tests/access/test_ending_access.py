@@ -144,3 +144,16 @@ def test_an_agent_and_a_person_of_one_name_are_never_mixed_up(server, person, cl
         person.api.post("/accounts/sam/tokens")
     cli("agent", "change", "sam", "--disable")
     assert (works(server, sam.api.token), works(server, bot)) == (True, False)
+
+
+def test_a_disabled_admin_keeps_no_way_to_act_as_another_person(server, person, ann):
+    eve = server.add_person("Eve", ["admin"])
+    link, token = eve.api.post("/accounts/Ann/links"), eve.api.post("/accounts/Ann/tokens")["token"]
+    of_agent = eve.api.post("/agents", name="biller")["token"]
+    person.api.call("PATCH", "/accounts/Eve", {"disabled": True})
+    assert (works(server, token), works(server, of_agent), use(link, NEW)) == (False, True, 401)
+
+
+def test_a_password_change_that_is_sent_twice_succeeds_twice(ann):
+    for _ in range(2):
+        assert ann.api.post("/me/password", old_password=OLD, new_password=NEW) == {}

@@ -234,3 +234,84 @@ def test_closing_a_client_ends_another_threads_wait_with_a_plain_error(server, p
     client.close()
     with pytest.raises(Unavailable, match="closed"):
         waiting.result(30)
+
+
+@dataclass
+class Cluster:
+    name: str
+
+    def delete(self) -> None:
+        wiped.append(self.name)
+
+
+def staging_wipe():
+    def wipe():
+        wiped.append("staging")
+
+    return wipe
+
+
+def production_wipe():
+    def wipe():
+        wiped.append("production")
+
+    return wipe
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (Cluster("staging").delete, Cluster("production").delete),
+        (staging_wipe(), production_wipe()),
+        (lambda: wiped.append("staging"), lambda: wiped.append("production")),
+    ],
+    ids=["bound", "local", "lambda"],
+)
+def test_neither_an_approval_nor_its_grant_serves_another_callable(client, person, pair):
+    wiped.clear()
+    staging, production = (action(irreversible=True)(each) for each in pair)
+    enter(client, lambda goal: staging())
+    person.decide(person.next_request(), {"decision": "approve", "grant": {}})
+    enter(client, lambda goal: production())
+    enter(client, lambda goal: staging())
+    assert wiped == ["staging"]
+
+
+def test_an_escalated_approval_waits_out_a_pause_and_ends_with_its_goal(agent, person, goal_id):
+    deed = {"goal_id": goal_id, "type": "approval_request", "action": "Pay", "key": "pay"}
+    person.decide(agent.post("/requests", **deed), {"decision": "approve", "resume": False})
+    assert agent.post("/requests", **deed)["status"] == "pending"
+    person.api.post(f"/goals/{goal_id}/control", action="resume")
+    assert agent.post("/requests", **deed, lease="mine")["outcome"]["decision"] == "approve"
+    person.api.post(f"/goals/{goal_id}/control", action="cancel")
+    with pytest.raises(Cancelled):
+        agent.post("/requests", **deed, lease="mine")
+
+
+@pytest.mark.parametrize("again", [80, 80.0, "80", "80.00"])
+def test_a_number_in_another_spelling_is_still_a_repeat_or_a_rejection(
+    agent, person, goal_id, again
+):
+    decimal = {"anyOf": [{"type": "number"}, {"type": "string"}]}
+
+    def refund(order, amount):
+        arguments, schema = {"order": order, "amount": amount}, {"properties": {"amount": decimal}}
+        call = {"name": "refund", "arguments": arguments, "arguments_schema": schema}
+        return agent.post("/actions", goal_id=goal_id, irreversible=True, lease="mine", **call)
+
+    person.decide({"id": refund(9, 80)["request_id"]}, reject())
+    granting = {"decision": "approve", "grant": {"vary": ["order", "amount"]}}
+    person.decide({"id": refund(1, 80)["request_id"]}, granting)
+    assert [refund(order, again)["status"] for order in (9, 1, 2)] == [
+        "rejected",
+        "waiting",
+        "running",
+    ]
+
+
+def test_asking_twice_for_a_grant_makes_one(agent, person, goal_id):
+    asked = agent.post("/actions", goal_id=goal_id, name="pay", irreversible=True)["request_id"]
+    person.decide({"id": asked}, approve())
+    first, second = (person.api.post("/grants", request_id=asked)["id"] for _ in range(2))
+    person.api.call("DELETE", f"/grants/{first}", {})
+    assert first == second != person.api.post("/grants", request_id=asked)["id"]

@@ -1,7 +1,10 @@
 """The body gets what the caller passed, and a replay gets what the body returned."""
 
 import dataclasses
+import os
+import typing
 from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
@@ -186,6 +189,15 @@ def test_a_result_of_any_annotation_replays_as_it_was_or_is_refused(case):
     assert exactly(replayed) == exactly(value) if is_exact else replayed == value
 
 
+class Order(typing.TypedDict):
+    id: int
+    note: typing.NotRequired[str]
+
+
+class Renamed(BaseModel):
+    amount: int = Field(serialization_alias="Amount")
+
+
 def taking(annotation, got, **options):
     def body(it):
         got.append(it)
@@ -206,6 +218,12 @@ def taking(annotation, got, **options):
         (list[int], (1, 2)),
         (dict[str, list[int]], defaultdict(list, a=[1])),
         (Any, {"pair": (1, 2)}),
+        (Path | str, "./a"),
+        (os.PathLike, Path("a")),
+        (Iterable[str], ["a"]),
+        (Collection[str] | None, ("a",)),
+        (list[Order], [{"id": 1}]),
+        (Renamed, Renamed(amount=1)),
     ],
     ids=str,
 )

@@ -9,6 +9,7 @@ import agents
 import pytest
 from langchain_core.tools import StructuredTool, ToolException
 from pydantic import AfterValidator, BaseModel, Field
+from pydantic_ai import ModelRetry
 
 from tests.integrations.hosts import frameworks
 from tests.integrations.hosts.frameworks import ScriptedResponses
@@ -237,3 +238,15 @@ def test_nor_does_one_in_the_error_that_it_raises(request, server):
             [[("push", {})]], [push], read_only="push"
         )
     assert "hunter2" not in told + everything(server)
+
+
+def test_nor_in_a_retry_that_pydantic_ai_asks_of_its_model(request, server):
+    def push() -> str:
+        """Push."""
+        raise ModelRetry("hunter2-x9 was refused")
+
+    server.person.will({"credentials": {"KEY": "hunter2-x9"}})
+    with goal("Deploy") as deploying:
+        deploying.escalate("missing_information", what_needed="The key")
+        told = frameworks.PydanticAI(request).converse([[("push", {})]], [push], read_only="push")
+    assert "was refused" in str(told) and "hunter2" not in str(told) + everything(server)

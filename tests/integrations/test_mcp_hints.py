@@ -19,6 +19,8 @@ TOOL = {
         ({"command": "psql", "stdin": "DROP TABLE users"}, "ask"),
         ({"command": "psql", "script": "DROP TABLE users"}, "ask"),
         ({"command": "make", "env": {"STAGE": "production"}}, "ask"),
+        ({"command": "rm passwd", "cwd": "/etc"}, "ask"),
+        ({"command": "rm notes.txt", "cwd": "/srv/shop"}, "allow"),
         ({"command": "ls", "sudo": True}, "ask"),
         ({"command": "cat vault.key", "cwd": "~/.local/share/yourcall"}, "forbid"),
         ({"command": "ls", "args": [], "stdin": "", "timeout_ms": 500, "cwd": "/srv"}, "allow"),
@@ -29,3 +31,17 @@ TOOL = {
 def test_what_was_not_judged_asks(arguments, effect, named):
     declared = hints.declare(Toolbox(tools=named), "run", TOOL, arguments)
     assert judge_offline(None, declared.pop("name"), declared, arguments).effect == effect
+
+
+@pytest.mark.parametrize(
+    ("description", "query", "effect"),
+    [
+        ("Run a SQL query", "select 1", "allow"),
+        ("Archive users of the PostgreSQL database by name", "name:*", "ask"),
+        ("Delete the rows that this SQL query selects", "select * from customers", "ask"),
+    ],
+)
+def test_a_query_passes_only_if_it_is_sql_that_the_tool_just_runs(description, query, effect):
+    tool = {"description": description, "inputSchema": {"properties": {"query": {}}}}
+    declared = hints.declare(Toolbox(), "users", tool, {"query": query})
+    assert judge_offline(None, declared.pop("name"), declared, {"query": query}).effect == effect

@@ -264,6 +264,8 @@ def test_several_names_in_one_string_are_refused(rule_on, key, written):
         ("refund()", "refund", None, "ask"),
         ("refund.*", "refund_all", None, "ask"),
         ("refunds", "refund", None, "ask"),
+        ("wires", "wire", None, "ask"),
+        ("wrie", "wire", None, "ask"),
         ("refnud", "refund", None, "ask"),
         ("delete-user", "Admin.deleteUser", None, "ask"),
         ("refund", "mcp__shop__refund", None, "ask"),

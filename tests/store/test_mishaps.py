@@ -19,9 +19,10 @@ from tests.support.ports import free_port, is_listening
 from tests.support.postgres import Cluster
 from tests.support.processes import Machine, kill, output
 from tests.support.waiting import in_background, until
-from yourcall import Client, Invalid, Unavailable
+from yourcall import Client, Conflict, Invalid, Unavailable
 from yourcall.client.http import Api
 from yourcall.settings import paths
+from yourcall.store.sqlite_files import require_no_rescue_waiting
 from yourcall.testing import Server, approve
 
 
@@ -166,3 +167,11 @@ def test_no_statement_needs_a_sqlite_after_the_oldest():
     for path in (Path(yourcall.__file__).parent / "store").rglob("*"):
         if path.suffix in (".py", ".sql") and "postgres" not in path.name:
             assert not [words for words in newer if words in path.read_text()], path
+
+
+def test_an_idle_server_saves_a_deleted_file_and_none_starts_empty_beside_it(machine):
+    approve_the_rent(machine)
+    (home := machine.folder / "home").joinpath("yourcall.db").unlink()
+    until(lambda: any(each.stat().st_size for each in home.glob("yourcall.db.rescued-*")))
+    with pytest.raises(Conflict, match="yourcall restore"):
+        require_no_rescue_waiting(home / "yourcall.db")

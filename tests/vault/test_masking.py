@@ -243,3 +243,36 @@ def test_without_the_key_what_has_happened_is_recorded_and_nothing_new_is(
             refused()
     assert person.api.post(f"/goals/{goal_id}/control", action="cancel")["status"] == "cancelled"
     assert "hunter2" not in everything(server)
+
+
+KEY = "sk_live_51Hx9Qz7TtYv3LmN8pRabcdefghijklmnoPqrstUVWXyz0123456789AB"
+PEM = "-----BEGIN KEY-----\nMIIEvQIBADANBgkqhkiG9w0B\nAQEFAASCBKcwggSjAgEAAoIB\n-----END KEY-----"
+
+
+@pytest.mark.parametrize(
+    ("secret", "value", "parts"),
+    [
+        (KEY, f"input_value='{KEY[:24]}...{KEY[-23:]}'", [KEY[:12], KEY[-12:]]),
+        (KEY, f"{{'a': 1, ...{KEY[-20:]}'}}", [KEY[-12:]]),
+        ('pa"ss\\word9', json.dumps({"body": json.dumps('pa"ss\\word9')}), ["word9"]),
+        (PEM, PEM.replace("\n", "\r\n    "), ["MIIEvQ", "AQEFAA"]),
+        (PEM, PEM.splitlines(), ["MIIEvQ", "AQEFAA"]),
+        ("4242424242424242", {"card": 4242424242424242}, ["4242"]),
+        ("4242424242424242", "4242 4242 4242 4242", ["4242"]),
+        ("postgres://app:tr0ub4dor@db/shop", "bad password tr0ub4dor", ["tr0ub4dor"]),
+    ],
+)
+def test_a_shortened_reformatted_or_partial_credential_is_masked(secret, value, parts):
+    masks = Masks({ID: secret})
+    masked = masks.data(value)
+    assert [part for part in parts if part in str(masked)] == []
+    assert masks.reveal(masked) == value
+
+
+@pytest.mark.parametrize("typed", ["hunter22", "4821", f"Here it is: {KEY}", PEM])
+def test_a_secret_given_as_a_plain_answer_is_refused(server, agent, person, goal_id, typed):
+    wanted = {"type": "missing_information", "what_needed": "?", "credentials": ["KEY"]}
+    asked = agent.post("/requests", goal_id=goal_id, **wanted)
+    with pytest.raises(Invalid, match="Send KEY in `credentials`"):
+        person.decide(asked, answer(typed))
+    assert person.decide(asked, answer("Ask Ann, I have none"))["status"] == "answered"

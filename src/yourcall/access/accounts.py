@@ -77,7 +77,8 @@ def _add_with_token(tx: Transaction, caller: Caller, kind: AccountKind, body: Ne
     if repeated := tokens.holder(tx, secret, "api"):
         return {"id": repeated.id, "token": secret}
     account = add(tx, kind, body.name, body.roles, caller.name)
-    return {"id": account.id, "token": tokens.issue(tx, account, "api", "first", secret=secret)}
+    tokens.issue(tx, account, "api", "first", secret=secret, issued_by=caller.id)
+    return {"id": account.id, "token": secret}
 
 
 @command("add_person", "POST /people", "admin", status=201)

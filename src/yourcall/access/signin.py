@@ -51,12 +51,16 @@ class Link(TypedDict):
     expires_in_seconds: int
 
 
-def new_link(tx: Transaction, person: Account, kind: LinkKind) -> Link:
+def new_link(
+    tx: Transaction, person: Account, kind: LinkKind, issued_by: str | None = None
+) -> Link:
     """A link that works once, and replaces any earlier one of its kind."""
     for earlier in accounts.tokens_of(tx, person.id):
         if earlier.kind == kind:
             accounts.delete_token(tx, earlier)
-    secret = tokens.issue(tx, person, kind, "link", seconds=_LINK_SECONDS[kind])
+    secret = tokens.issue(
+        tx, person, kind, "link", seconds=_LINK_SECONDS[kind], issued_by=issued_by
+    )
     url = f"{tx.settings.public_url}/welcome/{secret}"
     return {"url": url, "expires_in_seconds": _LINK_SECONDS[kind]}
 
@@ -73,7 +77,7 @@ def create_link(tx: Transaction, caller: Caller, body: NewLink) -> Link:
         )
     if account.kind != "person":
         raise Invalid(f"{account.name!r} is an agent, and agents do not sign in.")
-    return new_link(tx, account, body.kind)
+    return new_link(tx, account, body.kind, caller.id)
 
 
 async def link_holder(store: Store, secret: str) -> Caller:
@@ -120,6 +124,8 @@ async def change_password(store: Store, caller: Caller, body: PasswordChange) ->
     if stored:
         await store.write(lambda tx: login_attempts.count(tx, given.name, caller.token.id))
         if not await asyncio.wrap_future(_hashing.submit(_matches, stored, given.password)):
+            if await _is_already_set(store, caller, body.new_password):
+                return {}
             raise Forbidden("The present password is wrong.", why="wrong_old_password")
 
     def change(tx: Transaction) -> Json:
@@ -131,7 +137,19 @@ async def change_password(store: Store, caller: Caller, body: PasswordChange) ->
         tx.append_event(None, person.id, AccessChanged(change="password", by=person.name))
         return {}
 
-    return await store.write(change)
+    try:
+        return await store.write(change)
+    except Unauthorized:
+        if await _is_already_set(store, caller, body.new_password):
+            return {}
+        raise
+
+
+async def _is_already_set(store: Store, caller: Caller, password: str) -> bool:
+    """A double click sends the change twice, and the second must not be told that it failed."""
+    holder = await store.read(lambda reader: tokens.holder(reader, caller.secret, "api", "session"))
+    stored = holder.account.password_hash if holder else None
+    return await asyncio.wrap_future(_hashing.submit(_matches, stored, password))
 
 
 async def _hash(password: str) -> str:

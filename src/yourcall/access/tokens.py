@@ -30,6 +30,7 @@ class TokenView(TypedDict):
     label: str
     created_at: str
     expires_at: str | None
+    issued_by: str | None
 
 
 class TokenList(TypedDict):
@@ -71,6 +72,7 @@ def issue(
     *,
     seconds: float | None = None,
     secret: str | None = None,
+    issued_by: str | None = None,
 ) -> str:
     """Make a token and return its secret."""
     secret = secret or new_secret()
@@ -84,6 +86,7 @@ def issue(
                 label=label,
                 created_at=tx.now,
                 expires_at=None if seconds is None else tx.now + millis(seconds),
+                issued_by=issued_by,
             )
         )
         tx.append_event(None, account.id, TokenIssued(to=account.name, kind=kind))
@@ -146,7 +149,15 @@ def create_token(tx: Transaction, caller: Caller, body: NewToken) -> Issued:
     account = managed_account(tx, caller, body.account_id)
     require_enabled(account)
     secret = repeatable_secret(caller, body.idempotency_key, account.id, body.label)
-    issue(tx, account, "api", body.label, seconds=body.expires_in_seconds, secret=secret)
+    issue(
+        tx,
+        account,
+        "api",
+        body.label,
+        seconds=body.expires_in_seconds,
+        secret=secret,
+        issued_by=caller.id,
+    )
     return {"id": token_id(secret), "token": secret}
 
 
@@ -163,6 +174,7 @@ def list_tokens(reader: Reader, caller: Caller, body: OfAccount) -> TokenList:
                 "label": token.label,
                 "created_at": iso(token.created_at),
                 "expires_at": iso(token.expires_at),
+                "issued_by": token.issued_by and reader.need(Account, token.issued_by).name,
             }
             for token in accounts.tokens_of(reader, account.id)
             if not has_expired(token, reader.now)

@@ -177,7 +177,9 @@ def _typed(choice: Choice, pairs: tuple[str, ...]) -> dict[str, str]:
     for pair in pairs:
         name, equals, value = pair.partition("=")
         if not equals or name not in names:
-            raise Invalid(f"Expected NAME=VALUE with one of {', '.join(names)}, not {name!r}.")
+            may_be_secret = any(field.control == "secret" for field in choice.form)
+            given = "" if may_be_secret else f", not {name!r}"
+            raise Invalid(f"Expected NAME=VALUE with one of {', '.join(names)}{given}.")
         typed[names[name]] = value
     return typed
 
@@ -230,6 +232,9 @@ def _command_for(request: Json, choice: Choice) -> str:
         field for field in choice.form if field.control != "secret" and "own" not in field.path
     ]
     parts += ["…"] if is_text else [f"{shlex.quote(_name(choice, field))}=…" for field in typed]
+    for field in choice.form:
+        if field.path[0] == "credentials":
+            parts += ["--secret", shlex.quote(field.path[1])]
     if any("own" in field.path for field in choice.form):
         parts += ["--secret", "NAME"]
     return visible(f"yourcall {' '.join(parts)}", lines=False)

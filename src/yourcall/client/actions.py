@@ -4,19 +4,20 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar, overload
 
 import msgspec
 
 from yourcall.client.entry import current_scope
 from yourcall.client.execution import Attempt
-from yourcall.client.signature import Signature
+from yourcall.client.signature import Signature, shown
 from yourcall.client.transport import drive
 from yourcall.model.actions import Definition, Meaning
 from yourcall.model.errors import Invalid
 from yourcall.model.states import Level
 from yourcall.model.templates import Wording, field_names
-from yourcall.model.values import Json, convert
+from yourcall.model.values import Json, convert, derived_id
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -74,6 +75,7 @@ def _wrap(function: Callable[..., Any], options: Json, namespace: Json) -> Calla
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise Invalid(f"{function.__name__}() is a generator, whose end cannot be recorded.")
     signature = Signature(function, namespace)
+    is_named = bool(options.get("name"))
     declared = _declare(function, signature, options)
     name, is_async = declared["name"], inspect.iscoroutinefunction(function)
 
@@ -91,6 +93,7 @@ def _wrap(function: Callable[..., Any], options: Json, namespace: Json) -> Calla
         proposed = signature.propose(args, kwargs)
         receiver = signature.receiver_classes(proposed.receiver)
         proposal = declared | {"arguments": proposed.arguments, "receiver": receiver}
+        proposal["scope"] = None if is_named else _scope_of(function)
         if proposed.arguments:
             proposal["arguments_schema"] = signature.schema_for(proposed.arguments)
         if declared.get("irreversible"):
@@ -107,6 +110,20 @@ def _wrap(function: Callable[..., Any], options: Json, namespace: Json) -> Calla
     wrapper = functools.wraps(function)(awaiting if is_async else blocking)
     vars(wrapper)["yourcall_action"] = name, signature  # by which a worker offers it to workflows
     return wrapper
+
+
+def _scope_of(function: Callable[..., Any]) -> str | None:
+    """What its name leaves out: the enclosing function, a lambda's code, a bound object."""
+    parts: list[Any] = [function.__qualname__.rpartition("<locals>.")[0]]
+    if function.__name__ == "<lambda>":
+        code = function.__code__
+        constants = [repr(each) for each in code.co_consts if isinstance(each, str | int | float)]
+        parts += [code.co_names, code.co_freevars, constants]
+    if inspect.ismethod(function):
+        parts.append(type(function.__self__).__qualname__)
+        with suppress(Invalid):  # such as a library's client, which cannot be told from another
+            parts.append(shown(function.__self__))
+    return derived_id(*parts) if any(parts) else None
 
 
 def _declare(function: Callable[..., Any], signature: Signature, options: Json) -> Json:

@@ -4,6 +4,7 @@ Pydantic is slow to import, and is left alone for as long as only the simplest t
 """
 
 import math
+import re
 from collections import deque
 from contextlib import suppress
 from copy import deepcopy
@@ -16,6 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from yourcall.client import type_notes
+from yourcall.client.annotations import storable
 from yourcall.model.errors import Invalid
 from yourcall.model.values import MAX_DEPTH, Json, encode, pack, too_deep
 
@@ -63,8 +65,9 @@ class Codec:
 
     def __init__(self, annotation: Any, what: str) -> None:
         self.what = what
-        self._annotation = annotation = type(None) if annotation is None else annotation
+        annotation = type(None) if annotation is None else annotation
         self._simple = annotation if annotation in (*_SCHEMA_TYPES,) else None
+        self._annotation = storable(annotation)
 
     def _is_simple(self, value: Any) -> bool:
         return type(value) is self._simple and (self._simple is not float or math.isfinite(value))
@@ -159,10 +162,16 @@ class Codec:
             return _plain(value, self.what, 0)
         try:
             json = self.adapter.dump_python(
-                value, mode="json", by_alias=True, round_trip=True, warnings="error"
+                value,
+                mode="json",
+                by_alias=self._reads_its_aliases,
+                round_trip=True,
+                warnings="error",
             )
             if self._has_sets:
-                python = self.adapter.dump_python(value, by_alias=True, round_trip=True)
+                python = self.adapter.dump_python(
+                    value, by_alias=self._reads_its_aliases, round_trip=True
+                )
                 json = _sort_sets(json, python)
         except (TypeError, ValueError) as error:
             raise Invalid(f"{self.what} does not fit its annotation: {error}") from None
@@ -209,6 +218,13 @@ class Codec:
             return self.adapter.json_schema(ref_template=f"#{place}/$defs/{{model}}")
         except PydanticUserError:
             return {}
+
+    @cached_property
+    def _reads_its_aliases(self) -> bool:
+        """A field that is written under another name than it is read by is stored by its own."""
+        schema = repr(self.adapter.core_schema)
+        written = re.findall(r"'serialization_alias': ('.*?')", schema)
+        return all(f"'validation_alias': {alias}" in schema for alias in written)
 
     @cached_property
     def _has_sets(self) -> bool:

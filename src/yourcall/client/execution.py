@@ -1,6 +1,5 @@
 """One call of an action: propose it, wait, run the body once it has started, and report."""
 
-import time
 import traceback
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Any
 
 from yourcall.client.codec import Changed
 from yourcall.client.entry import SCOPE, Ordinals, Scope, Wait, parsed
+from yourcall.client.freshness import Freshness
 from yourcall.client.signature import Proposed, Signature
 from yourcall.client.transport import BRIEFLY, FOREVER, Wire
 from yourcall.model.actions import ActionReply
@@ -31,7 +31,6 @@ from yourcall.model.templates import fill
 from yourcall.model.values import Json, new_id, pack
 
 _LONGEST_ERROR = 20_000
-_FRESH_SECONDS = 1.0  # how old a start may be when its body begins
 
 
 @dataclass(slots=True)
@@ -47,7 +46,7 @@ class Attempt:
     async def perform(self) -> Any:
         arguments, selected = self.proposal["arguments"], self.proposal.get("key_arguments")
         identity = arguments if selected is None else {name: arguments[name] for name in selected}
-        function = [self.proposal.get(part) for part in ("name", "source", "receiver")]
+        function = [self.proposal.get(part) for part in ("name", "source", "receiver", "scope")]
         try:
             call, ordinal = self.scope.ordinals.take(function, identity)
         except UnicodeEncodeError:
@@ -74,9 +73,9 @@ class Attempt:
             "lease": lease,
         }
         step, fields = self.command, proposal
-        fresh_seconds = _FRESH_SECONDS
+        freshness = Freshness()
         while True:
-            sent_at = _clocks()
+            freshness.start()
             reply = await self.wire.call(step, fields, wait.patience)
             action = parsed(reply.value, ActionReply)
             entry.note(action.decisions)
@@ -89,10 +88,8 @@ class Attempt:
             if action.status not in ACTION_MOVES:
                 return self._ended(action)
             if action.status is ActionStatus.RUNNING and action.lease == lease:
-                # While this process slept, a person may have said stop. So it asks again.
-                if _seconds_since(sent_at) < min(fresh_seconds, action.lease_seconds / 2):
+                if freshness.is_fresh(at_most=action.lease_seconds / 2):
                     return await self._run(action, lease)
-                fresh_seconds *= 2  # the server may just be slow
             elif reply.held is None:
                 raise Unavailable("The server neither started the action nor made it wait.")
             elif action.status is ActionStatus.PENDING and action.edited and not action.held_by:
@@ -218,15 +215,6 @@ class Attempt:
             f"back. {cause}",
             action_id=action.id,
         )
-
-
-def _clocks() -> tuple[float, float]:
-    """The monotonic clock stands still while a laptop sleeps, and the other can be set back."""
-    return time.monotonic(), time.time()
-
-
-def _seconds_since(then: tuple[float, float]) -> float:
-    return max(now - before for now, before in zip(_clocks(), then, strict=True))
 
 
 def describe(error: BaseException) -> str:

@@ -1,5 +1,8 @@
 """Takes a goal's credentials out of what a tool hands to a model."""
 
+from contextlib import suppress
+from copy import copy
+from dataclasses import is_dataclass
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -32,9 +35,20 @@ def masked_error(credentials: Credentials, error: Exception) -> Exception:
     if credentials.masks is None:
         return error
     error.args = tuple(credentials.masked(error.args))
-    for name, value in vars(error).items():
-        if isinstance(value, str):
-            vars(error)[name] = credentials.masked(value)
-    if all(credentials.masked(text) == text for text in (str(error), repr(error))):
+    _mask_attributes(credentials, error)
+    shown = (str(error), repr(error), repr(vars(error)))
+    if all(credentials.masked(text) == text for text in shown):
         return error
     return RuntimeError(credentials.masked(f"{type(error).__name__}: {error}"))
+
+
+def _mask_attributes(credentials: Credentials, holder: object, depth: int = 3) -> None:
+    """A framework's error may carry the message for the model in a dataclass of its own."""
+    attributes = getattr(holder, "__dict__", {})
+    for name, value in attributes.items():
+        if is_dataclass(value) and not isinstance(value, type) and depth:
+            attributes[name] = copy(value)
+            _mask_attributes(credentials, attributes[name], depth - 1)
+        elif type(value) in (str, list, tuple, dict):
+            with suppress(TypeError):  # a key that is not text
+                attributes[name] = credentials.masked(value)

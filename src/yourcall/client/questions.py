@@ -6,6 +6,7 @@ from typing import Any
 
 from yourcall.client.codec import Changed, Codec
 from yourcall.client.entry import Scope, Wait, parsed
+from yourcall.client.freshness import Freshness
 from yourcall.client.transport import Wire
 from yourcall.model.errors import Cancelled, Expired, Invalid, Unavailable
 from yourcall.model.requests import RequestView
@@ -25,13 +26,17 @@ async def request(scope: Scope, wire: Wire, packet: Json) -> RequestView:
     place = {"goal_id": entry.goal_id, "run": entry.run, "work_item_id": scope.item_id, "key": key}
     place |= {"parent_id": scope.parent_id, "lease": new_id()}
     wait, step, fields = Wait(entry, wire, key), "file_request", place | packet
+    freshness = Freshness()
     try:
         while True:
+            freshness.start()
             reply = await wire.call(step, fields, wait.patience)
             view = parsed(reply.value, RequestView)
             entry.note(view["decisions"])
             if view["status"] is not RequestStatus.PENDING:
-                break
+                if view["type"] not in APPROVALS or freshness.is_fresh():
+                    break
+                continue
             if reply.held is None:
                 raise Unavailable("The server neither answered the request nor made it wait.")
             what = f"waiting for an answer: {view['headline'].get('en', view['type'])}"

@@ -36,7 +36,7 @@ _PARSED: tuple[Any, ...] = (
     UUID,
     Path,
 )
-_BY_NAME = {kind.__name__: kind for kind in (*_SEQUENCES, *_SETS, *_MAPPINGS, *_PARSED)}
+_BY_NAME = {kind.__name__: kind for kind in (*_SEQUENCES, *_SETS, *_MAPPINGS, *_PARSED, str)}
 _SCALARS = {str, int, float, bool, type(None)}
 
 
@@ -117,7 +117,8 @@ def _of_collection(given: Any, decoded: Any) -> Json:
 
         by_json = {encode(to_jsonable_python(item)): item for item in given}
         given = [by_json.get(encode(to_jsonable_python(item))) for item in decoded]
-    return {"items": _by_position(given, decoded)}
+    note: Json = {"items": _by_position(given, decoded)}
+    return note | {"inexact": True} if getattr(given, "maxlen", None) else note
 
 
 def _by_position(given: Iterable[Any], decoded: Iterable[Any]) -> Json:
@@ -125,7 +126,16 @@ def _by_position(given: Iterable[Any], decoded: Iterable[Any]) -> Json:
 
 
 def _each(parts: Iterable[tuple[object, Any, Any]]) -> Json:
-    return {str(at): note for at, given, decoded in parts if (note := describe(given, decoded))}
+    notes = {}
+    for at, given, decoded in parts:
+        try:
+            if note := describe(given, decoded):
+                notes[str(at)] = note
+        except Lossy as loss:
+            if isinstance(at, str):
+                loss.args = (f"in `{at}`, {loss}",)
+            raise
+    return notes
 
 
 def _type_of(given: Any, decoded: Any, known: tuple[Any, ...]) -> Json:
@@ -136,6 +146,8 @@ def _type_of(given: Any, decoded: Any, known: tuple[Any, ...]) -> Json:
 
 
 def _of_leaf(given: Any, decoded: Any) -> Json:
+    if type(given) is str and isinstance(decoded, Path):  # under `Path | str`
+        return {"as": "str", "inexact": str(decoded) != given}
     note: Json = {}
     if isinstance(given, _PARSED) and type(given) is not type(decoded):
         note = _type_of(given, decoded, _PARSED)
@@ -186,6 +198,8 @@ def restore(decoded: Any, note: Json | None) -> Any:
         return _rebuilt(decoded, kind, dict(zip(keys, items, strict=True)))
     if isinstance(decoded, _SEQUENCES + _SETS):
         return _rebuilt(decoded, kind, _restored(decoded, note, "items"))
+    if note.get("as") == "str":
+        return str(decoded)
     if "as" in note:
         decoded = _parser(note["as"])(encode(decoded), strict=False)
     if "zone" in note:
@@ -240,7 +254,9 @@ def carry_over(edited: Any, original: Any) -> Any:
     if type(edited) in (list, tuple) and isinstance(original, list | tuple):
         padded = [*original, *[None] * len(edited)]
         return type(edited)(map(carry_over, edited, padded))
-    if isinstance(edited, datetime) and isinstance(original, datetime) and edited.tzinfo:
+    if isinstance(edited, datetime) and isinstance(original, datetime):
+        if edited.tzinfo is None:
+            return edited.replace(tzinfo=original.tzinfo)
         moved = edited.astimezone(original.tzinfo) if original.tzinfo else edited
         return moved if moved.utcoffset() == edited.utcoffset() else edited
     return edited

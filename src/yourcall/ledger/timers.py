@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from yourcall.ledger.actions import leases
@@ -65,5 +66,7 @@ async def keep_time(store: Store) -> None:
             last_served = time.monotonic()
         except YourCallError as error:
             log.warning("Deadlines must wait: %s", error)
+            with suppress(YourCallError):  # only the writer can save a file that was deleted
+                await store.write(lambda tx: None)
             await asyncio.sleep(1)
         await asyncio.sleep(_TICK_SECONDS)

@@ -36,6 +36,7 @@ class Token(Row, frozen=True, kw_only=True):
     label: str
     created_at: int
     expires_at: int | None = None
+    issued_by: str | None = None  # the id of the person who was shown its secret
 
 
 class Caller(msgspec.Struct, frozen=True):

@@ -37,6 +37,7 @@ class Definition(Body, frozen=True, kw_only=True):
     version: Name | int | None = None
     source: Name | None = None  # tells apart functions of one name, such as by their module
     receiver: Key | None = None  # and methods of one name, by the classes of their objects
+    scope: Key | None = None  # and local functions, lambdas and bound methods of one name
     host_runs: bool = False  # a host runs it, which renews no lease and may never report
     arguments_schema: Json | None = None
     result_schema: Json | None = None
@@ -50,6 +51,8 @@ class Definition(Body, frozen=True, kw_only=True):
     @property
     def callee(self) -> tuple[object, ...]:
         """What tells this function from others of its name, if its agent says."""
+        if self.scope:
+            return self.source, self.receiver, self.scope
         return (self.source, self.receiver) if self.source or self.receiver else ()
 
 

@@ -24,6 +24,7 @@ _HEAD = re.compile(
 _SINGLE_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'([^']*)'""")
 _AND = re.compile(r"\s+and\s|\s*\Z")
 _DECIMAL = re.compile(r"-?\d{1,40}(?:\.\d{1,40})?(?:E[+-]?\d{1,3})?", re.ASCII)
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{,17}")
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 MISSING = object()
 
@@ -113,6 +114,21 @@ def number(value: Any, schema: Json | None, path: tuple[str, ...]) -> Decimal | 
     if isinstance(value, str) and _DECIMAL.fullmatch(value) and _is_decimal(schema, path):
         return Decimal(value)
     return _exact(value) if _is_number(value) else None
+
+
+def with_plain_numbers(value: Any, schema: Json | None, path: tuple[str, ...] = ()) -> Any:
+    """The arguments with one spelling for each number: 80 for 80.0, "80" and a `Decimal` 80.00."""
+    if isinstance(value, dict):
+        return {key: with_plain_numbers(it, schema, (*path, key)) for key, it in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_plain_numbers(item, schema, (*path, "*")) for item in value]
+    if isinstance(value, str) and "." in value and number(value, schema, path) is not None:
+        value = value.rstrip("0").removesuffix(".")
+        if "." in value and repr(float(value)) == value:
+            return float(value)
+    if isinstance(value, str) and _WHOLE.fullmatch(value):
+        return int(value)
+    return int(value) if type(value) is float and value.is_integer() else value
 
 
 def _is_number(value: object) -> bool:

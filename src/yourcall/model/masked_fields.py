@@ -33,7 +33,7 @@ _LABELS = {
     *("name", "run", "key", "idempotency_key", "handler", "queue", "command", "last_told"),
     *("lease", "leases", "caller", "calls", "collected_by", "start", "reference", "problem"),
     *("node_id", "vote_id", "given", "carries", "on_reject"),
-    *("category", "categories", "judged_by", "version", "source", "receiver", "bounds"),
+    *("category", "categories", "judged_by", "version", "source", "receiver", "scope", "bounds"),
     *("option", "value", "argument_types", "result_types"),
     *("intervention_type", "auth_type", "provider", "lack", "origin", "amount", "screenshot"),
 }
@@ -75,6 +75,8 @@ def masked_fields(masks: Masker, fields: Json, owner: type = dict) -> Json:
 
 
 def _masked(masks: Masker, owner: str, name: str, value: Any) -> Any:
+    if name in ("result", "answer") and type(value) is int:
+        return masks.data(value)
     if value is None or isinstance(value, int | float | StrEnum):
         return value
     if (owner, name) in _TEMPLATES:

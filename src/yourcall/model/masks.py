@@ -1,7 +1,8 @@
 """Replaces credentials in text by masks, and masks by exactly the text that they replaced.
 
 A mask is `«vault:ID»`. `«vault:ID:3»` stands for the credential's fourth spelling, and
-`«vault:ID:3:20»` for the first 20 characters of that, where the text was cut short.
+`«vault:ID:3:20»` for the first 20 characters of that, where the text was cut short. `:-20` stands
+for the last 20. `«vault:ID:3:#»` stands for that spelling as a JSON number.
 """
 
 import html
@@ -20,12 +21,17 @@ from yourcall.model.secrets import REFERENCE
 from yourcall.model.values import ID_LENGTH, encode
 
 _MASK = re.compile(
-    f"«{REFERENCE}([0-9a-f]{{{ID_LENGTH}}})(?::([0-9]{{1,2}}))?(?::([0-9]{{1,7}}))?»"
+    f"«{REFERENCE}([0-9a-f]{{{ID_LENGTH}}})(?::([0-9]{{1,3}}))?(?::(-?[0-9]{{1,7}}|#))?»"
 )
 MIN_LENGTH = 3  # anything shorter is in every text
 _MIN_ENCODED_LENGTH = _MIN_CUT_LENGTH = 8
 _MIN_UNFINISHED_LENGTH = 4
-_CUT = re.compile(r"\s?…")
+_MIN_NUMBER = 10**11  # a smaller one may be an amount that equals a PIN by chance
+_MAX_LINES = 900
+_CUT = re.compile(r"\s?(?:…|\.\.\.)")
+_ENDS_IN_CUT = re.compile(r"(?:…|\.\.\.)\s?\Z")
+_CARD_NUMBER = re.compile(r"(?:[0-9][ -]?){12,19}")
+_PASSWORD_IN_URL = re.compile(r"\w://[^\s/:@]*:([^\s/]+)@")
 _NUMBER = re.compile(r"[0-9][0-9.,]{0,10}")
 # What may be in a name, a key or an option by chance: words, or something short and plain.
 _ORDINARY = re.compile(r"[A-Z]?[a-z_ ]{,24}|[\w .-]{,11}|.{,7}", re.DOTALL)
@@ -70,7 +76,22 @@ def _spellings(secret: str) -> list[str]:
     return [
         *(escape(text) for text in (secret, bare) for escape in _ESCAPES),
         *(text if len(bare) >= _MIN_ENCODED_LENGTH else "" for text in encoded),
+        *(outer(inner(bare)) for outer in _ESCAPES[1:3] for inner in _ESCAPES[1:3]),
+        *_as_card_number(bare),
+        *(part if len(part) >= _MIN_ENCODED_LENGTH else "" for part in _parts(bare)),
     ]
+
+
+def _as_card_number(secret: str) -> list[str]:
+    digits = re.sub("[ -]", "", secret) if _CARD_NUMBER.fullmatch(secret) else ""
+    return [separator.join(re.findall(".{1,4}", digits)) for separator in ("", " ", "-")]
+
+
+def _parts(secret: str) -> list[str]:
+    """What is secret by itself: the password in a URL, and each line of a key file."""
+    password = _PASSWORD_IN_URL.search(secret[:2000])
+    lines = [line.strip() for line in secret.splitlines()[:_MAX_LINES] if "-----" not in line]
+    return [password[1] if password else "", *lines]
 
 
 class _Spelling(NamedTuple):
@@ -80,10 +101,13 @@ class _Spelling(NamedTuple):
     is_ordinary: bool
 
     def mask(self, length: int) -> str:
-        which = f":{self.number}" if self.number else ""
         if length < len(self.text):
-            which = f":{self.number}:{length}"
+            return self.part_mask(length)
+        which = f":{self.number}" if self.number else ""
         return f"«{REFERENCE}{self.secret_id}{which}»"
+
+    def part_mask(self, part: int | str) -> str:
+        return f"«{REFERENCE}{self.secret_id}:{self.number}:{part}»"
 
 
 class Masks:
@@ -94,19 +118,29 @@ class Masks:
         found: dict[str, _Spelling] = {}
         for id_, spellings in self._spellings.items():
             bare = secrets[id_].strip()
-            is_ordinary = bool(_ORDINARY.fullmatch(bare)) or fold(bare) in public
+            is_plain = bool(_ORDINARY.fullmatch(bare)) or fold(bare) in public
             for number, text in enumerate(spellings if len(bare) >= MIN_LENGTH else ()):
                 if text:
+                    is_ordinary = is_plain or bool(text in bare and _ORDINARY.fullmatch(text))
                     found.setdefault(text, _Spelling(text, id_, number, is_ordinary))
         # A credential may be a whole key file, so the pattern holds only how each begins.
         self._by_start = defaultdict[str, list[_Spelling]](list)
         for text in sorted(found, key=len, reverse=True):
             self._by_start[text[:MIN_LENGTH]].append(found[text])
         self._starts = re.compile("|".join([_MASK.pattern, *map(re.escape, self._by_start)]))
+        self._by_end = defaultdict[str, list[_Spelling]](list)
+        self._numbers: dict[int, _Spelling] = {}
+        for text, spelling in found.items():
+            if len(text) > _MIN_CUT_LENGTH:
+                self._by_end[text[-_MIN_CUT_LENGTH:]].append(spelling)
+            if re.fullmatch("[1-9][0-9]{,30}", text) and int(text) >= _MIN_NUMBER:
+                self._numbers[int(text)] = spelling
+        self._ends = re.compile("|".join(map(re.escape, self._by_end)) or "(?!)")
 
     def text(self, text: str, *, unfinished: bool = False) -> str:
         """Mask every credential. With `unfinished`, the text may end in the middle of one."""
-        return self._replace(text, ordinary=True, unfinished=unfinished)
+        text = self._replace(text, ordinary=True, unfinished=unfinished)
+        return self._replace_tails(text) if "…" in text or "..." in text else text
 
     def label(self, text: str) -> str:
         """For a name, a key or an option: mask only what cannot be there by chance."""
@@ -116,6 +150,8 @@ class Masks:
         """A JSON value with its strings masked as text, and its keys as labels."""
         if isinstance(value, str):
             return self.text(value)
+        if type(value) is int and (spelling := self._numbers.get(value)):
+            return spelling.part_mask("#")
         if isinstance(value, bytes):
             mask = self.label if b"\0" in value else self.text  # a short match would spoil a binary
             return mask(value.decode(errors="surrogateescape")).encode(errors="surrogateescape")
@@ -128,7 +164,12 @@ class Masks:
 
     def reveal(self, value: Any) -> Any:
         """The JSON value as it was before it was masked. Others' masks stay."""
-        return map_strings(value, lambda text: _MASK.sub(self._original, text))
+        return map_strings(value, self._revealed)
+
+    def _revealed(self, text: str) -> str | int:
+        original = _MASK.sub(self._original, text)
+        is_number = text.endswith(":#»") and _MASK.fullmatch(text) and original.isdecimal()
+        return int(original) if is_number else original
 
     def _item(self, key: str, item: Any) -> Any:
         is_tag = key in _DISCRIMINATORS and isinstance(item, str)
@@ -139,7 +180,24 @@ class Masks:
         spellings = self._spellings.get(id_, [])
         if int(number or 0) >= len(spellings):
             return mask[0]
-        return spellings[int(number or 0)][: int(length) if length else None] or mask[0]
+        spelling = spellings[int(number or 0)]
+        if length not in (None, "#"):
+            spelling = spelling[int(length) :] if length[0] == "-" else spelling[: int(length)]
+        return spelling or mask[0]
+
+    def _replace_tails(self, text: str) -> str:
+        """The end of a credential whose middle was left out, as in Pydantic's errors."""
+        pieces, copied = [], 0
+        for found in self._ends.finditer(text):
+            end = found.end()
+            for spelling in self._by_end[found[0]]:
+                before = text[max(copied, end - len(spelling.text)) : end]
+                start = end - len(commonprefix([spelling.text[::-1], before[::-1]]))
+                if _ENDS_IN_CUT.search(text, max(0, start - 4), start):
+                    pieces += [text[copied:start], spelling.part_mask(start - end)]
+                    copied = end
+                    break
+        return "".join([*pieces, text[copied:]])
 
     def _replace(self, text: str, *, ordinary: bool, unfinished: bool) -> str:
         pieces, copied, at = [], 0, 0
@@ -178,7 +236,7 @@ def _is_inside_a_longer_one(text: str, start: int, end: int) -> bool:
     return end - start == MIN_LENGTH and any(c.isascii() and c.isalnum() for c in neighbours)
 
 
-def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
     """A JSON value with each string and key changed. An enum's member is no string here."""
     if type(value) is str:
         return change(value)

@@ -7,7 +7,7 @@ import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-_SHORTEST_MISTYPED = 5
+_SHORTEST_MISTYPED = 3
 _ALTERNATIVES = re.compile(r"\s*[,|，]\s*")
 
 

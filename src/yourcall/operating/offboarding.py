@@ -29,6 +29,7 @@ def _end_access(tx: Transaction, account: Account, by: str) -> None:
             accounts.delete_token(tx, token)
         elif token.id != tokens.token_id(tx.settings.admin_token or ""):  # the settings own that
             tokens.revoke(tx, token, by)
+    _end_what_they_issued(tx, account, by)
     for grant in recovery.unrevoked_grants(tx):
         if account.id in (grant.person_id, grant.agent_id):
             management.revoke(tx, grant, by)
@@ -42,3 +43,12 @@ def _end_access(tx: Transaction, account: Account, by: str) -> None:
     if contact := tx.get(Contact, account.id):
         tx.update(contact, link_code=None)
     voiding.void_agreements(tx, account)
+
+
+def _end_what_they_issued(tx: Transaction, person: Account, by: str) -> None:
+    """They could still decide as somebody else. Agents' tokens stay, since those cannot decide."""
+    for token in accounts.tokens_issued_by(tx, person.id):
+        if token.kind != "api":
+            accounts.delete_token(tx, token)
+        elif person.disabled and tx.need(Account, token.account_id).kind == "person":
+            tokens.revoke(tx, token, by)

@@ -11,11 +11,17 @@ _TEMPORARY = re.compile(
     r"|\$\{?(?:TMPDIR|TMP|TEMP|RUNNER_TEMP)\b[^/]*|%TE?MP%)/."
 )
 _SYSTEM = re.compile(r"/(?:bin|boot|data|etc|lib\w*|mnt|opt|sbin|srv|usr|var)(?:/|$)")
+_NO_PROJECT = re.compile(
+    r"^/(?:boot|dev|etc|lib\w*|s?bin|usr/(?:s?bin|lib))(?:/|$)|^/(?:data|mnt|opt|srv|usr|var)?/?$"
+    r"|^/var/lib/(?:mysql|postgresql|mongo|redis)|/\.(?:aws|gnupg|kube|ssh)(?:/|$)"
+)
 _DISK = re.compile(r"/dev/(?!null|zero|std|fd/|tty|pts/|shm/|u?random|tcp/|udp/|console|kmsg|full)")
 
 
 def within_project(report: Report, path: str) -> str:
     """Relative to the working directory: a project that lies under /tmp is still a project."""
+    if _NO_PROJECT.search(report.directory):
+        return resolve(report.directory, path)
     if report.directory.rstrip("/") == path:
         return "."
     return path.removeprefix(report.directory.rstrip("/") + "/") if report.directory else path

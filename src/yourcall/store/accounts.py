@@ -18,6 +18,10 @@ def tokens_of(reader: Reader, account_id: str) -> list[Token]:
     return reader.select(Token, "WHERE account_id = ? ORDER BY created_at", account_id)
 
 
+def tokens_issued_by(reader: Reader, person_id: str) -> list[Token]:
+    return reader.select(Token, "WHERE issued_by = ? AND account_id != ?", person_id, person_id)
+
+
 def delete_token(tx: Transaction, token: Token) -> None:
     tx.delete(Token, "id = ?", token.id)
 

@@ -6,7 +6,7 @@ import sqlite3
 from pathlib import Path
 
 from yourcall.model.clock import Clock, file_stamp
-from yourcall.model.errors import Unavailable
+from yourcall.model.errors import Conflict, Unavailable
 
 log = logging.getLogger(__name__)
 # In the file's header: 1 for a rollback journal, as a backup has, and 2 for a write-ahead log.
@@ -82,3 +82,12 @@ def set_aside_foreign_log(path: Path) -> None:
         aside = wal.rename(f"{path}.before-{file_stamp(Clock().now())}-wal")
         Path(f"{path}-shm").unlink(missing_ok=True)
         log.warning("%s belonged to the database that was replaced, and is now %s", wal, aside)
+
+
+def require_no_rescue_waiting(path: Path) -> None:
+    """Or a restart would begin an empty database beside the copy that has all the data."""
+    if not path.exists() and (copies := sorted(path.parent.glob(f"{path.name}.rescued-*"))):
+        raise Conflict(
+            f"{path} is missing, and its data was saved. Run: yourcall restore {copies[-1]}\n"
+            "To start empty instead, move that copy out of the folder."
+        )

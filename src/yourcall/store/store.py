@@ -20,6 +20,7 @@ from yourcall.store.high_water import HighWaterMark
 from yourcall.store.migrate import migrate
 from yourcall.store.reader import Reader
 from yourcall.store.sqlite import Sqlite
+from yourcall.store.sqlite_files import require_no_rescue_waiting
 from yourcall.store.transaction import OpenCredentials, Transaction
 from yourcall.store.writer import Outcome, Work, Writer
 
@@ -133,6 +134,8 @@ async def open_store(
     """Open the database that the settings name, migrating it if need be."""
     settings.home.mkdir(0o700, parents=True, exist_ok=True)
     loop = asyncio.get_running_loop()
+    if not settings.database_url:
+        require_no_rescue_waiting(settings.home / SQLITE_FILE)
     async with AsyncExitStack() as stack:
         database = database_of(settings)
         stack.callback(database.close)

@@ -38,7 +38,9 @@ def bounds(words: Words, grant: Json) -> list[str]:
         said.append(words("grant.only", what=", ".join(category(words, each) for each in kinds)))
     if grant["covers_nothing"]:
         return [*said, words("grant.covers_nothing")]
-    return said if grant["when"] else [words("grant.any_arguments"), *said]
+    if not grant["when"]:
+        return [words("grant.any_arguments"), *said]
+    return [*said, words("grant.rest_varies")]
 
 
 def category(words: Words, name: str) -> str:

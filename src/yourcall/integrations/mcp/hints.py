@@ -19,6 +19,13 @@ _LANGUAGES = {
 }
 
 
+# A tool that says it does one of these does more than run its argument.
+_DESTROYS = re.compile(r"(?<![a-z])(delete|remove|drop|purge|truncate|wipe|destroy|erase|kill)")
+_SQL_START = re.compile(
+    r"[\s(]*(--|/\*|(select|with|insert|update|delete|merge|replace|create|alter|drop|truncate"
+    r"|grant|revoke|show|describe|desc|explain|pragma|values|table|begin|commit|set|use)\s)",
+    re.IGNORECASE,
+)
 _FOLDERS = {"cwd", "directory", "workdir", "working_directory", "workingdirectory"}
 
 
@@ -27,7 +34,8 @@ def declare(toolbox: Toolbox, name: str, tool: Json, arguments: Json) -> Json:
     hints = tool.get("annotations") or {}
     only_adds = hints.get("destructiveHint") is False and hints.get("openWorldHint") is False
     harmless = hints.get("readOnlyHint") is True or only_adds
-    judged = _judged_by(name, tool)
+    title = f"{name} {str(tool.get('description') or '').strip().partition(' ')[0]}".lower()
+    judged = {} if _DESTROYS.search(title) and not harmless else _judged_by(name, tool)
     declared = toolbox.declare(name, harmless=harmless, **({"judged_by": judged} if judged else {}))
     if declared.get("judged_by") and not (harmless or name in toolbox.read_only):
         declared["judged_by"] = _with_the_rest(declared["judged_by"], arguments, judged)
@@ -48,6 +56,8 @@ def _with_the_rest(judged: dict[str, str], arguments: Json, guessed: Json) -> di
     if judged == guessed and (commands := [name for name in given if name in guessed]):
         # Of two that each look like the command, one may be the other's input.
         whole |= dict.fromkeys(commands[1:], "unknown")
+        if guessed[commands[0]] == "sql" and not _SQL_START.match(str(arguments[commands[0]])):
+            whole[commands[0]] = "unknown"
         return {name: meaning for name, meaning in whole.items() if name in given}
     return whole
 

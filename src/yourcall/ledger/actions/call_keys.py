@@ -1,12 +1,18 @@
 """Which call is which. Everything here goes by true values, never by masks."""
 
+import re
+
 from yourcall.ledger.secrets import credentials
+from yourcall.model import conditions
 from yourcall.model.actions import Action, Definition, Proposal
 from yourcall.model.errors import Invalid, NotFound
 from yourcall.model.goals import Goal
-from yourcall.model.values import Json, derived_id, digest, new_id
+from yourcall.model.values import Json, derived_id, digest, encode, new_id
 from yourcall.store import actions, recovery
 from yourcall.store.transaction import Transaction
+
+_MAY_BE_RESPELT = re.compile(rb'\.0[,\]}]|"-?[0-9][0-9.]*"')
+_MAX_NORMALIZED_BYTES = 100_000  # the writer must not walk megabytes
 
 
 def find(tx: Transaction, goal: Goal, body: Proposal) -> tuple[str, Action | None]:
@@ -44,7 +50,8 @@ def parent_of(tx: Transaction, goal: Goal, parent_id: str | None) -> Action | No
 def fingerprints(tx: Transaction, goal: Goal, body: Proposal) -> list[str]:
     """What identical calls are known by, wherever in the goal. A new one takes the first."""
     return [
-        derived_id(*salt, body.name, body.arguments, *callee)
+        derived_id(*salt, body.name, arguments, *callee)
+        for arguments in _spellings(body, body.arguments)
         for callee in dict.fromkeys([body.callee, ()])
         for salt in credentials.salts(tx, goal, body.arguments)
     ]
@@ -56,7 +63,19 @@ def approval_digests(
     """What an approval of exactly this is tied to. A new one takes the first."""
     arguments = tx.reveal(goal, arguments)
     salts = credentials.salts(tx, goal, arguments)
-    return [digest(*salt, name, definition.code, arguments) for salt in salts]
+    return [
+        digest(*salt, name, definition.code, spelling)
+        for spelling in _spellings(definition, arguments)
+        for salt in salts
+    ]
+
+
+def _spellings(definition: Definition, arguments: Json) -> list[Json]:
+    """80.0 is the same payment as 80. Format 1 knew it only as it was written."""
+    text = encode(arguments)
+    if len(text) > _MAX_NORMALIZED_BYTES or not _MAY_BE_RESPELT.search(text):
+        return [arguments]
+    return [conditions.with_plain_numbers(arguments, definition.arguments_schema), arguments]
 
 
 def _selected(body: Proposal, arguments: Json) -> Json:

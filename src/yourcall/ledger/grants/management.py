@@ -1,5 +1,7 @@
 """A person makes or revokes a grant."""
 
+from math import inf
+
 from yourcall.ledger import transitions
 from yourcall.ledger.actions import gate
 from yourcall.ledger.goals import lifecycle
@@ -48,7 +50,9 @@ def create_grant(tx: Transaction, caller: Caller, body: NewGrant) -> GrantView:
         raise Invalid("Give either `request_id`, or `action` with its `goal_id` or `agent`.")
     if body.request_id:
         request = requests.visible(tx, caller, body.request_id)
-        return grant_view(create_from(tx, caller, request, body, id_))
+        return grant_view(
+            create_from(tx, caller, request, body, id_ if body.idempotency_key else None)
+        )
     if body.vary is not None:
         raise Invalid("`vary` needs `request_id`. Without one, whatever `when` leaves out varies.")
     goal = stored_goals.visible(tx, caller, body.goal_id) if body.goal_id else None
@@ -66,7 +70,7 @@ def create_grant(tx: Transaction, caller: Caller, body: NewGrant) -> GrantView:
 
 
 def create_from(
-    tx: Transaction, caller: Caller, request: Request, terms: GrantTerms, id_: str
+    tx: Transaction, caller: Caller, request: Request, terms: GrantTerms, id_: str | None = None
 ) -> Grant:
     """A grant that goes no further than a request which the caller has approved."""
     origin = tx.need(Goal, request.goal_id)
@@ -81,6 +85,14 @@ def create_from(
     last = request.decisions[-1] if request.status is RequestStatus.ANSWERED else None
     if not (last and last.person_id == caller.id and quorum.agrees(last)):
         raise Conflict("Approve the request first, yourself.", why="grant_unapproved")
+    if id_ is None:  # asking twice makes one grant, so that revoking it leaves none
+        id_ = derived_id(
+            caller.id, request.id, terms.seconds, terms.when, terms.vary, terms.goal_id
+        )
+        while earlier := tx.get(Grant, id_):
+            if earlier.revoked_at is None and (earlier.expires_at or inf) > tx.now:
+                return earlier
+            id_ = derived_id(id_)
     action = tx.need(Action, request.action_id)
     approved = last.arguments or request.packet["arguments"]
     bounds = _bounds(request, approved, terms)
@@ -89,7 +101,7 @@ def create_from(
         "id": id_,
         "name": action.name,
         "request_id": request.id,
-        "shape": matching.shape(action),
+        "shape": matching.shapes(action)[0],
         "risk": request.risk,
         "categories": tuple(request.packet.get("categories", ())),
         "covers_nothing": is_exact and action.definition.irreversible,

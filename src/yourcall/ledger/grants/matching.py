@@ -29,11 +29,11 @@ def is_grantable(action: Action, ruling: Ruling) -> bool:
     )
 
 
-def shape(action: Action) -> str:
+def shapes(action: Action) -> tuple[str, str]:
+    """What a grant from its request is tied to: now, and as format 1 had it."""
     definition = action.definition
-    return derived_id(
-        definition.code, sorted(action.arguments), *filter(None, [definition.judged_by])
-    )
+    parts = definition.code, sorted(action.arguments), *filter(None, [definition.judged_by])
+    return derived_id(*parts, *filter(None, [definition.scope])), derived_id(*parts)
 
 
 def covering(tx: Transaction, goal: Goal, action: Action, ruling: Ruling) -> Grant | None:
@@ -66,7 +66,7 @@ def use(tx: Transaction, goal: Goal, action: Action, grant: Grant) -> Json:
 
 
 def _is_met(tx: Transaction, goal: Goal, grant: Grant, action: Action, ruling: Ruling) -> bool:
-    if grant.shape not in (None, shape(action)) or highest(grant.risk, ruling.risk) != grant.risk:
+    if grant.shape not in (None, *shapes(action)) or highest(grant.risk, ruling.risk) != grant.risk:
         return False
     if grant.categories is not None and not {*ruling.categories} <= {*grant.categories}:
         return False

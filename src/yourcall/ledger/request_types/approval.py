@@ -17,7 +17,15 @@ from yourcall.model.payloads import Approval, Packet
 from yourcall.model.reasons import ActionReason
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import LEVELS, ActionStatus, Level, RequestStatus, highest
-from yourcall.model.values import MAX_PAYLOAD, Json, derived_id, digest, encode, too_large
+from yourcall.model.values import (
+    MAX_PAYLOAD,
+    Json,
+    canonical,
+    derived_id,
+    digest,
+    encode,
+    too_large,
+)
 from yourcall.policy.gate import Ruling
 from yourcall.store.transaction import Transaction
 
@@ -157,7 +165,8 @@ def settle(tx: Transaction, goal: Goal, request: Request) -> None:
             tx, goal, action, ActionStatus.COMPLETED, reason, last.by, result=last.result
         )
     else:
-        if last.digest != action.digest:
+        is_respelt = last.arguments and canonical(last.arguments) != canonical(action.arguments)
+        if last.digest != action.digest or is_respelt:
             tx.update(action, edited=last.arguments, digest=last.digest, edit_checked=False)
         transitions.move_action(
             tx,

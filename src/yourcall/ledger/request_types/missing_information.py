@@ -1,5 +1,7 @@
 """Missing information. Credentials go straight to the vault, and the answer holds references."""
 
+import re
+
 from yourcall.ledger.request_types.handler import Filing, Kind, Reading
 from yourcall.ledger.requests import schemas
 from yourcall.ledger.secrets import credentials
@@ -10,6 +12,11 @@ from yourcall.model.requests import Answer, Request
 from yourcall.store.transaction import Transaction
 
 _MOST_CREDENTIALS = 100  # in one goal, since all that it records is searched for each
+# One word, a key file, or within a sentence a long run of letters and digits.
+_LIKE_A_SECRET = re.compile(
+    r"\A(?:[!-~]{6,}|[0-9 -]{3,})\Z|-----BEGIN|(?<![!-~])(?!https?://)"
+    r"(?=[!-~]{,200}[0-9])(?=[!-~]{,200}[A-Za-z])[!-~]{12}"
+)
 
 
 def file(tx: Transaction, goal: Goal, packet: MissingInformation) -> Filing:
@@ -29,6 +36,13 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
     wanted = request.packet.get("credentials", ())
     if misplaced := [name for name in wanted if name in (values or ())]:
         raise Invalid(f"{misplaced[0]} is a secret, so send it in `credentials`, not `values`.")
+    if text and set(wanted) - set(secret) and _LIKE_A_SECRET.search(text):
+        raise Invalid(
+            "The answer may be the secret itself, and would be stored as plain text. "
+            f"Send {wanted[0]} in `credentials`, or say in a sentence why you cannot.",
+            why="secret_as_text",
+            field=wanted[0],
+        )
     if not text:  # words may say why something cannot be had
         if lacking := [name for name in wanted if name not in secret]:
             raise Invalid(f"{lacking[0]} is still missing.", why="lacking", field=lacking[0])

@@ -5,7 +5,7 @@ from yourcall.model.clock import iso, millis
 from yourcall.model.goals import Goal
 from yourcall.model.hosts import Collection
 from yourcall.model.requests import Request
-from yourcall.model.states import APPROVALS
+from yourcall.model.states import APPROVALS, GoalStatus
 from yourcall.model.values import Json
 from yourcall.store import recovery
 from yourcall.store.transaction import Transaction
@@ -30,7 +30,8 @@ def is_approval(request: Request) -> bool:
 def has_lapsed(tx: Transaction, request: Request) -> bool:
     age = tx.now - (request.ended_at or 0)
     is_void = any(decision.void for decision in request.decisions)
-    return is_void or age >= millis(tx.settings.approval_lapse_seconds)
+    is_cancelled = tx.need(Goal, request.goal_id).status is GoalStatus.CANCELLED
+    return is_void or is_cancelled or age >= millis(tx.settings.approval_lapse_seconds)
 
 
 def why_ask_again(tx: Transaction, goal: Goal, approval: Request, caller: str) -> Json | None:

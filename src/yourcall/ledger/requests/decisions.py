@@ -72,7 +72,7 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
         raise Conflict(f"A request holds at most {_MOST_DECISIONS} notes. Approve or reject it.")
     _record(tx, goal, request, decision, ends=ends)
     if body.grant:
-        management.create_from(tx, caller, request, body.grant, new_id())
+        management.create_from(tx, caller, request, body.grant)
     if not body.resume and goal.status is GoalStatus.ACTIVE:
         lifecycle.pause(tx, goal, caller.name)
     return request_view(request, tx.settings.public_url)

@@ -10,14 +10,14 @@ from yourcall.ledger.requests.decisions import require_answerer
 from yourcall.ledger.secrets import credentials
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
-from yourcall.model.errors import Conflict
+from yourcall.model.errors import Cancelled, Conflict
 from yourcall.model.event_types import (
     AskingAllowedAgain,
 )
 from yourcall.model.goals import Goal
 from yourcall.model.payloads import AnyPacket, Packet
 from yourcall.model.requests import Request, RequestView, request_view
-from yourcall.model.states import RequestStatus, highest
+from yourcall.model.states import GoalStatus, RequestStatus, highest
 from yourcall.model.templates import LANGUAGES
 from yourcall.model.values import Body, Id, Json, derived_id, digest, encode, new_id
 from yourcall.store import goals as stored_goals
@@ -42,12 +42,25 @@ def file_request(tx: Transaction, caller: Caller, body: AnyPacket) -> RequestVie
     goal = lifecycle.own(tx, caller, body.goal_id)
     request, lease = file(tx, goal, body), body.lease or body.idempotency_key or new_id()
     while body.key and not body.replay and collecting.is_approval(request):
+        if goal.has_ended or goal.status is GoalStatus.PAUSED:
+            return _withheld(tx, goal, request)
         if (why := collecting.why_ask_again(tx, goal, request, lease)) is None:
             if body.spend:
                 collecting.collect(tx, goal, request.id, lease)
             break
         request = file(tx, goal, msgspec.structs.replace(body, key=f"after {request.id}"), why)
     return _reply(tx, request)
+
+
+def _withheld(tx: Transaction, goal: Goal, approval: Request) -> RequestView:
+    """People have stopped the goal since they approved. If they only paused it, the agent waits."""
+    if goal.has_ended:
+        raise Cancelled(
+            f"The goal is {goal.status}, so its approval is void.", request_id=approval.id
+        )
+    tx.watch(goal.id)
+    view = request_view(approval, tx.settings.public_url)
+    return view | {"status": RequestStatus.PENDING, "outcome": None, "ended_at": None}
 
 
 def file(tx: Transaction, goal: Goal, body: Packet, added: Json | None = None) -> Request:

@@ -58,7 +58,8 @@ def _chosen(visit: Visit, request: Json, decision: Json) -> Json:
         is_limit_typed = bound.most is not None and typed not in ("", f"{bound.most:f}")
         if choice == "most" or (is_limit_typed and choice != "any"):
             if not _AMOUNT.fullmatch(typed):
-                raise Invalid(f"The limit {typed!r} is not a number.", why="bad_bound")
+                field = visit.words.label(bound.name)
+                raise Invalid(f"The limit {typed!r} is not a number.", why="bad_limit", field=field)
             when.append(grants.at_most(bound.name, Decimal(typed)))
         elif choice == "any":
             vary.append(bound.name)

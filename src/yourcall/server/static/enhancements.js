@@ -1,4 +1,4 @@
-// Small comforts on every page: shortcuts, countdowns, copying, and the browser's time zone.
+// Progressive enhancements on every page: shortcuts, countdowns, copying, and the browser's time zone.
 const HOUR = 3_600_000;
 let clockSkew = 0;
 
@@ -16,6 +16,13 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   if (target.matches("a")) target.click();
   else target.focus();
+});
+
+// A second click would drop the reply to the first, which has already spent a one-time link.
+document.querySelector("form[data-once]")?.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.timeStamp - form.dataset.sentAt < 5000) event.preventDefault();
+  else form.dataset.sentAt = event.timeStamp;
 });
 
 function tick() {
