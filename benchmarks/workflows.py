@@ -15,7 +15,7 @@ from statistics import median
 from typing import Any
 
 from yourcall import Pending, Worker, action, handler
-from yourcall.client.transport import Link
+from yourcall.client.transport import Transport
 from yourcall.testing import Server
 
 Json = dict[str, Any]
@@ -74,7 +74,7 @@ def per_node(server: Server, shape: Callable[[int], Json], size: int, total: int
 
 def suspended(server: Server, runs: int) -> None:
     review = graph(["review"], {"review": {"type": "human_review", "next_ids": ["end"]}})
-    link = Link(server.url, server.agent_token, 60)
+    link = Transport(server.url, server.agent_token, 60)
 
     async def start(count: int) -> None:
         for first in range(0, count, 100):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from yourcall.model.errors import TooLarge as TooLarge
     from yourcall.model.errors import Unauthorized as Unauthorized
     from yourcall.model.errors import Unavailable as Unavailable
+    from yourcall.model.errors import UnsupportedProtocol as UnsupportedProtocol
     from yourcall.model.errors import VaultLocked as VaultLocked
     from yourcall.model.errors import YourCallError as YourCallError
     from yourcall.worker.handlers import handler as handler
@@ -38,7 +39,7 @@ _NAMES_BY_MODULE = {
     "model.errors": "ActionFailed AlreadyDone Cancelled Conflict Expired Forbidden GoalFinished "
     "Invalid NoGoal RateLimited "
     "NotFound Pending Rejected ResultUnavailable TooLarge Unauthorized Unavailable VaultLocked "
-    "YourCallError",
+    "UnsupportedProtocol YourCallError",
     "worker.handlers": "handler",
     "worker.worker": "AsyncWorker Worker",
 }

@@ -3,8 +3,8 @@
 They tell the model what they did, and what they were told.
 """
 
-from yourcall.model.actions import OTHER_CODE
 from yourcall.model.errors import Forbidden, GoalFinished, NotFound, Unavailable, YourCallError
+from yourcall.model.reasons import HeldBy
 
 SECRET = "a secret of the simulation"
 ACTIONS = {
@@ -68,7 +68,7 @@ def _attempt(model, dice, proposal, known):
         if action.status not in ("pending", "waiting", "running"):
             model.told_of_ending(action)
             return "rejected" if action.reason == "stopped" else action.status
-        if action.held_by == OTHER_CODE:
+        if action.held_by == HeldBy.OTHER_CODE:
             action = yield from _call("agent", "propose_action", **mine, **proposal)
         else:
             action = yield from _call("agent", "start_action", **mine, action_id=action.id)

@@ -28,7 +28,9 @@ class Callers:
         caller = known.get(secret) or await self._store.read(
             lambda reader: tokens.holder(reader, secret, "api", "session")
         )
-        if caller is None or tokens.has_expired(caller.token, self._store.clock.now()):
+        if not (caller and caller.token) or tokens.has_expired(
+            caller.token, self._store.clock.now()
+        ):
             raise Unauthorized("The token is wrong, has expired or was revoked.")
         if len(known) >= _MOST_REMEMBERED:
             known.clear()

@@ -10,15 +10,16 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from yourcall.access import login_attempts, tokens
-from yourcall.model.accounts import Account, Caller
+from yourcall.model.accounts import Account, Caller, Token, Visitor
 from yourcall.model.clock import DAY, HOUR, MINUTE
 from yourcall.model.commands import command
 from yourcall.model.errors import Forbidden, Invalid, Unauthorized
 from yourcall.model.event_types import (
     AccessChanged,
 )
-from yourcall.model.values import Body, Json, Name, Text
+from yourcall.model.values import Body, Json, Key, Name, Text
 from yourcall.store import accounts
+from yourcall.store.reader import Reader
 from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
 
@@ -44,6 +45,19 @@ class PasswordChange(Body, frozen=True, kw_only=True):
 
 class NewLink(tokens.OfAccount, frozen=True):
     kind: LinkKind = "password"
+
+
+class OfLink(Body, frozen=True):
+    secret: Key  # the last part of its address
+
+
+class LinkUse(OfLink, frozen=True):
+    password: Text = ""
+
+
+class LinkView(TypedDict):
+    name: str
+    sets_password: bool
 
 
 class Link(TypedDict):
@@ -80,39 +94,57 @@ def create_link(tx: Transaction, caller: Caller, body: NewLink) -> Link:
     return new_link(tx, account, body.kind, caller.id)
 
 
-async def link_holder(store: Store, secret: str) -> Caller:
-    """Whom a link is for. Looking does not use it up."""
-    holder = await store.read(lambda reader: tokens.holder(reader, secret, "password", "signin"))
-    if holder is None:
+@command("read_link", "POST /links/read", "visitor", on="task")
+async def read_link(store: Store, visitor: Visitor, body: OfLink) -> LinkView:
+    """Say whom a one-time link is for. This does not use it up."""
+
+    def read(reader: Reader) -> LinkView:
+        link = _valid_link(reader, body.secret)
+        name = reader.need(Account, link.account_id).name
+        return {"name": name, "sets_password": link.kind == "password"}
+
+    return await store.read(read)
+
+
+def _valid_link(reader: Reader, secret: str) -> Token:
+    if (link := tokens.find_valid(reader, secret, "password", "signin")) is None:
         raise _spent_link()
-    return holder
+    return link
 
 
-async def use_link(store: Store, secret: str, password: str) -> str:
-    """Spend a link and return a session. Resetting a password ends all that the person held."""
-    sets_password = (await link_holder(store, secret)).token.kind == "password"
-    password_hash = await _hash(password) if sets_password else None
+@command("use_link", "POST /links/use", "visitor", on="task")
+async def use_link(store: Store, visitor: Visitor, body: LinkUse) -> tokens.Issued:
+    """Exchange a one-time link for a session. A password reset ends all that the person held."""
+    sets_password = (await read_link(store, visitor, body))["sets_password"]
+    password_hash = await _hash(body.password) if sets_password else None
 
     def spend(tx: Transaction) -> str:
-        holder = tokens.holder(tx, secret, "password", "signin")
-        if holder is None:
-            raise _spent_link()
-        tokens.revoke(tx, holder.token, holder.name)
+        link = _valid_link(tx, body.secret)
+        person = tx.need(Account, link.account_id)
+        tokens.revoke(tx, link, person.name)
         if password_hash:
-            if holder.account.password_hash:
-                event = AccessChanged(change="access_ended", by=holder.name)
-                tx.append_event(None, holder.id, event)
-            _set_password(tx, holder.account, password_hash)
-        return holder.id
+            if person.password_hash:
+                event = AccessChanged(change="access_ended", by=person.name)
+                tx.append_event(None, person.id, event)
+            _set_password(tx, person, password_hash)
+        return person.id
 
-    def admit(tx: Transaction) -> str:
+    def admit(tx: Transaction) -> tokens.Issued:
         person = tx.need(Account, person_id)
         if person.disabled or (password_hash and person.password_hash != password_hash):
             raise _spent_link()
-        return tokens.issue(tx, person, "session", "browser", seconds=BROWSER_SECONDS)
+        return _new_session(tx, person, visitor)
 
     person_id = await store.write(spend)  # apart, since a reset ends even a session made with it
     return await store.write(admit)
+
+
+def _new_session(tx: Transaction, person: Account, visitor: Visitor) -> tokens.Issued:
+    if visitor.is_browser:
+        secret = tokens.issue(tx, person, "session", "browser", seconds=BROWSER_SECONDS)
+    else:
+        secret = tokens.issue(tx, person, "session", "terminal", seconds=TERMINAL_SECONDS)
+    return {"id": tokens.token_id(secret), "token": secret}
 
 
 @command("change_password", "POST /me/password", "person", on="task")
@@ -121,8 +153,9 @@ async def change_password(store: Store, caller: Caller, body: PasswordChange) ->
     password_hash = await _hash(body.new_password)
     stored = await store.read(lambda reader: reader.need(Account, caller.id).password_hash)
     given = Credentials(caller.name, body.old_password)
+    source = caller.token_id or caller.id  # attempts are counted by it
     if stored:
-        await store.write(lambda tx: login_attempts.count(tx, given.name, caller.token.id))
+        await store.write(lambda tx: login_attempts.count(tx, given.name, source))
         if not await asyncio.wrap_future(_hashing.submit(_matches, stored, given.password)):
             if await _is_already_set(store, caller, body.new_password):
                 return {}
@@ -132,8 +165,8 @@ async def change_password(store: Store, caller: Caller, body: PasswordChange) ->
         person = tx.need(Account, caller.id)
         if person.password_hash != stored or not tokens.holder(tx, caller.secret, "api", "session"):
             raise Unauthorized("Your access has ended meanwhile.")
-        login_attempts.forgive(tx, given.name, caller.token.id)
-        _set_password(tx, person, password_hash, keep=caller.token.id)
+        login_attempts.forgive(tx, given.name, source)
+        _set_password(tx, person, password_hash, keep=caller.token_id)
         tx.append_event(None, person.id, AccessChanged(change="password", by=person.name))
         return {}
 
@@ -162,7 +195,9 @@ async def _hash(password: str) -> str:
     return await asyncio.wrap_future(_hashing.submit(_hasher.hash, _nfkc(password)))
 
 
-def _set_password(tx: Transaction, person: Account, password_hash: str, keep: str = "") -> None:
+def _set_password(
+    tx: Transaction, person: Account, password_hash: str, keep: str | None = None
+) -> None:
     tx.update(person, password_hash=password_hash)
     for token in accounts.tokens_of(tx, person.id):
         if token.kind == "session" and token.id != keep:
@@ -171,21 +206,22 @@ def _set_password(tx: Transaction, person: Account, password_hash: str, keep: st
             accounts.delete_token(tx, token)
 
 
-async def sign_in(store: Store, given: Credentials, label: str, seconds: int, address: str) -> str:
-    """Return a session. An unknown name takes as long to refuse as a wrong password."""
-    await store.write(lambda tx: login_attempts.count(tx, given.name, address))
-    person = await store.read(lambda reader: accounts.named(reader, "person", given.name))
+@command("login", "POST /login", "visitor", on="task")
+async def login(store: Store, visitor: Visitor, body: Credentials) -> tokens.Issued:
+    """Exchange a person's name and password for a token that lasts 8 hours."""
+    await store.write(lambda tx: login_attempts.count(tx, body.name, visitor.address))
+    person = await store.read(lambda reader: accounts.named(reader, "person", body.name))
     stored = person.password_hash if person and not person.disabled else None
-    if not await asyncio.wrap_future(_hashing.submit(_matches, stored, given.password)):
+    if not await asyncio.wrap_future(_hashing.submit(_matches, stored, body.password)):
         raise _wrong_password()
 
-    def admit(tx: Transaction) -> str:
+    def admit(tx: Transaction) -> tokens.Issued:
         assert person
         present = tx.need(Account, person.id)
         if present.disabled or present.password_hash != stored:  # it was changed meanwhile
             raise _wrong_password()
-        login_attempts.forgive(tx, given.name, address)
-        return tokens.issue(tx, person, "session", label, seconds=seconds)
+        login_attempts.forgive(tx, body.name, visitor.address)
+        return _new_session(tx, person, visitor)
 
     return await store.write(admit)
 
@@ -195,6 +231,7 @@ def _wrong_password() -> Unauthorized:
 
 
 def _matches(stored: str | None, password: str) -> bool:
+    """An unknown name takes as long to refuse as a wrong password."""
     try:
         return _hasher.verify(stored or _decoy(), _nfkc(password)) and stored is not None
     except VerificationError:

@@ -101,13 +101,17 @@ def revoke(tx: Transaction, token: Token, by: str) -> None:
     tx.append_event(None, token.account_id, event)
 
 
-def holder(reader: Reader, secret: str, *kinds: TokenKind) -> Caller | None:
-    """Whose secret this is, if it is a valid token of one of these kinds."""
+def find_valid(reader: Reader, secret: str, *kinds: TokenKind) -> Token | None:
+    """The token with this secret, if it is of one of these kinds and its account is enabled."""
     token = reader.get(Token, token_id(secret))
     if token is None or token.kind not in kinds or has_expired(token, reader.now):
         return None
-    account = reader.need(Account, token.account_id)
-    return None if account.disabled else Caller(account, token, secret)
+    return None if reader.need(Account, token.account_id).disabled else token
+
+
+def holder(reader: Reader, secret: str, *kinds: TokenKind) -> Caller | None:
+    token = find_valid(reader, secret, *kinds)
+    return Caller(reader.need(Account, token.account_id), token, secret) if token else None
 
 
 def require_enabled(account: Account) -> None:
@@ -189,7 +193,7 @@ def revoke_token(tx: Transaction, caller: Caller, body: OfToken) -> dict[str, st
     if token is None or not (caller.is_admin or token.account_id == caller.id):
         raise NotFound(f"There is no token {body.token_id!r}.")
     revoke(tx, token, caller.name)
-    if token.id == caller.token.id:  # whoever comes next may find a link in the browser's history
+    if token.id == caller.token_id:  # whoever comes next may find a link in the browser's history
         for link in accounts.tokens_of(tx, caller.id):
             if link.kind == "signin":
                 accounts.delete_token(tx, link)

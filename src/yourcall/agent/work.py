@@ -12,8 +12,7 @@ from pydantic import BaseModel
 
 from yourcall.agent import prompts
 from yourcall.agent.workspace import Workspace
-from yourcall.client.entry import current_scope
-from yourcall.client.goals import AsyncGoal
+from yourcall.client.adapters import AsyncGoal, current_scope
 from yourcall.llm import answers, turns
 from yourcall.llm.conversation import Conversation, OutOfTurns
 from yourcall.llm.models import Model, resolve

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from yourcall.agent import shell
-from yourcall.client.actions import action
-from yourcall.client.entry import current_scope
+from yourcall.client.adapters import action, current_scope
 from yourcall.model.errors import Invalid
 from yourcall.model.templates import shorten
 from yourcall.model.values import Json

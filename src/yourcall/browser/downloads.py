@@ -6,8 +6,7 @@ from contextlib import suppress
 from playwright.async_api import Error
 
 from yourcall.browser.sessions import Session
-from yourcall.client import work
-from yourcall.client.entry import current_scope
+from yourcall.client.adapters import attach, current_scope
 from yourcall.model.attachments import MOST_PARTS, PART_BYTES
 from yourcall.model.errors import TooLarge
 from yourcall.model.values import Json
@@ -36,6 +35,6 @@ async def attach_new(session: Session) -> list[Json]:
             with suppress(Error):
                 await download.cancel()
                 await download.delete()
-        attached.append(await work.attach(scope, scope.entry.link.awaiting, path, None))
+        attached.append(await attach(scope, scope.entry.link.awaiting, path, None))
     session.attached += attached
     return attached

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from yourcall.browser.sessions import Chromium, Session
 from yourcall.browser.tools import Refused, Tools
-from yourcall.client.entry import current_scope
+from yourcall.client.adapters import current_scope
 from yourcall.settings import browser as settings
 
 _IDLE_SECONDS = 1800

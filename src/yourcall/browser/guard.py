@@ -16,7 +16,7 @@ from yourcall.browser.detection.detector import detect
 from yourcall.browser.detection.verdict import Detection
 from yourcall.browser.redaction import Secrets
 from yourcall.browser.tab import Reopen, Tab
-from yourcall.client.entry import Entry, Wait, current_scope
+from yourcall.client.adapters import Entry, Wait, current_scope
 from yourcall.model.errors import Conflict, Invalid, Rejected, Unavailable, VaultLocked
 from yourcall.model.origins import origin_of
 from yourcall.model.values import Json, new_id

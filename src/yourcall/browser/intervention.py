@@ -12,12 +12,13 @@ from yourcall.browser.captured_input import Entered
 from yourcall.browser.redaction import Secrets
 from yourcall.browser.remote_control import Stage
 from yourcall.browser.tab import Tab
-from yourcall.client.entry import Entry, Wait, parsed
-from yourcall.client.escalations import resolution_of
+from yourcall.client.adapters import Entry, Wait, parsed, resolution_of
 from yourcall.model.errors import Cancelled, Expired, Forbidden, Invalid, Pending, VaultLocked
-from yourcall.model.requests import Decision, RequestView
+from yourcall.model.request_types import (
+    PageDetails,
+)
+from yourcall.model.requests import Decision, RequestView, details_of
 from yourcall.model.states import RequestStatus
-from yourcall.model.values import Json
 
 _STATE_LASTS = timedelta(days=30)
 _LAST_INPUT_SECONDS = 15
@@ -25,7 +26,7 @@ _LAST_INPUT_SECONDS = 15
 log = logging.getLogger(__name__)
 
 
-async def decision_on(entry: Entry, request: Json, tab: Tab, secrets: Secrets) -> Decision:
+async def decision_on(entry: Entry, request: RequestView, tab: Tab, secrets: Secrets) -> Decision:
     """Raises `Rejected`, `Expired` or `Cancelled` if that is how the request ends."""
     entered = Entered(secrets)
     if request["status"] == "pending":
@@ -48,7 +49,7 @@ async def decision_on(entry: Entry, request: Json, tab: Tab, secrets: Secrets) -
     return decision
 
 
-async def _attended(entry: Entry, request_id: str, stage: Stage) -> Json:
+async def _attended(entry: Entry, request_id: str, stage: Stage) -> RequestView:
     attending = asyncio.create_task(stage.attend())
     waiting = asyncio.create_task(_ended(entry, request_id, stage))
     try:
@@ -66,12 +67,12 @@ async def _attended(entry: Entry, request_id: str, stage: Stage) -> Json:
         await asyncio.gather(attending, waiting, return_exceptions=True)
 
 
-async def _ended(entry: Entry, request_id: str, stage: Stage) -> Json | Pending:
+async def _ended(entry: Entry, request_id: str, stage: Stage) -> RequestView | Pending:
     wire = entry.link.awaiting
     wait = Wait(entry, wire, request_id)
     while True:
         reply = await wire.call("get_request", {"request_id": request_id}, wait.patience)
-        request: Json = reply.value
+        request: RequestView = reply.value
         if reply.held is None:
             entry.left_pending.discard(request_id)
             return request
@@ -84,17 +85,18 @@ async def _ended(entry: Entry, request_id: str, stage: Stage) -> Json | Pending:
             await stage.is_unattended.wait()  # the page is not taken from someone who has it
 
 
-async def _save(entry: Entry, request: Json, wish: str, tab: Tab, entered: Entered) -> None:
+async def _save(entry: Entry, request: RequestView, wish: str, tab: Tab, entered: Entered) -> None:
     """The work goes on whether or not this succeeds."""
+    details = details_of(request, PageDetails)
     try:
         if wish == "state":
-            state = filling.state_for(request["site"], dict(await tab.page.context.storage_state()))
+            state = filling.state_for(details.site, dict(await tab.page.context.storage_state()))
             expires = (datetime.now(UTC) + _STATE_LASTS).date().isoformat()
-            new = {"kind": "state", "site": request["site"], "state": state, "expires": expires}
-        elif (typed := entered.as_entry(request.get("intervention_type", "login"))) is None:
+            new = {"kind": "state", "site": details.site, "state": state, "expires": expires}
+        elif (typed := entered.as_entry(details.intervention_type)) is None:
             raise Invalid("No password or card was typed into a form during the take-over.")
         else:
             new = typed
         await entry.link.awaiting.call("save_entered", {"request_id": request["id"], "entry": new})
     except (Error, Forbidden, Invalid, VaultLocked) as error:
-        log.warning("Nothing was saved to the vault for %s: %s", request["site"], error)
+        log.warning("Nothing was saved to the vault for %s: %s", details.site, error)

@@ -7,16 +7,17 @@ asked, and it goes on as soon as they have answered. A call only reports how it 
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 
 from yourcall.browser import replies
-from yourcall.client.entry import SCOPE, Scope
+from yourcall.client.adapters import SCOPE, Scope
 from yourcall.integrations.mcp.session import Door
 from yourcall.model.errors import Cancelled, GoalFinished, YourCallError
+from yourcall.model.requests import RequestView
 from yourcall.model.values import Json, new_id
 from yourcall.settings import browser as settings
 
@@ -111,7 +112,9 @@ class _Jobs:
                     if request_id := job.waits_for:
                         request, hold = await self._door.ended(request_id, hold), 0
                         if request["status"] == "pending" and job.session:
-                            return replies.waiting(request, job.session.guard.last_need)
+                            return replies.waiting(
+                                cast(RequestView, request), job.session.guard.last_need
+                            )
                     await job.changed.wait()
         if not job.task.done():
             still = {"status": "running", "message": _STILL_WORKING, "request_id": job.ids[0]}

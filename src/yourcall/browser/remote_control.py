@@ -12,7 +12,7 @@ from websockets.exceptions import WebSocketException
 
 from yourcall.browser.captured_input import Entered
 from yourcall.browser.tab import Tab
-from yourcall.client.transport import Link
+from yourcall.client.adapters import Link
 from yourcall.model import take_over
 from yourcall.model.values import encode
 
@@ -57,7 +57,7 @@ class Stage:
     async def _stay_connected(self) -> None:
         while True:
             with suppress(OSError, EOFError, WebSocketException):
-                async with self._link.home.dial(f"/requests/{self._request_id}/take-over") as line:
+                async with self._link.dial(f"/requests/{self._request_id}/take-over") as line:
                     speaking = asyncio.create_task(self._speak(line))
                     try:
                         async for text in line:

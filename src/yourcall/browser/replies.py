@@ -1,5 +1,11 @@
 """What `web_automation` says while a request is open."""
 
+from yourcall.model.request_types import (
+    AskHumanDetails,
+    AuthorizationDetails,
+    Details,
+)
+from yourcall.model.requests import RequestView, details_of
 from yourcall.model.values import Json
 
 _GO_ON = "Call `wait` with this `request_id`, then `web_automation` with it again."
@@ -12,23 +18,25 @@ _LACKS = {
 _FROM_PAGE = ("intervention_type", "auth_type", "provider", "url", "details", "amount")
 
 
-def waiting(request: Json, need: Json) -> Json:
+def waiting(request: RequestView, need: Json) -> Json:
     """`need` is what the guard handed over. Unlike the request, it has the whole address."""
     reply = {"hil_required": True, "request_id": request["id"], "request_url": request["url"]}
-    if request["type"] not in ("request_authorization", "ask_human"):
+    details = details_of(request, Details)
+    if not isinstance(details, AuthorizationDetails | AskHumanDetails):
         message = f"A step waits for a person, and has not been taken. {_GO_ON}"
         return reply | {"status": "pending", "message": message}
-    data = {name: need.get(name) for name in _FROM_PAGE} | {"screenshot": request.get("screenshot")}
-    if offers := request.get("offers"):
+    data = {name: need.get(name) for name in _FROM_PAGE} | {"screenshot": details.screenshot}
+    if isinstance(details, AuthorizationDetails):
+        offers = details.offers
         status, news = "authorization_required", "Its owner is asked to authorise a vault entry."
         data["credential_preview"] = {
-            "provider": offers[0]["provider"] or need.get("provider"),
-            "vault_id": offers[0]["vault_id"],
-            "stored_at": offers[0]["stored_at"],
+            "provider": offers[0].provider or need.get("provider"),
+            "vault_id": offers[0].vault_id,
+            "stored_at": offers[0].stored_at,
             "accounts": len(offers),
         }
     else:
-        lack = _LACKS.get(request["lack"])
+        lack = _LACKS.get(details.lack or "")
         status = "credential_required" if lack else "human_required"
         news = f"{lack or ''} A person is asked to take the page over.".strip()
         data["instructions"] = f"Open {request['url']}, take the page over, then hand it back."

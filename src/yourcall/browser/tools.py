@@ -14,8 +14,7 @@ from yourcall.browser.detection.verdict import Detection
 from yourcall.browser.guard import OtherRoute
 from yourcall.browser.outline import outline
 from yourcall.browser.sessions import Session
-from yourcall.client.actions import action
-from yourcall.client.entry import SCOPE, current_scope
+from yourcall.client.adapters import SCOPE, action, current_scope
 from yourcall.model.errors import (
     Cancelled,
     Expired,

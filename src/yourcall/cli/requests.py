@@ -15,6 +15,10 @@ from yourcall.model import quorum
 from yourcall.model.accounts import fold
 from yourcall.model.clock import Clock
 from yourcall.model.errors import Invalid
+from yourcall.model.request_types import (
+    DETAILS,
+)
+from yourcall.model.requests import RequestView
 from yourcall.model.templates import visible
 from yourcall.model.values import Json, parse
 from yourcall.story import cards, requests
@@ -166,8 +170,8 @@ def allow_again(request_id: str) -> None:
     click.echo(words()("page.allowed_again"))
 
 
-def _fetch(api: Api, request_id: str) -> Json:
-    request: Json = api.get(f"/requests/{segment(request_id)}")
+def _fetch(api: Api, request_id: str) -> RequestView:
+    request: RequestView = api.get(f"/requests/{segment(request_id)}")
     return request
 
 
@@ -188,7 +192,7 @@ def _name(choice: Choice, field: Field) -> str:
     return field.name if choice.into else field.path[-1]
 
 
-def _decide(api: Api, request: Json, body: Json, *, as_json: bool, **options: Any) -> None:
+def _decide(api: Api, request: RequestView, body: Json, *, as_json: bool, **options: Any) -> None:
     say = words()
     confirm = options["confirm"]
     agrees = str(body.get("decision", body.get("answer"))) in quorum.AGREEING
@@ -197,7 +201,7 @@ def _decide(api: Api, request: Json, body: Json, *, as_json: bool, **options: An
         confirm = fold(click.prompt(say("request.confirm", word=word), err=True)) == word
     if request.get("otp_required") and agrees and not options["otp"] and sys.stdin.isatty():
         options["otp"] = click.prompt(words()("terminal.code"), err=True)
-    note = "additional_context" if request["type"] == "clarification" else "rationale"
+    note = DETAILS[request["type"]].note_field
     extras = {note: options["reason"], "conditions": options["conditions"], "otp": options["otp"]}
     extras |= {"confirm": confirm, "resume": not options["pause"]}
     decided = api.post(f"/requests/{request['id']}/decision", **extras | body)
@@ -209,7 +213,7 @@ def _decide(api: Api, request: Json, body: Json, *, as_json: bool, **options: An
         click.echo(f"{cards.ending(say, decided)} · {cards.headline(say, decided)}")
 
 
-def _badges(request: Json) -> str:
+def _badges(request: RequestView) -> str:
     say, urgency = words(), request["urgency"]
     badges = [click.style(say(f"urgency.{urgency}"), fg=_COLOURS.get(urgency))]
     if request.get("irreversible"):
@@ -219,7 +223,7 @@ def _badges(request: Json) -> str:
     return " · ".join(badges)
 
 
-def _command_for(request: Json, choice: Choice) -> str:
+def _command_for(request: RequestView, choice: Choice) -> str:
     given = choice.answer.get("decision", choice.answer.get("answer"))
     short = request["id"][:SHORT_ID]
     if given in ("approve", "reject", "modify") and "decision" in choice.answer:

@@ -13,6 +13,7 @@ import click
 from yourcall.cli.documents import read_with_lines
 from yourcall.cli.terminal import json_option, print_json, words
 from yourcall.cli.worker import model_option, offered_by
+from yourcall.client.transport import Transport
 from yourcall.model.errors import Invalid, TooLarge
 from yourcall.model.templates import visible
 from yourcall.model.values import Json, new_id, pack
@@ -129,11 +130,11 @@ def _input(values: tuple[str, ...], given: str | None) -> Any:
 
 
 async def _follow(start: Json, plan: "Plan", offered: list[object]) -> Json:
-    from yourcall.client.transport import FOREVER, Link
+    from yourcall.client.transport import FOREVER
     from yourcall.story.workers import no_worker
     from yourcall.worker.worker import AsyncWorker
 
-    link, say = Link(None, None, 60, as_agent=bool(offered)), words()
+    link, say = Transport(None, None, 60, as_agent=bool(offered)), words()
     async with AsyncExitStack() as stack:
         stack.callback(link.close_background)
         started = (await link.awaiting.call("execute_workflow", start)).value

@@ -1,10 +1,10 @@
-"""`Client` and `AsyncClient`: two thin shells over one link."""
+"""`Client` and `AsyncClient`: the blocking and the asyncio interface to one transport."""
 
 import asyncio
 from typing import Self
 
 from yourcall.client.goals import AsyncGoal, Goal
-from yourcall.client.transport import Link, Wire
+from yourcall.client.transport import Transport, Wire
 from yourcall.model.errors import Invalid
 from yourcall.model.values import Json
 
@@ -16,7 +16,7 @@ class _Shell:
         A call raises `Unavailable` once the server has been away for `patience` seconds. Waiting
         for a person, and reporting what an action did, outlast any outage.
         """
-        self._link = Link(url, token, patience)
+        self.link = Transport(url, token, patience)
 
     def _goal(
         self,
@@ -30,7 +30,7 @@ class _Shell:
         if wait is not None and not wait >= 0:
             raise Invalid(f"`wait` is a number of seconds, 0 or more, not {wait!r}.")
         opening = {"title": title, "key": key, "run": run, "budget": budget}
-        return AsyncGoal(self._link, wire, opening, wait)
+        return AsyncGoal(self.link, wire, opening, wait)
 
 
 class Client(_Shell):
@@ -48,10 +48,10 @@ class Client(_Shell):
 
         A call that has waited `wait` seconds for a person raises `Pending`.
         """
-        return Goal(self._goal(self._link.blocking, title, key, run, wait, budget))
+        return Goal(self._goal(self.link.blocking, title, key, run, wait, budget))
 
     def close(self) -> None:
-        self._link.close_background()
+        self.link.close_background()
 
     def __enter__(self) -> Self:
         return self
@@ -72,15 +72,15 @@ class AsyncClient(_Shell):
         budget: Json | None = None,
     ) -> AsyncGoal:
         """See `Client.goal`."""
-        return self._goal(self._link.awaiting, title, key, run, wait, budget)
+        return self._goal(self.link.awaiting, title, key, run, wait, budget)
 
     async def close(self) -> None:
-        await self._link.home.close()
-        await asyncio.to_thread(self._link.close_background)
-        self._link.home_loop = None
+        await self.link.home.close()
+        await asyncio.to_thread(self.link.close_background)
+        self.link.home_loop = None
 
     async def __aenter__(self) -> Self:
-        self._link.home_loop = asyncio.get_running_loop()
+        self.link.home_loop = asyncio.get_running_loop()
         return self
 
     async def __aexit__(self, *exception: object) -> None:

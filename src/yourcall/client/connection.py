@@ -17,9 +17,17 @@ import msgspec
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.asyncio.connection import broadcast
 from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.typing import Subprotocol
 
 from yourcall.client import addresses
-from yourcall.model.errors import Unauthorized, Unavailable, YourCallError, from_problem
+from yourcall.model.errors import (
+    Unauthorized,
+    Unavailable,
+    UnsupportedProtocol,
+    YourCallError,
+    from_problem,
+)
+from yourcall.model.protocol import PROTOCOL
 from yourcall.settings.paths import LOOPBACK, find_server
 
 _Kind = Literal["ok", "held", "wake", "error"]
@@ -122,7 +130,9 @@ class Connection:
                 url, token = find_server(self._url, self._token)
                 seconds = 0 if self._has_connected else min(self._patience, _FIRST_OPEN_SECONDS)
                 try:
-                    async with _dial(url, token, self._path, max(seconds, _OPEN_SECONDS)) as socket:
+                    seconds = max(seconds, _OPEN_SECONDS)
+                    async with _dial(url, token, self._path, seconds, PROTOCOL) as socket:
+                        _require_protocol(socket, url)
                         self._has_connected = True
                         cause, was_served = await self._converse(socket)
                     if was_served:
@@ -230,13 +240,24 @@ class Connection:
                     call.reply.set_exception(type(error)(str(error), **error.details))
 
 
-def _dial(url: str, token: str | None, path: str, seconds: float) -> connect:
+def _require_protocol(socket: ClientConnection, url: str) -> None:
+    if socket.subprotocol != PROTOCOL:
+        raise UnsupportedProtocol(
+            f"This SDK speaks {PROTOCOL}, and the server at {url} does not. Upgrade the server. "
+            "If you have, see that its proxy passes on the header Sec-WebSocket-Protocol."
+        )
+
+
+def _dial(
+    url: str, token: str | None, path: str, seconds: float, protocol: str | None = None
+) -> connect:
     addresses.check(url, token)
     return connect(
         f"ws{url.removeprefix('http')}/api/v1{path}",
         logger=_socket_log,
         additional_headers={"Authorization": f"Bearer {token}"} if token else None,
         proxy=None if urlsplit(url).hostname in LOOPBACK else True,
+        subprotocols=[Subprotocol(protocol)] if protocol else None,
         compression=None,
         max_size=None,
         open_timeout=seconds,
@@ -248,6 +269,8 @@ def _dial(url: str, token: str | None, path: str, seconds: float) -> connect:
 
 def _refusal(error: Exception, token: str | None) -> YourCallError | None:
     """The error, if trying again cannot help."""
+    if isinstance(error, InvalidStatus) and b'"unsupported_protocol"' in error.response.body:
+        return from_problem(msgspec.json.decode(error.response.body))
     if isinstance(error, InvalidStatus) and error.response.status_code in (401, 403):
         if token is None:
             return Unauthorized("No token was given. Pass `token=`, or set YOURCALL_TOKEN.")

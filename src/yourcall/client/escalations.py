@@ -43,7 +43,7 @@ async def escalate(scope: Scope, wire: Wire, packet: Json) -> Resolution:
             packet[several] = names(packet[several])
     if isinstance(packet.get("form"), type):
         packet["form"] = Codec(packet["form"], "The form").schema("")
-    resolution = resolution_of(await questions.request(scope, wire, packet))
+    resolution = resolution_of(await questions.file_and_wait(scope, wire, packet))
     vault = scope.entry.credentials
     for name, reference in resolution.credentials.items():
         resolution.credentials[name] = await vault.redeem(wire, reference)

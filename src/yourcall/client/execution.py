@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from inspect import BoundArguments
-from typing import Any
+from typing import Any, Protocol
 
-from yourcall.client.codec import Changed
+from yourcall.client.codec import Changed, Codec
 from yourcall.client.entry import SCOPE, Ordinals, Scope, Wait, parsed
 from yourcall.client.freshness import Freshness
-from yourcall.client.signature import Proposed, Signature
+from yourcall.client.signature import Proposed
 from yourcall.client.transport import BRIEFLY, FOREVER, Wire
 from yourcall.model.actions import ActionReply
 from yourcall.model.errors import (
@@ -33,11 +33,21 @@ from yourcall.model.values import Json, new_id, pack
 _LONGEST_ERROR = 20_000
 
 
+class Binder(Protocol):
+    """Turns approved JSON into the body's arguments, and stores its result."""
+
+    @property
+    def result(self) -> Codec: ...
+
+    def bind(self, arguments: Json, proposed: Proposed, unchecked: set[str]) -> BoundArguments:
+        """Raises `Invalid` or `Changed` if validators refuse or alter an `unchecked` edit."""
+
+
 @dataclass(slots=True)
 class Attempt:
     scope: Scope
     wire: Wire
-    signature: Signature
+    signature: Binder
     proposal: Json  # the body of `propose_action`, but for what the scope adds
     proposed: Proposed
     body: Callable[[BoundArguments], Awaitable[Any]]

@@ -76,7 +76,7 @@ class AsyncGoal:
             "timeout_seconds": timeout_seconds,
             "assignees": names(assignees),
         }
-        return await questions.ask(self._scope, self._wire, packet)
+        return await questions.ask_question(self._scope, self._wire, packet)
 
     async def escalate(self, /, type: str, plan_b: Any = None, **fields: Any) -> Resolution:
         """Ask for help: `missing_information`, `stuck`, `budget_exhausted`, `risk_boundary` or

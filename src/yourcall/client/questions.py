@@ -9,14 +9,15 @@ from yourcall.client.entry import Scope, Wait, parsed
 from yourcall.client.freshness import Freshness
 from yourcall.client.transport import Wire
 from yourcall.model.errors import Cancelled, Expired, Invalid, Unavailable
+from yourcall.model.request_types import APPROVALS
 from yourcall.model.requests import RequestView
-from yourcall.model.states import APPROVALS, RequestStatus
+from yourcall.model.states import RequestStatus
 from yourcall.model.values import Json, derived_id, new_id, pack
 
 _NOT_ASKED = ("urgency", "timeout_seconds", "spend", "replay")
 
 
-async def request(scope: Scope, wire: Wire, packet: Json) -> RequestView:
+async def file_and_wait(scope: Scope, wire: Wire, packet: Json) -> RequestView:
     """File the request, or find it again, and return it once it is answered or defaulted."""
     entry = scope.entry
     packet = {name: value for name, value in packet.items() if value is not None}
@@ -54,7 +55,7 @@ async def request(scope: Scope, wire: Wire, packet: Json) -> RequestView:
     return view
 
 
-async def ask(scope: Scope, wire: Wire, packet: Json) -> Any:
+async def ask_question(scope: Scope, wire: Wire, packet: Json) -> Any:
     """A clarification. `packet` has the arguments of `goal.ask`."""
     form, options, default = packet["form"], packet["options"], packet["default"]
     packet = packet | {"type": "clarification"}
@@ -66,7 +67,7 @@ async def ask(scope: Scope, wire: Wire, packet: Json) -> Any:
         packet["default"] = default.value
     packet["options"] = None if options is None else _options(options)
     while True:
-        outcome = (await request(scope, wire, packet))["outcome"]
+        outcome = (await file_and_wait(scope, wire, packet))["outcome"]
         if outcome is None or "answer" not in outcome:
             raise Unavailable("The server's reply holds no answer.")
         answer = await scope.entry.credentials.restored(wire, outcome["answer"])

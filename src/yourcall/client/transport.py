@@ -8,11 +8,14 @@ import asyncio
 import os
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 from weakref import WeakSet
+
+from websockets.asyncio.client import connect
 
 from yourcall.client.connection import CLOSED, Connection, Reply
 from yourcall.model.errors import EndedMidway, GoalFinished, Unavailable, YourCallError
@@ -42,12 +45,28 @@ def drive(coroutine: Coroutine[Any, Any, T]) -> T:
     raise RuntimeError("A blocking call tried to await.")
 
 
-class Link:
+class Link(Protocol):
+    """What a goal's code needs of the server. A worker wraps it, to fence a job's calls."""
+
+    awaiting: "Wire"
+    blocking: "Wire"
+
+    def hold(self, action_id: str, lease: str, seconds: float) -> None:
+        """Renew this lease until it is released."""
+
+    def release(self, lease: str) -> None: ...
+
+    def dial(self, path: str) -> connect:
+        """Another socket to the same server, as the same agent."""
+
+
+class Transport(Link):
     def __init__(
         self, url: str | None, token: str | None, patience: float, *, as_agent: bool = True
     ) -> None:
         """Without `as_agent`, a person's token will do too."""
-        self.awaiting, self.blocking = Wire(self, blocks=False), Wire(self, blocks=True)
+        self.awaiting = _SocketWire(self, blocks=False)
+        self.blocking = _SocketWire(self, blocks=True)
         self._address = url, token, patience, "/calls?as=agent" if as_agent else "/calls"
         self._closed = False
         self.begin_afresh()
@@ -67,6 +86,9 @@ class Link:
 
     def release(self, lease: str) -> None:
         self._leases.pop(lease, None)
+
+    def dial(self, path: str) -> connect:
+        return self.home.dial(path)
 
     def background_loop(self) -> asyncio.AbstractEventLoop:
         with self._lock:
@@ -113,7 +135,7 @@ class Link:
             await asyncio.sleep(_LONGEST_NAP)
 
 
-_links: WeakSet[Link] = WeakSet()
+_links: WeakSet[Transport] = WeakSet()
 _inherited: list[object] = []  # kept, since closing them would disturb the parent's sockets
 
 
@@ -128,11 +150,8 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
 
 
-class Wire:
-    """A link as one caller uses it. With `blocks`, its coroutines finish without suspending."""
-
-    def __init__(self, link: Link, *, blocks: bool) -> None:
-        self._link, self._blocks = link, blocks
+class Wire(ABC):
+    """Sends commands for one kind of caller. A blocking wire's coroutines never suspend."""
 
     async def call(self, name: str, fields: Json, patience: float | None = None) -> Reply:
         try:
@@ -141,6 +160,19 @@ class Wire:
             if "goal_id" not in fields:  # it was to be opened
                 raise
             raise EndedMidway(str(error), **error.details) from None
+
+    @abstractmethod
+    async def send(self, name: str, body: bytes, patience: float | None = None) -> Reply: ...
+
+    @abstractmethod
+    async def changed(self, held: int, timeout: float | None) -> bool:
+        """Wait until a held reply may be out of date. False if the time ran out first."""
+
+
+class _SocketWire(Wire):
+    def __init__(self, link: Transport, *, blocks: bool) -> None:
+        self._link = link
+        self._blocks = blocks
 
     async def send(self, name: str, body: bytes, patience: float | None = None) -> Reply:
         if self._is_home():

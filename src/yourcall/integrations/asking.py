@@ -2,9 +2,7 @@
 
 import msgspec
 
-from yourcall.client import questions
-from yourcall.client.entry import Scope
-from yourcall.client.transport import Wire
+from yourcall.client.adapters import Scope, Wire, file_and_wait
 from yourcall.integrations import model_messages
 from yourcall.model.errors import YourCallError
 
@@ -18,7 +16,7 @@ DESCRIPTION = (
 async def ask_person(scope: Scope, wire: Wire, question: str, options: list[str] | None) -> str:
     packet = {"type": "clarification", "question": question, "options": options}
     try:
-        request = await questions.request(scope, wire, packet | {"allow_other": True})
+        request = await file_and_wait(scope, wire, packet | {"allow_other": True})
     except YourCallError as error:
         return f"There is no answer ({error.code}). {error}"
     return model_messages.answer(msgspec.to_builtins(request))

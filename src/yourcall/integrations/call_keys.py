@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from yourcall.client.entry import Ordinals, Scope
+from yourcall.client.adapters import Ordinals, Scope
 from yourcall.model.values import derived_id
 
 _ROOM = 2**32  # for identical calls in one place

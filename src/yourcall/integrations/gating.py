@@ -9,13 +9,17 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from pydantic import ValidationError
 
-from yourcall.client import for_models
-from yourcall.client.codec import Changed, Codec
-from yourcall.client.entry import Scope
-from yourcall.client.execution import Attempt
-from yourcall.client.for_models import plain
-from yourcall.client.signature import Proposed, Signature
-from yourcall.client.transport import Wire
+from yourcall.client.adapters import (
+    Attempt,
+    Changed,
+    Codec,
+    Proposed,
+    Scope,
+    Wire,
+    masked_error,
+    masked_result,
+    plain,
+)
 from yourcall.integrations import model_messages
 from yourcall.model.actions import ActionReply
 from yourcall.model.errors import Invalid, YourCallError
@@ -71,13 +75,13 @@ async def gate(scope: Scope, wire: Wire, call: ToolCall[R]) -> Outcome[R]:
     except Exception as error:
         is_tools_own = attempt.has_begun and not attempt.returned
         if is_tools_own or not isinstance(error, YourCallError):
-            if (safe := for_models.masked_error(credentials, error)) is error:
+            if (safe := masked_error(credentials, error)) is error:
                 raise
             raise safe from None
         if not attempt.returned:
             return _refused(attempt.seen, error)
     assert attempt.seen
-    masked = partial(for_models.masked_result, credentials)
+    masked = partial(masked_result, credentials)
     outcome.ran = [call.mask(result, masked) for result in attempt.returned]
     outcome.stored = masked(outcome.stored)
     outcome.note = model_messages.remarks(msgspec.to_builtins(attempt.seen.decisions))
@@ -113,7 +117,7 @@ class ToolError(Exception):
     __module__ = "builtins"  # so that people read its name alone
 
 
-class _ToolSignature(Signature):
+class _ToolSignature:
     """Stands for every tool, whose arguments are one JSON object that only the host can check."""
 
     def __init__(self, call: ToolCall[Any]) -> None:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from yourcall.client.client import Client
-from yourcall.client.goals import Goal
+from yourcall.client.adapters import Client, Goal
 from yourcall.model.values import Json
 
 

@@ -8,11 +8,7 @@ from typing import Any
 import msgspec
 from langgraph.types import Interrupt
 
-from yourcall.client import questions
-from yourcall.client.entry import Scope
-from yourcall.client.escalations import resolution_of
-from yourcall.client.for_models import plain
-from yourcall.client.transport import Wire
+from yourcall.client.adapters import Scope, Wire, file_and_wait, plain, resolution_of
 from yourcall.integrations import model_messages
 from yourcall.integrations.call_keys import placed
 from yourcall.model.errors import Expired, Pending
@@ -29,11 +25,11 @@ async def answer_all(scope: Scope, wire: Wire, interrupts: Sequence[Interrupt[An
     hasty = replace(scope, entry=replace(scope.entry, wait=0))
     for id_, n, packet in places if len(places) > 1 else ():
         with suppress(Pending, Expired):
-            await questions.request(placed(hasty, id_, n), wire, packet | {"spend": False})
+            await file_and_wait(placed(hasty, id_, n), wire, packet | {"spend": False})
     # No approval is spent until all are there, or a wait that ran out would waste the first.
     for id_, n, packet in places if len(places) > 1 else ():
         with suppress(Expired):
-            await questions.request(placed(scope, id_, n), wire, packet | {"spend": False})
+            await file_and_wait(placed(scope, id_, n), wire, packet | {"spend": False})
     answers = {}
     for each in interrupts:
         packets = enumerate(asked[each.id])
@@ -69,7 +65,7 @@ async def confirm_repeat(scope: Scope, wire: Wire, calls: list[Json]) -> None:
         "arguments_schema": {"const": shown},
         "cut_off": True,
     }
-    resolution_of(await questions.request(scope, wire, packet))
+    resolution_of(await file_and_wait(scope, wire, packet))
 
 
 def _is_tool_review(value: Any) -> bool:
@@ -118,7 +114,7 @@ def _approval(action: Json, config: Json) -> Json:
 
 async def _decide(scope: Scope, wire: Wire, packet: Json) -> Json:
     try:
-        request = msgspec.to_builtins(await questions.request(scope, wire, packet))
+        request = msgspec.to_builtins(await file_and_wait(scope, wire, packet))
     except Expired as error:
         return {"type": "reject", "message": f"The request expired. {error}"}
     last = request["decisions"][-1]
@@ -133,7 +129,7 @@ async def _decide(scope: Scope, wire: Wire, packet: Json) -> Json:
 async def _answer(scope: Scope, wire: Wire, interrupt: Interrupt[Any], packet: Json) -> Any:
     while True:
         try:
-            outcome = (await questions.request(scope, wire, packet))["outcome"]
+            outcome = (await file_and_wait(scope, wire, packet))["outcome"]
             break
         except Expired:  # a graph has no way to hear of it, so the question is put again
             continue

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from yourcall.client.for_models import plain
+from yourcall.client.adapters import plain
 from yourcall.integrations.extras import needs_extra
 
 with needs_extra("langgraph"):
@@ -16,8 +16,7 @@ with needs_extra("langgraph"):
 
 from pydantic import BaseModel, Field, ValidationError, create_model
 
-from yourcall.client.entry import Scope, current_scope
-from yourcall.client.transport import Wire, drive
+from yourcall.client.adapters import Scope, Wire, current_scope, drive
 from yourcall.integrations import asking, model_messages
 from yourcall.integrations.call_keys import placed
 from yourcall.integrations.gating import Outcome, ToolCall, gate, revalidating

@@ -17,8 +17,7 @@ with needs_extra("langgraph"):
 
 from pydantic_core import to_jsonable_python
 
-from yourcall.client.entry import SCOPE, Scope, current_scope
-from yourcall.client.transport import Wire, drive
+from yourcall.client.adapters import SCOPE, Scope, Wire, current_scope, drive
 from yourcall.integrations import interrupts
 from yourcall.integrations.call_keys import PlacedOrdinals, placed
 from yourcall.integrations.gating import ToolCall, perform

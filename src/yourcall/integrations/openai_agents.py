@@ -2,11 +2,13 @@
 
 import copy
 import inspect
+import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache, partial
 from typing import Any, TypeVar
 
-from yourcall.client.for_models import plain
+from yourcall.client.adapters import plain
 from yourcall.integrations.extras import needs_extra
 
 with needs_extra("openai-agents"):
@@ -20,7 +22,7 @@ with needs_extra("openai-agents"):
 
 from pydantic import BaseModel, ValidationError
 
-from yourcall.client.entry import current_scope
+from yourcall.client.adapters import current_scope
 from yourcall.integrations import asking, model_messages
 from yourcall.integrations.gating import ToolCall, gate, revalidating
 from yourcall.integrations.goals import goal
@@ -101,7 +103,7 @@ class _Gate:
 
     async def _call(self, tool: FunctionTool, context: ToolContext[Any], text: str) -> Any:
         scope = current_scope(tool.name)
-        raw = sdk._parse_function_tool_json_input(tool_name=tool.name, input_json=text)
+        raw = _parsed_input(tool, text)
         try:
             shown, given = revalidating(raw, validate := partial(_validated, tool))
         except ValidationError as error:
@@ -123,6 +125,14 @@ class _Gate:
         return model_messages.spell(
             outcome.beside(plain(outcome.ran[0]) if outcome.ran else outcome.stored)
         )
+
+
+def _parsed_input(tool: FunctionTool, text: str) -> Json:
+    """The error does not quote the text, which may hold a credential."""
+    with suppress(ValueError):
+        if isinstance(parsed := json.loads(text or "{}"), dict):
+            return parsed
+    raise agents.ModelBehaviorError(f"Invalid JSON input for tool {tool.name}")
 
 
 def _validated(tool: FunctionTool, arguments: Json) -> Json:

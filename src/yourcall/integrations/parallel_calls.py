@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from yourcall.client.entry import Ordinals, Scope
+from yourcall.client.adapters import Ordinals, Scope
 from yourcall.model.errors import Pending
 
 R = TypeVar("R")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from yourcall.client.for_models import plain
+from yourcall.client.adapters import plain
 from yourcall.integrations.extras import needs_extra
 
 with needs_extra("models"):
@@ -13,7 +13,7 @@ with needs_extra("models"):
     from pydantic_ai.messages import ModelResponse, ToolCallPart
     from pydantic_ai.models import ModelRequestContext
 
-from yourcall.client.entry import current_scope
+from yourcall.client.adapters import current_scope
 from yourcall.integrations import asking
 from yourcall.integrations.gating import ToolCall, gate
 from yourcall.integrations.goals import goal

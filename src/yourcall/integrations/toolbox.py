@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from yourcall.client.actions import names
+from yourcall.client.adapters import names
 from yourcall.model.actions import Definition
 from yourcall.model.errors import Invalid
 from yourcall.model.values import Json, convert

@@ -12,9 +12,9 @@ from yourcall.ledger.quotas import Share
 from yourcall.ledger.recovery import restore
 from yourcall.ledger.secrets import credentials
 from yourcall.ledger.storage_quota import StorageQuota
-from yourcall.model.accounts import Account, Caller, Token
+from yourcall.model.accounts import Account, Caller, Token, Visitor
 from yourcall.model.clock import Clock
-from yourcall.model.commands import COMMANDS, Command
+from yourcall.model.commands import COMMANDS, VISITOR_COMMANDS, Command
 from yourcall.model.errors import Unauthorized, YourCallError
 from yourcall.model.values import Json, convert
 from yourcall.settings.server import Settings
@@ -51,6 +51,10 @@ class Ledger:
         command = COMMANDS[name]
         command.authorize(caller)
         return await self.execute(command, caller, convert(fields, command.body))
+
+    async def call_as_visitor(self, name: str, visitor: Visitor, /, **fields: Any) -> Any:
+        command = VISITOR_COMMANDS[name]
+        return await command.run(self.store, visitor, convert(fields, command.body))
 
     async def execute(self, command: Command, caller: Caller, body: Any) -> Any:
         """Run a command that has admitted its caller. A body's `wait` holds the reply back."""
@@ -98,14 +102,18 @@ class Ledger:
 
 
 def _run(command: Command, caller: Caller, body: Any, tx: Transaction) -> Any:
-    # Access may have ended while the command was queued. A chat's caller has no token.
+    # Access may have ended while the command was queued.
     if caller.is_person and (
         tx.need(Account, caller.id).disabled
-        or (caller.secret and not tx.get(Token, caller.token.id))
+        or (caller.token_id and not tx.get(Token, caller.token_id))
     ):
         raise Unauthorized("The token was revoked.")
     tx.input = body
-    return command.run(tx, caller, body)
+    changes = tx.changes
+    reply = command.run(tx, caller, body)
+    if command.method == "GET" and tx.changes != changes:
+        raise RuntimeError(f"{command.name} is a GET, and must not write")
+    return reply
 
 
 def _done_and_seen(

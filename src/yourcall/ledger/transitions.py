@@ -15,10 +15,10 @@ from yourcall.model.goals import Goal
 from yourcall.model.items import WorkItem
 from yourcall.model.notices import ENDED, Audience, Notice
 from yourcall.model.reasons import ActionReason, GoalReason
-from yourcall.model.requests import Request
+from yourcall.model.request_types import DETAILS
+from yourcall.model.requests import Outcome, Request
 from yourcall.model.states import (
     ACTION_MOVES,
-    ESCALATIONS,
     GOAL_ENDINGS,
     GOAL_MOVES,
     REQUEST_MOVES,
@@ -67,7 +67,7 @@ def change_item(tx: Transaction, goal: Goal, item: WorkItem, **fields: Any) -> N
     for status, step in ((was, -1), (item.shown_status, 1)):
         if counter := _ITEM_COUNTERS.get(status):
             tx.update(goal, **{counter: getattr(goal, counter) + step})
-    if item.escalated and was != "done" == item.status:
+    if item.escalated and was != "done" and item.status == "done":
         tx.update(goal, items_escalated=goal.items_escalated + 1)
 
 
@@ -78,7 +78,7 @@ def count_request(tx: Transaction, goal: Goal, request: Request, step: int) -> N
     if request.parent_id:
         tx.update(goal, requests_nested=goal.requests_nested + step)
     if item := items.named(tx, goal, request.item_id):
-        escalated = item.escalated or request.type in ESCALATIONS
+        escalated = item.escalated or DETAILS[request.type].is_escalation
         change_item(
             tx, goal, item, requests_open=max(0, item.requests_open + step), escalated=escalated
         )
@@ -126,9 +126,8 @@ def move_action(
 
 
 def end_request(
-    tx: Transaction, goal: Goal, request: Request, to: RequestStatus, outcome: Json
+    tx: Transaction, goal: Goal, request: Request, to: RequestStatus, outcome: Outcome
 ) -> None:
-    """`outcome` has a `decision`, and `by` if that was a person's."""
     _require_move("request", REQUEST_MOVES, request.status, to)
     count_request(tx, goal, request, -1)
     if request.overdue:

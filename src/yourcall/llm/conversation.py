@@ -19,9 +19,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.tools import Tool, ToolDefinition
 
-from yourcall.client.entry import SCOPE, Ordinals, current_scope
-from yourcall.client.execution import describe
-from yourcall.client.for_models import masked_result
+from yourcall.client.adapters import SCOPE, Ordinals, current_scope, describe, masked_result
 from yourcall.llm import turns
 from yourcall.model.errors import Cancelled, GoalFinished, Unauthorized, Unavailable
 from yourcall.model.requests import Decision

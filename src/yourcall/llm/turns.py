@@ -17,9 +17,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
-from yourcall.client.actions import action
-from yourcall.client.credentials import Credentials
-from yourcall.client.entry import SCOPE, Ordinals, current_scope, parsed
+from yourcall.client.adapters import SCOPE, Credentials, Ordinals, action, current_scope, parsed
 from yourcall.llm import usage
 from yourcall.model.values import Json, encode, new_id
 

@@ -3,8 +3,7 @@
 import os
 import re
 
-from yourcall.client.entry import Scope
-from yourcall.client.transport import FOREVER, Wire
+from yourcall.client.adapters import FOREVER, Scope, Wire
 from yourcall.model.errors import Invalid
 from yourcall.model.values import Json
 

@@ -40,11 +40,15 @@ class Token(Row, frozen=True, kw_only=True):
 
 
 class Caller(msgspec.Struct, frozen=True):
-    """Who is calling, as authentication found. `secret` is the token that they showed."""
+    """Who is calling, as authentication found. A person in a linked chat has no token."""
 
     account: Account
-    token: Token
-    secret: str
+    token: Token | None = None
+    secret: str = ""  # of the token
+
+    @property
+    def token_id(self) -> str | None:
+        return self.token.id if self.token else None
 
     @property
     def id(self) -> str:
@@ -68,6 +72,13 @@ class Caller(msgspec.Struct, frozen=True):
 
     def __repr__(self) -> str:
         return f"Caller({self.account.kind} {self.name!r})"
+
+
+class Visitor(msgspec.Struct, frozen=True):
+    """Someone who has not signed in."""
+
+    address: str
+    is_browser: bool = False
 
 
 def fold(name: str) -> str:

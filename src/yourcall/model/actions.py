@@ -5,6 +5,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from yourcall.model.concerns import (
+    Concern,
+)
 from yourcall.model.reasons import ActionReason, HeldBy
 from yourcall.model.requests import Decision
 from yourcall.model.rows import AnyText, Row
@@ -105,7 +108,7 @@ class Action(Row, frozen=True, kw_only=True):
     collected_by: str | None = None  # the lease of the first caller to learn how it ended
     edit_checked: bool = True  # false until the agent's own validators have seen a person's edit
     leases: list[str] = []  # of every start; while it runs, the last one holds it
-    concerns: list[Json] = []  # reasons to ask that no rule or grant answers
+    concerns: list[Concern] = []
     late_outcomes: list[Json] = []  # reported after the matter had been settled otherwise
     granted: Json | None = None  # the `id` of the grant that it started under, and `by` whom
     error: AnyText = None

@@ -9,7 +9,8 @@ from yourcall.model.errors import Forbidden
 from yourcall.model.values import Body
 
 F = TypeVar("F", bound=Callable[..., Any])
-Who = Literal["anyone", "agent", "person", "admin"]
+# anyone: any caller with a token. visitor: needs no token, and is a task that gets a `Visitor`.
+Who = Literal["anyone", "agent", "person", "admin", "visitor"]
 # Where a command runs, which also gives its signature.
 # writer: f(transaction, caller, body), in order with every other command that writes.
 # reader: f(reader, caller, body), on a thread, against committed rows.
@@ -43,6 +44,7 @@ class Command:
 
 
 COMMANDS: dict[str, Command] = {}
+VISITOR_COMMANDS: dict[str, Command] = {}
 
 
 def command(
@@ -56,8 +58,9 @@ def command(
     def register(run: F) -> F:
         method, path = route.split()
         hints = get_type_hints(run)
-        assert name not in COMMANDS, f"two commands are named {name}"
-        COMMANDS[name] = Command(
+        assert name not in COMMANDS | VISITOR_COMMANDS, f"two commands are named {name}"
+        table = VISITOR_COMMANDS if who == "visitor" else COMMANDS
+        table[name] = Command(
             name, method, path, who, on, status, run, hints["body"], hints["return"]
         )
         return run

@@ -1,11 +1,14 @@
 """The deadline table: what happens, and when, if nobody answers."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from yourcall.model.clock import DAY, HOUR, MINUTE
-from yourcall.model.states import LEVELS, Level, RequestType
-from yourcall.model.values import Body, Json, Seconds
+from yourcall.model.states import LEVELS, Level
+from yourcall.model.values import Body, Seconds
+
+if TYPE_CHECKING:
+    from yourcall.model.request_types import Details
 
 Lapse = Literal["remind", "default", "plan_b", "block", "stop", "close"]
 RowName = Literal["clarification", "approval", "escalation", "hand_off"]
@@ -52,30 +55,13 @@ ALLOWED: Mapping[RowName, tuple[Lapse, ...]] = {
     "hand_off": ("close", "block"),
 }
 
-ROWS: Mapping[RequestType, RowName] = {
-    "clarification": "clarification",
-    "approval_request": "approval",
-    "risk_boundary": "approval",
-    "request_authorization": "approval",
-    "review": "approval",
-    "missing_information": "escalation",
-    "stuck": "escalation",
-    "ask_human": "escalation",
-    "outcome_unknown": "escalation",
-    "budget_exhausted": "escalation",
-    "goal_completed": "hand_off",
-}
-_ONLY_BLOCK = {"outcome_unknown", "budget_exhausted"}
 
-
-def ladder(
-    overrides: Table, type_: RequestType, urgency: Level, packet: Json, timeout: float | None
-) -> Ladder:
+def ladder(overrides: Table, details: "Details", urgency: Level, timeout: float | None) -> Ladder:
     """The steps for one request. Its own `timeout` moves the last step, and the others with it."""
-    row = ROWS[type_]
+    row = details.deadline_row
     *reminders, last = overrides.get(row, {}).get(urgency) or TABLE[row][urgency]
-    lacks_fallback = last.then in ("default", "plan_b") and packet.get(last.then) is None
-    if lacks_fallback or type_ in _ONLY_BLOCK:
+    lacks_fallback = last.then in ("default", "plan_b") and details.fallback is None
+    if lacks_fallback or details.only_blocks:
         last = Step(last.after_seconds, "block", last.alert)
     steps = (*reminders, last)
     if timeout is None:

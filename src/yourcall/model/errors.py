@@ -84,6 +84,12 @@ class Unavailable(YourCallError):
     code, status = "unavailable", 503
 
 
+class UnsupportedProtocol(YourCallError):
+    """The SDK and the server have no version of the protocol in common."""
+
+    code, status = "unsupported_protocol", 400
+
+
 class VaultLocked(YourCallError):
     """The vault's master key is missing or wrong. Nothing was changed."""
 

@@ -12,7 +12,8 @@ from msgspec import UNSET, UnsetType
 from yourcall.model.budgets import Budget
 from yourcall.model.jobs import JobStatus
 from yourcall.model.reasons import ActionReason, GoalReason
-from yourcall.model.states import ActionStatus, GoalStatus, Level, RequestStatus, RequestType
+from yourcall.model.request_types import RequestType
+from yourcall.model.states import ActionStatus, GoalStatus, Level, RequestStatus
 from yourcall.model.workflows import StepStatus
 
 AccessChange = Literal[

@@ -81,9 +81,9 @@ def grant_view(grant: Grant) -> GrantView:
     }
 
 
-def quantity(request: Json, name: str, value: Any) -> Decimal | None:
+def quantity(schema: Json | None, name: str, value: Any) -> Decimal | None:
     """An argument's value, if a person could give it an upper limit."""
-    number = conditions.number(value, request.get("arguments_schema"), (name,))
+    number = conditions.number(value, schema, (name,))
     return None if number is None or number < 0 else number
 
 
@@ -91,6 +91,6 @@ def at_most(name: str, most: Decimal) -> str:
     return f"{conditions.spell(name, '>=', 0)} and {conditions.spell(name, '<=', most)}"
 
 
-def exactly(request: Json, name: str, value: Any) -> str:
-    number = conditions.number(value, request.get("arguments_schema"), (name,))
+def exactly(schema: Json | None, name: str, value: Any) -> str:
+    number = conditions.number(value, schema, (name,))
     return conditions.spell(name, "==", value if number is None else number)

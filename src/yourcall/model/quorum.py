@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from yourcall.model.accounts import Account, fold
+from yourcall.model.request_types import ApprovalDetails, Details
 from yourcall.model.requests import Decision
+from yourcall.model.states import Level
 
 AGREEING = {"approve", "modify", "retry", "accept"}
 _WITH_TRANSLATION = re.compile(r"([A-Z]{2,6}) ?[(（][^ -~]+[)）]")
@@ -49,3 +51,9 @@ def missing_roles(required: Sequence[str], signers: Sequence[Decision | Account]
         return False
 
     return [role for role in required if not seat(role, set())]
+
+
+def may_decide_in_bulk(risk: Level | None, details: Details) -> bool:
+    """Several requests may be decided at once only if each is a plain approval of modest risk."""
+    is_plain = isinstance(details, ApprovalDetails) and not details.concerns
+    return is_plain and risk in ("low", "medium")

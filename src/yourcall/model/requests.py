@@ -1,6 +1,8 @@
 """A request, which is one question to people, and the decisions that answer it."""
 
-from typing import Annotated, Any, TypedDict, cast
+import builtins
+from collections.abc import Mapping
+from typing import Annotated, Any, NotRequired, TypedDict, TypeVar, cast
 
 import msgspec
 from msgspec import Meta
@@ -8,10 +10,17 @@ from msgspec import Meta
 from yourcall.model.budgets import Budget
 from yourcall.model.clock import DAY, iso
 from yourcall.model.deadlines import Ladder, Lapse
+from yourcall.model.request_types import (
+    DETAILS,
+    Details,
+    RequestType,
+)
 from yourcall.model.rows import Row
-from yourcall.model.states import Level, RequestStatus, RequestType
+from yourcall.model.states import Level, RequestStatus
 from yourcall.model.templates import Language
 from yourcall.model.values import Body, Count, Id, Json, Key, Name, Text
+
+D = TypeVar("D", bound=Details)
 
 
 class GrantTerms(Body, frozen=True, kw_only=True):
@@ -49,6 +58,7 @@ class Answer(Body, frozen=True, kw_only=True):
     confirm: bool = False
     otp: Name | None = None
     resume: bool = True
+    in_bulk: bool = False  # with others at once, which only a plain approval of modest risk allows
     grant: GrantTerms | None = None  # approve, and allow more like it, or else do neither
     approval_id: Id | None = None
     clarification_id: Id | None = None
@@ -79,6 +89,16 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
     otp_verified: bool = False
     digest: str | None = None  # of what was agreed to
     void: bool = False  # its person's access ended before it was used
+
+
+class Outcome(TypedDict):
+    """How a request ended."""
+
+    decision: str
+    by: NotRequired[str]  # if a person decided
+    decision_digest: NotRequired[str]
+    answer: NotRequired[Any]
+    reason: NotRequired[str]  # if it was withdrawn: a `WithdrawalReason` or an `ActionReason`
 
 
 class Request(Row, frozen=True, kw_only=True):
@@ -112,24 +132,43 @@ class Request(Row, frozen=True, kw_only=True):
     assignees: tuple[str, ...] = ()  # people or roles; if there are any, only they may answer
     ladder: Ladder
     headline: dict[Language, str]
-    outcome: Json | None = None  # how it ended
+    outcome: Outcome | None = None
     decisions: list[Decision] = []
-    packet: Json  # the fields of its type
+    packet: Json  # its details as JSON. Read them through `details` or `details_as`
+
+    @property
+    def decision(self) -> str | None:
+        """How it ended, if it has."""
+        return self.outcome["decision"] if self.outcome else None
+
+    @property
+    def details(self) -> Details:
+        """A copy. To change them, give it to `opening.update_details`."""
+        return self.details_as(Details)
+
+    def details_as(self, expected: builtins.type[D]) -> D:
+        return _details(self.type, self.packet, expected)
 
 
-class RequestView(TypedDict):
-    """A request on the wire. The fields of its type stand beside these."""
+class Headed(TypedDict):
+    """Enough to say in one line what a request or an action is about."""
+
+    type: RequestType
+    headline: dict[Language, str]
+    action: NotRequired[str | None]
+
+
+class RequestView(Headed):
+    """A request on the wire. Its details stand beside these fields; `details_of` reads them."""
 
     id: str
     goal_id: str
     goal_title: str
     agent: str | None
-    type: RequestType
     status: RequestStatus
     overdue: bool
     urgency: Level
     risk: Level | None
-    headline: dict[Language, str]
     created_at: str
     expires_at: str
     if_unanswered: Lapse
@@ -140,8 +179,22 @@ class RequestView(TypedDict):
     assignees: tuple[str, ...]
     may_ask_again: bool
     decisions: list[Decision]
-    outcome: Json | None
+    outcome: Outcome | None
     url: str
+    # Details that lists and chats need, whatever the type.
+    irreversible: NotRequired[bool | None]
+    otp_required: NotRequired[bool]
+
+
+def details_of(view: RequestView, expected: type[D]) -> D:
+    """`expected` is the class of its details, or a base of that."""
+    return _details(view["type"], view, expected)
+
+
+def _details(type_: RequestType, fields: Mapping[str, Any], expected: type[D]) -> D:
+    details = msgspec.convert(fields, DETAILS[type_])
+    assert isinstance(details, expected), f"a {type_} request has no {expected.__name__}"
+    return details
 
 
 def request_url(public_url: str, request_id: str) -> str:

@@ -50,32 +50,6 @@ GOAL_MOVES = {
 }
 GOAL_ENDINGS = {_G.COMPLETED, _G.FAILED, _G.CANCELLED}
 
-RequestType = Literal[
-    "approval_request",
-    "clarification",
-    "outcome_unknown",
-    "missing_information",
-    "stuck",
-    "budget_exhausted",
-    "risk_boundary",
-    "goal_completed",
-    "review",
-    "request_authorization",
-    "ask_human",
-]
-
-# Leave for one deed.
-APPROVALS = ("approval_request", "risk_boundary")
-# An agent that raises one of these could not go on alone. Questions and approvals are routine.
-ESCALATIONS = {
-    "missing_information",
-    "stuck",
-    "budget_exhausted",
-    "risk_boundary",
-    "outcome_unknown",
-    "ask_human",
-}
-
 # Risk and urgency share one scale.
 Level = Literal["low", "medium", "high", "critical"]
 LEVELS: tuple[Level, ...] = get_args(Level)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from yourcall.ledger.service import Ledger
 from yourcall.model import quorum
-from yourcall.model.accounts import Account, Caller, Token
+from yourcall.model.accounts import Account, Caller
 from yourcall.model.addresses import Address, Channel
 from yourcall.model.errors import Invalid, YourCallError
 from yourcall.model.notices import SHOWN, Delivery
+from yourcall.model.requests import RequestView
 from yourcall.model.values import Json
 from yourcall.notify import fanout, linking
 from yourcall.notify.channels.chat import Chat, Heard
@@ -80,11 +81,10 @@ class Conversation:
         address = reader.get(Address, linking.address_id(self._channel, heard.user))
         if address is None or (person := reader.need(Account, address.person_id)).disabled:
             return None
-        token = Token(id=address.id, account_id=person.id, kind="session", label="", created_at=0)
         words = words_of(reader, person, "zh" if _CHINESE.search(heard.text) else None)
         about = outbox.in_chat(reader, address.id, heard.reference) if heard.reference else None
         request_id = about.request_id if about else None
-        return Speaker(address.id, Caller(person, token, ""), words, request_id)
+        return Speaker(address.id, Caller(person), words, request_id)
 
     async def _say(self, heard: Heard, text: str) -> None:
         if heard.button is not None:
@@ -133,13 +133,17 @@ class Conversation:
         await self._decide(heard, speaker, request_id, answer)
         await self._say(heard, speaker.words("chat.recorded"))
 
-    async def _read(self, speaker: Speaker, request_id: str) -> Json:
-        found: Json = await self._ledger.call("get_request", speaker.caller, request_id=request_id)
+    async def _read(self, speaker: Speaker, request_id: str) -> RequestView:
+        found: RequestView = await self._ledger.call(
+            "get_request", speaker.caller, request_id=request_id
+        )
         return found
 
-    async def _decide(self, heard: Heard, speaker: Speaker, request_id: str, answer: Json) -> Json:
+    async def _decide(
+        self, heard: Heard, speaker: Speaker, request_id: str, answer: Json
+    ) -> RequestView:
         key = f"{self._channel}:{heard.id}"  # a provider may deliver the same press again
-        decided: Json = await self._ledger.call(
+        decided: RequestView = await self._ledger.call(
             "decide", speaker.caller, request_id=request_id, idempotency_key=key, **answer
         )
         return decided

@@ -1,7 +1,7 @@
 """A parcel of deliveries, written out in its reader's language as things stand now."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from yourcall.model.accounts import Account
 from yourcall.model.actions import Action
@@ -9,7 +9,7 @@ from yourcall.model.addresses import CHATS, Address, Contact
 from yourcall.model.clock import iso
 from yourcall.model.goals import Goal
 from yourcall.model.notices import Delivery
-from yourcall.model.requests import Request, request_view
+from yourcall.model.requests import Headed, Request, request_view
 from yourcall.model.states import LEVELS
 from yourcall.model.templates import Language, fill
 from yourcall.model.values import Json
@@ -61,7 +61,8 @@ class Writer:
             chat.with_card(words, message, facts.request)
         about = {
             "goal": facts.goal,
-            "request": facts.request and {name: facts.request[name] for name in _OF_A_REQUEST},
+            "request": facts.request
+            and {k: it for k, it in facts.request.items() if k in _OF_A_REQUEST},
             "details": facts.data,
         }
         return Letter(first.id, words, message, self._event(first.kind, first.created_at, about))
@@ -93,11 +94,11 @@ class Writer:
             delivery.urgency,
             delivery.data,
             {"id": goal.id, "title": goal.title, "agent": goal.agent_name, "status": goal.status},
-            cast(Json, request_view(request, self._url)) if request else None,
+            request_view(request, self._url) if request else None,
             self._named(action) if action else None,
         )
 
-    def _named(self, action: Action) -> Json:
+    def _named(self, action: Action) -> Headed:
         intent, language = action.definition.intent, self._words.language
         headline = {language: fill(intent, action.arguments, language)} if intent else {}
         return {"type": "approval_request", "action": action.name, "headline": headline}

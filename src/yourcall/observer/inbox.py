@@ -10,8 +10,9 @@ import msgspec
 from yourcall.model import quorum
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
+from yourcall.model.request_types import RequestType
 from yourcall.model.requests import RequestView, request_view
-from yourcall.model.states import LEVELS, Level, RequestType
+from yourcall.model.states import LEVELS, Level
 from yourcall.model.values import Body, Id, Key, PageSize
 from yourcall.observer.paging import read_cursor, write_cursor
 from yourcall.store import inbox, searching

@@ -9,9 +9,13 @@ from yourcall.model.attachments import attachment_view
 from yourcall.model.budgets import budget_status
 from yourcall.model.clock import iso
 from yourcall.model.commands import command
-from yourcall.model.deadlines import ROWS
 from yourcall.model.goals import Goal
 from yourcall.model.items import WorkItem, percentage_done
+from yourcall.model.request_types import (
+    ActionDetails,
+    ClarificationDetails,
+    StuckDetails,
+)
 from yourcall.model.requests import Request, request_url
 from yourcall.model.values import Body, Id, Json, PageSize
 from yourcall.observer.paging import read_cursor, write_cursor
@@ -172,10 +176,11 @@ def _progress(reader: Reader, goal: Goal, details: bool) -> Progress:
 
 def _criterion(request: Request) -> Json:
     assert request.outcome
+    details = request.details
     last = request.decisions[-1] if request.decisions else None
     return {
         "request_id": request.id,
-        "question": request.packet.get("question"),
+        "question": details.question if isinstance(details, ClarificationDetails) else None,
         "answer": request.outcome.get("answer"),
         "additional_context": last and last.additional_context,
         "by": last and last.by,
@@ -183,8 +188,9 @@ def _criterion(request: Request) -> Json:
 
 
 def _issue(reader: Reader, request: Request) -> Json:
-    action = request.packet.get("action")
-    is_approval = ROWS[request.type] == "approval"
+    details = request.details
+    action = details.action if isinstance(details, ActionDetails | StuckDetails) else None
+    is_approval = details.deadline_row == "approval"
     return {
         "type": request.type,
         "description": request.headline.get("en") or action or request.type.replace("_", " "),

@@ -4,8 +4,9 @@ from typing import TypedDict
 
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
+from yourcall.model.request_types import RequestType
 from yourcall.model.requests import RequestView, request_view
-from yourcall.model.states import Level, RequestStatus, RequestType
+from yourcall.model.states import Level, RequestStatus
 from yourcall.model.values import Body, Id, PageSize
 from yourcall.observer.paging import read_cursor, write_cursor
 from yourcall.store import goals, requests

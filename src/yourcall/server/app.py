@@ -11,10 +11,11 @@ from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from yourcall.access import signin, tokens
 from yourcall.ledger.service import Ledger
+from yourcall.model.accounts import Visitor
+from yourcall.model.commands import VISITOR_COMMANDS, Command
 from yourcall.model.errors import Forbidden, Invalid, NotFound, WrongMethod, YourCallError
-from yourcall.model.values import Json, convert, parse
+from yourcall.model.values import Json, parse
 from yourcall.operating.background_tasks import Scrape
 from yourcall.server import calls, downloads, metrics, openapi, registry, streams
 from yourcall.server.identity import address_of, is_own_host
@@ -23,6 +24,8 @@ from yourcall.server.pages.rendering import error_page
 from yourcall.server.problems import problem_response
 from yourcall.server.rest import PREFIX, Rest, read_body
 
+_MAX_VISITOR_BODY = 2**14
+
 
 def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGIApp:
     commands = registry.commands().values()
@@ -30,7 +33,7 @@ def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGI
 
     @cache
     def description() -> Json:
-        return openapi.describe(commands)
+        return openapi.describe([*commands, *VISITOR_COMMANDS.values()])
 
     async def refuse(request: Request, error: Exception) -> Response:
         path, allowed = request.url.path, None
@@ -56,7 +59,7 @@ def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGI
             WebSocketRoute("/ws", streams.events_socket),
             WebSocketRoute(f"{PREFIX}/calls", calls.serve_calls),
             Route(f"{PREFIX}/events", streams.events_sse),
-            Route(f"{PREFIX}/login", _login, methods=["POST"]),
+            *map(_visitor_route, VISITOR_COMMANDS.values()),
             Route(f"{PREFIX}/openapi.json", lambda _: JSONResponse(description())),
             Route("/openapi.json", lambda _: JSONResponse(description())),
             Route("/attachments/{attachment_id}", downloads.download),
@@ -74,8 +77,12 @@ def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGI
         return is_own_host(host.decode("latin-1"), ledger.settings.public_url)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
-        if loopback and not admits(dict(scope["headers"]).get(b"host", b"localhost")):
-            error = Forbidden("This Host is not ours. Behind a proxy, set YOURCALL_PUBLIC_URL.")
+        host = dict(scope["headers"]).get(b"host", b"localhost")
+        if loopback and not admits(host):
+            error = Forbidden(
+                f"Host {host.decode('latin-1')[:100]!r} is not allowed. "
+                "Behind a proxy, set YOURCALL_PUBLIC_URL."
+            )
             await problem_response(error)(scope, receive, send)
         elif scope["type"] != "http" or not await rest.serve(scope, receive, send):
             await site(scope, receive, send)
@@ -88,10 +95,11 @@ async def _health(request: Request) -> Response:
     return JSONResponse({"status": "ok"})
 
 
-async def _login(request: Request) -> Response:
-    fields = parse(await read_body(0, request.receive, 2**14))
-    given, store = convert(fields, signin.Credentials), request.app.state.ledger.store
-    secret = await signin.sign_in(
-        store, given, "terminal", signin.TERMINAL_SECONDS, address_of(request)
-    )
-    return JSONResponse({"id": tokens.token_id(secret), "token": secret})
+def _visitor_route(command: Command) -> Route:
+    async def endpoint(request: Request) -> Response:
+        fields = parse(await read_body(0, request.receive, _MAX_VISITOR_BODY))
+        ledger: Ledger = request.app.state.ledger
+        visitor = Visitor(address_of(request))
+        return JSONResponse(await ledger.call_as_visitor(command.name, visitor, **fields))
+
+    return Route(PREFIX + command.path, endpoint, methods=[command.method])

@@ -18,9 +18,17 @@ from yourcall.ledger.quotas import places_for
 from yourcall.ledger.service import Ledger, Outcome
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import COMMANDS
-from yourcall.model.errors import NotFound, RateLimited, Unavailable, YourCallError
+from yourcall.model.errors import (
+    NotFound,
+    RateLimited,
+    Unavailable,
+    UnsupportedProtocol,
+    YourCallError,
+)
+from yourcall.model.protocol import SUPPORTED
 from yourcall.model.values import Json, encode, parse
 from yourcall.server.identity import bearer
+from yourcall.server.problems import problem_response
 from yourcall.server.sockets import CONNECTION, WatchedSocket
 from yourcall.server.streams import accept, while_allowed
 
@@ -35,7 +43,16 @@ _FORGET = "forget"  # the client no longer waits for the call with this id
 
 async def serve_calls(socket: WebSocket) -> None:
     ledger: Ledger = socket.app.state.ledger
-    caller = await accept(socket, lambda: bearer(socket.headers.get("authorization", "")))
+    offered = socket.scope["subprotocols"]
+    agreed = next((version for version in SUPPORTED if version in offered), None)
+    if offered and agreed is None:
+        error = UnsupportedProtocol(
+            f"The client speaks {', '.join(offered)[:100]}, and this server speaks "
+            f"{', '.join(SUPPORTED)}. Upgrade the server."
+        )
+        await socket.send_denial_response(problem_response(error))
+        return
+    caller = await accept(socket, lambda: bearer(socket.headers.get("authorization", "")), agreed)
     if caller is None:
         return
     line = _Line(ledger, socket, caller)

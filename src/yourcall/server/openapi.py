@@ -11,15 +11,20 @@ from typing import Any, Union, get_args, get_origin
 import msgspec
 
 from yourcall import __version__
-from yourcall.access.signin import Credentials
-from yourcall.access.tokens import Issued
 from yourcall.model.commands import Command
 from yourcall.model.errors import YourCallError
+from yourcall.model.request_types import AnyDetails
 from yourcall.model.values import Json
 from yourcall.server.rest import PREFIX, takes_key
 from yourcall.server.streams import StreamQuery
 
-_WHO = {"anyone": "any caller", "agent": "agents", "person": "people", "admin": "admins"}
+_WHO = {
+    "anyone": "any caller",
+    "agent": "agents",
+    "person": "people",
+    "admin": "admins",
+    "visitor": "anyone, without a token",
+}
 _PROBLEM = {
     "description": "Problem details (RFC 9457).",
     "content": {
@@ -34,10 +39,6 @@ _PROBLEM = {
 }
 
 
-def _login() -> None:
-    """Exchange a person's name and password for a token that lasts 8 hours."""
-
-
 def _events() -> None:
     """Follow events as server-sent events. `/ws` takes the same query."""
 
@@ -45,19 +46,18 @@ def _events() -> None:
 def describe(commands: Iterable[Command]) -> Json:
     table = [
         *commands,
-        Command("login", "POST", "/login", "person", "task", 200, _login, Credentials, Issued),
         Command("events", "GET", "/events", "anyone", "task", 200, _events, StreamQuery, str),
     ]
     types = [kind for command in table for kind in (command.body, _success(command.reply))]
-    schemas, components = msgspec.json.schema_components(
-        types, ref_template="#/components/schemas/{name}"
+    (*schemas, details), components = msgspec.json.schema_components(
+        [*types, AnyDetails], ref_template="#/components/schemas/{name}"
     )
+    components["RequestView"] |= details  # the fields of its type stand beside the common ones
     paths: dict[str, Json] = defaultdict(dict)
     for command, body, reply in zip(table, schemas[::2], schemas[1::2], strict=True):
         if "$ref" in body:
             body = components[body["$ref"].rpartition("/")[2]]
         paths[PREFIX + command.path][command.method.lower()] = _operation(command, body, reply)
-    paths[f"{PREFIX}/login"]["post"]["security"] = []
     stream = paths[f"{PREFIX}/events"]["get"]["responses"]["200"]["content"]
     stream["text/event-stream"] = stream.pop("application/json")
     return {
@@ -97,6 +97,8 @@ def _operation(command: Command, body: Json, reply: Json) -> Json:
         "parameters": parameters,
         "responses": {str(command.status): success, "4XX": _PROBLEM, "503": _PROBLEM},
     }
+    if command.who == "visitor":
+        operation["security"] = []
     if command.method in ("GET", "DELETE"):
         parameters += [
             {"name": name, "in": "query", "required": name in required, "schema": schema}

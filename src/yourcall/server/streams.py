@@ -56,7 +56,9 @@ async def _wanted(ledger: Ledger, caller: Caller, query: StreamQuery) -> AsyncIt
             yield wanted
 
 
-async def accept(socket: WebSocket, token: Callable[[], str | None]) -> Caller | None:
+async def accept(
+    socket: WebSocket, token: Callable[[], str | None], subprotocol: str | None = None
+) -> Caller | None:
     """Accept the socket and return its caller, or refuse it with a problem."""
     try:
         caller: Caller = await socket.app.state.ledger.callers.identify(token())
@@ -69,7 +71,7 @@ async def accept(socket: WebSocket, token: Callable[[], str | None]) -> Caller |
     except YourCallError as error:
         await socket.send_denial_response(problem_response(error))
         return None
-    await socket.accept()
+    await socket.accept(subprotocol)
     return caller
 
 

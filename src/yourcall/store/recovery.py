@@ -5,8 +5,8 @@ from yourcall.model.actions import Action
 from yourcall.model.goals import Goal
 from yourcall.model.grants import Grant
 from yourcall.model.recovery import UPKEEP, Upkeep
+from yourcall.model.request_types import APPROVALS
 from yourcall.model.requests import Request
-from yourcall.model.states import APPROVALS
 from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction
 

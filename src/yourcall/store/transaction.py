@@ -24,7 +24,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar, cast
 
 from msgspec import UNSET
-from msgspec.structs import asdict, astuple, force_setattr
+from msgspec.structs import asdict, astuple, force_setattr, replace
 
 from yourcall.model.errors import VaultLocked, YourCallError
 from yourcall.model.event_types import (
@@ -41,7 +41,7 @@ from yourcall.model.masked_fields import (
     masked_fields,
 )
 from yourcall.model.masks import Masks, masked_ids
-from yourcall.model.requests import Request
+from yourcall.model.requests import D, Request
 from yourcall.model.rows import Row
 from yourcall.model.values import Json, encode
 from yourcall.settings.server import Settings
@@ -129,6 +129,9 @@ class Transaction(Reader):
             return value
         self._revealed = self.credentials(goal).masks
         return cast(T, self._revealed.reveal(value))
+
+    def revealed_details(self, goal: Goal, request: Request, expected: type[D]) -> D:
+        return replace(request, packet=self.reveal(goal, request.packet)).details_as(expected)
 
     def masked_error(self, error: YourCallError) -> YourCallError:
         """An error may quote what its command has revealed."""

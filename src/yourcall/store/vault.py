@@ -3,6 +3,9 @@
 from yourcall.model.accounts import Account, Caller
 from yourcall.model.errors import NotFound
 from yourcall.model.goals import Goal
+from yourcall.model.request_types import (
+    PageDetails,
+)
 from yourcall.model.requests import Request
 from yourcall.model.vault import Consent, Use, VaultEntry
 from yourcall.store import secrets
@@ -83,7 +86,9 @@ def end_all_leave(tx: Transaction) -> None:
         tx.update(use, expires_at=tx.now)
     open_ = "WHERE ended_at IS NULL AND type IN ('request_authorization', 'ask_human')"
     for request in tx.select(Request, open_):
-        tx.update(request, packet=request.packet | {"restored": True})
+        details = request.details_as(PageDetails)
+        details.restored = True
+        tx.update(request, packet=details.as_json())
 
 
 def end_leave_of(tx: Transaction, account: Account) -> None:

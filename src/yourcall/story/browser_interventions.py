@@ -3,8 +3,13 @@
 from urllib.parse import urlsplit
 
 from yourcall.model.origins import shown
+from yourcall.model.request_types import (
+    AskHumanDetails,
+    AuthorizationDetails,
+    PageDetails,
+)
+from yourcall.model.requests import RequestView, details_of
 from yourcall.model.templates import visible
-from yourcall.model.values import Json
 from yourcall.settings.paths import LOOPBACK
 from yourcall.story.blocks import Block, Fact
 from yourcall.story.cards import Card, Choice, decisions_of, headline
@@ -13,43 +18,43 @@ from yourcall.story.catalogue import Words
 _FAILURES_BEFORE_GIVING_UP = 2
 
 
-def need_of(request: Json) -> str:
-    return str(request.get("intervention_type", "login"))
-
-
-def authorization(words: Words, request: Json) -> Card:
-    offers, need = request["offers"], need_of(request)
-    several_owners = len({offer["owner"] for offer in offers}) > 1
+def authorization(words: Words, request: RequestView) -> Card:
+    details = details_of(request, AuthorizationDetails)
+    offers, need = details.offers, details.intervention_type
+    several_owners = len({offer.owner for offer in offers}) > 1
     choices: list[Choice] = []
     for offer in offers:
-        name = _line(offer["name"])
+        name = _line(offer.name)
         label = words(
-            "hand_over.use_state" if offer["kind"] == "state" else f"hand_over.use_{need}",
+            "hand_over.use_state" if offer.kind == "state" else f"hand_over.use_{need}",
             name=name,
         )
-        details = [offer["hint"] if offer["hint"] != offer["name"] else ""]
-        if offer["origin"] not in (None, request["site"]):
-            details.append(words("hand_over.goes_to", site=shown(offer["origin"])))
-        details.append(offer["owner"] if several_owners else "")
-        answer = {"answer": offer["vault_id"]} if offers[1:] else {"decision": "approve"}
-        detail = _line(" · ".join(filter(None, details)))
+        notes = [offer.hint if offer.hint != offer.name else ""]
+        if offer.origin not in (None, details.site):
+            notes.append(words("hand_over.goes_to", site=shown(offer.origin)))
+        notes.append(offer.owner if several_owners else "")
+        answer = {"answer": offer.vault_id} if offers[1:] else {"decision": "approve"}
+        detail = _line(" · ".join(filter(None, notes)))
         choices.append(Choice(label, answer, "plain" if choices else "primary", detail))
     page = _page(words, request, words(f"hand_over.authorise_{need}"))
     blocks = [*_warnings(words, request), page, *_chosen(words, request)]
     return Card(headline(words, request), blocks, [*choices, *_by_hand(words, request)])
 
 
-def ask_human(words: Words, request: Json) -> Card:
-    lack, need = request["lack"], need_of(request)
+def ask_human(words: Words, request: RequestView) -> Card:
+    details = details_of(request, AskHumanDetails)
+    lack, need = details.lack, details.intervention_type
     why = words(f"hand_over.lack_{lack}") if lack not in (None, "not_asked") else ""
     page = _page(words, request, "\n".join(filter(None, [why, words(f"hand_over.do_{need}")])))
     blocks = [*_warnings(words, request), page]
-    if instructions := request.get("instructions"):
+    if instructions := details.instructions:
         blocks.append(Block(words("block.summary"), visible(instructions)))
     return Card(headline(words, request), blocks, _by_hand(words, request))
 
 
-def _by_hand(words: Words, request: Json) -> list[Choice]:
+def _by_hand(words: Words, request: RequestView) -> list[Choice]:
+    details = details_of(request, PageDetails)
+
     def choice(decision: str) -> Choice:
         detail = words(f"hand_over.{decision}_means")
         return Choice(words(f"hand_over.{decision}"), {"decision": decision}, detail=detail)
@@ -59,52 +64,55 @@ def _by_hand(words: Words, request: Json) -> list[Choice]:
     if request["type"] == "request_authorization":
         return [done, stop]
     done.tone = "primary"
-    gives_up = request.get("failures", 0) >= _FAILURES_BEFORE_GIVING_UP
+    gives_up = details.failures >= _FAILURES_BEFORE_GIVING_UP
     return [done, choice("proceed"), *([choice("other_route")] if gives_up else []), stop]
 
 
-def _page(words: Words, request: Json, text: str) -> Block:
-    facts = [Fact(words("hand_over.site"), shown(request["site"]))]
-    if need_of(request) == "payment":
-        amount = _line(request["amount"] or words("hand_over.no_amount"))
+def _page(words: Words, request: RequestView, text: str) -> Block:
+    details = details_of(request, PageDetails)
+    facts = [Fact(words("hand_over.site"), shown(details.site))]
+    if details.intervention_type == "payment":
+        amount = _line(details.amount or words("hand_over.no_amount"))
         facts.append(Fact(words("hand_over.amount"), amount))
-    if frames := sorted({*request["frames"].values()} - {request["site"]}):
+    if frames := sorted({*details.frames.values()} - {details.site}):
         facts.append(Fact(words("hand_over.frames"), "\n".join(map(shown, frames))))
-    if provider := request.get("provider"):
+    if provider := details.provider:
         facts.append(Fact(words("hand_over.provider"), _line(provider)))
-    facts.append(Fact(words("hand_over.page"), _line(request["page_url"])))
+    facts.append(Fact(words("hand_over.page"), _line(details.page_url)))
     return Block(words("hand_over.what"), text, facts)
 
 
-def _warnings(words: Words, request: Json) -> list[Block]:
+def _warnings(words: Words, request: RequestView) -> list[Block]:
+    details = details_of(request, PageDetails)
     found = []
     if request["status"] != "pending":
         return []
-    if need_of(request) == "payment" and (count := request.get("earlier")):
+    if details.intervention_type == "payment" and (count := details.earlier):
         found.append(words("hand_over.paid_before", count=count))
-    if need_of(request) == "payment" and request.get("restored"):
+    if details.intervention_type == "payment" and details.restored:
         found.append(words("hand_over.restored"))
-    if need_of(request) == "payment" and not request["amount"]:
+    if details.intervention_type == "payment" and not details.amount:
         found.append(words("hand_over.check_amount"))
-    if count := request.get("failures"):
+    if count := details.failures:
         found.append(words("hand_over.failed", count=count))
-    origins = map(urlsplit, (request["site"], *request["frames"].values()))
+    origins = map(urlsplit, (details.site, *details.frames.values()))
     if any(each.scheme == "http" and each.hostname not in LOOPBACK for each in origins):
         found.append(words("hand_over.unencrypted"))
     return [Block(words("hand_over.careful"), "\n".join(found), tone="warning")] if found else []
 
 
-def _chosen(words: Words, request: Json) -> list[Block]:
+def _chosen(words: Words, request: RequestView) -> list[Block]:
+    details = details_of(request, AuthorizationDetails)
     results = [each.result for each in decisions_of(request) if each.decision == "approve"]
     return [
         Block(
             words("hand_over.chosen"),
-            _line(" · ".join(dict.fromkeys(filter(None, [offer["name"], offer["hint"]])))),
+            _line(" · ".join(dict.fromkeys(filter(None, [offer.name, offer.hint])))),
             items=[words("hand_over.standing_given", count=round(days))] if days else [],
         )
         for result in results
-        for offer in request["offers"]
-        if offer["vault_id"] == result["vault_id"]
+        for offer in details.offers
+        if offer.vault_id == result["vault_id"]
         for days in [result["standing_days"]]
     ]
 

@@ -8,7 +8,12 @@ import msgspec
 
 from yourcall.model import quorum
 from yourcall.model.clock import from_iso
-from yourcall.model.requests import Decision
+from yourcall.model.request_types import (
+    ActionDetails,
+    Details,
+    ReviewDetails,
+)
+from yourcall.model.requests import Decision, Headed, Outcome, RequestView, details_of
 from yourcall.model.templates import visible
 from yourcall.model.values import Json
 from yourcall.story.blocks import Block, facts, spell
@@ -38,13 +43,15 @@ class Card:
     choices: list[Choice] = field(default_factory=list)
 
 
-Teller = Callable[[Words, Json], Card]
+Teller = Callable[[Words, RequestView], Card]
 
 
-def headline(words: Words, request: Json) -> str:
+def headline(words: Words, request: Headed) -> str:
     """One line, for lists and notifications."""
     own = request["headline"].get(words.language)
-    own = own or (words.label(request["action"]) if request.get("action") else None)
+    if not own:
+        action = request.get("action")
+        own = words.label(action) if action else None
     key = f"headline.{request['type']}"
     if request["type"] == "stuck" and not request["headline"]:
         key = "headline.keeps_failing"
@@ -53,27 +60,30 @@ def headline(words: Words, request: Json) -> str:
     return visible(words(key, what=own) if words.has(key) else own, lines=False)
 
 
-def lead(words: Words, request: Json) -> str:
+def lead(words: Words, request: RequestView) -> str:
     agent = visible(request["agent"] or words("value.an_agent"), lines=False)
     return words(f"lead.{request['type']}", agent=agent)
 
 
-def time_left(words: Words, request: Json, now: int) -> str:
+def time_left(words: Words, request: RequestView, now: int) -> str:
     left = (from_iso(request["expires_at"]) - now) / 1000
     return words("time.left" if left > 0 else "time.overdue", span=words.span(abs(left)))
 
 
-def if_unanswered(words: Words, request: Json) -> str:
+def if_unanswered(words: Words, request: RequestView) -> str:
     lapse = "overdue" if request["overdue"] else request["if_unanswered"]
     own = f"unanswered.{request['type']}_{lapse}"
-    return words(
-        own if words.has(own) else f"unanswered.{lapse}", fallback=spell(words, request.get(lapse))
-    )
+    fallback = spell(words, details_of(request, Details).fallback)
+    return words(own if words.has(own) else f"unanswered.{lapse}", fallback=fallback)
 
 
-def ending(words: Words, request: Json) -> str:
+def ending(words: Words, request: RequestView) -> str:
     """How it ended, from what was recorded."""
-    outcome = request["outcome"]
+    assert request["outcome"]
+    return _outcome(words, request["outcome"])
+
+
+def _outcome(words: Words, outcome: Outcome) -> str:
     key = f"ending.{outcome['decision']}"
     return words(
         key if words.has(key) else "ending.answer",
@@ -86,22 +96,24 @@ def decided(words: Words, decision: Decision) -> str:
     """What one person said."""
     is_note = decision.decision == "modify" and decision.arguments is None
     kind = "void" if decision.void else "editing" if is_note else decision.decision
-    outcome = {"decision": kind, "by": decision.by, "answer": decision.answer}
-    return ending(words, {"outcome": outcome})
+    return _outcome(words, {"decision": kind, "by": decision.by, "answer": decision.answer})
 
 
-def decisions_of(request: Json) -> list[Decision]:
+def decisions_of(request: RequestView) -> list[Decision]:
     return msgspec.convert(request["decisions"], list[Decision])
 
 
-def agreement(words: Words, request: Json) -> list[Block]:
+def agreement(words: Words, request: RequestView) -> list[Block]:
     """Who has said what, and whose word is still needed."""
-    blocks, decisions = [], decisions_of(request)
+    blocks = []
+    decisions = decisions_of(request)
+    details = details_of(request, Details)
+    asked = details.arguments if isinstance(details, ActionDetails | ReviewDetails) else None
     for each in decisions:
         notes = {"rationale": each.rationale, "conditions": each.conditions}
         notes["additional_context"] = each.additional_context
         said = {words(f"note.{name}"): note for name, note in notes.items() if note}
-        edit = facts(words, each.arguments or {}, request.get("arguments") or {})
+        edit = facts(words, each.arguments or {}, asked or {})
         said |= (each.values or {}) | dict.fromkeys(each.credentials or (), words("value.sealed"))
         if each.decision == "provided" and each.answer:
             said[words("note.additional_context")] = each.answer
@@ -112,7 +124,7 @@ def agreement(words: Words, request: Json) -> list[Block]:
         agreed = [each for each in decisions if quorum.agrees(each)]
         missing = quorum.missing_roles(request["required_approvals"], agreed)
         blocks.append(Block(words("block.still_needed"), items=[*map(visible, missing)]))
-    if request["status"] == "pending" and (unheld := request.get("unheld_roles")):
+    if request["status"] == "pending" and (unheld := details.unheld_roles):
         title, text = words("block.unheld"), words("block.unheld_means")
         blocks.append(Block(title, text, items=[*map(visible, unheld)], tone="warning"))
     return blocks

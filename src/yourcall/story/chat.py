@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 
 from yourcall.model import quorum
+from yourcall.model.requests import RequestView
 from yourcall.model.states import Level
 from yourcall.model.templates import shorten
 from yourcall.model.values import Json, derived_id, encode
@@ -24,7 +25,7 @@ _TEXT_PARTS = {"title", "text", "facts", "items", "links", "tone"}
 class Offer:
     """What of a card a chat can show and take. Nobody may agree to what they cannot see whole."""
 
-    def __init__(self, words: Words, request: Json) -> None:
+    def __init__(self, words: Words, request: RequestView) -> None:
         is_small = len(encode(request)) < _LARGEST_REQUEST
         card = requests.card(words, request) if is_small else Card("")
         plain = [choice for choice in card.choices if not choice.form]
@@ -46,7 +47,9 @@ class Offer:
             self.hints += _hints(words, card.choices, self.by_reply)
 
 
-def with_card(words: Words, message: Message, request: Json, confirming: str = "") -> Message:
+def with_card(
+    words: Words, message: Message, request: RequestView, confirming: str = ""
+) -> Message:
     """Add the details and, while the request is open, its buttons."""
     offer, id_ = Offer(words, request), request["id"]
     message.details = offer.details
@@ -69,7 +72,7 @@ def with_card(words: Words, message: Message, request: Json, confirming: str = "
     return message
 
 
-def request_message(words: Words, request: Json, now: int, confirming: str = "") -> Message:
+def request_message(words: Words, request: RequestView, now: int, confirming: str = "") -> Message:
     """The request as it now stands."""
     goal = {"title": request["goal_title"], "agent": request["agent"]}
     kind = "asked" if request["status"] == "pending" else "settled"
@@ -100,7 +103,7 @@ def inbox_button(words: Words) -> Button:
     return Button(words("chat.show_waiting"), INBOX, "primary")
 
 
-def _details(words: Words, request: Json, card: Card) -> Iterator[Piece]:
+def _details(words: Words, request: RequestView, card: Card) -> Iterator[Piece]:
     if card.headline != notices.what(words, request):
         yield Piece(_marked(card.headline))
     for block in card.blocks:

@@ -4,6 +4,12 @@ import re
 from typing import Any
 
 from yourcall.model.errors import Invalid
+from yourcall.model.request_types import (
+    BudgetExhaustedDetails,
+    MissingInformationDetails,
+    StuckDetails,
+)
+from yourcall.model.requests import RequestView, details_of
 from yourcall.model.templates import visible
 from yourcall.model.values import Json
 from yourcall.story import forms, progress
@@ -17,19 +23,23 @@ _VARIABLE = re.compile(r"(?<![A-Za-z0-9_])[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+(?![A-Za-
 _MOST_GUESSED = 10
 
 
-def texts(words: Words, request: Json, *names: str) -> list[Block]:
-    given = (name for name in names if request.get(name))
-    return [Block(words(f"block.{name}"), visible(request[name]), tone="prose") for name in given]
+def texts(words: Words, **given: str | None) -> list[Block]:
+    return [
+        Block(words(f"block.{name}"), visible(text), tone="prose")
+        for name, text in given.items()
+        if text
+    ]
 
 
-def missing_information(words: Words, request: Json) -> Card:
-    hints = f"{request['what_needed']} {request.get('how_to_provide', '')}"
-    guessed = [] if "form" in request else [*dict.fromkeys(_VARIABLE.findall(hints))]
+def missing_information(words: Words, request: RequestView) -> Card:
+    details = details_of(request, MissingInformationDetails)
+    hints = f"{details.what_needed} {details.how_to_provide or ''}"
+    guessed = [] if details.form is not None else [*dict.fromkeys(_VARIABLE.findall(hints))]
     form = [
         Field(("credentials", name), visible(name, lines=False), "secret", "")
-        for name in request.get("credentials") or guessed[:_MOST_GUESSED]
+        for name in details.credentials or guessed[:_MOST_GUESSED]
     ]
-    for field in forms.fields(words, request.get("form"), None):
+    for field in forms.fields(words, details.form, None):
         field.path = ("values", *field.path)
         form.append(field)
     given = Choice(words("choice.send"), {}, "primary", words("detail.sealed"), form, into="")
@@ -40,9 +50,9 @@ def missing_information(words: Words, request: Json) -> Card:
         form.append(Field(("own", "name"), words("choice.secret_name"), "line", ""))
         form.append(Field(("own", "secret"), words("choice.secret"), "secret", ""))
         choices = [free_text(words, folded=False), given]
-    blocks = texts(words, request, "why_needed", "how_to_provide")
+    blocks = texts(words, why_needed=details.why_needed, how_to_provide=details.how_to_provide)
     return Card(
-        words("headline.missing_information", what=visible(request["what_needed"])), blocks, choices
+        words("headline.missing_information", what=visible(details.what_needed)), blocks, choices
     )
 
 
@@ -56,17 +66,19 @@ def with_named_secret(typed: Json) -> Json:
     return typed | {"credentials": {own.get("name", "secret").strip(): own["secret"]}}
 
 
-def stuck(words: Words, request: Json) -> Card:
-    question = request.get("minimal_question")
+def stuck(words: Words, request: RequestView) -> Card:
+    details = details_of(request, StuckDetails)
+    question = details.minimal_question
     card = Card(visible(question) if question else headline(words, request))
-    card.blocks += texts(words, request, "root_cause_analysis")
-    for each in request.get("suggested_options", ()):
-        label = words("choice.option", name=visible(each["option"], lines=False))
-        description = visible(each.get("description", ""))
-        card.choices.append(Choice(label, {"answer": each["option"]}, detail=description))
-        sides = {words(f"block.{side}"): each[side] for side in ("pros", "cons") if each.get(side)}
+    card.blocks += texts(words, root_cause_analysis=details.root_cause_analysis)
+    for each in details.suggested_options:
+        label = words("choice.option", name=visible(each.option, lines=False))
+        description = visible(each.description or "")
+        card.choices.append(Choice(label, {"answer": each.option}, detail=description))
+        sides = {words("block.pros"): each.pros, words("block.cons"): each.cons}
+        sides = {title: points for title, points in sides.items() if points}
         card.blocks.append(Block(label, description, facts(words, sides)))
-    for number, attempt in enumerate(request.get("attempts", ()), 1):
+    for number, attempt in enumerate(details.attempts, 1):
         shown = {name: value for name, value in attempt.items() if name not in ("run_number", "at")}
         card.blocks.append(Block(words("block.attempt", number=number), facts=named(words, shown)))
     if not card.choices:
@@ -74,15 +86,16 @@ def stuck(words: Words, request: Json) -> Card:
         card.choices.append(
             Choice(words("choice.try_again"), again, detail=words("detail.try_again"))
         )
-    advice = free_text(words, folded="suggested_options" in request)
+    advice = free_text(words, folded=bool(details.suggested_options))
     advice.form[0].label = words("choice.advice")
     card.choices.append(advice)
     return card
 
 
-def budget_exhausted(words: Words, request: Json) -> Card:
-    status, done = request.get("budget_status") or {}, request.get("current_progress") or {}
-    if request.get("raised_by"):
+def budget_exhausted(words: Words, request: RequestView) -> Card:
+    details = details_of(request, BudgetExhaustedDetails)
+    status, done = details.budget_status or {}, details.current_progress or {}
+    if details.raised_by:
         lines = progress.budget_lines(words, status)
         if total := done["total_work_items"]:
             lines.append(words("progress.items", done=done["completed_work_items"], count=total))
@@ -90,7 +103,7 @@ def budget_exhausted(words: Words, request: Json) -> Card:
     else:
         known = {name: value for name, value in (status | done).items() if value is not None}
         blocks = [Block(words("block.standing_claimed"), facts=named(words, known))]
-    said = {str(each.get("option")): each for each in request.get("options", ())}
+    said = {str(each.get("option")): each for each in details.options}
 
     def detail(option: str) -> str:
         own = (value for name, value in said.get(option, {}).items() if name != "option")

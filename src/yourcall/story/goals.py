@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
+from yourcall.model.requests import RequestView
 from yourcall.model.templates import Language, shorten, visible
-from yourcall.model.values import Json
 from yourcall.observer.history import Happening, Observed, Reader, observe
 from yourcall.observer.memories import Memory
 from yourcall.observer.timeline import GoalPageQuery
@@ -123,7 +123,7 @@ def goal_standing(goal: Any) -> str:
 def _stage(words: Words, caller: Caller, seen: Observed) -> Stage:
     goal = seen["progress"]["goal"]
     status = goal_standing(goal)
-    wanted = [_wanted(words, caller, cast(Json, each)) for each in seen["open_requests"]]
+    wanted = [_wanted(words, caller, each) for each in seen["open_requests"]]
     needs_you = any(each.needs_you for each in wanted)
     told = [words(f"stage.{status}")] if status != "active" else []
     if status == "interrupted" and (error := seen["progress"]["details"]["error"]):
@@ -151,7 +151,7 @@ def _stage(words: Words, caller: Caller, seen: Observed) -> Stage:
     )
 
 
-def _wanted(words: Words, caller: Caller, request: Json) -> Wanted:
+def _wanted(words: Words, caller: Caller, request: RequestView) -> Wanted:
     needs_you = caller.is_person and answering.awaits(caller.account, request)
     return Wanted(request["id"], cards.headline(words, request), request["url"], needs_you)
 
@@ -161,12 +161,12 @@ def _history(words: Words, seen: Observed, explained: list[Step]) -> list[Entry]
         Entry(s.number, s.at, s.what, s.outcome or s.standing, s.status, s.label, s.request_id)
         for s in explained
     ]
-    entries += [_asked(words, n, cast(Json, request)) for n, request in seen["questions"].items()]
+    entries += [_asked(words, n, request) for n, request in seen["questions"].items()]
     entries += filter(None, (_happened(words, each) for each in seen["happenings"]))
     return sorted(entries, key=lambda entry: entry.number)
 
 
-def _asked(words: Words, number: int, request: Json) -> Entry:
+def _asked(words: Words, number: int, request: RequestView) -> Entry:
     what = words(
         "history.asked", lead=cards.lead(words, request), what=cards.headline(words, request)
     )

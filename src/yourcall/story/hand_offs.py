@@ -3,6 +3,10 @@
 import re
 
 from yourcall.model.clock import HOUR
+from yourcall.model.request_types import (
+    GoalCompletedDetails,
+)
+from yourcall.model.requests import RequestView, details_of
 from yourcall.model.templates import visible
 from yourcall.model.values import Json
 from yourcall.story.blocks import Block, Link
@@ -14,10 +18,11 @@ from yourcall.story.forms import Field
 _WEB_ADDRESS = re.compile(r"https?://[!-~]+", re.IGNORECASE)
 
 
-def goal_completed(words: Words, request: Json) -> Card:
-    blocks = texts(words, request, "summary")
-    files = {each["url"]: each for each in request["files"]}
-    for each in request.get("deliverables", ()):
+def goal_completed(words: Words, request: RequestView) -> Card:
+    details = details_of(request, GoalCompletedDetails)
+    blocks = texts(words, summary=details.summary)
+    files = {each["url"]: each for each in details.files}
+    for each in details.deliverables:
         given = (
             {"url" if _WEB_ADDRESS.fullmatch(each) else "title": each}
             if isinstance(each, str)
@@ -28,15 +33,14 @@ def goal_completed(words: Words, request: Json) -> Card:
     if files:
         links = [Link(visible(each["name"], lines=False), url) for url, each in files.items()]
         blocks.append(Block(words("block.files"), links=links))
-    if report := request.get("quality_report"):
+    if report := details.quality_report:
         blocks.append(Block(words("block.quality_report"), facts=named(words, report)))
-    for name in ("next_steps", "lessons_learned"):
-        if request.get(name):
-            blocks.append(Block(words(f"block.{name}"), items=[*map(visible, request[name])]))
-    blocks.append(
-        Block(words("block.recorded"), items=_recorded(words, request["recorded_summary"]))
-    )
-    if (claimed := request["completion_summary"]) != request["recorded_summary"]:
+    lists = {"next_steps": details.next_steps, "lessons_learned": details.lessons_learned}
+    for name, items in lists.items():
+        if items:
+            blocks.append(Block(words(f"block.{name}"), items=[*map(visible, items)]))
+    blocks.append(Block(words("block.recorded"), items=_recorded(words, details.recorded_summary)))
+    if (claimed := details.completion_summary) != details.recorded_summary:
         blocks.append(Block(words("block.standing_claimed"), facts=named(words, claimed)))
     form = [Field(("feedback",), words("choice.feedback"), "text", "", required=True)]
     changes = Choice(words("choice.request_changes"), {"decision": "request_changes"}, form=form)

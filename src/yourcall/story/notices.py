@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from yourcall.model.clock import DAY
+from yourcall.model.requests import Headed, RequestView
 from yourcall.model.states import Level, highest
 from yourcall.model.templates import shorten, visible
 from yourcall.model.values import Json
@@ -50,8 +51,8 @@ class Facts(NamedTuple):
     urgency: Level
     data: Json
     goal: Json  # its id, title, agent and status
-    request: Json | None
-    action: Json | None  # its `headline` and its name, as `action`
+    request: RequestView | None
+    action: Headed | None
 
 
 def tell(words: Words, facts: Facts, public_url: str, now: int) -> Message:
@@ -77,12 +78,13 @@ def tell(words: Words, facts: Facts, public_url: str, now: int) -> Message:
     return Message(title, lines, url, words("notice.open_goal"), facts.urgency)
 
 
-def what(words: Words, about: Json) -> str:
+def what(words: Words, about: Headed) -> str:
     flat = {language: " ".join(text.split()) for language, text in about["headline"].items()}
-    return one_line(cards.headline(words, about | {"headline": flat}), 200)
+    headed: Headed = {"type": about["type"], "headline": flat, "action": about.get("action")}
+    return one_line(cards.headline(words, headed), 200)
 
 
-def standing(words: Words, request: Json, now: int) -> list[str]:
+def standing(words: Words, request: RequestView, now: int) -> list[str]:
     """Whether it can be undone and how long there is, or else how it ended."""
     if request["status"] != "pending":
         return [one_line(cards.ending(words, request))]

@@ -1,27 +1,32 @@
 """The card for a clarification."""
 
+from yourcall.model.request_types import (
+    ClarificationDetails,
+    Option,
+)
+from yourcall.model.requests import RequestView, details_of
 from yourcall.model.templates import visible
-from yourcall.model.values import Json
 from yourcall.story import forms
 from yourcall.story.blocks import Block, spell
 from yourcall.story.cards import Card, Choice
 from yourcall.story.catalogue import Words
 
 
-def clarification(words: Words, request: Json) -> Card:
-    card = Card(visible(request["question"]))
-    if context := request.get("context"):
+def clarification(words: Words, request: RequestView) -> Card:
+    details = details_of(request, ClarificationDetails)
+    card = Card(visible(details.question))
+    if context := details.context:
         card.blocks.append(Block(words("block.context"), visible(context), tone="prose"))
-    for option in request.get("options", ()):
-        given = option if isinstance(option, dict) else {"value": option}
-        detail = visible(given.get("description") or "")
-        choice = Choice(spell(words, given["value"]), {"answer": given["value"]}, detail=detail)
-        choice.tone = "primary" if given["value"] == request.get("default") else "plain"
+    for option in details.options:
+        given = option if isinstance(option, Option) else Option(option)
+        detail = visible(given.description or "")
+        choice = Choice(spell(words, given.value), {"answer": given.value}, detail=detail)
+        choice.tone = "primary" if given.value == details.default else "plain"
         card.choices.append(choice)
-    if schema := request.get("form"):
+    if schema := details.form:
         form = forms.fields(words, schema, None)
         card.choices.append(Choice(words("choice.send"), {}, "primary", form=form))
-    elif not card.choices or request.get("allow_other"):
+    elif not card.choices or details.allow_other:
         card.choices.append(free_text(words, folded=bool(card.choices)))
     return card
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from yourcall.model.requests import RequestView
 from yourcall.model.values import Json
 from yourcall.story import (
     approvals,
@@ -31,7 +32,7 @@ TELLERS: dict[str, Teller] = {
 }
 
 
-def card(words: Words, request: Json) -> Card:
+def card(words: Words, request: RequestView) -> Card:
     told = TELLERS[request["type"]](words, request)
     told.blocks += cards.agreement(words, request)
     return told

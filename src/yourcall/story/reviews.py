@@ -2,6 +2,10 @@
 
 import json
 
+from yourcall.model.request_types import (
+    ReviewDetails,
+)
+from yourcall.model.requests import RequestView, details_of
 from yourcall.model.templates import visible
 from yourcall.model.values import Json
 from yourcall.story import forms
@@ -10,13 +14,14 @@ from yourcall.story.cards import Card, Choice
 from yourcall.story.catalogue import Words
 
 
-def review(words: Words, request: Json) -> Card:
-    content = request["arguments"]["content"]
-    card = Card(visible(request["reason"].strip() or request["step"]))
+def review(words: Words, request: RequestView) -> Card:
+    details = details_of(request, ReviewDetails)
+    content = details.arguments["content"]
+    card = Card(visible(details.reason.strip() or details.step))
     draft = Block(words("review.draft"), spell(words, content))
     draft.tone = "prose" if isinstance(content, str) else "plain"
     card.blocks.append(draft)
-    if votes := request["votes"]:
+    if votes := details.votes:
         cast = [
             Fact(visible(each["voter"], lines=False), ballot(words, each))
             for each in votes["votes"]
@@ -30,7 +35,7 @@ def review(words: Words, request: Json) -> Card:
     ]
     if len(request["required_approvals"]) <= 1:
         edit = Choice(words("choice.modify"), {"decision": "modify"}, "primary", into="arguments")
-        edit.form, edit.values = [draft_field(words, content)], request["arguments"]
+        edit.form, edit.values = [draft_field(words, content)], details.arguments
         edit.opener = words("review.edit")
         card.choices.append(edit)
     return card
@@ -57,7 +62,8 @@ def ballot(words: Words, cast: Json) -> str:
     )
 
 
-def if_rejected(words: Words, request: Json) -> str:
-    if request["on_reject"] is None:
+def if_rejected(words: Words, request: RequestView) -> str:
+    details = details_of(request, ReviewDetails)
+    if details.on_reject is None:
         return words("review.reject_stops")
-    return words("review.reject_returns", step=visible(request["on_reject"], lines=False))
+    return words("review.reject_returns", step=visible(details.on_reject, lines=False))

@@ -1,6 +1,6 @@
 """Leave to use an entry once, what it releases to a page, and the log of it all."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 import msgspec
 
@@ -66,10 +66,17 @@ class UsePage(TypedDict):
     next_cursor: str | None
 
 
+class Page(NamedTuple):
+    """What an authorisation is tied to."""
+
+    site: str
+    frames: dict[str, str]
+    amount: str | None
+
+
 def grant(
-    tx: Transaction, goal: Goal, entry: VaultEntry, id_: str, page: Json, consent_id: str | None
+    tx: Transaction, goal: Goal, entry: VaultEntry, id_: str, page: Page, consent_id: str | None
 ) -> Use:
-    """`page` has the `site`, `frames` and `amount` that were agreed to."""
     use = Use(
         id=id_,
         number=tx.next_number,
@@ -78,9 +85,9 @@ def grant(
         owner_id=entry.owner_id,
         agent_name=goal.agent_name or "",
         for_goal=goal.id,
-        site=page["site"],
-        frames=page["frames"],
-        amount=page.get("amount"),
+        site=page.site,
+        frames=page.frames,
+        amount=page.amount,
         consent_id=consent_id,
         granted_at=tx.now,
         expires_at=tx.now + LIFETIME,

@@ -2,6 +2,8 @@
 
 from typing import Any, TypedDict
 
+from websockets.asyncio.client import connect
+
 from yourcall.client.connection import Reply
 from yourcall.client.entry import SCOPE, parsed
 from yourcall.client.transport import Link, Wire
@@ -41,8 +43,8 @@ class Fence(Link):
         self._running: dict[str, tuple[str, str | None]] = {}  # by lease: an action and its parent
         self._blocked: set[str | None] = set()  # running actions in whose body something waits
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._link, name)
+    def dial(self, path: str) -> connect:
+        return self._link.dial(path)
 
     def hold(self, action_id: str, lease: str, seconds: float) -> None:
         self._running[lease] = action_id, _enclosing_action()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, ParamSpec, Self, TypedDict, TypeVar, overload
 
 from yourcall.client.entry import parsed
-from yourcall.client.transport import BRIEFLY, FOREVER, Link
+from yourcall.client.transport import BRIEFLY, FOREVER, Transport
 from yourcall.model.errors import (
     ActionFailed,
     Cancelled,
@@ -81,7 +81,7 @@ class AsyncWorker:
         return AsyncHandledGoal(self, opening, wait)
 
     async def __aenter__(self) -> Self:
-        self._link = Link(*self._address)
+        self._link = Transport(*self._address)
         self._link.home_loop = asyncio.get_running_loop()
         self._who = {
             "worker_id": new_id(),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from yourcall.client.entry import Scope
+from yourcall.client.adapters import Scope
 from yourcall.integrations import model_messages
 from yourcall.integrations.gating import Outcome, ToolCall, gate
 from yourcall.integrations.mcp import hints, transports

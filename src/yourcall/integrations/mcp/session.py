@@ -6,9 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from yourcall.client.client import AsyncClient
-from yourcall.client.entry import Entry, Ordinals, Scope
-from yourcall.client.transport import BRIEFLY
+from yourcall.client.adapters import BRIEFLY, AsyncClient, Entry, Ordinals, Scope
 from yourcall.model.errors import GoalFinished, YourCallError
 from yourcall.model.templates import shorten
 from yourcall.model.values import Json, derived_id
@@ -25,7 +23,7 @@ class Door:
         self.title, self.hold = title, hold
         self.client = AsyncClient(patience=patience)
         self.stack = AsyncExitStack()
-        self.wire = self.client._link.awaiting
+        self.wire = self.client.link.awaiting
         self._identity = identity, str(Path.cwd())
         self._goals: dict[str | None, str] = {}
 
@@ -71,4 +69,4 @@ class Door:
                 return request
 
     def _scope(self, goal_id: str) -> Scope:
-        return Scope(Entry(self.client._link, goal_id, 1, None, self.hold), Ordinals())
+        return Scope(Entry(self.client.link, goal_id, 1, None, self.hold), Ordinals())

@@ -9,7 +9,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 from pydantic import Field
 
-from yourcall.client.entry import Scope
+from yourcall.client.adapters import Scope
 from yourcall.integrations import model_messages
 from yourcall.integrations.mcp.session import Door
 from yourcall.model.errors import YourCallError

@@ -8,10 +8,16 @@ import msgspec
 from temporalio import activity, worker
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
-from yourcall.client import questions
-from yourcall.client.entry import SCOPE, Entry, Ordinals, Scope, current_scope
-from yourcall.client.for_models import plain
-from yourcall.client.transport import Link
+from yourcall.client.adapters import (
+    SCOPE,
+    Entry,
+    Link,
+    Ordinals,
+    Scope,
+    ask_question,
+    current_scope,
+    plain,
+)
 from yourcall.integrations import model_messages
 from yourcall.integrations.gating import Outcome
 from yourcall.integrations.temporal.workflows import ASK, HEADER, LEAVE, OPEN, PENDING
@@ -41,7 +47,7 @@ def own_activities(link: Callable[[], Link]) -> list[Callable[..., Any]]:
     @activity.defn(name=ASK)
     async def ask(packet: Json) -> Any:
         try:
-            return await questions.ask(current_scope("ask"), link().awaiting, packet)
+            return await ask_question(current_scope("ask"), link().awaiting, packet)
         except errors.Invalid as error:
             raise _final(error) from None
 

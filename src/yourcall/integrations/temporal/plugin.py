@@ -8,8 +8,7 @@ from temporalio import worker
 from temporalio.plugin import SimplePlugin
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 
-from yourcall.client.client import AsyncClient
-from yourcall.client.transport import Link
+from yourcall.client.adapters import AsyncClient, Link
 from yourcall.integrations.temporal import activities, waker, workflows
 
 
@@ -30,7 +29,7 @@ class YourCall(SimplePlugin):
         self, worker: worker.Worker, next: Callable[[worker.Worker], Awaitable[None]]
     ) -> None:
         async with AsyncClient(*self._address, patience=self._patience) as client:
-            self._link = client._link
+            self._link = client.link
             waking = waker.keep_waking(worker.client, self._link.awaiting, *self._address)
             task = asyncio.create_task(waking)
             try:

@@ -9,7 +9,7 @@ from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 from websockets.asyncio.client import connect
 
-from yourcall.client.transport import Wire
+from yourcall.client.adapters import Wire
 from yourcall.integrations.temporal.workflows import SIGNAL
 from yourcall.settings.paths import LOOPBACK, find_server
 

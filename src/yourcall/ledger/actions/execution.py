@@ -11,6 +11,7 @@ from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import iso
 from yourcall.model.commands import command
+from yourcall.model.concerns import UnfitEdit
 from yourcall.model.errors import Conflict, Invalid
 from yourcall.model.event_types import (
     EditUnfit,
@@ -71,7 +72,7 @@ class Refit(OfAction, frozen=True):
 def get_action(tx: Transaction, caller: Caller, body: AwaitAction) -> ActionReply:
     """Say how an action stands. With `wait`, hold on until it can start or has ended."""
     goal, action = actions.visible(tx, caller, body.action_id)
-    reply = gate.reply(tx, goal, action, None)
+    reply = gate.watch_and_reply(tx, goal, action, None)
     if action.status is ActionStatus.PENDING and not reply.held_by:
         tx.watch()
     return reply
@@ -85,7 +86,7 @@ def start_action(tx: Transaction, caller: Caller, body: Start) -> ActionReply:
     leases.repeat_start(tx, goal, action, lease)
     unseen = action.edited is not None and body.seen not in (None, action.request_id)
     gate.advance(tx, goal, action, None if unseen else lease)
-    return gate.reply(tx, goal, action, lease)
+    return gate.watch_and_reply(tx, goal, action, lease)
 
 
 @command("finish_action", "POST /actions/{action_id}/finish", "agent")
@@ -164,7 +165,7 @@ def refit_action(tx: Transaction, caller: Caller, body: Refit) -> ActionReply:
     goal, action = actions.visible(tx, caller, body.action_id)
     is_current = action.status is ActionStatus.PENDING and action.request_id == body.seen
     if is_current and action.edited is not None and not action.edit_checked:
-        concern = {"kind": "edit_unfit", "arguments": action.edited, "error": body.problem}
+        concern = UnfitEdit(action.edited, body.problem)
         arguments = action.proposed if body.arguments is None else body.arguments
         digests = call_keys.approval_digests(tx, goal, action.name, action.definition, arguments)
         tx.update(
@@ -173,8 +174,8 @@ def refit_action(tx: Transaction, caller: Caller, body: Refit) -> ActionReply:
             edit_checked=True,
             digest=digests[0],
             approved_at=None,
-            concerns=[*(old for old in action.concerns if old["kind"] != "edit_unfit"), concern],
+            concerns=[*(old for old in action.concerns if not isinstance(old, UnfitEdit)), concern],
         )
         tx.append_event(goal, action.id, EditUnfit(action_id=action.id))
         gate.advance(tx, goal, action, None)
-    return gate.reply(tx, goal, action, None)
+    return gate.watch_and_reply(tx, goal, action, None)

@@ -12,8 +12,12 @@ from yourcall.model.actions import Action, ActionReply
 from yourcall.model.clock import millis
 from yourcall.model.goals import Goal
 from yourcall.model.reasons import ActionReason, HeldBy
+from yourcall.model.request_types import (
+    ActionDetails,
+    ApprovalDetails,
+)
 from yourcall.model.requests import Decision, Request, request_url
-from yourcall.model.states import ACTION_MOVES, ActionStatus, GoalStatus, RequestType
+from yourcall.model.states import ACTION_MOVES, ActionStatus, GoalStatus
 from yourcall.model.templates import LANGUAGES, fill
 from yourcall.model.values import Json
 from yourcall.policy.gate import Ruling
@@ -35,7 +39,11 @@ def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
     if action.status is not ActionStatus.PENDING:
         return
     budgets.review(tx, goal)
-    if goal.status is not GoalStatus.ACTIVE or _awaited(tx, goal, action):
+    if awaited := _awaited(tx, goal, action):
+        if action.held_for != awaited.id:
+            tx.update(action, held_for=awaited.id)
+        return
+    if goal.status is not GoalStatus.ACTIVE:
         return
     ruling = ruling_on(tx, goal, action, action.arguments)
     if ruling.effect == "forbid":
@@ -83,18 +91,14 @@ def _ask_for_approval(
         reason = ActionReason.NEEDS_APPROVAL
     if action.request_id is None and (doubt := lost_history.doubted(tx, goal, action.run, [])):
         tx.update(action, concerns=action.concerns or doubt)
-    ask(tx, goal, action, "approval_request", reason, ruling, agreed)
+    ask(tx, goal, action, ApprovalDetails, reason, ruling, agreed)
 
 
 def _awaited(tx: Transaction, goal: Goal, action: Action) -> Request | None:
     """The open request about its goal, if there is one, that keeps a pending action back."""
     if goal.budget_request_id:
-        request: Request | None = tx.need(Request, goal.budget_request_id)
-    else:
-        request = stuck_detection.awaited(tx, goal, action)
-    if request and action.held_for != request.id:
-        tx.update(action, held_for=request.id)
-    return request
+        return tx.need(Request, goal.budget_request_id)
+    return stuck_detection.awaited(tx, goal, action)
 
 
 def _held_by(goal: Goal, awaited: Request | None) -> HeldBy | None:
@@ -120,39 +124,36 @@ def ask(
     tx: Transaction,
     goal: Goal,
     action: Action,
-    type_: RequestType,
+    type_: type[ActionDetails],
     reason: ActionReason,
     ruling: Ruling,
     agreed: list[Decision],
 ) -> None:
     """Make the action wait for a person. Those who have `agreed` to it are not asked again."""
     definition = action.definition
-    packet = {
-        "action": action.name,
-        "arguments": action.arguments,
-        "irreversible": definition.irreversible,
-        "why_asked": reason,
-    }
-    optional = {
-        "intent": definition.intent,
-        "rationale": definition.rationale,
-        "version": definition.version,
-        "receiver": definition.receiver,
-        "categories": ruling.categories,
-        "policy_reason": ruling.reasons,
-        "judged_by": definition.judged_by,
-        "grantable": matching.is_grantable(action, ruling),
-        "concerns": action.concerns,
-        "proposed_arguments": None if action.edited is None else action.proposed,
-        "arguments_schema": definition.arguments_schema,
-        "result_schema": definition.result_schema if action.concerns else None,
-    }
     intent = definition.intent
+    details = type_(
+        action=action.name,
+        arguments=action.arguments,
+        irreversible=definition.irreversible,
+        why_asked=reason,
+        intent=intent or None,
+        rationale=definition.rationale or None,
+        version=definition.version or None,
+        receiver=definition.receiver,
+        categories=[*ruling.categories],
+        policy_reason=dict(ruling.reasons or {}),
+        judged_by=dict(definition.judged_by or {}),
+        grantable=matching.is_grantable(action, ruling),
+        concerns=action.concerns,
+        proposed_arguments=None if action.edited is None else action.proposed,
+        arguments_schema=definition.arguments_schema or None,
+        result_schema=definition.result_schema if action.concerns else None,
+    )
     request = opening.open_request(
         tx,
         goal,
-        type_,
-        packet | {name: value for name, value in optional.items() if value},
+        details,
         headline={key: fill(intent, action.arguments, key) for key in LANGUAGES} if intent else {},
         urgency=ruling.urgency,
         digest=action.digest,
@@ -187,8 +188,8 @@ def holds(action: Action, lease: str | None) -> bool:
     return action.status is ActionStatus.RUNNING and action.leases[-1] == lease
 
 
-def reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> ActionReply:
-    """Tell the caller how the action stands. One that must wait is woken when that changes."""
+def watch_and_reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> ActionReply:
+    """A caller that must wait is woken at the next change. With `lease`, it collects the ending."""
     is_pending = action.status is ActionStatus.PENDING
     awaited = _awaited(tx, goal, action) if is_pending else None
     if awaited:
@@ -197,11 +198,19 @@ def reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> Act
         tx.watch(action.id, goal.id)
     if action.reason in _ENDED_UNSEEN and lease and action.collected_by is None:
         tx.update(action, collected_by=lease)
+    return _view(tx, goal, action, lease, awaited)
+
+
+def _view(
+    tx: Transaction, goal: Goal, action: Action, lease: str | None, awaited: Request | None
+) -> ActionReply:
+    is_pending = action.status is ActionStatus.PENDING
     request = tx.need(Request, action.request_id) if action.request_id else None
     decisions = request.decisions if request else []
     if action.held_for:
         decisions = [*tx.need(Request, action.held_for).decisions, *decisions]
-    request, public_url = awaited or request, tx.settings.public_url
+    request = awaited or request
+    public_url = tx.settings.public_url
     return ActionReply(
         id=action.id,
         goal_id=goal.id,

@@ -11,9 +11,15 @@ from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action
 from yourcall.model.clock import iso, millis
 from yourcall.model.commands import command
+from yourcall.model.concerns import (
+    Lost,
+)
 from yourcall.model.goals import Goal
 from yourcall.model.grants import Grant
 from yourcall.model.reasons import ActionReason
+from yourcall.model.request_types import (
+    OutcomeUnknownDetails,
+)
 from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus, GoalStatus
 from yourcall.model.values import Body, Id, Json, Key
@@ -79,7 +85,7 @@ def _take_back_start(tx: Transaction, goal: Goal, action: Action) -> None:
     if action.reason == ActionReason.STARTED_AS_APPROVED:  # the approval is unspent again
         fields["approved_at"] = tx.need(Request, action.request_id).ended_at
     if not earlier and action.attempt == 1:
-        concerns = [each for each in action.concerns if each["kind"] != "lost"]
+        concerns = [each for each in action.concerns if not isinstance(each, Lost)]
         fields |= {"exposed": False, "started_at": None, "concerns": concerns}
     gate.withdraw_question(tx, goal, action, ActionReason.NOT_BEGUN)
     if action.status is ActionStatus.PENDING:
@@ -110,13 +116,13 @@ def lose(tx: Transaction, goal: Goal, action: Action) -> None:
     elif action.exposed:
         tx.update(action, concerns=[lost_concern(action)])
         ruling = gate.ruling_on(tx, goal, action, action.arguments)
-        gate.ask(tx, goal, action, "outcome_unknown", ActionReason.OUTCOME_UNKNOWN, ruling, [])
+        gate.ask(tx, goal, action, OutcomeUnknownDetails, ActionReason.OUTCOME_UNKNOWN, ruling, [])
     else:
         transitions.move_action(tx, goal, action, ActionStatus.PENDING, ActionReason.LOST)
 
 
-def lost_concern(action: Action) -> Json:
-    return {"kind": "lost", "at": iso(action.started_at)}
+def lost_concern(action: Action) -> Lost:
+    return Lost(iso(action.started_at))
 
 
 def expire_due(tx: Transaction, limit: int) -> int:

@@ -2,7 +2,7 @@
 
 from operator import attrgetter
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from yourcall.ledger import transitions
 from yourcall.ledger.actions import call_keys, gate, leases
@@ -13,6 +13,12 @@ from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action, ActionReply, Definition, Proposal
 from yourcall.model.clock import iso
 from yourcall.model.commands import command
+from yourcall.model.concerns import (
+    ActionSummary,
+    Concern,
+    FailedBefore,
+    Similar,
+)
 from yourcall.model.event_types import (
     ActionProposed,
 )
@@ -20,7 +26,6 @@ from yourcall.model.goals import Goal
 from yourcall.model.reasons import ActionReason, HeldBy
 from yourcall.model.states import ActionStatus
 from yourcall.model.templates import LANGUAGES, fill, shorten
-from yourcall.model.values import Json
 from yourcall.store import actions, hosts
 from yourcall.store.transaction import Transaction
 
@@ -48,7 +53,7 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
             tx.update(first, attempts=action.attempt)
     # The agent has not yet seen a person's edit, so it must start that by a call of its own.
     gate.advance(tx, goal, action, body.lease if action.edited is None else None)
-    reply = gate.reply(tx, goal, action, body.lease)
+    reply = gate.watch_and_reply(tx, goal, action, body.lease)
     if action.status is ActionStatus.RUNNING and action.definition.code != definition.code:
         reply.held_by = HeldBy.OTHER_CODE
     return reply
@@ -134,26 +139,29 @@ def _new_attempt(
     return action
 
 
-def _concerns(tx: Transaction, goal: Goal, action: Action, previous: Action | None) -> list[Json]:
+def _concerns(
+    tx: Transaction, goal: Goal, action: Action, previous: Action | None
+) -> list[Concern]:
     """Signs that the effect may already have happened."""
     if previous and previous.exposed:
         if previous.status is not ActionStatus.FAILED:
             return previous.concerns or [leases.lost_concern(previous)]
         since = [_summary(other) for other in actions.ended_after(tx, previous, _MOST_SHOWN)]
-        at = iso(previous.ended_at)
-        return [{"kind": "failed_before", "error": previous.error, "at": at, "since": since}]
+        return [FailedBefore(previous.error, iso(previous.ended_at), since)]
     # A reversible action is exposed only from its start to its report, so only while it is open.
     if action.entry > 1 and (action.definition.irreversible or goal.actions_open):
         return [
-            {"kind": "similar", "arguments": other.arguments, **_summary(other)}
+            Similar(other.arguments, *astuple(_summary(other)))
             for other in actions.unmatched(tx, action, _MOST_SHOWN)
             if action.definition.irreversible or other.ended_at is None
         ]
     return []
 
 
-def _summary(action: Action) -> Json:
+def _summary(action: Action) -> ActionSummary:
     intent = action.definition.intent
-    filled = {key: shorten(fill(intent, action.arguments, key)) for key in LANGUAGES if intent}
+    filled: dict[str, str] = {
+        key: shorten(fill(intent, action.arguments, key)) for key in LANGUAGES if intent
+    }
     at = iso(action.started_at or action.created_at)
-    return {"action": action.name, "headline": filled, "status": action.status, "at": at}
+    return ActionSummary(action.name, filled, action.status, at)

@@ -6,6 +6,9 @@ from yourcall.ledger.requests import opening
 from yourcall.model.actions import Action
 from yourcall.model.clock import iso
 from yourcall.model.goals import Goal, Streak
+from yourcall.model.request_types import (
+    StuckDetails,
+)
 from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus, RequestStatus
 from yourcall.model.templates import fill, shorten
@@ -54,17 +57,16 @@ def _ask(tx: Transaction, goal: Goal, action: Action, signature: str, ids: list[
     for name, streak in (goal.streaks or {}).items():  # an outer action fails with its inner one
         if streak.signature == signature and (already := asked_about(tx, goal, name)):
             return already
-    packet = {
-        "raised_by": "ledger",
-        "action": action.name,
-        "error_signature": signature,
-        "attempts": [_attempt(tx.need(Action, id_), number) for number, id_ in enumerate(ids, 1)],
-    }
+    details = StuckDetails(
+        raised_by="ledger",
+        action=action.name,
+        error_signature=signature,
+        attempts=[_attempt(tx.need(Action, id_), number) for number, id_ in enumerate(ids, 1)],
+    )
     return opening.open_request(
         tx,
         goal,
-        "stuck",
-        packet,
+        details,
         headline={},
         urgency="high",
         item_id=action.item_id,
@@ -106,9 +108,13 @@ def hand_over(tx: Transaction, goal: Goal, request: Request) -> None:
     streaks = dict(goal.streaks or {})
     earlier = {name: asked_about(tx, goal, name) for name in streaks}
     for name, old in earlier.items():
-        if old and old.packet.get("raised_by") and old.item_id == request.item_id:
+        if old is None or old.item_id != request.item_id:
+            continue
+        if (recorded := old.details_as(StuckDetails)).raised_by:
             opening.supersede(tx, goal, old)
             streaks[name] = replace(streaks[name], request_id=request.id)
-            known = {key: old.packet[key] for key in ("attempts", "error_signature")}
-            tx.update(request, packet=known | request.packet)
+            details = request.details_as(StuckDetails)
+            details.attempts = details.attempts or recorded.attempts
+            details.error_signature = details.error_signature or recorded.error_signature
+            opening.update_details(tx, request, details)
             tx.update(goal, streaks=streaks)

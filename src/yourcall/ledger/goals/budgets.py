@@ -13,9 +13,11 @@ from yourcall.model.event_types import (
 from yourcall.model.goals import Goal
 from yourcall.model.items import percentage_done
 from yourcall.model.reasons import WithdrawalReason
+from yourcall.model.request_types import (
+    BudgetExhaustedDetails,
+)
 from yourcall.model.requests import Request
 from yourcall.model.states import GoalStatus, Level
-from yourcall.model.values import Json
 from yourcall.store.transaction import Transaction
 
 _WARNINGS = (70, 90)
@@ -27,10 +29,9 @@ def review(tx: Transaction, goal: Goal) -> None:
         return
     used = percentage_used(goal.budget, goal.usage(tx.now))
     if used >= 100:
-        packet = standing(tx, goal) | {"raised_by": "ledger"}
-        request = opening.open_request(
-            tx, goal, "budget_exhausted", packet, headline={}, urgency="medium"
-        )
+        details = exhausted_details(tx, goal)
+        details.raised_by = "ledger"
+        request = opening.open_request(tx, goal, details, headline={}, urgency="medium")
         tx.update(goal, budget_request_id=request.id, budget_warned=_WARNINGS[-1])
     elif (passed := _warning_passed(used)) > goal.budget_warned:
         tx.update(goal, budget_warned=passed)
@@ -43,15 +44,15 @@ def _warning_passed(used: float) -> int:
     return max((percent for percent in _WARNINGS if used >= percent), default=0)
 
 
-def standing(tx: Transaction, goal: Goal) -> Json:
-    return {
-        "budget_status": budget_status(goal.budget, goal.usage(tx.now)),
-        "current_progress": {
+def exhausted_details(tx: Transaction, goal: Goal) -> BudgetExhaustedDetails:
+    return BudgetExhaustedDetails(
+        budget_status=budget_status(goal.budget, goal.usage(tx.now)),
+        current_progress={
             "completed_work_items": goal.items_done,
             "total_work_items": goal.items,
             "percentage": percentage_done(goal),
         },
-    }
+    )
 
 
 def require_room(tx: Transaction, goal: Goal, limits: Budget) -> None:

@@ -114,7 +114,7 @@ def create(
         description=body.description,
         priority=body.priority,
         budget=body.budget,
-        deadline_at=_moment(body.deadline) if body.deadline else None,
+        deadline_at=_deadline_at(tx, caller, body.deadline) if body.deadline else None,
         estimated_at=None if usual_time is None else tx.now + usual_time,
         key=body.key,
         agent_id=agent.id if agent else None,
@@ -131,9 +131,12 @@ def create(
     return goal
 
 
-def _moment(deadline: datetime) -> int:
+def _deadline_at(tx: Transaction, caller: Caller, deadline: datetime) -> int:
+    """An agent's may have passed, since it may be starting late or again."""
     if not 1970 < deadline.year < _LAST_YEAR:
-        raise Invalid(f"`deadline` is in the year {deadline.year}, which cannot be meant.")
+        raise Invalid(f"`deadline` must be between 1971 and 2999, not in the year {deadline.year}.")
+    if caller.is_person and millis(deadline.timestamp()) <= tx.now:
+        raise Invalid(f"`deadline` has already passed: {deadline}.", why="past_deadline")
     return millis(deadline.timestamp())
 
 
@@ -163,7 +166,7 @@ def change_goal(tx: Transaction, caller: Caller, body: GoalChange) -> lifecycle.
         tx.update(goal, priority=body.priority)
         tx.append_event(goal, goal.id, PriorityChanged(priority=body.priority, by=caller.name))
     if body.deadline is not None:
-        tx.update(goal, deadline_at=_moment(body.deadline), deadline_state=None)
+        tx.update(goal, deadline_at=_deadline_at(tx, caller, body.deadline), deadline_state=None)
         event = DeadlineChanged(deadline=iso(goal.deadline_at), by=caller.name)
         tx.append_event(goal, goal.id, event)
         schedule.review(tx, goal)

@@ -16,6 +16,10 @@ from yourcall.model.event_types import (
 )
 from yourcall.model.goals import Goal, Run
 from yourcall.model.reasons import ActionReason, GoalReason, WithdrawalReason
+from yourcall.model.request_types import (
+    BudgetExhaustedDetails,
+    StuckDetails,
+)
 from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus, GoalStatus, Level
 from yourcall.model.values import Body, Id, Key, Text, derived_id
@@ -110,9 +114,11 @@ def leave_goal(tx: Transaction, caller: Caller, body: Leave) -> Standing:
 
 
 def complete_if_left(tx: Transaction, goal: Goal, request: Request) -> None:
-    """No agent comes back for the answer to what the ledger raised after its last step."""
+    """Complete a goal that was kept open only by a request which the server raised."""
     is_idle = not (goal.requests_open or goal.actions_open or goal.open_runs or goal.has_ended)
-    if goal.left_done and is_idle and request.packet.get("raised_by"):
+    details = request.details
+    is_servers = isinstance(details, StuckDetails | BudgetExhaustedDetails) and details.raised_by
+    if goal.left_done and is_idle and is_servers:
         end(tx, goal, GoalStatus.COMPLETED, GoalReason.DONE)
 
 

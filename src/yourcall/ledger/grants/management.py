@@ -19,6 +19,9 @@ from yourcall.model.event_types import (
 from yourcall.model.goals import Goal
 from yourcall.model.grants import Grant, GrantView, exactly, grant_view
 from yourcall.model.reasons import ActionReason
+from yourcall.model.request_types import (
+    ApprovalDetails,
+)
 from yourcall.model.requests import GrantTerms, Request
 from yourcall.model.states import ActionStatus, RequestStatus
 from yourcall.model.values import Body, Id, Json, Key, Name, derived_id, digest, new_id
@@ -76,7 +79,8 @@ def create_from(
     origin = tx.need(Goal, request.goal_id)
     if terms.goal_id and stored_goals.visible(tx, caller, terms.goal_id) is not origin:
         raise Invalid("`goal_id` is not the goal of that request.")
-    if not request.packet.get("grantable"):
+    details = request.details
+    if not (isinstance(details, ApprovalDetails) and details.grantable):
         raise Forbidden(
             "This must be approved each time: it is critical, needs several people, may already "
             "have happened, could not be checked, or its action always asks.",
@@ -94,16 +98,16 @@ def create_from(
                 return earlier
             id_ = derived_id(id_)
     action = tx.need(Action, request.action_id)
-    approved = last.arguments or request.packet["arguments"]
-    bounds = _bounds(request, approved, terms)
-    is_exact = bounds == _bounds(request, approved, GrantTerms())
+    approved = last.arguments or details.arguments or {}
+    bounds = _bounds(details, approved, terms)
+    is_exact = bounds == _bounds(details, approved, GrantTerms())
     fields = {
         "id": id_,
         "name": action.name,
         "request_id": request.id,
         "shape": matching.shapes(action)[0],
         "risk": request.risk,
-        "categories": tuple(request.packet.get("categories", ())),
+        "categories": tuple(details.categories),
         "covers_nothing": is_exact and action.definition.irreversible,
         # One that outlasts its goal is no row of that goal, and would be stored as it is.
         "bounds": tuple(_masked_bound(tx, origin, bound) for bound in bounds),
@@ -138,7 +142,7 @@ def _checked(when: list[str] | None) -> tuple[str, ...]:
     return tuple(when or ())
 
 
-def _bounds(request: Request, approved: Json, terms: GrantTerms) -> tuple[str, ...]:
+def _bounds(details: ApprovalDetails, approved: Json, terms: GrantTerms) -> tuple[str, ...]:
     """Only the person says what may vary. No guess at which number is an amount is safe."""
     when = _checked(terms.when)
     if terms.when is not None and terms.vary is None:
@@ -149,7 +153,7 @@ def _bounds(request: Request, approved: Json, terms: GrantTerms) -> tuple[str, .
         each.path[0] for text in when for each in conditions.parse(text) if not each.path[1:]
     }
     fixed = (name for name in approved if name not in {*bounded, *(terms.vary or ())})
-    return (*when, *(exactly(request.packet, name, approved[name]) for name in fixed))
+    return (*when, *(exactly(details.arguments_schema, name, approved[name]) for name in fixed))
 
 
 def _masked_bound(tx: Transaction, goal: Goal, bound: str) -> str:
@@ -196,7 +200,9 @@ def _release_waiting(tx: Transaction, goal: Goal, grant: Grant) -> None:
         if action.status is not ActionStatus.WAITING or action.name != grant.name:
             continue
         request = tx.need(Request, action.request_id)
-        if not request.packet.get("grantable") or request.decisions:
+        if request.type != "approval_request" or request.decisions:
+            continue
+        if not request.details_as(ApprovalDetails).grantable:
             continue
         if matching.covering(tx, goal, action, gate.ruling_on(tx, goal, action, action.arguments)):
             gate.withdraw_question(tx, goal, action, ActionReason.GRANTED)

@@ -56,7 +56,7 @@ def pass_host_call(tx: Transaction, caller: Caller, body: dedup.Joining) -> Acti
             if (
                 earlier.reason == ActionReason.STARTED_AS_APPROVED or earlier.granted
             ):  # nobody is asked twice
-                reply = gate.reply(tx, goal, earlier, earlier.leases[-1])
+                reply = gate.watch_and_reply(tx, goal, earlier, earlier.leases[-1])
                 return msgspec.structs.replace(reply, lease=body.caller)
             gate.cancel(tx, goal, earlier, ActionReason.HOST_ASKED)
     proposal = msgspec.structs.replace(body, host_runs=True, lease=body.caller)
@@ -67,7 +67,7 @@ def pass_host_call(tx: Transaction, caller: Caller, body: dedup.Joining) -> Acti
     if action.status not in (ActionStatus.WAITING, ActionStatus.PENDING):
         for request_id in filter(None, [action.request_id, action.held_for]):
             collecting.collect(tx, goal, request_id, body.caller)
-    return gate.reply(tx, goal, action, body.caller)
+    return gate.watch_and_reply(tx, goal, action, body.caller)
 
 
 @command("report_host_call", "POST /hosts/report", "agent")
@@ -85,7 +85,7 @@ def report_host_call(tx: Transaction, caller: Caller, body: Report) -> Reported:
         )
     finish = execution.Finish(action_id=action.id, lease=action.leases[-1], error=body.error)
     execution.finish_action(tx, caller, finish)
-    reply = gate.reply(tx, goal, action, None)
+    reply = gate.watch_and_reply(tx, goal, action, None)
     return {"prompt_decisions": reply.decisions if action.definition.approval else []}
 
 

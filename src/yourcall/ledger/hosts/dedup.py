@@ -10,13 +10,13 @@ from msgspec import Meta
 
 from yourcall.ledger.actions.proposals import propose_action
 from yourcall.ledger.goals import lifecycle
+from yourcall.ledger.request_types.registry import AnyPacket
 from yourcall.ledger.requests import collecting, filing
 from yourcall.model.accounts import Caller
 from yourcall.model.actions import Action, ActionReply, Proposal
 from yourcall.model.commands import command
 from yourcall.model.goals import Goal
 from yourcall.model.hosts import Collection, OpenCalls
-from yourcall.model.payloads import AnyPacket
 from yourcall.model.reasons import ActionReason
 from yourcall.model.requests import RequestView, request_view
 from yourcall.model.states import ActionStatus, RequestStatus
@@ -85,7 +85,7 @@ def join_request(tx: Transaction, caller: Caller, body: AnyPacket) -> RequestVie
     key = derived_id(msgspec.structs.replace(body, urgency=None, timeout_seconds=None))
     while True:  # once round for each answer that people gave to this very request
         request = filing.file(tx, goal, msgspec.structs.replace(body, key=key))
-        is_refusal = request.outcome is not None and request.outcome["decision"] == "reject"
+        is_refusal = request.decision == "reject"
         if is_refusal or not tx.get(Collection, request.id, within=goal):
             return request_view(request, tx.settings.public_url)
         key = request.id

@@ -1,29 +1,35 @@
 """Keeps what the ledger has forgotten, by a restore or by retention, from being done twice."""
 
 from yourcall.model.clock import iso
+from yourcall.model.concerns import (
+    Concern,
+    Restored,
+)
 from yourcall.model.errors import GoalFinished
 from yourcall.model.goals import Goal
 from yourcall.model.recovery import SpentKey
 from yourcall.model.states import GoalStatus
-from yourcall.model.values import Json
 from yourcall.store import recovery
 from yourcall.store.transaction import Transaction
 
 
-def with_doubt(concerns: list[Json], backup_at: int | None) -> list[Json]:
-    others = [concern for concern in concerns if concern["kind"] != "restored"]
-    return [*others, {"kind": "restored", "at": iso(backup_at)}]
+def with_doubt(concerns: list[Concern], backup_at: int | None) -> list[Concern]:
+    others = [concern for concern in concerns if not isinstance(concern, Restored)]
+    return [*others, Restored(iso(backup_at))]
 
 
-def doubted(tx: Transaction, goal: Goal, run: str | None, concerns: list[Json]) -> list[Json]:
-    """The concerns about something new, with the restore's if it may have run since the backup.
-
-    That holds for a goal that the backup has, and for a goal with a key that is opened soon after
-    the restore, since it may be one that the backup lacks.
-    """
+def may_predate_restore(tx: Transaction, goal: Goal) -> bool:
+    """It is in the backup, or it has a key and was opened so soon after the restore that it may be
+    a goal which the backup lacks."""
     state = recovery.upkeep(tx)
-    if goal.created_at >= (state.doubt_until if goal.key else state.restored_at):
+    return goal.created_at < (state.doubt_until if goal.key else state.restored_at)
+
+
+def doubted(tx: Transaction, goal: Goal, run: str | None, concerns: list[Concern]) -> list[Concern]:
+    """The concerns about something new, with `Restored` if it may have run since the backup."""
+    if not may_predate_restore(tx, goal):
         return concerns
+    state = recovery.upkeep(tx)
     is_later_run = run is not None and tx.now >= state.doubt_until
     if is_later_run and not recovery.run_began_before(tx, goal, run or "", state.doubt_until):
         return concerns

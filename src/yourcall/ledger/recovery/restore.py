@@ -9,7 +9,7 @@ from yourcall.ledger import transitions
 from yourcall.ledger.actions import gate
 from yourcall.ledger.grants import management
 from yourcall.ledger.recovery import lost_history
-from yourcall.ledger.requests import collecting
+from yourcall.ledger.requests import collecting, opening
 from yourcall.model.actions import Action
 from yourcall.model.clock import DAY, iso, millis
 from yourcall.model.event_types import (
@@ -18,6 +18,9 @@ from yourcall.model.event_types import (
 from yourcall.model.goals import Goal
 from yourcall.model.reasons import ActionReason
 from yourcall.model.recovery import Upkeep
+from yourcall.model.request_types import (
+    DeedDetails,
+)
 from yourcall.model.states import ActionStatus
 from yourcall.store import recovery, vault
 from yourcall.store.store import Store
@@ -68,8 +71,9 @@ def _begin(tx: Transaction, state: Upkeep, backup_at: int) -> None:
     for request_id, goal_id in recovery.uncollected_approvals(tx):
         collecting.collect(tx, tx.need(Goal, goal_id), request_id, collecting.BY_RESTORE)
     for request in recovery.open_approvals(tx):
-        concerns = lost_history.with_doubt(request.packet.get("concerns", []), backup_at)
-        tx.update(request, packet=request.packet | {"concerns": concerns})
+        details = request.details_as(DeedDetails)
+        details.concerns = lost_history.with_doubt(details.concerns, backup_at)
+        opening.update_details(tx, request, details)
 
 
 def _ask_again(tx: Transaction, action: Action, backup_at: int) -> None:

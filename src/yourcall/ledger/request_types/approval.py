@@ -1,7 +1,5 @@
 """Approvals, and the question of whether an interrupted action took effect."""
 
-from msgspec.structs import asdict
-
 from yourcall.ledger import transitions
 from yourcall.ledger.actions import call_keys, gate
 from yourcall.ledger.policy import evaluation
@@ -11,15 +9,19 @@ from yourcall.ledger.requests import opening, schemas
 from yourcall.ledger.secrets import credentials
 from yourcall.model.accounts import fold
 from yourcall.model.actions import Action, Definition
+from yourcall.model.concerns import Lost, may_have_happened
 from yourcall.model.errors import Forbidden, Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import Approval, Packet
+from yourcall.model.payloads import Packet, Question
 from yourcall.model.reasons import ActionReason
+from yourcall.model.request_types import ActionDetails, ApprovalDetails, DeedDetails
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import LEVELS, ActionStatus, Level, RequestStatus, highest
 from yourcall.model.values import (
     MAX_PAYLOAD,
     Json,
+    Name,
+    Text,
     canonical,
     derived_id,
     digest,
@@ -29,48 +31,53 @@ from yourcall.model.values import (
 from yourcall.policy.gate import Ruling
 from yourcall.store.transaction import Transaction
 
-_MAY_HAVE_HAPPENED = {"failed_before", "similar", "lost", "restored", "used_before"}
+
+class Approval(Packet, frozen=True, kw_only=True, tag="approval_request"):
+    """An approval for something that the agent does by itself, outside `@action`."""
+
+    action: Question
+    rationale: Text | None = None
+    arguments: Json | None = None
+    arguments_schema: Json | None = None
+    irreversible: bool | None = None
+    category: Name | None = None
+    risk: Level | None = None
+    impact_analysis: Json | None = None
+    proposed_changes: Json | list[Json] | None = None
+    options: list[Json] = []
+    cut_off: bool = False  # the agent had begun this, and does not know how it ended
 
 
 def file(tx: Transaction, goal: Goal, packet: Approval) -> Filing:
-    definition = _definition(asdict(packet))
-    ruling = evaluation.judge(tx, goal, packet.action, definition, packet.arguments or {})
+    details = ApprovalDetails(**packet.own_fields())
+    details.concerns = (
+        [Lost(None)] if packet.cut_off else lost_history.doubted(tx, goal, packet.run, [])
+    )
+    ruling = evaluation.judge(tx, goal, packet.action, _definition(details), packet.arguments or {})
     if ruling.effect == "forbid":
         raise Forbidden(f"Policy forbids this. {ruling.reason or ''}".strip())
     is_identifier = packet.action.replace(".", "_").isidentifier() and packet.action.isascii()
     return Filing(
+        details,
         None if is_identifier else packet.action,
         highest(ruling.urgency, packet.urgency),
         ruling.risk,
         fingerprints(tx, goal, packet.action, packet.arguments, packet.proposed_changes),
         ruling.roles,
-        {"concerns": [{"kind": "lost", "at": None}]}
-        if packet.cut_off
-        else after_restore(tx, goal, packet),
     )
 
 
-def _definition(packet: Json) -> Definition:
+def _definition(details: ApprovalDetails) -> Definition:
     return Definition(
         approval=True,
-        irreversible=bool(packet.get("irreversible")),
-        category=packet.get("category"),
-        risk=packet.get("risk") or stated_risk(packet.get("impact_analysis")) or "medium",
+        irreversible=bool(details.irreversible),
+        category=details.category,
+        risk=details.risk or stated_risk(details.impact_analysis) or "medium",
     )
 
 
 def fingerprints(tx: Transaction, goal: Goal, *what: object) -> list[str]:
     return [derived_id(*salt, *what) for salt in credentials.salts(tx, goal, what)]
-
-
-def after_restore(tx: Transaction, goal: Goal, packet: Packet) -> Json:
-    """What to add to the packet, if its deed may have been done since the backup."""
-    concerns = lost_history.doubted(tx, goal, packet.run, [])
-    return {"concerns": concerns} if concerns else {}
-
-
-def may_have_happened(request: Request) -> bool:
-    return any(each["kind"] in _MAY_HAVE_HAPPENED for each in request.packet.get("concerns", ()))
 
 
 def stated_risk(assessment: Json | None) -> Level | None:
@@ -80,7 +87,7 @@ def stated_risk(assessment: Json | None) -> Level | None:
 
 def read_approval(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
     choices = ["approve", "reject", "modify"]
-    if may_have_happened(request):
+    if may_have_happened(request.details_as(DeedDetails).concerns):
         choices.append("happened")
     decision = choice(answer, choices)
     if decision == "happened":
@@ -95,14 +102,14 @@ def read_approval(tx: Transaction, goal: Goal, request: Request, answer: Answer)
 
 
 def _edit(tx: Transaction, goal: Goal, request: Request, changes: Json) -> Reading:
-    packet = tx.reveal(goal, request.packet)
-    shown = packet.get("arguments") or {}
+    details = tx.revealed_details(goal, request, ApprovalDetails)
+    shown = details.arguments or {}
     arguments = shown | tx.reveal(goal, changes)
     if len(encode(arguments)) > MAX_PAYLOAD:
         raise too_large("`arguments`")
-    schemas.check(arguments, packet.get("arguments_schema") or schemas.like(shown), "arguments")
+    schemas.check(arguments, details.arguments_schema or schemas.like(shown), "arguments")
     if request.action_id is None:
-        return _edit_of_deed(tx, goal, request, packet, arguments)
+        return _edit_of_deed(tx, goal, request, details, arguments)
     action = tx.need(Action, request.action_id)
     _require_edit_allowed(gate.ruling_on(tx, goal, action, arguments))
     agreed = call_keys.approval_digests(tx, goal, action.name, action.definition, arguments)[0]
@@ -110,10 +117,10 @@ def _edit(tx: Transaction, goal: Goal, request: Request, changes: Json) -> Readi
 
 
 def _edit_of_deed(
-    tx: Transaction, goal: Goal, request: Request, packet: Json, arguments: Json
+    tx: Transaction, goal: Goal, request: Request, details: ApprovalDetails, arguments: Json
 ) -> Reading:
     """No action is gated again afterwards, so the edit must need nobody who has not agreed."""
-    ruling = evaluation.judge(tx, goal, packet["action"], _definition(packet), arguments)
+    ruling = evaluation.judge(tx, goal, details.action, _definition(details), arguments)
     _require_edit_allowed(ruling)
     if len(request.roles) > 1 or {*map(fold, ruling.roles)} - {*map(fold, request.roles)}:
         raise Invalid(
@@ -138,7 +145,7 @@ def read_unknown(tx: Transaction, goal: Goal, request: Request, answer: Answer) 
 
 
 def _happened(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
-    if answer.result is not None and (schema := request.packet.get("result_schema")):
+    if answer.result is not None and (schema := request.details_as(ActionDetails).result_schema):
         schemas.check(tx.reveal(goal, answer.result), tx.reveal(goal, schema), "result")
     return Reading("happened", {"result": answer.result})
 

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from yourcall.ledger.recovery import lost_history
 from yourcall.ledger.request_types.handler import Filing, Kind, Reading, choice
 from yourcall.ledger.requests import opening
 from yourcall.model.accounts import Account
@@ -9,15 +10,22 @@ from yourcall.model.clock import iso
 from yourcall.model.errors import Conflict, Forbidden, Invalid, NotFound
 from yourcall.model.goals import Goal
 from yourcall.model.origins import origin_of, shown, without_query
-from yourcall.model.payloads import Authorization, PageNeed
+from yourcall.model.payloads import PageNeed
+from yourcall.model.request_types import (
+    AskHumanDetails,
+    AuthorizationDetails,
+    PageDetails,
+    VaultOffer,
+)
 from yourcall.model.requests import Answer, Decision, Request
 from yourcall.model.states import Level, RequestStatus
 from yourcall.model.templates import Language
-from yourcall.model.values import Body, Json, convert, derived_id
+from yourcall.model.values import Body, convert, derived_id
 from yourcall.model.vault import Use, VaultEntry
-from yourcall.store import accounts, recovery, vault
+from yourcall.store import accounts, vault
 from yourcall.store.transaction import Transaction
 from yourcall.vault import consents, offers, uses
+from yourcall.vault.uses import Page
 
 _HEADLINES: dict[str, dict[Language, str]] = {
     "login": {"en": "Sign in to {site}", "zh": "登录 {site}"},
@@ -28,6 +36,14 @@ _HEADLINES: dict[str, dict[Language, str]] = {
     "verification": {"en": "Answer a notice at {site}", "zh": "回应 {site} 的确认提示"},
 }
 _BY_HAND = ("done", "proceed", "other_route", "reject")
+
+
+class Authorization(PageNeed, frozen=True, kw_only=True, tag="request_authorization"):
+    """The vault has something for the page."""
+
+
+class AskHuman(PageNeed, frozen=True, kw_only=True, tag="ask_human"):
+    """A person must act on the page."""
 
 
 class _Extras(Body, frozen=True):
@@ -48,12 +64,15 @@ def person_for(tx: Transaction, goal: Goal, need: PageNeed) -> Account | None:
     return person
 
 
-def page_of(need: PageNeed) -> Json:
-    """What an authorisation is tied to."""
-    site, frames = origin_of(need.url), {k: origin_of(v) for k, v in need.frames.items()}
-    if site is None or None in frames.values():
+def page_of(need: PageNeed) -> Page:
+    frames: dict[str, str] = {slot: origin_of(url) or "" for slot, url in need.frames.items()}
+    if (site := origin_of(need.url)) is None or not all(frames.values()):
         raise Invalid("`url` and each of `frames` must be an http or https address.")
-    return {"site": site, "frames": frames, "amount": need.amount}
+    return Page(site, frames, need.amount)
+
+
+def page_in(details: PageDetails) -> Page:
+    return Page(details.site, details.frames, details.amount)
 
 
 def fingerprint(need: PageNeed) -> str:
@@ -64,74 +83,83 @@ def fingerprint(need: PageNeed) -> str:
 def file(tx: Transaction, goal: Goal, need: PageNeed) -> Filing:
     if need.required_approvals or need.assignees:
         raise Invalid("A page is handed to one person. Name them in `user_id`.")
-    page, person = page_of(need), person_for(tx, goal, need)
-    found, lack = offers.look_up(tx, need, person)
-    people = [person.id] if person else []
-    if not isinstance(need, Authorization):
-        page["lack"] = lack
-    elif found:
-        page["offers"] = [_offer(tx, entry) for entry in found]
-        people = [*dict.fromkeys(entry.owner_id for entry in found)]
-    else:
-        raise Conflict(f"The vault offers nothing for this page ({lack}). File `ask_human`.")
+    details = _details(tx, goal, need)
     risk: Level | None = None
     if need.intervention_type in ("payment", "wallet"):
         risk = "high"
         earlier = vault.hand_overs(tx, goal, fingerprint(need), 100)
-        page["earlier"] = sum(_may_have_paid(tx, each) for each in earlier)
+        details.earlier = sum(_may_have_paid(tx, each) for each in earlier)
     if need.intervention_type == "payment":
-        state = recovery.upkeep(tx)
-        is_doubted = goal.created_at < (state.doubt_until if goal.key else state.restored_at)
-        page |= {"irreversible": True, "restored": is_doubted}
-    address = without_query(need.url)[:2000]
-    page |= {"url": address, "page_url": address, "person_ids": people}
+        details.irreversible = True
+        details.restored = lost_history.may_predate_restore(tx, goal)
     if need.oauth_url:
-        page["oauth_url"] = origin_of(need.oauth_url) and without_query(need.oauth_url)
-    return Filing(None, risk or "medium", risk, [fingerprint(need)], packet=page)
+        details.oauth_url = origin_of(need.oauth_url) and without_query(need.oauth_url)
+    return Filing(details, None, risk or "medium", risk, [fingerprint(need)])
 
 
-def _offer(tx: Transaction, entry: VaultEntry) -> Json:
-    return {
-        "vault_id": entry.id,
-        "kind": entry.kind,
-        "name": entry.name,
-        "hint": entry.hint,
-        "origin": entry.origin,
-        "provider": entry.provider,
-        "owner": tx.need(Account, entry.owner_id).name,
-        "stored_at": iso(entry.created_at),
-    }
+def _details(tx: Transaction, goal: Goal, need: PageNeed) -> PageDetails:
+    fields = need.own_fields() | page_of(need)._asdict()
+    fields["page_url"] = without_query(fields.pop("url"))[:2000]
+    person = person_for(tx, goal, need)
+    found, lack = offers.look_up(tx, need, person)
+    if not isinstance(need, Authorization):
+        return AskHumanDetails(lack=lack, person_ids=[person.id] if person else [], **fields)
+    if not found:
+        raise Conflict(f"The vault offers nothing for this page ({lack}). File `ask_human`.")
+    owner_ids = [*dict.fromkeys(entry.owner_id for entry in found)]
+    offered = [_offer(tx, entry) for entry in found]
+    return AuthorizationDetails(offers=offered, person_ids=owner_ids, **fields)
+
+
+def _offer(tx: Transaction, entry: VaultEntry) -> VaultOffer:
+    return VaultOffer(
+        vault_id=entry.id,
+        kind=entry.kind,
+        name=entry.name,
+        hint=entry.hint,
+        origin=entry.origin,
+        provider=entry.provider,
+        owner=tx.need(Account, entry.owner_id).name,
+        stored_at=iso(entry.created_at),
+    )
 
 
 def _may_have_paid(tx: Transaction, request: Request) -> bool:
     use = tx.get(Use, request.id)
-    return bool(use and use.used_at) or (request.outcome or {}).get("decision") == "done"
+    return bool(use and use.used_at) or request.decision == "done"
 
 
 def opened(tx: Transaction, goal: Goal, request: Request) -> None:
-    page = request.packet
-    need = page.get("intervention_type", "login")
-    wording = _HEADLINES["amount" if need == "payment" and page["amount"] else need]
-    values = {"site": shown(page["site"]), "amount": page["amount"]}
+    page = request.details_as(PageDetails)
+    need = page.intervention_type
+    wording = _HEADLINES["amount" if need == "payment" and page.amount else need]
+    values = {"site": shown(page.site), "amount": page.amount}
     tx.update(request, headline={key: text.format(**values) for key, text in wording.items()})
-    hand_to(tx, request, page["person_ids"])
+    hand_to(tx, request, page.person_ids)
 
 
 def hand_to(tx: Transaction, request: Request, person_ids: list[str]) -> None:
     """Assignees match roles as well as names, so the ids are what counts."""
     names = tuple(tx.need(Account, id_).name for id_ in person_ids)
-    tx.update(request, assignees=names, packet=request.packet | {"person_ids": person_ids})
+    tx.update(request, assignees=names)
+    details = request.details_as(PageDetails)
+    details.person_ids = person_ids
+    opening.update_details(tx, request, details)
 
 
 def require_handed_to(request: Request, person_id: str) -> None:
-    if request.packet["person_ids"] and person_id not in request.packet["person_ids"]:
+    person_ids = request.details_as(PageDetails).person_ids
+    if person_ids and person_id not in person_ids:
         who = ", ".join(request.assignees)
         raise Forbidden(f"This request is for: {who}.", why="not_for_you", who=who)
 
 
 def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
     """An entry is chosen by its `vault_id`, as the `answer`. With only one, `approve` will do."""
-    offered = [offer["vault_id"] for offer in request.packet.get("offers", ())]
+    details = request.details
+    offered = (
+        [it.vault_id for it in details.offers] if isinstance(details, AuthorizationDetails) else []
+    )
     extras = convert(answer.values or {}, _Extras)
     is_named = answer.answer in offered and answer.decision is None
     decision = "approve" if is_named else choice(answer, ("approve",) * bool(offered) + _BY_HAND)
@@ -165,7 +193,7 @@ def _authorise(tx: Transaction, goal: Goal, request: Request, decision: Decision
         raise Conflict("That entry has been removed or has expired.", why="entry_gone")
     if entry.owner_id != decision.person_id:
         raise Forbidden("Only its owner can authorise the use of an entry.", why="not_your_entry")
-    uses.grant(tx, goal, entry, request.id, request.packet, None)
+    uses.grant(tx, goal, entry, request.id, page_in(request.details_as(PageDetails)), None)
     if days := decision.result["standing_days"]:
         consents.give(tx, entry, tx.need(Account, goal.agent_id), days, decision.by)
 

@@ -1,6 +1,10 @@
 """A spent budget: raise it, stop with what is done, or pause."""
 
+from typing import Annotated
+
 import msgspec
+from msgspec import Meta
+from msgspec.structs import replace
 
 from yourcall.ledger.goals import budgets, lifecycle
 from yourcall.ledger.request_types.handler import Filing, Kind, Reading, choice
@@ -8,18 +12,24 @@ from yourcall.ledger.requests import opening
 from yourcall.model.budgets import Budget
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import BudgetExhausted
+from yourcall.model.payloads import Packet
 from yourcall.model.reasons import GoalReason
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import GoalStatus
-from yourcall.model.values import convert
+from yourcall.model.values import Json, convert
 from yourcall.store.transaction import Transaction
 
 
+class BudgetExhausted(Packet, frozen=True, kw_only=True, tag="budget_exhausted"):
+    budget_status: Json | None = None
+    current_progress: Json | None = None
+    options: Annotated[list[Json], Meta(max_length=100)] = []
+
+
 def file(tx: Transaction, goal: Goal, packet: BudgetExhausted) -> Filing:
-    known = budgets.standing(tx, goal)
-    lacking = {name: value for name, value in known.items() if getattr(packet, name) is None}
-    return Filing(None, packet.urgency or "medium", packet=lacking)
+    """What the agent leaves out is taken from the record."""
+    details = replace(budgets.exhausted_details(tx, goal), **packet.own_fields())
+    return Filing(details, None, packet.urgency or "medium")
 
 
 def opened(tx: Transaction, goal: Goal, request: Request) -> None:

@@ -1,5 +1,9 @@
 """A hand-off: accepting it completes the goal, and asking for changes reopens it."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from yourcall.ledger import transitions
 from yourcall.ledger.goals import lifecycle
 from yourcall.ledger.request_types.handler import Filing, Kind, Reading, choice, join_criteria
@@ -7,12 +11,26 @@ from yourcall.model.attachments import attachment_view
 from yourcall.model.budgets import budget_status
 from yourcall.model.errors import Conflict, Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import HandOff
+from yourcall.model.payloads import Packet, Question
 from yourcall.model.reasons import GoalReason
+from yourcall.model.request_types import (
+    GoalCompletedDetails,
+)
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import GoalStatus
+from yourcall.model.values import Json, Text
 from yourcall.store import attachments
 from yourcall.store.transaction import Transaction
+
+
+class HandOff(Packet, frozen=True, kw_only=True, tag="goal_completed"):
+    title: Question | None = None
+    summary: Text | None = None
+    completion_summary: Json | None = None
+    deliverables: Annotated[list[Json | Text], Meta(max_length=1000)] = []
+    quality_report: Json | None = None
+    next_steps: list[Text] = []
+    lessons_learned: list[Text] = []
 
 
 def file(tx: Transaction, goal: Goal, packet: HandOff) -> Filing:
@@ -30,9 +48,11 @@ def file(tx: Transaction, goal: Goal, packet: HandOff) -> Filing:
     files = [
         attachment_view(each, tx.settings.public_url) for each in attachments.of_goal(tx, goal)
     ]
-    added = {"recorded_summary": recorded, "files": files}
-    added["completion_summary"] = packet.completion_summary or recorded
-    return Filing(packet.title or goal.title, packet.urgency or "low", packet=added)
+    given: Json = packet.own_fields() | {
+        "completion_summary": packet.completion_summary or recorded
+    }
+    details = GoalCompletedDetails(recorded_summary=recorded, files=files, **given)
+    return Filing(details, packet.title or goal.title, packet.urgency or "low")
 
 
 def opened(tx: Transaction, goal: Goal, request: Request) -> None:

@@ -7,6 +7,9 @@ from typing import Any
 from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
+from yourcall.model.request_types import (
+    Details,
+)
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import Level, RequestStatus
 from yourcall.model.values import Json
@@ -28,12 +31,12 @@ class Reading:
 class Filing:
     """What a packet from an agent means."""
 
+    details: Details
     headline: str | None
     urgency: Level = "medium"
     risk: Level | None = None
     fingerprints: Sequence[str] = ()  # what a rejection is found by. It is kept under the first
     roles: tuple[str, ...] = ()  # that policy requires
-    packet: Json = field(default_factory=dict)  # what the ledger adds to it
 
 
 def _nothing(tx: Transaction, goal: Goal, request: Request) -> None:

@@ -1,14 +1,21 @@
 """Missing information. Credentials go straight to the vault, and the answer holds references."""
 
 import re
+from typing import Annotated, Any
+
+from msgspec import Meta
 
 from yourcall.ledger.request_types.handler import Filing, Kind, Reading
 from yourcall.ledger.requests import schemas
 from yourcall.ledger.secrets import credentials
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import MissingInformation
+from yourcall.model.payloads import Packet, Question
+from yourcall.model.request_types import (
+    MissingInformationDetails,
+)
 from yourcall.model.requests import Answer, Request
+from yourcall.model.values import Json, Name, Text
 from yourcall.store.transaction import Transaction
 
 _MOST_CREDENTIALS = 100  # in one goal, since all that it records is searched for each
@@ -19,10 +26,23 @@ _LIKE_A_SECRET = re.compile(
 )
 
 
+class MissingInformation(Packet, frozen=True, kw_only=True, tag="missing_information"):
+    what_needed: Question
+    why_needed: Text | None = None
+    how_to_provide: Text | None = None
+    credentials: Annotated[list[Name], Meta(max_length=20)] = []  # the names of the secrets wanted
+    form: Json | None = None  # for the values that are not secret
+    plan_b: Any = None
+
+
 def file(tx: Transaction, goal: Goal, packet: MissingInformation) -> Filing:
     if packet.form is not None:
         schemas.check_form(packet.form)
-    return Filing(packet.what_needed, packet.urgency or "medium")
+    return Filing(
+        MissingInformationDetails(**packet.own_fields()),
+        packet.what_needed,
+        packet.urgency or "medium",
+    )
 
 
 def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
@@ -33,7 +53,8 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
     text = None if text is None else str(text).strip()
     if not (secret or values or text):
         raise Invalid("This needs `credentials`, `values` or an `answer`.", why="no_answer")
-    wanted = request.packet.get("credentials", ())
+    details = request.details_as(MissingInformationDetails)
+    wanted = details.credentials
     if misplaced := [name for name in wanted if name in (values or ())]:
         raise Invalid(f"{misplaced[0]} is a secret, so send it in `credentials`, not `values`.")
     if text and set(wanted) - set(secret) and _LIKE_A_SECRET.search(text):
@@ -46,7 +67,7 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
     if not text:  # words may say why something cannot be had
         if lacking := [name for name in wanted if name not in secret]:
             raise Invalid(f"{lacking[0]} is still missing.", why="lacking", field=lacking[0])
-        if form := request.packet.get("form"):
+        if form := details.form:
             schemas.check(*tx.reveal(goal, (values or {}, form | {"type": "object"})), "values")
     if len(secret) + len(goal.secret_ids or ()) > _MOST_CREDENTIALS:
         raise Invalid(f"A goal may be given at most {_MOST_CREDENTIALS} credentials.")

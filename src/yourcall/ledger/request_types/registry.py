@@ -12,7 +12,7 @@ from yourcall.ledger.request_types import (
     stuck,
 )
 from yourcall.ledger.request_types.handler import Kind
-from yourcall.model.states import RequestType
+from yourcall.model.request_types import RequestType
 
 KINDS: dict[RequestType, Kind] = {
     "approval_request": approval.APPROVAL,
@@ -27,3 +27,16 @@ KINDS: dict[RequestType, Kind] = {
     "goal_completed": goal_completed.GOAL_COMPLETED,
     "review": review.REVIEW,
 }
+
+# What an agent may file.
+AnyPacket = (
+    clarification.Clarification
+    | approval.Approval
+    | missing_information.MissingInformation
+    | stuck.Stuck
+    | budget_exhausted.BudgetExhausted
+    | risk_boundary.RiskBoundary
+    | goal_completed.HandOff
+    | browser_intervention.Authorization
+    | browser_intervention.AskHuman
+)

@@ -7,6 +7,9 @@ from yourcall.model.actions import Action
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
 from yourcall.model.reasons import ActionReason
+from yourcall.model.request_types import (
+    ReviewDetails,
+)
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import ActionStatus, RequestStatus
 from yourcall.model.values import digest
@@ -21,7 +24,9 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
         return Reading(decision, {"digest": request.digest})
     if not answer.arguments:
         raise Invalid("`modify` needs the edited content.", why="no_answer")
-    schemas.check(answer.arguments, schemas.like(request.packet["arguments"]), "arguments")
+    schemas.check(
+        answer.arguments, schemas.like(request.details_as(ReviewDetails).arguments), "arguments"
+    )
     if len(request.roles) > 1:
         raise Invalid(
             "Several people must agree to this, so it cannot be edited. Reject it and say why.",

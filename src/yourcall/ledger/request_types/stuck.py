@@ -1,25 +1,51 @@
 """Being stuck: answered by one of the agent's options, or by advice."""
 
+from typing import Annotated, Any
+
+from msgspec import Meta
+
 from yourcall.ledger.actions import stuck_detection
 from yourcall.ledger.goals import lifecycle
 from yourcall.ledger.request_types.handler import Filing, Kind, Reading
 from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import Stuck
+from yourcall.model.payloads import Packet, Question
+from yourcall.model.request_types import (
+    StuckDetails,
+)
 from yourcall.model.requests import Answer, Request
+from yourcall.model.values import Body, Json, Name, Text
 from yourcall.store.transaction import Transaction
+
+
+class NewSuggestion(Body, frozen=True):
+    option: Name
+    description: Text | None = None
+    pros: list[Text] = []
+    cons: list[Text] = []
+
+
+class Stuck(Packet, frozen=True, kw_only=True, tag="stuck"):
+    minimal_question: Question | None = None
+    error_signature: Text | None = None
+    attempts: Annotated[list[Json], Meta(max_length=100)] = []
+    root_cause_analysis: Text | None = None
+    suggested_options: Annotated[list[NewSuggestion], Meta(max_length=100)] = []
+    plan_b: Any = None
 
 
 def file(tx: Transaction, goal: Goal, packet: Stuck) -> Filing:
     names = [_bare(each.option) for each in packet.suggested_options]
     if len(set(names)) < len(names):
         raise Invalid("Two of the `suggested_options` have the same `option`.")
-    return Filing(packet.minimal_question, packet.urgency or "high")
+    return Filing(
+        StuckDetails(**packet.own_fields()), packet.minimal_question, packet.urgency or "high"
+    )
 
 
 def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
-    options = [each["option"] for each in request.packet.get("suggested_options", ())]
+    options = [each.option for each in request.details_as(StuckDetails).suggested_options]
     options, given = tx.reveal(goal, (options, answer.decision or answer.answer))
     if isinstance(given, str):
         if chosen := next((each for each in options if _bare(each) == _bare(given)), None):

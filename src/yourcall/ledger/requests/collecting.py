@@ -1,16 +1,24 @@
 """Handing a request's outcome to one caller. That spends an approval which gates no action."""
 
-from yourcall.ledger.recovery import lost_history
+from typing import NamedTuple
+
 from yourcall.model.clock import iso, millis
+from yourcall.model.concerns import Concern, Restored, UsedBefore
 from yourcall.model.goals import Goal
 from yourcall.model.hosts import Collection
+from yourcall.model.reasons import ActionReason
+from yourcall.model.request_types import APPROVALS, DeedDetails
 from yourcall.model.requests import Request
-from yourcall.model.states import APPROVALS, GoalStatus
-from yourcall.model.values import Json
+from yourcall.model.states import GoalStatus
 from yourcall.store import recovery
 from yourcall.store.transaction import Transaction
 
 BY_RESTORE = "restored"  # in place of a caller
+
+
+class AskAgain(NamedTuple):
+    concerns: list[Concern]
+    reason: ActionReason | None = None
 
 
 def collect(tx: Transaction, goal: Goal, subject: str, caller: str) -> bool:
@@ -24,7 +32,7 @@ def collect(tx: Transaction, goal: Goal, subject: str, caller: str) -> bool:
 def is_approval(request: Request) -> bool:
     """Whether it has ended in leave for something that the agent does by itself."""
     is_about_a_deed = request.type in APPROVALS and not request.action_id
-    return is_about_a_deed and (request.outcome or {}).get("decision") in ("approve", "modify")
+    return is_about_a_deed and request.decision in ("approve", "modify")
 
 
 def has_lapsed(tx: Transaction, request: Request) -> bool:
@@ -34,13 +42,13 @@ def has_lapsed(tx: Transaction, request: Request) -> bool:
     return is_void or is_cancelled or age >= millis(tx.settings.approval_lapse_seconds)
 
 
-def why_ask_again(tx: Transaction, goal: Goal, approval: Request, caller: str) -> Json | None:
+def why_ask_again(tx: Transaction, goal: Goal, approval: Request, caller: str) -> AskAgain | None:
     """What a new request must tell people, if this caller cannot have the approval."""
     first = tx.get(Collection, approval.id, within=goal)
     if first is None and has_lapsed(tx, approval):
-        return {"why_asked": "approval_lapsed", "concerns": approval.packet.get("concerns", [])}
+        return AskAgain(approval.details_as(DeedDetails).concerns, ActionReason.APPROVAL_LAPSED)
     if first is None or first.caller == caller:
         return None
     if first.caller == BY_RESTORE:
-        return {"concerns": lost_history.with_doubt([], recovery.upkeep(tx).restored_to)}
-    return {"concerns": [{"kind": "used_before", "at": iso(approval.ended_at)}]}
+        return AskAgain([Restored(iso(recovery.upkeep(tx).restored_to))])
+    return AskAgain([UsedBefore(iso(approval.ended_at))])

@@ -8,7 +8,7 @@ from yourcall.model.event_types import (
     RequestReminder,
 )
 from yourcall.model.goals import Goal
-from yourcall.model.requests import Request
+from yourcall.model.requests import Outcome, Request
 from yourcall.model.states import RequestStatus, highest
 from yourcall.store import requests
 from yourcall.store.transaction import Transaction
@@ -54,7 +54,7 @@ def _take_step(tx: Transaction, goal: Goal, request: Request) -> None:
         transitions.end_request(tx, goal, request, RequestStatus.EXPIRED, {"decision": "expired"})
     else:
         decision = "not_reviewed" if step.then == "close" else step.then
-        outcome = {"decision": decision, "answer": request.packet.get(step.then)}
+        outcome: Outcome = {"decision": decision, "answer": request.details.fallback}
         transitions.end_request(tx, goal, request, RequestStatus.DEFAULTED, outcome)
     if step.then in ("block", "stop") or step.alert != "none":
         transitions.tell(

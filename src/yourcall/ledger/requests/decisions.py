@@ -17,7 +17,7 @@ from yourcall.model.event_types import (
     DecisionRecorded,
 )
 from yourcall.model.goals import Goal
-from yourcall.model.requests import Answer, Decision, Request, RequestView, request_view
+from yourcall.model.requests import Answer, Decision, Outcome, Request, RequestView, request_view
 from yourcall.model.states import GoalStatus, RequestStatus
 from yourcall.model.values import derived_id, digest, new_id
 from yourcall.store import requests
@@ -45,9 +45,11 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
     if request.status is not RequestStatus.PENDING:
         return _lost_race(request)
 
+    if body.in_bulk and not quorum.may_decide_in_bulk(request.risk, request.details):
+        raise Conflict("This request must be decided by itself.", why="not_in_bulk")
     reading = KINDS[request.type].read(tx, goal, request, body)
     agrees = reading.ends and reading.decision in quorum.AGREEING
-    needs_code = agrees and bool(request.packet.get("otp_required"))
+    needs_code = agrees and request.type == "risk_boundary"
     decision = Decision(
         id=decision_id,
         request_id=request.id,
@@ -105,11 +107,19 @@ def _record(
 ) -> None:
     tx.update(request, decisions=[*request.decisions, decision])
     decision = request.decisions[-1]  # as it is stored
-    facts = {"decision": decision.decision, "by": decision.by, "decision_digest": digest(decision)}
+    signed = digest(decision)
     if not ends:
-        tx.append_event(goal, request.id, DecisionRecorded(request_id=request.id, **facts))
+        event = DecisionRecorded(
+            request_id=request.id,
+            decision=decision.decision,
+            by=decision.by,
+            decision_digest=signed,
+        )
+        tx.append_event(goal, request.id, event)
         return
-    outcome = facts if decision.answer is None else facts | {"answer": decision.answer}
+    outcome: Outcome = {"decision": decision.decision, "by": decision.by, "decision_digest": signed}
+    if decision.answer is not None:
+        outcome["answer"] = decision.answer
     transitions.end_request(tx, goal, request, RequestStatus.ANSWERED, outcome)
     KINDS[request.type].settle(tx, goal, request)
 

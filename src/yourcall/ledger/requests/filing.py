@@ -1,10 +1,12 @@
 """Requests that agents file, and waiting for any request."""
 
+from typing import cast
+
 import msgspec
 
 from yourcall.ledger.actions import call_keys
 from yourcall.ledger.goals import lifecycle
-from yourcall.ledger.request_types.registry import KINDS
+from yourcall.ledger.request_types.registry import KINDS, AnyPacket
 from yourcall.ledger.requests import collecting, opening
 from yourcall.ledger.requests.decisions import require_answerer
 from yourcall.ledger.secrets import credentials
@@ -15,11 +17,15 @@ from yourcall.model.event_types import (
     AskingAllowedAgain,
 )
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import AnyPacket, Packet
+from yourcall.model.payloads import Packet
+from yourcall.model.request_types import (
+    DeedDetails,
+    RequestType,
+)
 from yourcall.model.requests import Request, RequestView, request_view
 from yourcall.model.states import GoalStatus, RequestStatus, highest
 from yourcall.model.templates import LANGUAGES
-from yourcall.model.values import Body, Id, Json, derived_id, digest, encode, new_id
+from yourcall.model.values import Body, Id, derived_id, digest, new_id
 from yourcall.store import goals as stored_goals
 from yourcall.store import requests
 from yourcall.store.transaction import Transaction
@@ -60,14 +66,16 @@ def _withheld(tx: Transaction, goal: Goal, approval: Request) -> RequestView:
         )
     tx.watch(goal.id)
     view = request_view(approval, tx.settings.public_url)
-    return view | {"status": RequestStatus.PENDING, "outcome": None, "ended_at": None}
+    view.update({"status": RequestStatus.PENDING, "outcome": None, "ended_at": None})
+    return view
 
 
-def file(tx: Transaction, goal: Goal, body: Packet, added: Json | None = None) -> Request:
-    """Find the request, or open it. `added` goes into the packet of a new one."""
-    fields = msgspec.json.decode(encode(body))
-    type_ = fields.pop("type")
-    packet = {name: value for name, value in fields.items() if name not in Packet.__struct_fields__}
+def file(
+    tx: Transaction, goal: Goal, body: Packet, again: collecting.AskAgain | None = None
+) -> Request:
+    """Find the request, or open it. `again` says why an earlier approval no longer serves."""
+    type_ = cast(RequestType, body.__struct_config__.tag)
+    packet = body.own_fields()
     salts, key = credentials.salts(tx, goal, packet), body.key or body.idempotency_key
     digests = [digest(*salt, type_, packet) for salt in salts]
     ids = [derived_id(*salt, goal.id, body.run, key) for salt in salts] if key else []
@@ -77,7 +85,7 @@ def file(tx: Transaction, goal: Goal, body: Packet, added: Json | None = None) -
         if earlier.digest in digests and not (earlier.may_ask_again and body.key):
             return earlier
         return file(
-            tx, goal, msgspec.structs.replace(body, key=derived_id(key, digests[-1])), added
+            tx, goal, msgspec.structs.replace(body, key=derived_id(key, digests[-1])), again
         )
     lifecycle.require_open(goal)
     call_keys.parent_of(tx, goal, body.parent_id)
@@ -86,11 +94,13 @@ def file(tx: Transaction, goal: Goal, body: Packet, added: Json | None = None) -
     filing = kind.file(tx, goal, body)
     if refusal := opening.standing_rejection(tx, goal, *filing.fingerprints):
         return refusal
+    if again and isinstance(filing.details, DeedDetails):
+        filing.details.concerns = again.concerns
+        filing.details.why_asked = again.reason
     request = opening.open_request(
         tx,
         goal,
-        type_,
-        packet | filing.packet | (added or {}),
+        filing.details,
         id_=ids[0] if ids else None,
         headline=dict.fromkeys(LANGUAGES, filing.headline) if filing.headline else {},
         urgency=highest(filing.urgency, body.urgency),

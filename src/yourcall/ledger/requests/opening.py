@@ -11,8 +11,11 @@ from yourcall.model.event_types import (
 )
 from yourcall.model.goals import Goal, Rejection
 from yourcall.model.reasons import ActionReason, WithdrawalReason
-from yourcall.model.requests import Request
-from yourcall.model.states import ESCALATIONS, LEVELS, Level, RequestStatus, RequestType, highest
+from yourcall.model.request_types import (
+    Details,
+)
+from yourcall.model.requests import Outcome, Request
+from yourcall.model.states import LEVELS, Level, RequestStatus, highest
 from yourcall.model.templates import Language, shorten
 from yourcall.model.values import Json, encode, new_id
 from yourcall.store import accounts
@@ -25,8 +28,7 @@ _BEYOND_ANY_TIME = 2**48
 def open_request(
     tx: Transaction,
     goal: Goal,
-    type_: RequestType,
-    packet: Json,
+    details: Details,
     *,
     headline: dict[Language, str],
     urgency: Level,
@@ -37,7 +39,9 @@ def open_request(
     **fields: Any,
 ) -> Request:
     """`headline` is in the agent's words, if any. `announce` adds to the event's data."""
-    ladder = deadlines.ladder(tx.settings.deadlines, type_, urgency, packet, timeout)
+    type_ = details.type_name()
+    packet = details.as_json()
+    ladder = deadlines.ladder(tx.settings.deadlines, details, urgency, timeout)
     expires_at = tx.now + sum(millis(step.after_seconds) for step in ladder)
     request = Request(
         id=id_ or new_id(),
@@ -61,7 +65,7 @@ def open_request(
     )
     tx.insert(request)
     tx.update(goal, requests=goal.requests + 1)
-    if type_ in ESCALATIONS:
+    if details.is_escalation:
         tx.update(goal, escalations=goal.escalations + 1)
     transitions.count_request(tx, goal, request, 1)
     announce = announce or {}
@@ -87,12 +91,18 @@ def _flag_unheld(tx: Transaction, goal: Goal, request: Request) -> None:
     if not any(quorum.may_answer(each, request.roles, request.assignees) for each in people):
         unheld = unheld or [*request.assignees]
     if unheld:
-        tx.update(request, packet=request.packet | {"unheld_roles": unheld})
+        details = request.details
+        details.unheld_roles = unheld
+        update_details(tx, request, details)
         tx.append_event(goal, request.id, RoleUnheld(request_id=request.id, roles=unheld))
         urgency = highest(request.urgency, "medium")
         transitions.tell(
             tx, goal, "role_unheld", "admins", urgency, request, data={"roles": unheld}
         )
+
+
+def update_details(tx: Transaction, request: Request, details: Details) -> None:
+    tx.update(request, packet=request.packet | details.as_json())
 
 
 def supersede(tx: Transaction, goal: Goal, request: Request) -> None:
@@ -106,7 +116,7 @@ def withdraw(
     tx: Transaction, goal: Goal, request: Request, reason: WithdrawalReason | ActionReason
 ) -> None:
     if request.status is RequestStatus.PENDING:
-        outcome = {"decision": "withdrawn", "reason": reason}
+        outcome: Outcome = {"decision": "withdrawn", "reason": reason}
         transitions.end_request(tx, goal, request, RequestStatus.CANCELLED, outcome)
 
 

@@ -17,7 +17,10 @@ from yourcall.model.event_types import (
 )
 from yourcall.model.goals import Goal
 from yourcall.model.origins import origin_of
-from yourcall.model.payloads import AskHuman, Authorization, PageNeed
+from yourcall.model.payloads import PageNeed
+from yourcall.model.request_types import (
+    PageDetails,
+)
 from yourcall.model.requests import Request, RequestView, request_url, request_view
 from yourcall.model.states import RequestStatus
 from yourcall.model.values import Body, Id, derived_id, new_id
@@ -76,12 +79,13 @@ def hand_over(tx: Transaction, caller: Caller, body: HandOver) -> HandedOver:
             "standing": {"use_id": use.id, "vault_id": use.entry_id, "person_id": use.owner_id},
         }
     for earlier in () if request else vault.hand_overs(tx, goal, rules.fingerprint(body), 20):
-        is_same = page.items() <= earlier.packet.items()
-        is_theirs = person is None or earlier.packet["person_ids"] == [person.id]
+        details = earlier.details_as(PageDetails)
+        is_same = page == rules.page_in(details)
+        is_theirs = person is None or details.person_ids == [person.id]
         if is_same and is_theirs and _still_serves(tx, earlier, found):
             request = earlier
             break
-    request = request or _file(tx, goal, body, Authorization if found else AskHuman)
+    request = request or _file(tx, goal, body, rules.Authorization if found else rules.AskHuman)
     return {"request": request_view(request, tx.settings.public_url), "standing": None}
 
 
@@ -106,16 +110,17 @@ def _file(tx: Transaction, goal: Goal, body: HandOver, type_: type[PageNeed]) ->
     fields = msgspec.structs.asdict(body)
     content = fields.pop("screenshot")
     request = filing.file(tx, goal, type_(**fields))
-    if content and "screenshot" not in request.packet:
+    details = request.details_as(PageDetails)
+    if content and details.screenshot is None:
         tx.insert(Picture(id=request.id, goal_id=goal.id, content=content))
-        url = f"{request_url(tx.settings.public_url, request.id)}/screenshot"
-        tx.update(request, packet=request.packet | {"screenshot": url})
+        details.screenshot = f"{request_url(tx.settings.public_url, request.id)}/screenshot"
+        opening.update_details(tx, request, details)
     return request
 
 
 def _handed_over(reader: Reader, caller: Caller, request_id: str) -> Request:
     request = stored_requests.visible(reader, caller, request_id)
-    if request.type not in ("request_authorization", "ask_human"):
+    if not isinstance(request.details, PageDetails):
         raise NotFound("This request is not about a web page.", why="no_request")
     if caller.is_person:
         require_answerer(caller, request)

@@ -20,6 +20,9 @@ from yourcall.model.event_types import (
 )
 from yourcall.model.goals import Goal, Priority
 from yourcall.model.reasons import GoalReason
+from yourcall.model.request_types import (
+    ReviewDetails,
+)
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import GoalStatus
 from yourcall.model.values import (
@@ -151,7 +154,8 @@ def review_step(tx: Transaction, caller: Caller, body: ReviewAnswer) -> Reviewed
     if step is None or step.request_id is None:
         raise Conflict(f"The node {body.node_id!r} is not waiting for a review.")
     request = tx.get(Request, body.review_id or step.request_id)
-    if not request or (request.goal_id, request.packet.get("node_id")) != (goal.id, body.node_id):
+    details = request.details if request and request.goal_id == goal.id else None
+    if not (request and isinstance(details, ReviewDetails) and details.node_id == body.node_id):
         raise NotFound(f"The node {body.node_id!r} has no review {body.review_id!r}.")
     data = body.data or ReviewData()
     if body.action == "modify" and data.modified_content is None:

@@ -23,6 +23,9 @@ from yourcall.model.events import Event
 from yourcall.model.goals import Goal
 from yourcall.model.jobs import Job, JobStatus
 from yourcall.model.reasons import GoalReason
+from yourcall.model.request_types import (
+    ReviewDetails,
+)
 from yourcall.model.requests import Request
 from yourcall.model.states import GoalStatus, RequestStatus
 from yourcall.model.workflows import Step, StepStatus, WorkflowGraph, WorkflowRun, step_id
@@ -71,7 +74,10 @@ class Running:
 
     def review_ended(self, request: Request) -> None:
         assert request.outcome
-        visit, by = self._visit(request.packet["node_id"]), request.outcome.get("by")
+        visit, by = (
+            self._visit(request.details_as(ReviewDetails).node_id),
+            request.outcome.get("by"),
+        )
         is_automatic = request.status is RequestStatus.DEFAULTED
         if is_automatic:
             reviews.announce(self._tx, self._goal, request, HumanReviewExpired, skipped=True)

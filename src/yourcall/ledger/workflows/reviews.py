@@ -14,6 +14,9 @@ from yourcall.model.event_types import (
 )
 from yourcall.model.goals import Goal
 from yourcall.model.reasons import ActionReason
+from yourcall.model.request_types import (
+    ReviewDetails,
+)
 from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus
 from yourcall.model.templates import LANGUAGES
@@ -30,29 +33,28 @@ def ask(visit: Visit, review: Review) -> None:
     tx, goal, seconds = visit.tx, visit.goal, review.timeout_minutes * MINUTE
     reason = as_text(visit.fill(review.reason))
     back_to = visit.plan.graph.nodes.get(visit.node.on_reject or "")
-    packet = {
-        "node_id": visit.node.id,
-        "step": visit.label,
-        "round": visit.step.visits,
-        "reason": reason,
-        "arguments": {"content": _draft(visit, review)},
-        "votes": visit.output_of(visit.step.vote_id) if visit.step.vote_id else None,
-        "allow_skip": review.allow_skip,
-        "on_reject": back_to and (back_to.name or back_to.id),
-    }
-    check_limits(packet, encode(packet))
+    details = ReviewDetails(
+        node_id=visit.node.id,
+        step=visit.label,
+        round=visit.step.visits,
+        reason=reason,
+        arguments={"content": _draft(visit, review)},
+        votes=visit.output_of(visit.step.vote_id) if visit.step.vote_id else None,
+        allow_skip=review.allow_skip,
+        on_reject=(back_to.name or back_to.id) if back_to else None,
+    )
+    check_limits(details.as_json(), encode(details))
     action, request_id = visit.new_action(), new_id()
     request = opening.open_request(
         tx,
         goal,
-        "review",
-        packet,
+        details,
         id_=request_id,
         headline=dict.fromkeys(LANGUAGES, reason.strip() or visit.label),
         urgency=review.urgency,
-        digest=digest(packet["arguments"]),
+        digest=digest(details.arguments),
         timeout=seconds,
-        announce=_about(goal, request_id, packet) | {"timeout": review.timeout_minutes},
+        announce=_about(goal, request_id, details) | {"timeout": review.timeout_minutes},
         roles=review.required_approvals,
         assignees=review.assignees,
         action_id=action.id,
@@ -93,12 +95,12 @@ def _ladder(seconds: float, *, allow_skip: bool) -> deadlines.Ladder:
     return reminder, deadlines.Step(_REMINDER_SECONDS, lapse)
 
 
-def _about(goal: Goal, request_id: str, packet: Json) -> Json:
+def _about(goal: Goal, request_id: str, details: ReviewDetails) -> Json:
     return {
         "session_uuid": goal.id,
         "review_id": request_id,
-        "node_id": packet["node_id"],
-        "reason": packet["reason"][:2000],
+        "node_id": details.node_id,
+        "reason": details.reason[:2000],
     }
 
 
@@ -109,7 +111,7 @@ def announce(
     type_: type[HumanReviewReminder | HumanReviewExpired | NodeResumed],
     **more: Any,
 ) -> None:
-    about = _about(goal, request.id, request.packet)
+    about = _about(goal, request.id, request.details_as(ReviewDetails))
     event = type_(expires_at=iso(request.expires_at), **about, **more)
     tx.append_event(goal, f"{request.id}/review", event, event.node_id)
 
@@ -117,7 +119,10 @@ def announce(
 def ending(visit: Visit, request: Request) -> Ending:
     """Of a review that was answered, or that its author let pass at the deadline."""
     assert request.outcome
-    content, onward = request.packet["arguments"]["content"], range(len(visit.node.next_ids))
+    content, onward = (
+        request.details_as(ReviewDetails).arguments["content"],
+        range(len(visit.node.next_ids)),
+    )
     last = request.decisions[-1] if request.outcome.get("by") else None
     if last and last.decision == "reject":
         back = [len(onward)] if visit.node.on_reject else []

@@ -2,10 +2,12 @@
 
 import json
 import re
+import sys
+from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -38,31 +40,58 @@ class _Exchange:
 _exchange: ContextVar[_Exchange | None] = ContextVar("exchange", default=None)
 
 
-@cache
 def _apprise() -> Any:
     """Imported at first use, and on a thread, since that takes a second."""
     import apprise
-    from requests.adapters import HTTPAdapter
 
-    plain_send = HTTPAdapter.send
-
-    def send(adapter: HTTPAdapter, request: Any, *args: Any, **options: Any) -> Any:
-        if (exchange := _exchange.get()) is None:  # someone else's use of `requests`
-            return plain_send(adapter, request, *args, **options)
-        request.url = exchange.settings.notify.rebase(request.url)
-        if urlsplit(request.url).hostname in LOOPBACK:
-            options["proxies"] = None
-        try:
-            reply = plain_send(adapter, request, *args, **options)
-        except OSError as error:
-            exchange.failure = unreachable(error)
-            raise
-        if not options.get("stream"):
-            exchange.failure = _failure(reply)
-        return reply
-
-    HTTPAdapter.send = send  # type: ignore[method-assign,assignment]
     return apprise
+
+
+class _WatchedRequests:
+    """Takes the place of `requests` in a plugin's module, and nowhere else in the process."""
+
+    def __getattr__(self, name: str) -> Any:
+        import requests
+
+        if name in ("request", "get", "post", "put", "patch", "delete"):
+            return partial(self._once, name)
+        return _watched_session if name == "Session" else getattr(requests, name)
+
+    def _once(self, method: str, /, *args: Any, **options: Any) -> Any:
+        with _watched_session() as session:
+            return getattr(session, method)(*args, **options)
+
+
+def _watched_session() -> Any:
+    import requests
+
+    session = requests.Session()
+    for adapter in session.adapters.values():
+        vars(adapter)["send"] = partial(_watched_send, adapter.send)
+    return session
+
+
+def _watched_send(send: Callable[..., Any], request: Any, **options: Any) -> Any:
+    if (exchange := _exchange.get()) is None:  # someone else's use of Apprise
+        return send(request, **options)
+    request.url = exchange.settings.notify.rebase(request.url)
+    if urlsplit(request.url).hostname in LOOPBACK:
+        options["proxies"] = None
+    try:
+        reply = send(request, **options)
+    except OSError as error:
+        exchange.failure = unreachable(error)
+        raise
+    if not options.get("stream"):
+        exchange.failure = _failure(reply)
+    return reply
+
+
+def _watch(plugin: "NotifyBase") -> None:
+    for base in type(plugin).__mro__:
+        namespace = vars(sys.modules[base.__module__])
+        if "requests" in namespace:
+            namespace["requests"] = _WatchedRequests()
 
 
 def service(url: str) -> "NotifyBase | None":
@@ -81,6 +110,7 @@ async def send(settings: Settings, channel: Channel, target: str, letter: Letter
 def _send(settings: Settings, channel: Channel, target: str, letter: Letter) -> None:
     if (plugin := service(_url(settings, channel, target, letter))) is None:
         raise Failure("bad_settings", passing=False)
+    _watch(plugin)
     title, body = _texts(channel, letter)
     _exchange.set(exchange := _Exchange(settings))
     if not _apprise().Apprise(plugin).notify(body, title, body_format="text"):

@@ -4,14 +4,19 @@ from starlette.responses import Response
 from starlette.routing import WebSocketRoute
 
 from yourcall.model import quorum
+from yourcall.model.request_types import (
+    DETAILS,
+    AuthorizationDetails,
+    Details,
+    PageDetails,
+)
+from yourcall.model.requests import RequestView, details_of
 from yourcall.model.values import Json
 from yourcall.server import relay
 from yourcall.server.pages.context import Visit, page
 from yourcall.server.pages.extensions import Panel
 from yourcall.server.rest import PREFIX
-from yourcall.story.browser_interventions import need_of
 
-_TYPES = ("request_authorization", "ask_human")
 _STANDING_DAYS = ("7", "30", "90")
 _PICTURE_HEADERS = {
     "content-security-policy": "sandbox",
@@ -20,32 +25,32 @@ _PICTURE_HEADERS = {
 }
 
 
-def _is_theirs(visit: Visit, request: Json) -> bool:
-    if request["type"] not in _TYPES:
-        return False
-    if request["person_ids"]:
-        return visit.caller.id in request["person_ids"]
-    return quorum.may_answer(visit.caller.account, (), request["assignees"])
-
-
-async def _page(visit: Visit, request: Json) -> Json | None:
-    has_something = request["status"] == "pending" or "screenshot" in request
-    return {} if _is_theirs(visit, request) and has_something else None
-
-
-async def _keeping(visit: Visit, request: Json) -> Json | None:
-    if not _is_theirs(visit, request) or need_of(request) not in ("login", "payment"):
+def _their_page(visit: Visit, request: RequestView) -> PageDetails | None:
+    """The request's details, if it is about a page that was handed to this person."""
+    details = details_of(request, Details)
+    if not isinstance(details, PageDetails):
         return None
-    return {"need": need_of(request), "days": _STANDING_DAYS if _may_stand(request) else ()}
+    if details.person_ids:
+        return details if visit.caller.id in details.person_ids else None
+    return details if quorum.may_answer(visit.caller.account, (), request["assignees"]) else None
 
 
-def _may_stand(request: Json) -> bool:
-    offers = request.get("offers", ())
-    return any(it["kind"] == "login" and it["origin"] == request["site"] for it in offers)
+async def _page(visit: Visit, request: RequestView) -> Json | None:
+    details = _their_page(visit, request)
+    return {} if details and (request["status"] == "pending" or details.screenshot) else None
 
 
-def _amend(visit: Visit, request: Json, body: Json) -> Json:
-    if request["type"] not in _TYPES:
+async def _keeping(visit: Visit, request: RequestView) -> Json | None:
+    details = _their_page(visit, request)
+    if details is None or details.intervention_type not in ("login", "payment"):
+        return None
+    offers = details.offers if isinstance(details, AuthorizationDetails) else []
+    may_consent = any(it.kind == "login" and it.origin == details.site for it in offers)
+    return {"need": details.intervention_type, "days": _STANDING_DAYS if may_consent else ()}
+
+
+def _amend(visit: Visit, request: RequestView, body: Json) -> Json:
+    if not issubclass(DETAILS[request["type"]], PageDetails):
         return {}
     values: Json = {"save": [it for it in ("entered", "state") if f"save_{it}" in visit.form]}
     if (days := visit.form.get("standing_days")) in _STANDING_DAYS:

@@ -4,7 +4,12 @@ import asyncio
 
 from starlette.responses import Response
 
+from yourcall.model import quorum
 from yourcall.model.errors import Invalid, YourCallError
+from yourcall.model.request_types import (
+    Details,
+)
+from yourcall.model.requests import RequestView, details_of
 from yourcall.model.values import Json
 from yourcall.server.pages.context import Visit, page, see_other
 from yourcall.server.pages.request import read_background
@@ -31,7 +36,7 @@ def _lay_out(visit: Visit, found: list[Json]) -> Response:
     left_out = []
     for each in found:
         request = each["request"]
-        if answering.may_go_with_others(visit.caller.account, request):
+        if is_eligible(visit, request):
             fitting.append(each | {"card": requests.card(visit.words, request)})
         else:
             left_out.append((request, _why_not(visit, request)))
@@ -42,12 +47,16 @@ async def _decide(visit: Visit) -> Response:
     decision = "approve" if visit.form.get("decision") == "approve" else "reject"
     ids, left_out = _ticked([*visit.form]), []
     for request in [(await read_background(visit, id_))["request"] for id_ in ids]:
-        if not answering.may_go_with_others(visit.caller.account, request):
+        if not is_eligible(visit, request):
             left_out.append((request, _why_not(visit, request)))
             continue
         try:
             await visit.call(
-                "decide", request_id=request["id"], decision=decision, rationale=visit.text("note")
+                "decide",
+                request_id=request["id"],
+                decision=decision,
+                in_bulk=True,
+                rationale=visit.text("note"),
             )
         except YourCallError as error:
             left_out.append((request, visit.words.error(error)))
@@ -57,7 +66,12 @@ async def _decide(visit: Visit) -> Response:
     return visit.render("together.html", 409, chosen=[], left_out=left_out, decided=decided)
 
 
-def _why_not(visit: Visit, request: Json) -> str:
+def is_eligible(visit: Visit, request: RequestView) -> bool:
+    is_plain = quorum.may_decide_in_bulk(request["risk"], details_of(request, Details))
+    return is_plain and answering.awaits(visit.caller.account, request)
+
+
+def _why_not(visit: Visit, request: RequestView) -> str:
     is_open = request["status"] == "pending"
     return visit.words("together.alone") if is_open else cards.ending(visit.words, request)
 

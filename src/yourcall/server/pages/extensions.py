@@ -2,16 +2,18 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar, get_args
 
 from markupsafe import Markup
 
 from yourcall.model.accounts import Caller
+from yourcall.model.requests import RequestView
 from yourcall.model.values import Json
 
 if TYPE_CHECKING:
     from yourcall.server.pages.context import Visit
 
+S = TypeVar("S")  # what the page is about
 # top: under the heading. main: after the page's own sections. side: in the narrow column.
 # answer: inside the request's form, below its buttons, for those who may answer.
 Slot = Literal["top", "main", "side", "answer"]
@@ -26,15 +28,15 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Panel:
+class Panel(Generic[S]):
     """`load` gets the request or the goal, and gives the template's values, or None to hide it."""
 
     template: str
-    load: Callable[["Visit", Json], Awaitable[Json | None]]
+    load: Callable[["Visit", S], Awaitable[Json | None]]
     slot: Slot = "main"
     events: tuple[str, ...] = ()  # further events of the goal that should refresh the page
     # Gets the request and the decision's body, and gives fields to add to that body.
-    amend: Callable[["Visit", Json, Json], Json] | None = None
+    amend: Callable[["Visit", S, Json], Json] | None = None
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,8 @@ class Extensions:
 
     navigation: list[Link]
     settings: list[Link]
-    request_panels: list[Panel]
-    goal_panels: list[Panel]
+    request_panels: list[Panel[RequestView]]
+    goal_panels: list[Panel[Json]]
 
 
 def links_for(caller: Caller | None, links: list[Link]) -> list[Link]:
@@ -55,7 +57,7 @@ def links_for(caller: Caller | None, links: list[Link]) -> list[Link]:
 
 
 async def render_panels(
-    visit: "Visit", panels: list[Panel], subject: Json, **shared: object
+    visit: "Visit", panels: list[Panel[S]], subject: S, **shared: object
 ) -> dict[str, Markup]:
     """The HTML for each slot."""
     html = dict.fromkeys(get_args(Slot), Markup())

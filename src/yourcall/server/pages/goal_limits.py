@@ -50,8 +50,6 @@ def _moment(visit: Visit, text: str) -> str:
     except ValueError:
         raise Invalid(f"{text!r} is not a date and time.", why="not_a_deadline") from None
     moment = moment.replace(tzinfo=moment.tzinfo or visit.words.zone or UTC)
-    if moment.timestamp() * 1000 <= visit.ledger.clock.now():
-        raise Invalid("The deadline has already passed.", why="past_deadline")
     return moment.isoformat()
 
 

@@ -9,6 +9,10 @@ from starlette.responses import Response
 from yourcall.model import grants
 from yourcall.model.clock import HOUR
 from yourcall.model.errors import Invalid
+from yourcall.model.request_types import (
+    ApprovalDetails,
+)
+from yourcall.model.requests import RequestView, details_of
 from yourcall.model.values import Json, encode
 from yourcall.server.pages.context import Visit, page, see_other
 from yourcall.server.pages.extensions import Link, Panel
@@ -29,24 +33,33 @@ class Bound:
     most: Decimal | None  # if it is a number
 
 
-def _bounds(request: Json) -> list[Bound]:
-    arguments = request["arguments"].items()
-    return [Bound(name, grants.quantity(request, name, value)) for name, value in arguments]
+def _bounds(request: RequestView) -> list[Bound]:
+    details = details_of(request, ApprovalDetails)
+    arguments = (details.arguments or {}).items()
+    return [
+        Bound(name, grants.quantity(details.arguments_schema, name, value))
+        for name, value in arguments
+    ]
 
 
-def _is_offered(request: Json) -> bool:
-    arguments = request.get("arguments") or {}
-    is_small = len(arguments) <= _MOST_ARGUMENTS and len(encode(arguments)) <= _LARGEST_ARGUMENTS
-    return bool(request.get("grantable")) and is_small
+def _is_grantable(request: RequestView) -> bool:
+    return request["type"] == "approval_request" and details_of(request, ApprovalDetails).grantable
 
 
-async def _offer(visit: Visit, request: Json) -> Json | None:
+def _is_offered(request: RequestView) -> bool:
+    if not _is_grantable(request):
+        return False
+    arguments = details_of(request, ApprovalDetails).arguments or {}
+    return len(arguments) <= _MOST_ARGUMENTS and len(encode(arguments)) <= _LARGEST_ARGUMENTS
+
+
+async def _offer(visit: Visit, request: RequestView) -> Json | None:
     if request["status"] == "pending" and _is_offered(request):
         return {"bounds": _bounds(request), "tried": "grant" in visit.request.query_params}
     return None
 
 
-def _chosen(visit: Visit, request: Json, decision: Json) -> Json:
+def _chosen(visit: Visit, request: RequestView, decision: Json) -> Json:
     """The grant that the form asks for. Only the offer's own buttons name a scope."""
     scope = _SCOPES.get(visit.request.query_params.get("grant", ""))
     if scope is None or not _is_offered(request):
@@ -66,8 +79,8 @@ def _chosen(visit: Visit, request: Json, decision: Json) -> Json:
     return {"grant": scope | {"when": when, "vary": vary}}
 
 
-async def _made_here(visit: Visit, request: Json) -> Json | None:
-    if not request.get("grantable"):
+async def _made_here(visit: Visit, request: RequestView) -> Json | None:
+    if not _is_grantable(request):
         return None
     listed = await visit.call("list_grants", request_id=request["id"], include_ended=True)
     return {"grants": listed["grants"], "told": told}

@@ -1,12 +1,15 @@
 """The inbox: what is waiting, most pressing first."""
 
+from functools import partial
 from typing import get_args
 from urllib.parse import urlencode
 
 from starlette.responses import Response
 
-from yourcall.model.states import LEVELS, RequestType
+from yourcall.model.request_types import RequestType
+from yourcall.model.states import LEVELS
 from yourcall.observer.inbox import MOST_COUNTED
+from yourcall.server.pages import bulk
 from yourcall.server.pages.context import Visit, page, see_other
 from yourcall.server.pages.extensions import Link
 from yourcall.story import answering
@@ -24,6 +27,7 @@ async def _inbox(visit: Visit) -> Response:
         filters=filters,
         more=onward and "/?" + urlencode(filters | {"cursor": onward}),
         urgencies=[(level, words(f"urgency.{level}")) for level in LEVELS[::-1]],
+        may_go_in_bulk=partial(bulk.is_eligible, visit),
         types=[(t, words(f"type.{t}")) for t in get_args(RequestType) if words.has(f"type.{t}")],
     )
 

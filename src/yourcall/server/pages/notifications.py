@@ -9,6 +9,7 @@ from starlette.routing import Route
 
 from yourcall.model.addresses import CHANNELS, CHATS, Problem, QuietHours
 from yourcall.model.errors import YourCallError
+from yourcall.model.requests import RequestView
 from yourcall.model.states import LEVELS, Level
 from yourcall.model.values import Json
 from yourcall.notify import quiet_periods
@@ -103,7 +104,7 @@ def _post(path: str, act: Callable[[Visit], Awaitable[Response]]) -> Route:
     return page(f"POST {_PATH}/{path}", post)
 
 
-async def _deliveries(visit: Visit, request: Json) -> Json:
+async def _deliveries(visit: Visit, request: RequestView) -> Json:
     found = (await visit.call("list_deliveries", request_id=request["id"]))["deliveries"]
     statuses = {each["status"] for each in found}
     # A later step of the deadline tells the same people again, and the latest attempt is the news.

@@ -7,6 +7,10 @@ from starlette.responses import Response
 
 from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid, YourCallError
+from yourcall.model.request_types import (
+    DETAILS,
+)
+from yourcall.model.requests import RequestView
 from yourcall.model.values import Json
 from yourcall.server.pages import extensions
 from yourcall.server.pages.context import Visit, page, see_other
@@ -73,7 +77,7 @@ def _lay_out(visit: Visit, error: YourCallError | None, shown: Json) -> Response
     )
 
 
-def _raw(request: Json) -> str | None:
+def _raw(request: RequestView) -> str | None:
     """Left out when it is large: the page above it already shows everything."""
     shown = msgspec.json.encode({key: it for key, it in request.items() if key != "action_id"})
     return msgspec.json.format(shown).decode() if len(shown) <= _LARGEST_RAW else None
@@ -91,7 +95,7 @@ async def _answer(visit: Visit) -> Response:
     return see_other(f"/requests/{request['id']}")
 
 
-def _decision(visit: Visit, request: Json) -> Json:
+def _decision(visit: Visit, request: RequestView) -> Json:
     form, choices = visit.form, requests.card(visit.words, request).choices
     number = form.get("choice", "")
     choice = next((each for index, each in enumerate(choices) if str(index) == number), None)
@@ -100,7 +104,7 @@ def _decision(visit: Visit, request: Json) -> Json:
     if not choice.form and choice.tone != "danger" and _edited(visit, choices):
         raise Invalid("Values were changed, and this would ignore them.", why="unused_edit")
     typed = _typed(visit, int(number), choice)
-    note = "additional_context" if request["type"] == "clarification" else "rationale"
+    note = DETAILS[request["type"]].note_field
     extras = {
         note: visit.text("note"),
         "conditions": form.get("conditions", "").strip() or None,

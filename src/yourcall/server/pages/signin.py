@@ -1,17 +1,24 @@
 """Signing in and out."""
 
+from typing import Any
+
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from yourcall.access import signin
+from yourcall.model.accounts import Visitor
 from yourcall.model.errors import Invalid, RateLimited, Unauthorized
-from yourcall.model.values import convert
 from yourcall.server.identity import SESSION_COOKIE, address_of
 from yourcall.server.pages.context import Visit, own_path, page, read_form, see_other
 from yourcall.server.pages.rendering import render, words_for
 
 _FORM_BYTES = 2**14
+
+
+async def _call(request: Request, command: str, /, **fields: str) -> Any:
+    visitor = Visitor(address_of(request), is_browser=True)
+    return await request.app.state.ledger.call_as_visitor(command, visitor, **fields)
 
 
 async def _login(request: Request) -> Response:
@@ -20,28 +27,26 @@ async def _login(request: Request) -> Response:
     form = await read_form(request, _FORM_BYTES)
     fields = {"name": form.get("name", ""), "password": form.get("password", "")}
     try:
-        given, store = convert(fields, signin.Credentials), request.app.state.ledger.store
-        session = await signin.sign_in(
-            store, given, "browser", signin.BROWSER_SECONDS, address_of(request)
-        )
+        session = await _call(request, "login", **fields)
     except (Unauthorized, Invalid):
         problem = words_for(request)("error.wrong_password")
         return render(request, "login.html", 401, name=fields["name"], problem=problem)
     except RateLimited as error:
         problem = words_for(request).error(error)
         return render(request, "login.html", error.status, name=fields["name"], problem=problem)
-    return _signed_in(request, session)
+    return _signed_in(request, session["token"])
 
 
 async def _welcome(request: Request) -> Response:
     """Opening the link only shows a page, so that a mail scanner cannot use it up."""
-    store, secret = request.app.state.ledger.store, request.path_params["secret"]
-    holder = await signin.link_holder(store, secret)
+    secret = request.path_params["secret"]
+    holder = await _call(request, "read_link", secret=secret)
     if request.method != "POST":
         return render(request, "welcome.html", holder=holder)
     password = (await read_form(request, _FORM_BYTES)).get("password", "")
     try:
-        return _signed_in(request, await signin.use_link(store, secret, password))
+        session = await _call(request, "use_link", secret=secret, password=password)
+        return _signed_in(request, session["token"])
     except Invalid as error:
         return render(
             request, "welcome.html", 422, holder=holder, problem=words_for(request).error(error)
@@ -58,7 +63,7 @@ def _signed_in(request: Request, session: str) -> Response:
 
 
 async def _logout(visit: Visit) -> Response:
-    await visit.call("revoke_token", token_id=visit.caller.token.id)
+    await visit.call("revoke_token", token_id=visit.caller.token_id)
     response = see_other("/login")
     response.delete_cookie(SESSION_COOKIE)
     return response

@@ -10,6 +10,10 @@ from starlette.responses import Response
 from yourcall.model import quorum
 from yourcall.model.clock import from_iso
 from yourcall.model.errors import NotFound, YourCallError
+from yourcall.model.request_types import (
+    ReviewDetails,
+)
+from yourcall.model.requests import RequestView, details_of
 from yourcall.model.templates import visible
 from yourcall.model.values import Json
 from yourcall.server.pages import markup
@@ -38,7 +42,7 @@ async def _show(visit: Visit, error: YourCallError | None = None) -> Response:
     run = await visit.call("session_details", **visit.request.path_params)
     person = visit.caller.account
     mine = {
-        request["node_id"]: request
+        details_of(request, ReviewDetails).node_id: request
         for request in run["requests"]
         if request["type"] == "review"
         and quorum.may_answer(person, request["required_approvals"], request["assignees"])
@@ -69,10 +73,11 @@ async def _review(visit: Visit) -> Response:
             "decision": form.get("decision"),
             "rationale": form.get("feedback", "").replace("\r\n", "\n").strip() or None,
         }
-        field = reviews.draft_field(visit.words, request["arguments"]["content"])
+        draft = details_of(request, ReviewDetails).arguments
+        field = reviews.draft_field(visit.words, draft["content"])
         if answer["decision"] != "reject":  # an edit that was typed is never dropped
-            edited = forms.read([field], form, request["arguments"])
-            is_edit = edited != request["arguments"]
+            edited = forms.read([field], form, draft)
+            is_edit = edited != draft
             answer |= {"decision": "modify", "arguments": edited} if is_edit else {}
         await visit.call("decide", request_id=request["id"], **answer)
     except YourCallError as error:
@@ -86,7 +91,7 @@ async def _goal_panel(visit: Visit, goal: Json) -> Json | None:
     return {"run_id": goal["id"] if work["is_workflow"] else None, "no_worker": unserved}
 
 
-async def _request_panel(visit: Visit, request: Json) -> Json | None:
+async def _request_panel(visit: Visit, request: RequestView) -> Json | None:
     return (
         {"run_id": request["goal_id"], "no_worker": None} if request["type"] == "review" else None
     )
