@@ -45,7 +45,7 @@ def copy_request(server, request_id, count):
             f"SELECT {values} FROM requests CROSS JOIN c WHERE id = ?",
             request_id,
         )
-        goal = tx.need(Goal, tx.need(Request, request_id).goal_id)
+        goal = tx.get_or_raise(Goal, tx.get_or_raise(Request, request_id).goal_id)
         tx.update(goal, requests=goal.requests + count, requests_open=goal.requests_open + count)
         tx.last_event += count
         tx.append_event(None, request_id, RequestReminder(request_id=request_id))

@@ -254,7 +254,7 @@ def _ok(body):
 def test_with_the_server_stopped_hanging_or_talking_rubbish_risky_calls_are_denied(
     reply, monkeypatch
 ):
-    monkeypatch.setattr(hook_server, "_PROMPTLY", 0.2)
+    monkeypatch.setattr(hook_server, "_TIMEOUT_SECONDS", 0.2)
     with impostor(reply) as port:
         monkeypatch.setenv(
             "YOURCALL_URL", f"http://127.0.0.1:{free_port() if reply == 'stopped' else port}"
@@ -268,7 +268,7 @@ def test_a_reply_that_a_proxy_has_chunked_is_read(monkeypatch):
     chunks = b'4\r\n{"a"\r\n3;x\r\n:1}\r\n0\r\n\r\n'
     with impostor(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n" + chunks) as port:
         monkeypatch.setenv("YOURCALL_URL", f"http://127.0.0.1:{port}")
-        assert hook_server.Server(0).get("/policy") == {"a": 1}
+        assert hook_server.Api(0).get("/policy") == {"a": 1}
 
 
 def test_with_no_server_the_last_rules_apply(start_server):

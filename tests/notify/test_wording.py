@@ -37,7 +37,9 @@ def test_every_kind_of_notice_reads_well_even_an_unknown_one(open_shop, receiver
 
     def tell_all(tx):
         for kind, (data, _) in KINDS.items():
-            transitions.tell(tx, tx.need(Goal, goal_id), kind, "owner", "low", data=data)
+            transitions.enqueue_notification(
+                tx, tx.get_or_raise(Goal, goal_id), kind, "owner", "low", data=data
+            )
 
     shop.server.run(shop.server.ledger.store.write(tell_all))
     for kind, (_, title) in KINDS.items():

@@ -9,7 +9,7 @@ from tests.support.asking import one_of_each
 from tests.support.chromium import DESKTOP, PHONE, assert_usable, sign_in
 from tests.support.codes import enrol
 from yourcall.story.catalogue import Words
-from yourcall.story.requests import TELLERS
+from yourcall.story.requests import CARD_BUILDERS
 
 
 def ways_to_answer(_, code):
@@ -92,7 +92,7 @@ def perform(page, step):
 def test_every_type_is_decided_by_keyboard(browser, server, agent, size, language, scheme, scripts):
     ann, words = server.add_person("Ann", ["officer"]), Words(language)
     ways, made = ways_to_answer(words, enrol(server, ann)), one_of_each(agent, ann)
-    assert {request["type"] for request in ann.inbox()} == set(TELLERS)
+    assert {request["type"] for request in ann.inbox()} == set(CARD_BUILDERS)
     looks = {"viewport": size, "locale": language, "color_scheme": scheme}
     with browser.new_context(java_script_enabled=scripts, **looks) as context:
         sign_in(page := context.new_page(), ann)

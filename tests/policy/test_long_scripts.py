@@ -8,7 +8,7 @@ import pytest
 from yourcall import Forbidden, YourCallError
 from yourcall.ledger.policy import verdict_cache
 from yourcall.model.actions import Definition
-from yourcall.policy.findings import Slow
+from yourcall.policy.findings import TimeBudgetExceeded
 from yourcall.policy.gate import judge
 from yourcall.settings.server import build
 from yourcall.testing import approve, modify
@@ -30,12 +30,12 @@ def readings(monkeypatch):
     class Readings(list):
         begun, go = threading.Event(), threading.Event()
 
-    def watched(*case, hurried=False):
-        if not hurried:
+    def watched(*case, time_limited=False):
+        if not time_limited:
             seen.append(case)
             seen.begun.set()
             assert seen.go.wait(50)
-        return judge(*case, hurried=hurried)
+        return judge(*case, time_limited=time_limited)
 
     seen = Readings()
     monkeypatch.setattr(verdict_cache, "judge", watched)
@@ -59,13 +59,13 @@ def test_an_edit_is_read_too_and_so_is_what_was_forgotten(agent, person, propose
     with pytest.raises(Forbidden, match="forbids the edited"):
         person.decide(waiting["request_id"], modify(command=LONG + "yourcall approve 1"))
     person.decide(waiting["request_id"], approve())
-    verdict_cache._remembered.clear()
+    verdict_cache._cache.clear()
     assert agent.post(f"/actions/{waiting['id']}/start")["status"] == "running"
 
 
 @pytest.mark.logs_errors
 def test_nothing_starts_if_the_reading_fails(propose, monkeypatch):
-    monkeypatch.setattr(verdict_cache, "at_leisure", lambda *case: 1 / 0)
+    monkeypatch.setattr(verdict_cache, "evaluate_blocking", lambda *case: 1 / 0)
     with pytest.raises(YourCallError, match="changed nothing"):
         propose(LONG)
 
@@ -75,13 +75,13 @@ def test_another_process_comes_to_the_same_verdict(tmp_path):
     settings = build(tmp_path, {"policy": {"rules": [rule]}})
     script = "# a note\n" * 8000 + "git push; rm -r photos"
     case = settings, "bot", "run", Definition(judged_by=SHELL), {"command": script}
-    assert verdict_cache.at_leisure(*case) == judge(*case)
+    assert verdict_cache.evaluate_blocking(*case) == judge(*case)
     assert judge(*case).roles == ("ops",)
 
 
 def test_a_short_script_that_expands_far_is_not_read_in_a_hurry(tmp_path):
     script = 'a=\'x x x x x x x x\'; b="$a $a $a $a $a $a"; c="$b $b $b $b"; ls' + " $c" * 20
     case = build(tmp_path, {}), "bot", "run", Definition(judged_by=SHELL), {"command": script}
-    with pytest.raises(Slow):
-        judge(*case, hurried=True)
+    with pytest.raises(TimeBudgetExceeded):
+        judge(*case, time_limited=True)
     assert judge(*case).effect == "allow"

@@ -82,7 +82,7 @@ def test_a_caller_may_have_only_so_many_connections():
                 with pytest.raises(RateLimited, match="connections_per_caller"):
                     agent.get(path)
             assert server.person.api.get("/me")
-        share = server.ledger._shares[server.person.api.get("/agents")["agents"][0]["id"]]
+        share = server.ledger._quotas[server.person.api.get("/agents")["agents"][0]["id"]]
         until(lambda: share._connections == 0)
         assert (agent.get("/me")["name"], share._taken) == ("local", 0)
 

@@ -36,7 +36,7 @@ def _commit_unchecked(writer, *arguments):
 
 
 def _any_agreement(tx, action, ruling):
-    decided = tx.need(Request, action.request_id).decisions if action.request_id else []
+    decided = tx.get_or_raise(Request, action.request_id).decisions if action.request_id else []
     return quorum.agreements(decided, action.digest)
 
 

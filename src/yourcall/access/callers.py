@@ -11,7 +11,7 @@ from yourcall.model.event_types import (
 from yourcall.model.events import Event
 from yourcall.store.store import Store
 
-_MOST_REMEMBERED = 10_000
+_MAX_CACHED = 10_000
 
 
 class Callers:
@@ -32,7 +32,7 @@ class Callers:
             caller.token, self._store.clock.now()
         ):
             raise Unauthorized("The token is wrong, has expired or was revoked.")
-        if len(known) >= _MOST_REMEMBERED:
+        if len(known) >= _MAX_CACHED:
             known.clear()
         known[secret] = caller
         return caller

@@ -23,7 +23,8 @@ async def prepare_admin(store: Store, *, reset: bool = False) -> str | None:
     """Return a set-up link if nobody could otherwise sign in, or if `reset` asks for one."""
 
     def prepare(tx: Transaction) -> str | None:
-        admin, secret = _account(tx, "person", ADMIN, [ADMIN]), tx.settings.admin_token
+        admin = _account(tx, "person", ADMIN, [ADMIN])
+        secret = tx.settings.admin_token
         if reset:
             tx.update(admin, disabled=False, roles=[*dict.fromkeys([ADMIN, *admin.roles])])
             tx.append_event(None, admin.id, AccessChanged(change="admin_reset", by=_SERVER))

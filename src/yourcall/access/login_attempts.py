@@ -6,17 +6,20 @@ from math import ceil
 from yourcall.model.accounts import fold
 from yourcall.model.clock import MINUTE, millis
 from yourcall.model.errors import RateLimited
-from yourcall.model.login_attempts import Attempts
+from yourcall.model.login_attempts import LoginAttempts
 from yourcall.model.values import derived_id
 from yourcall.store.transaction import Transaction
 
 WINDOW_SECONDS = 15 * MINUTE
 # One address runs out of tries long before the name does, so it cannot lock the owner out.
-FOR_NAME_AT_ADDRESS, FOR_ADDRESS, FOR_NAME = 5, 30, 50
+FOR_NAME_AT_ADDRESS = 5
+FOR_ADDRESS = 30
+FOR_NAME = 50
 
 
 def _limits(name: str, address: str) -> dict[str, int]:
-    name, network = fold(name), _network(address)
+    name = fold(name)
+    network = _network(address)
     return {
         derived_id("both", name, network): FOR_NAME_AT_ADDRESS,
         derived_id("address", network): FOR_ADDRESS,
@@ -38,7 +41,7 @@ def _network(address: str) -> str:
 def count(tx: Transaction, name: str, address: str) -> None:
     """Count a try before the password is checked, so that many at once gain nothing."""
     limits = _limits(name, address)
-    counted = {key: tx.get(Attempts, key) for key in limits}
+    counted = {key: tx.get(LoginAttempts, key) for key in limits}
     live = {key: row for key, row in counted.items() if row and row.until > tx.now}
     if spent := [row.until for key, row in live.items() if row.tries >= limits[key]]:
         wait = ceil((max(spent) - tx.now) / 1000)
@@ -48,16 +51,16 @@ def count(tx: Transaction, name: str, address: str) -> None:
             retry_after=wait,
             count=ceil(wait / MINUTE),
         )
-    tx.delete(Attempts, "until <= ?", tx.now)
+    tx.delete(LoginAttempts, "until <= ?", tx.now)
     for key in limits:
         if row := live.get(key):
             tx.update(row, tries=row.tries + 1)
         else:
-            tx.insert(Attempts(id=key, tries=1, until=tx.now + millis(WINDOW_SECONDS)))
+            tx.insert(LoginAttempts(id=key, tries=1, until=tx.now + millis(WINDOW_SECONDS)))
 
 
 def forgive(tx: Transaction, name: str, address: str) -> None:
     """The try was right. The wider counts lose only that one, or a guesser could reset them."""
     for key, limit in _limits(name, address).items():
-        if row := tx.get(Attempts, key):
+        if row := tx.get(LoginAttempts, key):
             tx.update(row, tries=0 if limit == FOR_NAME_AT_ADDRESS else max(0, row.tries - 1))

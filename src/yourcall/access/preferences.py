@@ -33,7 +33,8 @@ def time_zones() -> dict[str, str]:
 @command("set_preferences", "PATCH /me", "person")
 def set_preferences(tx: Transaction, caller: Caller, body: Preferences) -> AccountView:
     """Choose the language and the time zone of your pages and notifications."""
-    account, chosen = tx.need(Account, caller.id), {}
+    account = tx.get_or_raise(Account, caller.id)
+    chosen = {}
     if body.language:
         chosen["language"] = None if body.language == AUTOMATIC else str(body.language)
     if body.timezone:

@@ -25,7 +25,7 @@ from yourcall.store.transaction import Transaction
 
 BROWSER_SECONDS = 30 * DAY
 TERMINAL_SECONDS = 8 * HOUR
-SHORTEST_PASSWORD = 8
+MIN_PASSWORD_LENGTH = 8
 LinkKind = Literal["password", "signin"]
 _LINK_SECONDS = {"password": 3 * DAY, "signin": 15 * MINUTE}
 
@@ -100,7 +100,7 @@ async def read_link(store: Store, visitor: Visitor, body: OfLink) -> LinkView:
 
     def read(reader: Reader) -> LinkView:
         link = _valid_link(reader, body.secret)
-        name = reader.need(Account, link.account_id).name
+        name = reader.get_or_raise(Account, link.account_id).name
         return {"name": name, "sets_password": link.kind == "password"}
 
     return await store.read(read)
@@ -120,7 +120,7 @@ async def use_link(store: Store, visitor: Visitor, body: LinkUse) -> tokens.Issu
 
     def spend(tx: Transaction) -> str:
         link = _valid_link(tx, body.secret)
-        person = tx.need(Account, link.account_id)
+        person = tx.get_or_raise(Account, link.account_id)
         tokens.revoke(tx, link, person.name)
         if password_hash:
             if person.password_hash:
@@ -130,7 +130,7 @@ async def use_link(store: Store, visitor: Visitor, body: LinkUse) -> tokens.Issu
         return person.id
 
     def admit(tx: Transaction) -> tokens.Issued:
-        person = tx.need(Account, person_id)
+        person = tx.get_or_raise(Account, person_id)
         if person.disabled or (password_hash and person.password_hash != password_hash):
             raise _spent_link()
         return _new_session(tx, person, visitor)
@@ -151,7 +151,7 @@ def _new_session(tx: Transaction, person: Account, visitor: Visitor) -> tokens.I
 async def change_password(store: Store, caller: Caller, body: PasswordChange) -> Json:
     """Change your password. Your other sessions and your links end, and your tokens stay."""
     password_hash = await _hash(body.new_password)
-    stored = await store.read(lambda reader: reader.need(Account, caller.id).password_hash)
+    stored = await store.read(lambda reader: reader.get_or_raise(Account, caller.id).password_hash)
     given = Credentials(caller.name, body.old_password)
     source = caller.token_id or caller.id  # attempts are counted by it
     if stored:
@@ -162,7 +162,7 @@ async def change_password(store: Store, caller: Caller, body: PasswordChange) ->
             raise Forbidden("The present password is wrong.", why="wrong_old_password")
 
     def change(tx: Transaction) -> Json:
-        person = tx.need(Account, caller.id)
+        person = tx.get_or_raise(Account, caller.id)
         if person.password_hash != stored or not tokens.holder(tx, caller.secret, "api", "session"):
             raise Unauthorized("Your access has ended meanwhile.")
         login_attempts.forgive(tx, given.name, source)
@@ -186,11 +186,11 @@ async def _is_already_set(store: Store, caller: Caller, password: str) -> bool:
 
 
 async def _hash(password: str) -> str:
-    if len(password) < SHORTEST_PASSWORD:
+    if len(password) < MIN_PASSWORD_LENGTH:
         raise Invalid(
-            f"A password needs at least {SHORTEST_PASSWORD} characters.",
+            f"A password needs at least {MIN_PASSWORD_LENGTH} characters.",
             why="short_password",
-            count=SHORTEST_PASSWORD,
+            count=MIN_PASSWORD_LENGTH,
         )
     return await asyncio.wrap_future(_hashing.submit(_hasher.hash, _nfkc(password)))
 
@@ -217,7 +217,7 @@ async def login(store: Store, visitor: Visitor, body: Credentials) -> tokens.Iss
 
     def admit(tx: Transaction) -> tokens.Issued:
         assert person
-        present = tx.need(Account, person.id)
+        present = tx.get_or_raise(Account, person.id)
         if present.disabled or present.password_hash != stored:  # it was changed meanwhile
             raise _wrong_password()
         login_attempts.forgive(tx, body.name, visitor.address)

@@ -106,12 +106,12 @@ def find_valid(reader: Reader, secret: str, *kinds: TokenKind) -> Token | None:
     token = reader.get(Token, token_id(secret))
     if token is None or token.kind not in kinds or has_expired(token, reader.now):
         return None
-    return None if reader.need(Account, token.account_id).disabled else token
+    return None if reader.get_or_raise(Account, token.account_id).disabled else token
 
 
 def holder(reader: Reader, secret: str, *kinds: TokenKind) -> Caller | None:
     token = find_valid(reader, secret, *kinds)
-    return Caller(reader.need(Account, token.account_id), token, secret) if token else None
+    return Caller(reader.get_or_raise(Account, token.account_id), token, secret) if token else None
 
 
 def require_enabled(account: Account) -> None:
@@ -178,7 +178,7 @@ def list_tokens(reader: Reader, caller: Caller, body: OfAccount) -> TokenList:
                 "label": token.label,
                 "created_at": iso(token.created_at),
                 "expires_at": iso(token.expires_at),
-                "issued_by": token.issued_by and reader.need(Account, token.issued_by).name,
+                "issued_by": token.issued_by and reader.get_or_raise(Account, token.issued_by).name,
             }
             for token in accounts.tokens_of(reader, account.id)
             if not has_expired(token, reader.now)

@@ -15,7 +15,7 @@ _INHERITED = (
     "JAVA_HOME GOPATH GOROOT CARGO_HOME RUSTUP_HOME SSL_CERT_FILE SSL_CERT_DIR"
 )
 _UNATTENDED = {"TERM": "dumb", "CI": "1", "GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true"}
-MOST_OUTPUT = 16_000
+MAX_OUTPUT = 16_000
 # Standard input is a pipe that closes however the worker ends. A watcher then ends the command's
 # process group, or the command would still be running when the next worker runs it again.
 _WATCHED = """
@@ -40,7 +40,7 @@ def environment(passed: Iterable[str] = ()) -> dict[str, str]:
 
 
 async def run(
-    argv: list[str], folder: str, env: Mapping[str, str], seconds: float, most: int = MOST_OUTPUT
+    argv: list[str], folder: str, env: Mapping[str, str], seconds: float, most: int = MAX_OUTPUT
 ) -> Ran:
     """Whatever the command has started ends with it, and it ends with this process."""
     with tempfile.TemporaryFile() as output:  # a pipe would stay open for as long as any child

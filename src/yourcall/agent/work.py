@@ -23,7 +23,7 @@ from yourcall.worker.handlers import Handler, handler
 
 M = TypeVar("M", bound=BaseModel)
 _REPAIRS = 2
-_LONGEST_DIFF = 30_000
+_MAX_DIFF_LENGTH = 30_000
 _OUTCOMES_SHOWN = 60
 
 
@@ -41,7 +41,8 @@ def built_in_agent(
     `gates` are commands by name, which must pass before a hand-off. `pass_env` names variables that
     commands may see. `tools` are further functions for the model, each with a docstring.
     """
-    workspace, chosen = Workspace(Path(folder), pass_env, command_seconds), resolve(model)
+    workspace = Workspace(Path(folder), pass_env, command_seconds)
+    chosen = resolve(model)
     offered = [*workspace.tools(), *tools]
 
     @handler(name="built-in agent", submitted=True)
@@ -167,7 +168,7 @@ class _Work:
 
     async def _report(self, round_: int, baseline: str, checks: dict[str, Json]) -> Json:
         summary, diff = await self.workspace.changes(baseline)
-        shown = shorten(diff, _LONGEST_DIFF)
+        shown = shorten(diff, _MAX_DIFF_LENGTH)
         quality: Json = {"deterministic_gates": {n: _verdict(c) for n, c in checks.items()}}
         deliverables: list[Json] = []
         if diff:

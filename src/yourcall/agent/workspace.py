@@ -16,9 +16,9 @@ from yourcall.model.errors import Invalid
 from yourcall.model.templates import shorten
 from yourcall.model.values import Json
 
-_LONGEST_DIFF = 2_000_000
-_LARGEST_EDITED = 2_000_000
-_MOST_LINES = 400
+_MAX_DIFF_LENGTH = 2_000_000
+_MAX_EDITED_SIZE = 2_000_000
+_MAX_LINES = 400
 _TURNS = "yourcall-turns"
 
 
@@ -38,7 +38,8 @@ class Workspace:
             raise Invalid(f"There is no folder {str(folder)!r}.")
         if not any((each / ".git").exists() for each in (self.folder, *self.folder.parents)):
             raise Invalid(f"{self.folder} is not in a git repository. Run `git init` there.")
-        self._env, self._seconds = shell.environment(pass_env), command_seconds
+        self._env = shell.environment(pass_env)
+        self._seconds = command_seconds
 
     def __yourcall__(self) -> str:
         return str(self.folder)
@@ -120,7 +121,8 @@ class Workspace:
     @action(name="agent.diff", intent={"en": "Collect the changes", "zh": "汇总改动"})
     async def changes(self, since: str) -> tuple[str, str]:
         """A summary by file, and the diff, without the files that only other goals have changed."""
-        now, goal_id = await self._tree(), current_scope("changes").entry.goal_id
+        now = await self._tree()
+        goal_id = current_scope("changes").entry.goal_id
         others = await self._changed_only_by_others(goal_id, now)
         diff = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", since, now]
         paths = ["--", ":/", *(f":(exclude,literal,top){path}" for path in others)]
@@ -137,7 +139,8 @@ class Workspace:
     async def _changed_only_by_others(self, goal_id: str, now: str) -> set[str]:
         turns = _turns_in(await self._among_gits_own(_TURNS))
         turns = [*dropwhile(lambda turn: turn[0] != goal_id, turns), (goal_id, now)]
-        own, others = set[str](), set[str]()
+        own = set[str]()
+        others = set[str]()
         for (goal, before), (_, after) in pairwise(turns):
             listed = await self._git("diff", "--name-only", "--no-renames", "-z", before, after)
             (own if goal == goal_id else others).update(filter(None, listed.split("\0")))
@@ -167,7 +170,9 @@ class Workspace:
 
     async def _git(self, *arguments: str, **env: str) -> str:
         argv = ["git", "-c", "core.quotepath=off", *arguments]
-        ran = await shell.run(argv, str(self.folder), self._env | env, self._seconds, _LONGEST_DIFF)
+        ran = await shell.run(
+            argv, str(self.folder), self._env | env, self._seconds, _MAX_DIFF_LENGTH
+        )
         if ran.exit_code != 0:
             raise CommandFailed(f"git {arguments[0]}: {ran.output}")
         return ran.output
@@ -189,18 +194,21 @@ class Workspace:
         text = ""
         with file.open(encoding="utf-8-sig", errors="replace") as lines:
             for number, line in enumerate(islice(lines, first_line - 1, None), first_line):
-                if number - first_line == _MOST_LINES or len(text) >= shell.MOST_OUTPUT:
+                if number - first_line == _MAX_LINES or len(text) >= shell.MAX_OUTPUT:
                     return f"{text}\n[There is more, from line {number}.]"
-                text += shorten(line, shell.MOST_OUTPUT)
+                text += shorten(line, shell.MAX_OUTPUT)
         return text
 
 
 def _replace_once(file: Path, old: str, new: str) -> None:
-    if not file.is_file() or file.stat().st_size > _LARGEST_EDITED:
-        raise Invalid(f"{file.name} is not a file of at most {_LARGEST_EDITED} bytes.")
-    text, before, after = file.read_bytes(), old.encode(), new.encode()
+    if not file.is_file() or file.stat().st_size > _MAX_EDITED_SIZE:
+        raise Invalid(f"{file.name} is not a file of at most {_MAX_EDITED_SIZE} bytes.")
+    text = file.read_bytes()
+    before = old.encode()
+    after = new.encode()
     if b"\r\n" in text and b"\r" not in before + after:  # the model was shown plain line ends
-        before, after = before.replace(b"\n", b"\r\n"), after.replace(b"\n", b"\r\n")
+        before = before.replace(b"\n", b"\r\n")
+        after = after.replace(b"\n", b"\r\n")
     if (count := text.count(before)) != 1:
         raise Invalid(f"The text to replace occurs {count} times in {file.name}, not once.")
     file.write_bytes(text.replace(before, after))

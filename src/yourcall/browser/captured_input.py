@@ -14,10 +14,10 @@ from yourcall.model.origins import origin_of
 from yourcall.model.values import Json
 
 _NO_SECRETS = ("username", "card_name", "card_expiry", "card_month", "card_year", "postal_code")
-_SHORTEST_HIDDEN = 4
+_MIN_HIDDEN_LENGTH = 4
 
 
-class Entered:
+class CapturedInput:
     """Whatever is typed counts as secret, unless a form shows it to be a name or a date."""
 
     def __init__(self, secrets: Secrets) -> None:
@@ -58,7 +58,7 @@ class Entered:
 
     def hide_all(self) -> None:
         names = {self._values.get(role) for role in _NO_SECRETS}
-        long_enough = (run for run in self._runs if len(run) >= _SHORTEST_HIDDEN)
+        long_enough = (run for run in self._runs if len(run) >= _MIN_HIDDEN_LENGTH)
         self._secrets.add(*(run for run in long_enough if run not in names))
 
     def as_entry(self, need: str) -> Json | None:

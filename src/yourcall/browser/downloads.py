@@ -7,7 +7,7 @@ from playwright.async_api import Error
 
 from yourcall.browser.sessions import Session
 from yourcall.client.adapters import attach, current_scope
-from yourcall.model.attachments import MOST_PARTS, PART_BYTES
+from yourcall.model.attachments import MAX_PARTS, PART_BYTES
 from yourcall.model.errors import TooLarge
 from yourcall.model.values import Json
 
@@ -15,12 +15,14 @@ _DOWNLOAD_SECONDS = 300
 
 
 async def attach_new(session: Session) -> list[Json]:
-    attached, scope, secrets = [], current_scope("A download"), session.guard.secrets
+    attached = []
+    scope = current_scope("A download")
+    secrets = session.guard.secrets
     while not session.downloads.empty():
         download = session.downloads.get_nowait()
         try:
             draft = await asyncio.wait_for(download.path(), _DOWNLOAD_SECONDS)
-            if draft.stat().st_size > MOST_PARTS * PART_BYTES:
+            if draft.stat().st_size > MAX_PARTS * PART_BYTES:
                 raise TooLarge("The download is over the limit of 100 MiB, and was dropped.")
             path = session.writable(secrets.hide(download.suggested_filename))
             content = await asyncio.to_thread(draft.read_bytes)

@@ -55,7 +55,8 @@ async def fill(form: Form, values: Json) -> None:
             part = _as_wanted(field, rest)
             if is_split:
                 size = field.max_length or -(-len(rest) // (len(boxes) - place))
-                part, rest = rest[:size], rest[size:]
+                part = rest[:size]
+                rest = rest[size:]
             await element.evaluate(_SET, part)
 
 

@@ -11,7 +11,7 @@ from yourcall.client.adapters import current_scope
 from yourcall.settings import browser as settings
 
 _IDLE_SECONDS = 1800
-_MOST_IDLE = 4
+_MAX_IDLE = 4
 
 
 class Browsing:
@@ -41,7 +41,7 @@ class Browsing:
         if timer := self._idle.pop(entry.goal_id, None):
             timer.cancel()
         async with self._opening:
-            while len(self._idle) > _MOST_IDLE:
+            while len(self._idle) > _MAX_IDLE:
                 await self._close(next(iter(self._idle)))
             if entry.goal_id not in self._sessions:
                 await (session := Session(self._chromium)).open(None)

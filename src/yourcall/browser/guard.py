@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _SIGN_IN_STEPS = ("social", "username", "password", "otp")
 _ANSWER_SECONDS = 15  # for a site to answer a form
 _GLANCE_SECONDS = 0.2
-_LARGEST_PICTURE = 2**21
+_MAX_PICTURE_SIZE = 2**21
 _TOKEN_LENGTHS = range(12, 4097)
 
 
@@ -71,10 +71,12 @@ class Guard:
         model: Model | str | None = None,
         reopen: Reopen | None = None,
     ) -> None:
-        self.tab, self.secrets = Tab(page, reopen), Secrets()
+        self.tab = Tab(page, reopen)
+        self.secrets = Secrets()
         self.interventions = 0
         self.last_need: Json = {}  # what was last handed over, with its whole address
-        self._person, self._model = person, model
+        self._person = person
+        self._model = model
         self._lock = asyncio.Lock()
         self._use: _Use | None = None
         self._waived: set[tuple[object, ...]] = set()
@@ -103,7 +105,8 @@ class Guard:
         if self.secrets.hide not in entry.hiders:
             entry.hiders.append(self.secrets.hide)
         async with self._lock:
-            followed, self.tab.follows_popups = self.tab.follows_popups, True
+            followed = self.tab.follows_popups
+            self.tab.follows_popups = True
             try:
                 round_ = _Round()
                 while not self._is_settled(found := await self._detect(), to_pay):
@@ -158,7 +161,8 @@ class Guard:
         return urldefrag(self.page.url).url, found.auth_type, found.amount
 
     async def _intervene(self, entry: Entry, found: Detection, round_: _Round) -> None:
-        use, step = self._use, found.auth_type
+        use = self._use
+        step = found.auth_type
         if use and step in _SIGN_IN_STEPS:
             if use.is_unsent and all(it.filled for it in found.fields if it.role == step):
                 use.is_unsent = False
@@ -176,7 +180,8 @@ class Guard:
     async def _hand_over(self, entry: Entry, found: Detection, round_: _Round) -> None:
         if (site := origin_of(self.page.url)) is None:
             raise Invalid("Only a page at an http or https address can be handed to a person.")
-        need, challenge = self._need(found), (site, found.intervention_type)
+        need = self._need(found)
+        challenge = (site, found.intervention_type)
         try:
             frames = (await filling.form_of(found)).frames
         except Error:  # it has navigated, and is looked at anew
@@ -197,11 +202,12 @@ class Guard:
         place |= {"parent_id": scope.parent_id, "work_item_id": scope.item_id}
         history = {"failures": round_.handed_back.count(challenge), "tried": round_.tried}
         fields = place | history | self.last_need | {"frames": frames, "user_id": self._person}
-        if picture and len(picture) <= _LARGEST_PICTURE:
+        if picture and len(picture) <= _MAX_PICTURE_SIZE:
             fields["screenshot"] = picture
         reply = (await entry.link.awaiting.call("hand_over", fields)).value
         if standing := reply["standing"]:
-            use_id, self._person = standing["use_id"], standing["person_id"]
+            use_id = standing["use_id"]
+            self._person = standing["person_id"]
             round_.tried.append(standing["vault_id"])  # or a failure would repeat, unseen, for ever
         else:
             request = reply["request"]
@@ -216,21 +222,25 @@ class Guard:
                 round_.handed_back.append(challenge)
                 await self.settle()
                 return
-            use_id, found = request["id"], await self._detect()
+            use_id = request["id"]
+            found = await self._detect()
         self._use = _Use(use_id)
         round_.sent.clear()
         await self._apply(entry, self._use, found, round_)
 
     async def _apply(self, entry: Entry, use: _Use, found: Detection, round_: _Round) -> None:
         """Whatever goes wrong here, the page is then judged and asked about anew."""
-        self._use, page = None, self.page
+        self._use = None
+        page = self.page
         with suppress(Error, Conflict, VaultLocked):
-            form, site = await filling.form_of(found), origin_of(page.url)
+            form = await filling.form_of(found)
+            site = origin_of(page.url)
             wanted = {"use_id": use.id, "key": new_id(), "site": site or "nowhere"}
             released = await _release(
                 entry, wanted | {"frames": form.frames, "amount": found.amount}
             )
-            use.entry_id, values = released["entry_id"], released["values"]
+            use.entry_id = released["entry_id"]
+            values = released["values"]
             self.secrets.add(*(values[slot] for slot in filling.SECRET_SLOTS if slot in values))
             if released["kind"] == "state":
                 round_.tried.append(released["entry_id"])
@@ -274,7 +284,8 @@ class Guard:
 
     async def _send(self, found: Detection) -> None:
         """Send the form, and wait until the page has answered."""
-        page, before = self.page, self._need(found)
+        page = self.page
+        before = self._need(found)
         filled = sum(it.filled for it in (await self._detect()).fields)
         with suppress(Error):
             if button := next((it for it in found.fields if it.role == "submit"), None):

@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 from playwright.async_api import Error
 
 from yourcall.browser import filling
-from yourcall.browser.captured_input import Entered
+from yourcall.browser.captured_input import CapturedInput
 from yourcall.browser.redaction import Secrets
-from yourcall.browser.remote_control import Stage
+from yourcall.browser.remote_control import RemoteControl
 from yourcall.browser.tab import Tab
 from yourcall.client.adapters import Entry, Wait, parsed, resolution_of
 from yourcall.model.errors import Cancelled, Expired, Forbidden, Invalid, Pending, VaultLocked
@@ -28,10 +28,10 @@ log = logging.getLogger(__name__)
 
 async def decision_on(entry: Entry, request: RequestView, tab: Tab, secrets: Secrets) -> Decision:
     """Raises `Rejected`, `Expired` or `Cancelled` if that is how the request ends."""
-    entered = Entered(secrets)
+    entered = CapturedInput(secrets)
     if request["status"] == "pending":
         try:
-            stage = Stage(entry.link, request["id"], tab, entered)
+            stage = RemoteControl(entry.link, request["id"], tab, entered)
             request = await _attended(entry, request["id"], stage)
             await entered.read(tab.page)
         finally:
@@ -49,7 +49,7 @@ async def decision_on(entry: Entry, request: RequestView, tab: Tab, secrets: Sec
     return decision
 
 
-async def _attended(entry: Entry, request_id: str, stage: Stage) -> RequestView:
+async def _attended(entry: Entry, request_id: str, stage: RemoteControl) -> RequestView:
     attending = asyncio.create_task(stage.attend())
     waiting = asyncio.create_task(_ended(entry, request_id, stage))
     try:
@@ -67,7 +67,7 @@ async def _attended(entry: Entry, request_id: str, stage: Stage) -> RequestView:
         await asyncio.gather(attending, waiting, return_exceptions=True)
 
 
-async def _ended(entry: Entry, request_id: str, stage: Stage) -> RequestView | Pending:
+async def _ended(entry: Entry, request_id: str, stage: RemoteControl) -> RequestView | Pending:
     wire = entry.link.awaiting
     wait = Wait(entry, wire, request_id)
     while True:
@@ -85,7 +85,9 @@ async def _ended(entry: Entry, request_id: str, stage: Stage) -> RequestView | P
             await stage.is_unattended.wait()  # the page is not taken from someone who has it
 
 
-async def _save(entry: Entry, request: RequestView, wish: str, tab: Tab, entered: Entered) -> None:
+async def _save(
+    entry: Entry, request: RequestView, wish: str, tab: Tab, entered: CapturedInput
+) -> None:
     """The work goes on whether or not this succeeds."""
     details = details_of(request, PageDetails)
     try:

@@ -15,7 +15,7 @@ from mcp_types import ToolAnnotations
 
 from yourcall.browser import replies
 from yourcall.client.adapters import SCOPE, Scope
-from yourcall.integrations.mcp.session import Door
+from yourcall.integrations.mcp.session import McpSession
 from yourcall.model.errors import Cancelled, GoalFinished, YourCallError
 from yourcall.model.requests import RequestView
 from yourcall.model.values import Json, new_id
@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from yourcall.browser.sessions import Chromium, Session
 
 _WORKING_SECONDS = 25  # how long a call stays for a task that is at work
-_MOST_RUNNING, _MOST_REMEMBERED = 8, 100
+_MAX_RUNNING = 8
+_MAX_CACHED = 100
 _STILL_WORKING = "The task is under way. Call `web_automation` again with this `request_id`."
 
 
@@ -45,15 +46,15 @@ class _Job:
         self.changed.set()
 
 
-def add_tools(server: MCPServer, door: Door) -> None:
-    jobs = _Jobs(door)
-    door.stack.push_async_callback(jobs.close)
+def add_tools(server: MCPServer, session: McpSession) -> None:
+    jobs = _Jobs(session)
+    session.stack.push_async_callback(jobs.close)
     server.add_tool(jobs.web_automation, annotations=ToolAnnotations(open_world_hint=True))
 
 
 class _Jobs:
-    def __init__(self, door: Door) -> None:
-        self._door = door
+    def __init__(self, session: McpSession) -> None:
+        self._session = session
         self._jobs: list[_Job] = []
         self._chromium: Chromium | None = None
 
@@ -70,7 +71,7 @@ class _Jobs:
         the status `running`, call again with the same arguments and its `request_id`."""
         try:
             job = self._find(request_id, (url or "", task or "", user_id))
-            return await self._report(job, self._door.hold if request_id else 0)
+            return await self._report(job, self._session.hold if request_id else 0)
         except YourCallError as error:
             raise ToolError(str(error)) from None
 
@@ -93,12 +94,10 @@ class _Jobs:
             )
             raise ToolError(f"{lost}Give `url` and `task`, and the page will be opened.")
         running = [job for job in self._jobs if not job.task.done()]
-        if len(running) >= _MOST_RUNNING:
-            raise ToolError(
-                f"At most {_MOST_RUNNING} tasks may be open. Let one of them end first."
-            )
+        if len(running) >= _MAX_RUNNING:
+            raise ToolError(f"At most {_MAX_RUNNING} tasks may be open. Let one of them end first.")
         ended = [job for job in self._jobs if job.task.done()]
-        self._jobs = [*ended[-_MOST_REMEMBERED:], *running, job := _Job(asked)]
+        self._jobs = [*ended[-_MAX_CACHED:], *running, job := _Job(asked)]
         job.ids += filter(None, [request_id])
         job.task = asyncio.create_task(self._run(job))
         job.task.add_done_callback(lambda _: job.changed.set())
@@ -110,7 +109,8 @@ class _Jobs:
                 while not job.task.done():
                     job.changed.clear()
                     if request_id := job.waits_for:
-                        request, hold = await self._door.ended(request_id, hold), 0
+                        request = await self._session.ended(request_id, hold)
+                        hold = 0
                         if request["status"] == "pending" and job.session:
                             return replies.waiting(
                                 cast(RequestView, request), job.session.guard.last_need
@@ -130,7 +130,8 @@ class _Jobs:
         )
 
         self._chromium = self._chromium or sessions.Chromium(settings.load())
-        (url, task, user_id), session = job.asked, sessions.Session(self._chromium)
+        (url, task, user_id) = job.asked
+        session = sessions.Session(self._chromium)
 
         async def work(scope: Scope) -> Json:
             SCOPE.set(replace(scope, entry=replace(scope.entry, wait=None, on_wait=job.wait_for)))
@@ -150,8 +151,8 @@ class _Jobs:
         await session.open(user_id)
         try:
             job.session = session
-            await self._door.goal_id()
-            return await self._door.within(work)
+            await self._session.goal_id()
+            return await self._session.within(work)
         finally:
             job.session = None
             await session.close()

@@ -16,14 +16,17 @@ from yourcall.model.ip_addresses import Address, is_public
 
 _HOST = re.compile(r"(\[[0-9a-f:.]+\]|[a-z0-9_.-]+)(?::([0-9]{1,5}))?")
 _CONNECT_SECONDS = 15
-_SUCCEEDED, _NOT_ALLOWED, _UNREACHABLE = 0, 2, 4
+_SUCCEEDED = 0
+_NOT_ALLOWED = 2
+_UNREACHABLE = 4
 
 
 class Reach:
     """All public addresses, and the private ones that are listed: HOST, HOST:PORT or a CIDR."""
 
     def __init__(self, allowed: Iterable[str]) -> None:
-        self._networks, self._hosts = [], set[tuple[str, int | None]]()
+        self._networks = []
+        self._hosts = set[tuple[str, int | None]]()
         for item in map(str.lower, allowed):
             try:
                 self._networks.append(ip_network(item))

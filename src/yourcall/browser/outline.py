@@ -11,7 +11,7 @@ from yourcall.browser.redaction import Secrets
 from yourcall.model.templates import shorten
 
 PART_LENGTH = 16_000
-_LONGEST_ADDRESS = 300
+_MAX_ADDRESS_LENGTH = 300
 _STATES = ("checked", "selected", "disabled", "expanded", "pressed")
 _FIELDS = ("textbox", "searchbox", "spinbutton")
 _DEEPEST_INDENT = 8
@@ -27,14 +27,17 @@ async def outline(page: Page, secrets: Secrets, typed: set[str]) -> Outline:
     """Once the page has been given a secret, a field shows only what the model itself `typed`:
     a code spread over several boxes would match no search."""
     await secrets.learn_from(page)
-    tree, title = await page.aria_snapshot_json(mode="ai"), await page.title()
+    tree = await page.aria_snapshot_json(mode="ai")
+    title = await page.title()
     names: dict[str, str] = {}
 
     def clean(text: object) -> str:
         return " ".join(secrets.hide(str(text)).split())
 
     def line_of(node: dict[str, Any]) -> str:
-        role, name, text = node["role"], clean(node.get("name", "")), node.get("text", "")
+        role = node["role"]
+        name = clean(node.get("name", ""))
+        text = node.get("text", "")
         if role in _FIELDS and text and secrets and text not in typed:
             text = "(filled)"
         words = [role if role != "generic" or "cursor" in node else "", f'"{name}"' * bool(name)]
@@ -43,7 +46,7 @@ async def outline(page: Page, secrets: Secrets, typed: set[str]) -> Outline:
             names[node["ref"]] = shorten(name or clean(text) or role, 80)
             words.append(f"[{node['ref']}]")
         if url := node.get("url"):
-            words.append(f"-> {clean(url)[:_LONGEST_ADDRESS]}")
+            words.append(f"-> {clean(url)[:_MAX_ADDRESS_LENGTH]}")
         return " ".join(filter(None, [*words, clean(text)]))
 
     def lines() -> Iterator[str]:

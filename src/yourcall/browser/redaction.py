@@ -12,10 +12,11 @@ from playwright.async_api import Error, Frame, Page
 from yourcall.browser.detection.capture import FRAME_SECONDS
 
 MASK = "«secret»"
-_SHORTEST = 3
-_SHORTEST_INSIDE_A_WORD = 7  # anything shorter also turns up by chance in numbers and names
+_MIN_LENGTH = 3
+_MIN_INSIDE_A_WORD_LENGTH = 7  # anything shorter also turns up by chance in numbers and names
 # Nor is a price hidden for having the digits of a card's security code.
-_WORD_START, _WORD_END = "(?<![a-z0-9$€£¥])", "(?![a-z0-9]|[.,][0-9]{2}(?![0-9]))"
+_WORD_START = "(?<![a-z0-9$€£¥])"
+_WORD_END = "(?![a-z0-9]|[.,][0-9]{2}(?![0-9]))"
 _TYPED_IN = (
     "input:not([type=submit], [type=button], [type=checkbox], [type=radio], [type=image]), "
     "textarea, select, [contenteditable]"
@@ -34,7 +35,7 @@ class Secrets:
     def add(self, *values: str) -> None:
         count = len(self._spellings)
         for value in map(str.strip, values):
-            if len(value) >= _SHORTEST:
+            if len(value) >= _MIN_LENGTH:
                 self._spellings.update(_spellings(value))
         if len(self._spellings) > count:
             self._pattern = re.compile("|".join(self._longest_first()), re.IGNORECASE)
@@ -92,7 +93,7 @@ def _spellings(value: str) -> set[str]:
     if digits.isdigit() and len(digits) >= 12:  # a card's number, however it is grouped
         return {r"(?:[\s+-]|%20)?".join(digits)}
     pattern = "".join(map(_any_spelling, re.sub(r"\s+", " ", value)))
-    if len(value) < _SHORTEST_INSIDE_A_WORD:
+    if len(value) < _MIN_INSIDE_A_WORD_LENGTH:
         return {_WORD_START + pattern + _WORD_END}
     return {pattern, "".join(map(_any_spelling, b64encode(value.encode()).decode().rstrip("=")))}
 

@@ -10,7 +10,7 @@ from playwright.async_api import Error, Page, ViewportSize
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import WebSocketException
 
-from yourcall.browser.captured_input import Entered
+from yourcall.browser.captured_input import CapturedInput
 from yourcall.browser.tab import Tab
 from yourcall.client.adapters import Link
 from yourcall.model import take_over
@@ -20,26 +20,31 @@ if TYPE_CHECKING:
     from playwright.async_api import ScreencastFrame
 
 _QUALITY = 70
-_LARGEST = 1600
+_MAX_SIZE = 1600
 _INPUT_SECONDS = 10
-_MOST_QUEUED = 2000
+_MAX_QUEUED = 2000
 _decode = msgspec.json.Decoder(take_over.ToAgent).decode
 
 
-class Stage:
+class RemoteControl:
     """Nothing is filmed until a person has taken over."""
 
-    def __init__(self, link: Link, request_id: str, tab: Tab, entered: Entered) -> None:
-        self._link, self._request_id, self._tab, self._entered = link, request_id, tab, entered
+    def __init__(self, link: Link, request_id: str, tab: Tab, entered: CapturedInput) -> None:
+        self._link = link
+        self._request_id = request_id
+        self._tab = tab
+        self._entered = entered
         self._deaths = tab.deaths
         self._start: take_over.Start | None = None
-        self._inputs: deque[take_over.Input] = deque(maxlen=_MOST_QUEUED)
+        self._inputs: deque[take_over.Input] = deque(maxlen=_MAX_QUEUED)
         self._picture: bytes | None = None
         self._size = (0, 0)  # of the page, in its own pixels
         self._rolling: tuple[Page, ViewportSize | None] | None = None
         self._pointer: tuple[Page, float, float] | None = None
-        self._has_input, self._has_news = asyncio.Event(), asyncio.Event()
-        self.is_idle, self.is_unattended = asyncio.Event(), asyncio.Event()
+        self._has_input = asyncio.Event()
+        self._has_news = asyncio.Event()
+        self.is_idle = asyncio.Event()
+        self.is_unattended = asyncio.Event()
         self.is_idle.set()
         self.is_unattended.set()
 
@@ -47,27 +52,27 @@ class Stage:
         """Runs until it is cancelled, or the browser has died for good."""
         try:
             async with asyncio.TaskGroup() as group:
-                for job in (self._stay_connected(), self._film(), self._act()):
+                for job in (self._stay_connected(), self._start_screencast(), self._act()):
                     group.create_task(job)
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         finally:
-            await self._cut()
+            await self._stop_screencast()
 
     async def _stay_connected(self) -> None:
         while True:
             with suppress(OSError, EOFError, WebSocketException):
                 async with self._link.dial(f"/requests/{self._request_id}/take-over") as line:
-                    speaking = asyncio.create_task(self._speak(line))
+                    speaking = asyncio.create_task(self._send_loop(line))
                     try:
                         async for text in line:
-                            self._hear(_decode(text))
+                            self._receive_loop(_decode(text))
                     finally:
                         speaking.cancel()
-            self._hear(take_over.Stop())
+            self._receive_loop(take_over.Stop())
             await asyncio.sleep(0.5)
 
-    async def _speak(self, line: ClientConnection) -> None:
+    async def _send_loop(self, line: ClientConnection) -> None:
         told = None
         with suppress(WebSocketException):
             while True:
@@ -82,7 +87,7 @@ class Stage:
                     await line.send(picture)
                 await self._has_news.wait()
 
-    def _hear(self, message: take_over.ToAgent) -> None:
+    def _receive_loop(self, message: take_over.ToAgent) -> None:
         if isinstance(message, take_over.Start | take_over.Stop):
             self._start = message if isinstance(message, take_over.Start) else None
             (self.is_unattended.clear if self._start else self.is_unattended.set)()
@@ -101,10 +106,11 @@ class Stage:
         self.is_idle.clear()
         self._has_input.set()
 
-    async def _film(self) -> None:
+    async def _start_screencast(self) -> None:
         while True:
             await self._tab.revive()
-            page, start = self._tab.page, self._start
+            page = self._tab.page
+            start = self._start
             if start:
                 with suppress(Error):  # it has just died, which the tab will tell
                     await self._roll(page, start)
@@ -112,9 +118,9 @@ class Stage:
                 self._tab.changed.clear()
                 self._has_news.set()
                 await self._tab.changed.wait()
-            await self._cut()
+            await self._stop_screencast()
 
-    async def _cut(self) -> None:
+    async def _stop_screencast(self) -> None:
         """Leave the page as it was found. If this is interrupted, it can be done again."""
         if self._rolling:
             page, own_size = self._rolling
@@ -130,22 +136,24 @@ class Stage:
         if start.size and own_size:
             await page.set_viewport_size({"width": start.size[0], "height": start.size[1]})
         width, height = self._size = tuple(await page.evaluate("[innerWidth, innerHeight]"))
-        scale = min(1, _LARGEST / max(width, height, 1))
+        scale = min(1, _MAX_SIZE / max(width, height, 1))
         await page.screencast.start(
-            on_frame=self._filmed,
+            on_frame=self._on_frame,
             quality=_QUALITY,
             size={"width": round(width * scale), "height": round(height * scale)},
         )
 
-    def _filmed(self, frame: "ScreencastFrame") -> None:
-        self._picture, self._size = frame["data"], (frame["viewportWidth"], frame["viewportHeight"])
+    def _on_frame(self, frame: "ScreencastFrame") -> None:
+        self._picture = frame["data"]
+        self._size = (frame["viewportWidth"], frame["viewportHeight"])
         self._has_news.set()
 
     async def _act(self) -> None:
         while await self._has_input.wait():
             self._has_input.clear()
             while self._inputs:
-                message, page = self._inputs.popleft(), self._tab.page
+                message = self._inputs.popleft()
+                page = self._tab.page
                 with suppress(Error, TimeoutError):  # the person sees that nothing happened
                     async with asyncio.timeout(_INPUT_SECONDS):
                         await self._entered.note(page, message)

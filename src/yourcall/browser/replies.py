@@ -28,7 +28,8 @@ def waiting(request: RequestView, need: Json) -> Json:
     data = {name: need.get(name) for name in _FROM_PAGE} | {"screenshot": details.screenshot}
     if isinstance(details, AuthorizationDetails):
         offers = details.offers
-        status, news = "authorization_required", "Its owner is asked to authorise a vault entry."
+        status = "authorization_required"
+        news = "Its owner is asked to authorise a vault entry."
         data["credential_preview"] = {
             "provider": offers[0].provider or need.get("provider"),
             "vault_id": offers[0].vault_id,

@@ -39,7 +39,8 @@ class Chromium:
     """Starts when it is first needed, and again if it has died."""
 
     def __init__(self, settings: BrowserSettings) -> None:
-        self.settings, self.reach = settings, Reach(settings.allow)
+        self.settings = settings
+        self.reach = Reach(settings.allow)
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
         self._lock = asyncio.Lock()
@@ -86,7 +87,8 @@ class Session:
         self.notes: list[str] = []  # for the model, beside the next outline
         self.confirms = False  # whether the step being taken says OK to the page's dialogs
         self.lock = asyncio.Lock()
-        self._chromium, self._root = chromium, chromium.settings.folder
+        self._chromium = chromium
+        self._root = chromium.settings.folder
         self._context: BrowserContext | None = None
 
     async def open(self, person: str | None) -> None:

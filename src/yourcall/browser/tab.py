@@ -20,7 +20,8 @@ class Tab:
         self.deaths = 0
         self._reopen = reopen or page.context.new_page
         self._pages: list[Page] = []
-        self._last, self._url = page, page.url
+        self._last = page
+        self._url = page.url
         self._add(page)
 
     @property
@@ -34,7 +35,8 @@ class Tab:
         """If it has died, open its last address in a new page."""
         if self._pages:
             return
-        url, dead = self._url, self._last
+        url = self._url
+        dead = self._last
         self._add(await self._new_page())
         self.deaths += 1
         with suppress(Error):  # the page then shows what went wrong

@@ -26,9 +26,9 @@ from yourcall.model.errors import (
 )
 from yourcall.model.origins import origin_of
 
-Deed = Callable[[], Awaitable[Any]]
+PageAction = Callable[[], Awaitable[Any]]
 Verb = Callable[..., Awaitable[Any]]
-_LONGEST_WAIT = 30
+_MAX_WAIT_LENGTH = 30
 _CONFIRM = "confirm"
 _NO_PAGE = "No page is open. If one was, the browser has been restarted. Navigate first."
 _MOVED_ON = "That was not done, because a person first had to deal with the page. It now is:\n"
@@ -84,7 +84,8 @@ class Tools:
 
             async def go() -> None:
                 nonlocal has_gone
-                has_gone, session.proxy.refused = True, None
+                has_gone = True
+                session.proxy.refused = None
                 await session.guard.tab.revive()
                 try:
                     await session.guard.page.goto(url, wait_until="domcontentloaded")
@@ -146,7 +147,7 @@ class Tools:
 
     async def browser_wait(self, text: str | None = None, seconds: float = 5) -> str:
         """Wait until the page shows this text, or without one, for so many seconds."""
-        seconds = min(max(seconds, 0.01), _LONGEST_WAIT)
+        seconds = min(max(seconds, 0.01), _MAX_WAIT_LENGTH)
         async with self._using() as session:
             until = asyncio.get_running_loop().time() + seconds
             # In the outline, not the page: a search of the page would tell a guess at a secret.
@@ -189,12 +190,15 @@ class Tools:
         pays: bool | Literal["if_submit"] = False,
     ) -> str:
         async with self._using() as session:
-            guard, ref = session.guard, ref and ref.strip("[] ")
+            guard = session.guard
+            ref = ref and ref.strip("[] ")
             if guard.page.url == "about:blank":
                 return _NO_PAGE
             if ref is not None and ref not in session.outlined:
                 raise NotFound(f"The page has no element [{ref}]. Look at it again.")
-            before, page, site = guard.interventions, guard.page, origin_of(guard.page.url)
+            before = guard.interventions
+            page = guard.page
+            site = origin_of(guard.page.url)
             target = page.locator(f"aria-ref={ref}" if ref else ":root")
             found = await guard.check()
             if guard.interventions == before and found.intervention_type == "payment":
@@ -209,7 +213,8 @@ class Tools:
                 if found.intervention_type == "payment" and pays:
                     await guard.check(to_pay=True)  # policy may have held the action for a while
                     guard.spend()
-                session.proxy.refused, session.confirms = None, (verb, value) == (_click, _CONFIRM)
+                session.proxy.refused = None
+                session.confirms = (verb, value) == (_click, _CONFIRM)
                 try:
                     await deed(target)
                 finally:
@@ -245,7 +250,7 @@ class Tools:
 
 
 async def _perform(
-    session: Session, verb: Verb, deed: Deed, site: str, what: str, value: Any = None
+    session: Session, verb: Verb, deed: PageAction, site: str, what: str, value: Any = None
 ) -> None:
     async def explained(*approved: Any) -> None:
         if approved != (site, what, value):  # the deed is the proposed one, so it must not run
@@ -289,14 +294,16 @@ async def _afterwards(session: Session, part: int = 1) -> str:
     guard = session.guard
     await guard.settle()
     notes = [f"Downloaded and attached: {it['name']}" for it in await downloads.attach_new(session)]
-    notes, session.notes = notes + session.notes, []
+    notes = notes + session.notes
+    session.notes = []
     if guard.page.url == "about:blank":
         return "\n".join(notes) or _NO_PAGE
     if guard.page.url.startswith("chrome-error:"):
         return _out_of_reach(session) if session.proxy.refused else "The page could not be loaded."
     await guard.check()
     shown = await outline(guard.page, guard.secrets, session.typed)
-    session.outlined, count = shown.names, len(shown.parts)
+    session.outlined = shown.names
+    count = len(shown.parts)
     part = min(max(part, 1), count)
     if count > 1:
         notes.append(f"This is part {part} of {count}. Read another with browser_look.")

@@ -7,7 +7,7 @@ from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
 from yourcall.client.http import Api
 from yourcall.model.accounts import fold
 from yourcall.model.errors import NotFound
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.settings.paths import find_server
 
 _role_option = click.option("--role", "roles", multiple=True, help="A role; may be repeated.")
@@ -47,7 +47,7 @@ def _group(kind: str, plural: str) -> click.Group:
         for each in listing[plural]:
             marks = [*each["roles"], *["(disabled)"] * each["disabled"]]
             line = f"{each['id'][:SHORT_ID]}  {each['name']}  {', '.join(marks)}"
-            click.echo(visible(line.rstrip(), lines=False))
+            click.echo(escape_invisible(line.rstrip(), lines=False))
         return None
 
     @group.command(help=f"Add one of the {plural}, and print what they sign in with.")
@@ -100,7 +100,7 @@ def _group(kind: str, plural: str) -> click.Group:
         if as_json:
             return print_json(listing)
         for each in listing["tokens"]:
-            label = visible(each["label"], lines=False)
+            label = escape_invisible(each["label"], lines=False)
             click.echo(f"{each['id'][:SHORT_ID]}  {each['created_at'][:10]}  {label}")
         return None
 
@@ -112,7 +112,8 @@ def _group(kind: str, plural: str) -> click.Group:
     return group
 
 
-person, agent = _group("person", "people"), _group("agent", "agents")
+person = _group("person", "people")
+agent = _group("agent", "agents")
 
 
 @person.command()
@@ -133,7 +134,8 @@ def codes(reset: str | None) -> None:
     """Set up your one-time codes, by scanning a QR code with an authenticator app."""
     import segno
 
-    api, say = person_api(), words()
+    api = person_api()
+    say = words()
     if reset:
         api.call("DELETE", f"/accounts/{segment(reset)}/otp")
         return

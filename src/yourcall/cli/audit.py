@@ -17,7 +17,7 @@ from yourcall.cli.authentication import person_api
 from yourcall.cli.terminal import json_option, print_json, words
 from yourcall.model.clock import Clock
 from yourcall.model.errors import Invalid
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import convert
 from yourcall.operating import audit as log
 from yourcall.settings import paths
@@ -32,9 +32,9 @@ _ID_LIKE_A_NUMBER = re.compile(r"\d+(e\d+)?")
 
 class _Log(NamedTuple):
     verify: Callable[[], log.Verified]
-    page: Callable[..., log.Entries]
+    page: Callable[..., log.ExportedEvents]
 
-    def entries(self, after: int = 0, goal_id: str | None = None) -> Iterator[log.Entry]:
+    def entries(self, after: int = 0, goal_id: str | None = None) -> Iterator[log.ExportedEvent]:
         cursor: int | None = after
         while cursor is not None:
             page = self.page(cursor=cursor, goal_id=goal_id)
@@ -70,7 +70,8 @@ def audit() -> None:
 def verify(against: Path | None, backup: Path | None, as_json: bool) -> None:
     """Look for events that were altered or removed. Exits with 1 if there are any."""
     source = _open_log(backup)
-    found, say = source.verify(), words()
+    found = source.verify()
+    say = words()
     if against:
         found["faults"] += log.against(_exported(against), source.entries())
         found["intact"] = not found["faults"]
@@ -81,15 +82,17 @@ def verify(against: Path | None, backup: Path | None, as_json: bool) -> None:
             where = say("audit.of_goal" if fault["goal_id"] else "audit.of_server", **fault)
             event_id = fault["event_id"] or 0
             values = {"where": where, "event_id": event_id, "count": fault["count"]}
-            click.echo(visible(say(f"audit.{fault['kind']}", **values), lines=False))
+            click.echo(escape_invisible(say(f"audit.{fault['kind']}", **values), lines=False))
         click.echo(say("audit.intact" if found["intact"] else "audit.tampered", **found))
         if found["removed_goals"]:
             click.echo(say("audit.removed", count=found["removed_goals"]))
     sys.exit(not found["intact"])
 
 
-def _exported(path: Path) -> Iterator[log.Entry]:
-    decode, number, last = msgspec.json.Decoder(log.Entry).decode, 0, 0
+def _exported(path: Path) -> Iterator[log.ExportedEvent]:
+    decode = msgspec.json.Decoder(log.ExportedEvent).decode
+    number = 0
+    last = 0
     try:
         with path.open(encoding="utf-8-sig") as lines:
             for number, line in enumerate(lines, 1):  # noqa: B007
@@ -124,10 +127,10 @@ def export(
     output.flush()
 
 
-def _write_csv(entries: Iterator[log.Entry], output: BinaryIO) -> None:
+def _write_csv(entries: Iterator[log.ExportedEvent], output: BinaryIO) -> None:
     output.write(codecs.BOM_UTF8)  # without it, Excel misreads whatever is not ASCII
     table = csv.writer(codecs.getwriter("utf-8")(output), quoting=csv.QUOTE_ALL)
-    table.writerow(log.Entry.__annotations__)
+    table.writerow(log.ExportedEvent.__annotations__)
     table.writerows(map(_cell, entry.values()) for entry in entries)
 
 
@@ -135,5 +138,5 @@ def _cell(value: Any) -> Any:
     """Text that stays text. An id such as 12e34 would otherwise be rounded to a number."""
     if not isinstance(value, str):
         return value
-    text = _FORMULA.sub(r"\1'", visible(value, lines=False))
+    text = _FORMULA.sub(r"\1'", escape_invisible(value, lines=False))
     return f"'{text}" if _ID_LIKE_A_NUMBER.fullmatch(text) else text

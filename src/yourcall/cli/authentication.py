@@ -15,7 +15,8 @@ from yourcall.settings.paths import find_server
 
 def person_api() -> Api:
     """As YOURCALL_TOKEN, or else as whoever gives their password now, for this command alone."""
-    context, token = click.get_current_context(), os.environ.get("YOURCALL_TOKEN", "").strip()
+    context = click.get_current_context()
+    token = os.environ.get("YOURCALL_TOKEN", "").strip()
     api = context.with_resource(Api(find_server()[0], token))
     if not token:
         session = ask_password(api, None)

@@ -16,7 +16,8 @@ def backup(path: Path, as_json: bool) -> None:
     """Copy the database to a new file, or into a folder. The server may keep running."""
     from yourcall.operating import backups
 
-    taken, say = backups.take(settings.load(), path, Clock()), words()
+    taken = backups.take(settings.load(), path, Clock())
+    say = words()
     if as_json:
         print_json(taken)
         return

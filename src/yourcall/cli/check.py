@@ -8,7 +8,7 @@ import click
 from yourcall.cli.terminal import json_option, print_json, words
 from yourcall.model.actions import Definition, Meaning
 from yourcall.model.errors import Invalid
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json, parse
 from yourcall.policy.gate import Ruling, judge
 from yourcall.settings.server import load
@@ -42,15 +42,18 @@ def check(
     Without TEXT it reads standard input. Exits with 0 to allow, 3 to ask and 4 to forbid.
     """
     if len(text) == 2 and text[1] == "--json":
-        text, as_json = text[:1], True
+        text = text[:1]
+        as_json = True
     given: Json = {} if arguments is None else parse(arguments.encode(errors="replace"))
     meanings: dict[str, Meaning] = {}
     if text or arguments is None:
         meaning: Meaning = "content" if path else kind or "shell"
         name = "command" if meaning == "shell" else meaning
-        given[name], meanings[name] = _read(text, is_shell=meaning == "shell"), meaning
+        given[name] = _read(text, is_shell=meaning == "shell")
+        meanings[name] = meaning
     if path:
-        given["path"], meanings["path"] = path, "path"
+        given["path"] = path
+        meanings["path"] = "path"
     definition = Definition(judged_by=meanings, irreversible=irreversible)
     ruling = judge(load(), agent, action or "check", definition, given)
     if as_json:
@@ -80,6 +83,6 @@ def _print(ruling: Ruling) -> None:
     facts = [say(f"check.{ruling.risk}"), *(category(say, each) for each in ruling.categories)]
     click.echo("".join(f" · {fact}" for fact in facts) if ruling.effect == "ask" else "")
     if reason := ruling.reason_in(say.language):
-        click.echo(visible(reason, lines=False))
+        click.echo(escape_invisible(reason, lines=False))
     if ruling.roles:
-        click.echo(say("check.roles", who=visible(", ".join(ruling.roles), lines=False)))
+        click.echo(say("check.roles", who=escape_invisible(", ".join(ruling.roles), lines=False)))

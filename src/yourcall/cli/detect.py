@@ -7,7 +7,7 @@ import click
 
 from yourcall.cli.terminal import json_option, print_json, words
 from yourcall.model.errors import Invalid
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 
 
 @click.command()
@@ -48,4 +48,4 @@ def detect(page: str, wait: float, model: str | None, as_json: bool) -> None:
     }
     for name, value in facts.items():
         if value:
-            click.echo(f"  {say(f'detect.{name}', value=visible(value, lines=False))}")
+            click.echo(f"  {say(f'detect.{name}', value=escape_invisible(value, lines=False))}")

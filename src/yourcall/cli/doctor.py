@@ -61,7 +61,8 @@ def doctor(as_json: bool) -> None:
     if as_json:
         print_json({"findings": rows})
     for row in () if as_json else rows:
-        name, verdict = f"check.{row['check']}", row["verdict"]
+        name = f"check.{row['check']}"
+        verdict = row["verdict"]
         title = speak(name) if speak.has(name) else speak.label(row["check"])
         click.secho(_padded(speak(f"verdict.{verdict}"), 9), fg=_COLOURS[verdict], nl=False)
         click.echo(_padded(title, 13) + row["message"])

@@ -8,7 +8,7 @@ from yourcall.cli.authentication import person_api, segment
 from yourcall.cli.submit import goal_options, with_options
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
 from yourcall.model.clock import Clock
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.story import cards, progress
 
 
@@ -19,13 +19,14 @@ from yourcall.story import cards, progress
 def status(goal_id: str | None, details: bool, as_json: bool) -> None:
     """Say how a goal is doing, or without one, every open goal."""
     path = f"/goals/{segment(goal_id)}/status" if goal_id else "/status"
-    found, say = person_api().get(path, include_details=details), words()
+    found = person_api().get(path, include_details=details)
+    say = words()
     if as_json:
         print_json(found)
         return
     for each in [found] if goal_id else found["goals"]:
         click.echo(f"{each['goal']['id'][:SHORT_ID]}  ", nl=False)
-        click.secho(visible(each["goal"]["title"], lines=False), bold=True)
+        click.secho(escape_invisible(each["goal"]["title"], lines=False), bold=True)
         for line in progress.lines(say, each, Clock().now()):
             click.echo(f"{'':{SHORT_ID}}  {line}")
         for issue in each["blocking_issues"]:

@@ -65,7 +65,8 @@ def add(
 @json_option
 def list_(as_json: bool, **only: str | bool | None) -> None:
     """List the grants in force."""
-    api, given = person_api(), {name: value for name, value in only.items() if value}
+    api = person_api()
+    given = {name: value for name, value in only.items() if value}
     page = api.get("/grants", limit=1000, **given)
     found = page["grants"]
     while page["next_cursor"]:

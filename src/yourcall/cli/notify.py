@@ -10,7 +10,7 @@ from yourcall.cli.authentication import person_api, segment
 from yourcall.cli.documents import read_document
 from yourcall.cli.terminal import SHORT_ID, json_option, print_json, words
 from yourcall.model.addresses import CHANNELS, CHATS, Problem
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json
 from yourcall.story.findings import say
 
@@ -68,7 +68,8 @@ def remove(address_id: str) -> None:
 @json_option
 def test(address_id: str | None, person: str, as_json: bool) -> None:
     """Send a test to one address, or to each that is on. Exits with 1 if one fails."""
-    api, ids = person_api(), [address_id]
+    api = person_api()
+    ids = [address_id]
     if address_id is None:
         known = api.get(f"/accounts/{segment(person)}/notifications")["addresses"]
         ids = [each["id"] for each in known if each["enabled"]]
@@ -82,10 +83,8 @@ def test(address_id: str | None, person: str, as_json: bool) -> None:
 @json_option
 def link(chat: str, as_json: bool) -> None:
     """Link your Telegram or Slack account, so that you can answer there."""
-    made, speak = (
-        person_api().post("/me/chat-links", channel=chat, language=words().language),
-        words(),
-    )
+    made = person_api().post("/me/chat-links", channel=chat, language=words().language)
+    speak = words()
     if as_json:
         print_json(made)
         return
@@ -114,8 +113,10 @@ def _print(preferences: Json, as_json: bool) -> None:
 
 
 def _print_address(address: Json) -> None:
-    speak, indent = words(), " " * (SHORT_ID + 2)
-    name = f"{speak('channel.' + address['channel'])}  {visible(address['address'], lines=False)}"
+    speak = words()
+    indent = " " * (SHORT_ID + 2)
+    shown = escape_invisible(address["address"], lines=False)
+    name = f"{speak('channel.' + address['channel'])}  {shown}"
     urgencies = ", ".join(speak(f"urgency.{each}") for each in address["for_urgency"])
     click.echo(f"{address['id'][:SHORT_ID]}  {click.style(name, bold=True)}")
     click.echo(f"{indent}{speak('notifications.' + address['state'])} · {urgencies}")

@@ -15,7 +15,8 @@ from yourcall.settings.paths import LOOPBACK
 @json_option
 def pair(as_json: bool) -> None:
     """Print a QR code that signs a phone in as you. It works once, for 15 minutes."""
-    api, say = person_api(), words()
+    api = person_api()
+    say = words()
     link = api.post(f"/accounts/{api.get('/me')['id']}/links", kind="signin")
     if as_json:
         print_json(link)

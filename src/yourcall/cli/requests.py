@@ -19,7 +19,7 @@ from yourcall.model.request_types import (
     DETAILS,
 )
 from yourcall.model.requests import RequestView
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json, parse
 from yourcall.story import cards, requests
 from yourcall.story.cards import Choice
@@ -49,7 +49,8 @@ def _deciding(command: F) -> F:
 @json_option
 def inbox(limit: int, as_json: bool) -> None:
     """List what is waiting, most pressing first."""
-    listing, say = person_api().get("/requests", status="pending", limit=limit), words()
+    listing = person_api().get("/requests", status="pending", limit=limit)
+    say = words()
     if as_json:
         print_json(listing)
         return
@@ -66,11 +67,13 @@ def inbox(limit: int, as_json: bool) -> None:
 @json_option
 def show(request_id: str, as_json: bool) -> None:
     """Show one request in full."""
-    request, say = _fetch(person_api(), request_id), words()
+    request = _fetch(person_api(), request_id)
+    say = words()
     if as_json:
         print_json(request)
         return
-    card, goal = requests.card(say, request), visible(request["goal_title"], lines=False)
+    card = requests.card(say, request)
+    goal = escape_invisible(request["goal_title"], lines=False)
     click.echo(f"{cards.lead(say, request)} · {say('request.goal', title=goal)}")
     click.secho(card.headline, bold=True)
     click.echo(_badges(request))
@@ -145,7 +148,8 @@ def answer(
         listed = [each.path[1] for each in fields if each.path[0] == "credentials"]
         for name in secrets or listed:
             if name not in body.setdefault("credentials", {}):
-                label, is_unseen = visible(name, lines=False), sys.stdin.isatty()
+                label = escape_invisible(name, lines=False)
+                is_unseen = sys.stdin.isatty()
                 body["credentials"][name] = click.prompt(label, hide_input=is_unseen, err=True)
     _decide(api, request, body, **options)
 
@@ -214,7 +218,8 @@ def _decide(api: Api, request: RequestView, body: Json, *, as_json: bool, **opti
 
 
 def _badges(request: RequestView) -> str:
-    say, urgency = words(), request["urgency"]
+    say = words()
+    urgency = request["urgency"]
     badges = [click.style(say(f"urgency.{urgency}"), fg=_COLOURS.get(urgency))]
     if request.get("irreversible"):
         badges.append(click.style(say("request.irreversible"), fg="yellow"))
@@ -241,4 +246,4 @@ def _command_for(request: RequestView, choice: Choice) -> str:
             parts += ["--secret", shlex.quote(field.path[1])]
     if any("own" in field.path for field in choice.form):
         parts += ["--secret", "NAME"]
-    return visible(f"yourcall {' '.join(parts)}", lines=False)
+    return escape_invisible(f"yourcall {' '.join(parts)}", lines=False)

@@ -26,7 +26,8 @@ def serve(host: str, port: int, reset_admin: bool) -> None:
     _allow_many_connections()
 
     async def main() -> None:
-        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        stop = asyncio.Event()
+        loop = asyncio.get_running_loop()
         for signum in (signal.SIGINT, signal.SIGTERM):
             signal.signal(signum, lambda *_: loop.call_soon_threadsafe(stop.set))
         async with serving.serve(chosen, host, port, Clock(), reset_admin=reset_admin) as up:

@@ -11,7 +11,8 @@ from yourcall.cli.terminal import json_option, print_json, words
 @json_option
 def stats(days: int, as_json: bool) -> None:
     """Say how often agents interrupt people, and how quickly people answer."""
-    found, say = person_api().get("/stats", days=days), words()
+    found = person_api().get("/stats", days=days)
+    say = words()
     if as_json:
         print_json(found)
         return

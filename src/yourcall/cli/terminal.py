@@ -7,7 +7,7 @@ import textwrap
 import click
 
 from yourcall.model.errors import YourCallError
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.story.blocks import Block
 from yourcall.story.catalogue import Words, pick_language
 
@@ -22,7 +22,7 @@ def words() -> Words:
 
 def explain(error: YourCallError) -> str:
     """The server's own message is the more exact, so the catalogue is for other languages."""
-    return visible(str(error) if words().language == "en" else words().error(error))
+    return escape_invisible(str(error) if words().language == "en" else words().error(error))
 
 
 def print_json(value: object) -> None:

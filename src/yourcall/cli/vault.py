@@ -14,7 +14,7 @@ from yourcall.model.errors import TooLarge
 from yourcall.model.values import Json
 from yourcall.story import vault as told
 
-_LARGEST_IMPORT = 5 * 2**20
+_MAX_IMPORT_SIZE = 5 * 2**20
 _ASKED = {
     "login": ("password", "totp"),
     "card": ("number", "expiry", "holder", "cvc", "postal_code"),
@@ -105,7 +105,7 @@ def remove(entry_id: str) -> None:
 @json_option
 def import_(file: BinaryIO, tags: tuple[str, ...], as_json: bool) -> None:
     """Add the logins in a CSV export of Chrome or Bitwarden. Then delete the file."""
-    if len(content := file.read(_LARGEST_IMPORT + 1)) > _LARGEST_IMPORT:
+    if len(content := file.read(_MAX_IMPORT_SIZE + 1)) > _MAX_IMPORT_SIZE:
         raise TooLarge("One import takes at most 5 MiB. Split the file.", why="large_import")
     report = person_api().post("/vault/import", content=b64encode(content).decode(), tags=tags)
     if as_json:
@@ -154,7 +154,8 @@ def revoke(consent_id: str) -> None:
 @json_option
 def log(entry_id: str | None, as_json: bool) -> None:
     """List each use of your entries, or of one, newest first."""
-    uses, say = [*_every("/vault/uses", "uses", entry_id=entry_id)], words()
+    uses = [*_every("/vault/uses", "uses", entry_id=entry_id)]
+    say = words()
     if as_json:
         print_json({"uses": uses})
     else:
@@ -177,12 +178,14 @@ def _ask(name: str) -> str:
     """Without a terminal, one line of standard input each. What is optional may be missing."""
     if not sys.stdin.isatty():
         return sys.stdin.readline().rstrip("\r\n")
-    label, is_unseen = words()(f"vault.{name}"), name in _UNSEEN
+    label = words()(f"vault.{name}")
+    is_unseen = name in _UNSEEN
     return str(click.prompt(label, "", hide_input=is_unseen, show_default=False, err=True))
 
 
 def _every(path: str, name: str, **query: str | None) -> Iterator[Json]:
-    api, cursor = person_api(), None
+    api = person_api()
+    cursor = None
     while True:
         page = api.get(path, limit=1000, cursor=cursor, **query)
         yield from page[name]

@@ -52,7 +52,8 @@ def worker(
         raise click.UsageError("Give a MODULE, --model or --agent.")
     if (gates or pass_env or browser) and not folder:
         raise click.UsageError("--gate, --pass-env and --browser need --agent.")
-    offered, workers = offered_by(modules), []
+    offered = offered_by(modules)
+    workers = []
     if model or folder:
         from yourcall.llm.models import resolve
         from yourcall.worker.steps import model_steps
@@ -72,7 +73,8 @@ def worker(
     workers.append(AsyncWorker(*offered, concurrency=concurrency))
 
     async def main() -> None:
-        stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        stop = asyncio.Event()
+        loop = asyncio.get_running_loop()
         for signum in (signal.SIGINT, signal.SIGTERM):
             signal.signal(signum, lambda *_: loop.call_soon_threadsafe(stop.set))
         async with AsyncExitStack() as stack:
@@ -115,9 +117,11 @@ def offered_by(modules: Sequence[str]) -> list[object]:
 
 
 def _load(given: str) -> dict[str, object]:
-    folder, name = Path.cwd(), given
+    folder = Path.cwd()
+    name = given
     if given.endswith(".py"):
-        folder, name = Path(given).resolve().parent, Path(given).stem
+        folder = Path(given).resolve().parent
+        name = Path(given).stem
     sys.path.insert(0, str(folder))
     try:
         return vars(import_module(name))

@@ -15,7 +15,7 @@ from yourcall.cli.terminal import json_option, print_json, words
 from yourcall.cli.worker import model_option, offered_by
 from yourcall.client.transport import Transport
 from yourcall.model.errors import Invalid, TooLarge
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json, new_id, pack
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def _graph_in(file: Path) -> Iterator[tuple[Json, "Plan"]]:
         line = yaml_files.line_of(error.details.get("place", ""), lines)
         where = f"{file}:{line}" if line else file
         message = str(error) if str(file) in str(error) else f"{where}: {error}"
-        raise click.ClickException(visible(message)) from None
+        raise click.ClickException(escape_invisible(message)) from None
 
 
 @workflow.command()
@@ -59,7 +59,7 @@ def check(file: Path, as_json: bool) -> None:
         if as_json:
             print_json({"name": plan.graph.name, "nodes": [*plan.number]})
         else:
-            name = visible(plan.graph.name, lines=False)
+            name = escape_invisible(plan.graph.name, lines=False)
             click.echo(words()("run.fit", name=name, count=len(plan.nodes)))
 
 
@@ -109,11 +109,11 @@ def run(
         print_json(session)
     elif (output := session["output"]) is not None:
         text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
-        click.echo(visible(text))
+        click.echo(escape_invisible(text))
     if session["status"] != "completed":
         by = session["rejected_by"]
         ending = words()("ending.reject" if by else f"goal_status.{session['status']}", by=by)
-        raise click.ClickException(visible(session["error"] or ending))
+        raise click.ClickException(escape_invisible(session["error"] or ending))
 
 
 def _input(values: tuple[str, ...], given: str | None) -> Any:
@@ -134,12 +134,14 @@ async def _follow(start: Json, plan: "Plan", offered: list[object]) -> Json:
     from yourcall.story.workers import no_worker
     from yourcall.worker.worker import AsyncWorker
 
-    link, say = Transport(None, None, 60, as_agent=bool(offered)), words()
+    link = Transport(None, None, 60, as_agent=bool(offered))
+    say = words()
     async with AsyncExitStack() as stack:
         stack.callback(link.close_background)
         started = (await link.awaiting.call("execute_workflow", start)).value
         click.echo(say("run.watch", url=started["url"]), err=True)
-        run_id, told = started["session_uuid"], dict.fromkeys(plan.number, "pending")
+        run_id = started["session_uuid"]
+        told = dict.fromkeys(plan.number, "pending")
         if offered:
             await stack.enter_async_context(AsyncWorker(*offered, only_goal=run_id))
         unserved: list[list[str]] = [[], []]
@@ -149,7 +151,7 @@ async def _follow(start: Json, plan: "Plan", offered: list[object]) -> Json:
             for node in (plan.nodes[number] for number in plan.order):
                 status = session["node_statuses"][node.id]
                 if status not in (told[node.id], "pending"):
-                    name = visible(node.name or node.id, lines=False)
+                    name = escape_invisible(node.name or node.id, lines=False)
                     click.echo(f"  {name}: {say(f'step_status.{status}')}", err=True)
                 told[node.id] = status
             if session["status"] in _ENDINGS:

@@ -10,7 +10,7 @@ import yaml
 from yourcall.model.errors import Invalid, TooLarge
 from yourcall.model.values import MAX_DEPTH, MAX_PAYLOAD, Json, too_deep, too_large
 
-_MOST_VALUES = 500_000  # an alias counts each time that it is used
+_MAX_VALUES = 500_000  # an alias counts each time that it is used
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _TEXT_PLACES = re.compile(
     r"(?i)\s*(?:title|description|name|deadline)\s*"  # of a goal or a graph
@@ -49,8 +49,8 @@ def _value(
 ) -> Any:
     if depth > MAX_DEPTH:
         raise too_deep("The file")
-    if next(seen) > _MOST_VALUES:
-        raise TooLarge(f"The file holds more than {_MOST_VALUES} values.")
+    if next(seen) > _MAX_VALUES:
+        raise TooLarge(f"The file holds more than {_MAX_VALUES} values.")
     lines.setdefault(place, node.start_mark.line + 1)
     if isinstance(node, yaml.ScalarNode):
         value = node.value if node.style else _plain(node.value)

@@ -10,9 +10,9 @@ from typing import Any, ParamSpec, TypeVar, overload
 import msgspec
 
 from yourcall.client.entry import current_scope
-from yourcall.client.execution import Attempt
+from yourcall.client.execution import ActionCall
 from yourcall.client.signature import Signature, shown
-from yourcall.client.transport import drive
+from yourcall.client.transport import run_blocking
 from yourcall.model.actions import Definition, Meaning
 from yourcall.model.errors import Invalid
 from yourcall.model.states import Level
@@ -77,7 +77,8 @@ def _wrap(function: Callable[..., Any], options: Json, namespace: Json) -> Calla
     signature = Signature(function, namespace)
     is_named = bool(options.get("name"))
     declared = _declare(function, signature, options)
-    name, is_async = declared["name"], inspect.iscoroutinefunction(function)
+    name = declared["name"]
+    is_async = inspect.iscoroutinefunction(function)
 
     async def body(bound: inspect.BoundArguments) -> Any:
         result = function(*bound.args, **bound.kwargs)
@@ -88,7 +89,7 @@ def _wrap(function: Callable[..., Any], options: Json, namespace: Json) -> Calla
             raise Invalid(f"{name}() returned a coroutine. Declare it with `async def`.")
         return result
 
-    def attempt(args: tuple[Any, ...], kwargs: Json) -> Attempt:
+    def attempt(args: tuple[Any, ...], kwargs: Json) -> ActionCall:
         scope = current_scope(name)
         proposed = signature.propose(args, kwargs)
         receiver = signature.receiver_classes(proposed.receiver)
@@ -99,13 +100,13 @@ def _wrap(function: Callable[..., Any], options: Json, namespace: Json) -> Calla
         if declared.get("irreversible"):
             proposal["result_schema"] = signature.result_schema
         wire = scope.entry.link.awaiting if is_async else scope.entry.link.blocking
-        return Attempt(scope, wire, signature, proposal, proposed, body)
+        return ActionCall(scope, wire, signature, proposal, proposed, body)
 
     async def awaiting(*args: Any, **kwargs: Any) -> Any:
         return await attempt(args, kwargs).perform()
 
     def blocking(*args: Any, **kwargs: Any) -> Any:
-        return drive(attempt(args, kwargs).perform())
+        return run_blocking(attempt(args, kwargs).perform())
 
     wrapper = functools.wraps(function)(awaiting if is_async else blocking)
     vars(wrapper)["yourcall_action"] = name, signature  # by which a worker offers it to workflows

@@ -10,21 +10,21 @@ from yourcall.client.codec import Changed, Codec
 from yourcall.client.credentials import Credentials
 from yourcall.client.entry import SCOPE, Entry, Ordinals, Scope, Wait, current_scope, parsed
 from yourcall.client.escalations import resolution_of
-from yourcall.client.execution import Attempt, describe
+from yourcall.client.execution import ActionCall, describe
 from yourcall.client.for_models import masked_error, masked_result, plain
 from yourcall.client.goals import AsyncGoal, Goal
 from yourcall.client.questions import ask_question, file_and_wait
 from yourcall.client.signature import Proposed, Signature
-from yourcall.client.transport import BRIEFLY, FOREVER, Link, Wire, drive
+from yourcall.client.transport import BRIEFLY, FOREVER, Link, Wire, run_blocking
 from yourcall.client.work import attach
 
 __all__ = [
     "BRIEFLY",
     "FOREVER",
     "SCOPE",
+    "ActionCall",
     "AsyncClient",
     "AsyncGoal",
-    "Attempt",
     "Changed",
     "Client",
     "Codec",
@@ -43,7 +43,6 @@ __all__ = [
     "attach",
     "current_scope",
     "describe",
-    "drive",
     "file_and_wait",
     "masked_error",
     "masked_result",
@@ -51,4 +50,5 @@ __all__ = [
     "parsed",
     "plain",
     "resolution_of",
+    "run_blocking",
 ]

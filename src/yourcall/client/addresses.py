@@ -9,7 +9,8 @@ def check(url: str, token: str | None) -> None:
     if not url.startswith(("http://", "https://")):
         raise Invalid(f"The server's address must begin with http:// or https://, not {url!r}.")
     try:
-        host, _ = (parts := urlsplit(url)).hostname, parts.port
+        host = (parts := urlsplit(url)).hostname
+        _ = parts.port
     except ValueError as error:
         raise Invalid(f"The server's address, {url!r}, cannot be read: {error}.") from None
     if not host:

@@ -9,7 +9,7 @@ from yourcall.model.errors import Invalid
 from yourcall.model.values import Json
 
 
-class _Shell:
+class _BaseClient:
     def __init__(self, url: str | None = None, token: str | None = None, *, patience: float = 60):
         """Without `url` and `token`, use YOURCALL_URL and YOURCALL_TOKEN, or the local server.
 
@@ -33,7 +33,7 @@ class _Shell:
         return AsyncGoal(self.link, wire, opening, wait)
 
 
-class Client(_Shell):
+class Client(_BaseClient):
     """An agent's connection to yourcall, for blocking code. Threads may share one."""
 
     def goal(
@@ -60,7 +60,7 @@ class Client(_Shell):
         self.close()
 
 
-class AsyncClient(_Shell):
+class AsyncClient(_BaseClient):
     """An agent's connection to yourcall, for asyncio. It has the names of `Client`."""
 
     def goal(
@@ -75,12 +75,12 @@ class AsyncClient(_Shell):
         return self._goal(self.link.awaiting, title, key, run, wait, budget)
 
     async def close(self) -> None:
-        await self.link.home.close()
+        await self.link.loop_connection.close()
         await asyncio.to_thread(self.link.close_background)
-        self.link.home_loop = None
+        self.link.event_loop = None
 
     async def __aenter__(self) -> Self:
-        self.link.home_loop = asyncio.get_running_loop()
+        self.link.event_loop = asyncio.get_running_loop()
         return self
 
     async def __aexit__(self, *exception: object) -> None:

@@ -188,7 +188,8 @@ class Codec:
             return msgspec.json.decode(encode(json))
         from pydantic import ValidationError
 
-        text, checked = encode(json), None
+        text = encode(json)
+        checked = None
         try:
             value = self.adapter.validate_json(text, strict=False, by_name=True)
             if (validated and not self._has_validators) or (checked := self.dump(value)) == json:
@@ -206,7 +207,7 @@ class Codec:
             raise Changed(checked)
         return literal
 
-    def schema(self, place: str) -> Json:
+    def schema(self, location: str) -> Json:
         """Its JSON Schema, to stand at the JSON pointer `place` in a larger one."""
         if self._annotation is Any:
             return {}
@@ -215,7 +216,7 @@ class Codec:
         from pydantic import PydanticUserError
 
         try:
-            return self.adapter.json_schema(ref_template=f"#{place}/$defs/{{model}}")
+            return self.adapter.json_schema(ref_template=f"#{location}/$defs/{{model}}")
         except PydanticUserError:
             return {}
 

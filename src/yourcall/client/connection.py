@@ -30,8 +30,8 @@ from yourcall.model.errors import (
 from yourcall.model.protocol import PROTOCOL
 from yourcall.settings.paths import LOOPBACK, find_server
 
-_Kind = Literal["ok", "held", "wake", "error"]
-_decode_frame = msgspec.json.Decoder(list[tuple[int, _Kind, Any]]).decode
+_ReplyKind = Literal["ok", "held", "wake", "error"]
+_decode_frame = msgspec.json.Decoder(list[tuple[int, _ReplyKind, Any]]).decode
 _FIRST_PATIENCE = 5.0  # a server that has never answered is more likely absent than restarting
 _OPEN_SECONDS, _FIRST_OPEN_SECONDS = 5, 30  # the first has no time for a second try
 _FRAME_BYTES = 2**15
@@ -58,7 +58,10 @@ class Connection:
     def __init__(
         self, url: str | None, token: str | None, patience: float, path: str = "/calls"
     ) -> None:
-        self._url, self._token, self._patience, self._path = url, token, patience, path
+        self._url = url
+        self._token = token
+        self._patience = patience
+        self._path = path
         self._ids = count(1)
         self._calls: dict[int, _Call] = {}
         self._wakes: dict[int, asyncio.Future[None]] = {}
@@ -125,7 +128,8 @@ class Connection:
 
     async def _stay_connected(self) -> None:
         try:
-            lost_at, pause = time.monotonic(), 0.02
+            lost_at = time.monotonic()
+            pause = 0.02
             while self._calls or self._wakes:
                 url, token = find_server(self._url, self._token)
                 seconds = 0 if self._has_connected else min(self._patience, _FIRST_OPEN_SECONDS)
@@ -134,9 +138,10 @@ class Connection:
                     async with _dial(url, token, self._path, seconds, PROTOCOL) as socket:
                         _require_protocol(socket, url)
                         self._has_connected = True
-                        cause, was_served = await self._converse(socket)
+                        cause, was_served = await self._run_socket(socket)
                     if was_served:
-                        lost_at, pause = time.monotonic(), 0.02
+                        lost_at = time.monotonic()
+                        pause = 0.02
                 except Exception as error:  # whatever it is, the callers must not be left waiting
                     if refusal := _refusal(error, token):
                         self._fail(refusal, lambda call: True)
@@ -156,17 +161,18 @@ class Connection:
             lambda call: now - max(call.began, lost_at) >= call.patience,
         )
 
-    async def _converse(self, socket: ClientConnection) -> tuple[str, bool]:
+    async def _run_socket(self, socket: ClientConnection) -> tuple[str, bool]:
         """Returns why the conversation ended, and whether the server had answered properly."""
         self._out = [call.item for call in self._calls.values()]
         self._has_out.set()
         self._wake(*self._wakes)  # a new connection knows nothing of the old one's waits
-        speaking, was_served = asyncio.create_task(self._speak(socket)), False
+        sending = asyncio.create_task(self._send_loop(socket))
+        was_served = False
         timing = asyncio.create_task(self._time_out())
         try:
             while True:
                 for id_, kind, value in _decode_frame(await socket.recv(decode=False)):
-                    self._hear(id_, kind, value)
+                    self._on_reply(id_, kind, value)
                 was_served = True
         except ConnectionClosed:
             return "the connection was lost", was_served
@@ -174,7 +180,7 @@ class Connection:
             return "its reply was malformed", False
         finally:
             self._idle_socket = None
-            speaking.cancel()
+            sending.cancel()
             timing.cancel()
 
     async def _time_out(self) -> None:
@@ -189,24 +195,26 @@ class Connection:
             await asyncio.sleep(1)
             self._fail(Unavailable("The server took the call, but has not answered."), is_late)
 
-    async def _speak(self, socket: ClientConnection) -> None:
+    async def _send_loop(self, socket: ClientConnection) -> None:
         with suppress(ConnectionClosed):
             while await self._has_out.wait():
                 self._has_out.clear()
-                items, self._out = self._out, []
+                items = self._out
+                self._out = []
                 frame: list[bytes] = []
                 size = 0
                 for item in items:
                     if frame and size + len(item) > _FRAME_BYTES:
                         await socket.send(b"[%b]" % b",".join(frame))
-                        frame, size = [], 0
+                        frame = []
+                        size = 0
                     frame.append(item)
                     size += len(item)
                 if frame:
                     await socket.send(b"[%b]" % b",".join(frame))
                 self._idle_socket = None if self._out else socket
 
-    def _hear(self, id_: int, kind: _Kind, value: Any) -> None:
+    def _on_reply(self, id_: int, kind: _ReplyKind, value: Any) -> None:
         call = self._calls.get(id_)
         if kind == "wake":
             self._wake(id_)

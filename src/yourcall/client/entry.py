@@ -16,7 +16,7 @@ from yourcall.client.credentials import Credentials
 from yourcall.client.transport import FOREVER, Link, Wire
 from yourcall.model.errors import NoGoal, Pending, Unavailable
 from yourcall.model.requests import Decision
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import derived_id
 
 T = TypeVar("T")
@@ -115,7 +115,9 @@ class Wait:
     """One call's wait for people, limited by the goal's `wait`."""
 
     def __init__(self, entry: Entry, wire: Wire, call: str) -> None:
-        self._entry, self._wire, self._call = entry, wire, call
+        self._entry = entry
+        self._wire = wire
+        self._call = call
         self._until = None if entry.wait is None else time.monotonic() + entry.wait
         self.patience: float | None = None
         entry.left_pending.discard(call)
@@ -131,7 +133,7 @@ class Wait:
             subject := request_id or url
         ) not in self._entry.announced:
             self._entry.announced.add(subject)
-            sys.stderr.write(f"yourcall: {visible(what(), lines=False)}\n  {url}\n")
+            sys.stderr.write(f"yourcall: {escape_invisible(what(), lines=False)}\n  {url}\n")
         if request_id and self._entry.on_wait:
             self._entry.on_wait(request_id)
         if not await self._wire.changed(held, left):

@@ -37,13 +37,13 @@ class Resolution:
         return self.answer if self.decision == "request_changes" else None
 
 
-async def escalate(scope: Scope, wire: Wire, packet: Json) -> Resolution:
+async def escalate(scope: Scope, wire: Wire, payload: Json) -> Resolution:
     for several in ("required_approvals", "assignees", "credentials"):
-        if isinstance(packet.get(several), str):
-            packet[several] = names(packet[several])
-    if isinstance(packet.get("form"), type):
-        packet["form"] = Codec(packet["form"], "The form").schema("")
-    resolution = resolution_of(await questions.file_and_wait(scope, wire, packet))
+        if isinstance(payload.get(several), str):
+            payload[several] = names(payload[several])
+    if isinstance(payload.get("form"), type):
+        payload["form"] = Codec(payload["form"], "The form").schema("")
+    resolution = resolution_of(await questions.file_and_wait(scope, wire, payload))
     vault = scope.entry.credentials
     for name, reference in resolution.credentials.items():
         resolution.credentials[name] = await vault.redeem(wire, reference)

@@ -30,7 +30,7 @@ from yourcall.model.states import ACTION_MOVES, ActionStatus
 from yourcall.model.templates import fill
 from yourcall.model.values import Json, new_id, pack
 
-_LONGEST_ERROR = 20_000
+_MAX_ERROR_LENGTH = 20_000
 
 
 class Binder(Protocol):
@@ -44,7 +44,7 @@ class Binder(Protocol):
 
 
 @dataclass(slots=True)
-class Attempt:
+class ActionCall:
     scope: Scope
     wire: Wire
     signature: Binder
@@ -54,7 +54,8 @@ class Attempt:
     command: str = "propose_action"
 
     async def perform(self) -> Any:
-        arguments, selected = self.proposal["arguments"], self.proposal.get("key_arguments")
+        arguments = self.proposal["arguments"]
+        selected = self.proposal.get("key_arguments")
         identity = arguments if selected is None else {name: arguments[name] for name in selected}
         function = [self.proposal.get(part) for part in ("name", "source", "receiver", "scope")]
         try:
@@ -71,7 +72,8 @@ class Attempt:
             raise
 
     async def _perform(self, call: str, ordinal: int) -> Any:
-        entry, lease = self.scope.entry, new_id()
+        entry = self.scope.entry
+        lease = new_id()
         wait = Wait(entry, self.wire, f"{self.scope.parent_call}{call}{ordinal}")
         proposal = self.proposal | {
             "goal_id": entry.goal_id,
@@ -82,7 +84,8 @@ class Attempt:
             "key": str(ordinal),
             "lease": lease,
         }
-        step, fields = self.command, proposal
+        step = self.command
+        fields = proposal
         freshness = Freshness()
         while True:
             freshness.start()
@@ -92,9 +95,11 @@ class Attempt:
             await self._fetch_credentials(action)
             # `seen` names a request only once its edit has passed this side's validators.
             start: Json = {"action_id": action.id, "lease": lease, "seen": action.id}
-            step, fields = "start_action", start
+            step = "start_action"
+            fields = start
             if action.held_by == HeldBy.OTHER_CODE:
-                step, fields = self.command, dict(proposal)
+                step = self.command
+                fields = dict(proposal)
             if action.status not in ACTION_MOVES:
                 return self._ended(action)
             if action.status is ActionStatus.RUNNING and action.lease == lease:
@@ -105,7 +110,8 @@ class Attempt:
             elif action.status is ActionStatus.PENDING and action.edited and not action.held_by:
                 await self.wire.changed(reply.held, 0)
                 if unfit := self._unfit_edit(action):
-                    step, fields = "refit_action", {"action_id": action.id} | unfit
+                    step = "refit_action"
+                    fields = {"action_id": action.id} | unfit
                 fields["seen"] = action.request_id
             else:
                 request_id = action.request_id if action.awaits_person else None
@@ -150,7 +156,8 @@ class Attempt:
         return None
 
     async def _run(self, action: ActionReply, lease: str) -> Any:
-        link, report = self.scope.entry.link, {"action_id": action.id, "lease": lease}
+        link = self.scope.entry.link
+        report = {"action_id": action.id, "lease": lease}
         link.hold(action.id, lease, action.lease_seconds)
         inner = SCOPE.set(Scope(self.scope.entry, Ordinals(), action.id, self.scope.item_id))
         try:
@@ -233,6 +240,6 @@ def describe(error: BaseException) -> str:
 
 
 def _storable(text: str) -> str:
-    if len(text) > _LONGEST_ERROR:
-        text = f"{text[: _LONGEST_ERROR // 2]}\n…\n{text[-_LONGEST_ERROR // 2 :]}"
+    if len(text) > _MAX_ERROR_LENGTH:
+        text = f"{text[: _MAX_ERROR_LENGTH // 2]}\n…\n{text[-_MAX_ERROR_LENGTH // 2 :]}"
     return text.encode(errors="backslashreplace").decode()[:100_000]

@@ -14,7 +14,7 @@ from yourcall.client.actions import names
 from yourcall.client.entry import SCOPE, Entry, Ordinals, Scope, parsed
 from yourcall.client.escalations import Resolution
 from yourcall.client.execution import describe
-from yourcall.client.transport import BRIEFLY, Link, Wire, drive
+from yourcall.client.transport import BRIEFLY, Link, Wire, run_blocking
 from yourcall.client.work import AsyncItem, Item
 from yourcall.model.errors import NoGoal, Pending, Rejected, YourCallError
 from yourcall.model.requests import Decision
@@ -35,7 +35,10 @@ class AsyncGoal:
     """Made by `AsyncClient.goal`, and entered with `async with`."""
 
     def __init__(self, link: Link, wire: Wire, opening: Json, wait: float | None) -> None:
-        self._link, self._wire, self._opening, self._wait = link, wire, opening, wait
+        self._link = link
+        self._wire = wire
+        self._opening = opening
+        self._wait = wait
         self._root: Scope | None = None
         self._outer: Token[Scope | None] | None = None
 
@@ -65,7 +68,7 @@ class AsyncGoal:
 
         `default` is used if the deadline of a low or medium `urgency` passes.
         """
-        packet = {
+        payload = {
             "question": question,
             "options": options,
             "default": default,
@@ -76,7 +79,7 @@ class AsyncGoal:
             "timeout_seconds": timeout_seconds,
             "assignees": names(assignees),
         }
-        return await questions.ask_question(self._scope, self._wire, packet)
+        return await questions.ask_question(self._scope, self._wire, payload)
 
     async def escalate(self, /, type: str, plan_b: Any = None, **fields: Any) -> Resolution:
         """Ask for help: `missing_information`, `stuck`, `budget_exhausted`, `risk_boundary` or
@@ -85,8 +88,8 @@ class AsyncGoal:
         `plan_b` comes back as the answer if the deadline of a low or medium `urgency` passes.
         An approval is for one deed, so a later entry asks again, unless you pass `replay=True`.
         """
-        packet = fields | {"type": type, "plan_b": plan_b}
-        return await escalations.escalate(self._scope, self._wire, packet)
+        payload = fields | {"type": type, "plan_b": plan_b}
+        return await escalations.escalate(self._scope, self._wire, payload)
 
     async def hand_off(self, /, **fields: Any) -> Resolution:
         """Present the result, and wait for its review. Unless `.accepted`, act on `.feedback`."""
@@ -174,7 +177,7 @@ def _blocking(
 ) -> "Callable[Concatenate[Goal, P], R]":
     @wraps(method)
     def call(goal: "Goal", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return drive(method(goal._inner, *args, **kwargs))
+        return run_blocking(method(goal._inner, *args, **kwargs))
 
     return call
 
@@ -208,5 +211,5 @@ class Goal:
         return Item(self._inner.item(id))
 
     def __enter__(self) -> Self:
-        drive(self._inner.__aenter__())
+        run_blocking(self._inner.__aenter__())
         return self

@@ -16,7 +16,8 @@ class Api:
 
     def __init__(self, url: str, token: str | None) -> None:
         addresses.check(url, token)
-        self.url, self.token = url, token
+        self.url = url
+        self.token = token
         self._http = httpx2.Client(
             timeout=60,
             trust_env=urlsplit(url).hostname not in LOOPBACK,

@@ -17,16 +17,23 @@ from yourcall.model.values import Json, derived_id, new_id, pack
 _NOT_ASKED = ("urgency", "timeout_seconds", "spend", "replay")
 
 
-async def file_and_wait(scope: Scope, wire: Wire, packet: Json) -> RequestView:
+async def file_and_wait(scope: Scope, wire: Wire, payload: Json) -> RequestView:
     """File the request, or find it again, and return it once it is answered or defaulted."""
     entry = scope.entry
-    packet = {name: value for name, value in packet.items() if value is not None}
-    pack(packet)  # refuses what cannot be sent
-    call, ordinal = scope.ordinals.take({k: v for k, v in packet.items() if k not in _NOT_ASKED})
+    payload = {name: value for name, value in payload.items() if value is not None}
+    pack(payload)  # refuses what cannot be sent
+    call, ordinal = scope.ordinals.take({k: v for k, v in payload.items() if k not in _NOT_ASKED})
     key = derived_id(scope.parent_call, call, ordinal)
-    place = {"goal_id": entry.goal_id, "run": entry.run, "work_item_id": scope.item_id, "key": key}
-    place |= {"parent_id": scope.parent_id, "lease": new_id()}
-    wait, step, fields = Wait(entry, wire, key), "file_request", place | packet
+    location = {
+        "goal_id": entry.goal_id,
+        "run": entry.run,
+        "work_item_id": scope.item_id,
+        "key": key,
+    }
+    location |= {"parent_id": scope.parent_id, "lease": new_id()}
+    wait = Wait(entry, wire, key)
+    step = "file_request"
+    fields = location | payload
     freshness = Freshness()
     try:
         while True:
@@ -43,7 +50,8 @@ async def file_and_wait(scope: Scope, wire: Wire, packet: Json) -> RequestView:
             what = f"waiting for an answer: {view['headline'].get('en', view['type'])}"
             await wait.for_change(reply.held, view["id"], view["url"], what.__str__)
             if view["type"] not in APPROVALS:  # else only filing it again spends the answer
-                step, fields = "get_request", {"request_id": view["id"]}
+                step = "get_request"
+                fields = {"request_id": view["id"]}
     except BaseException:
         scope.ordinals.free(call, ordinal)
         raise
@@ -55,19 +63,21 @@ async def file_and_wait(scope: Scope, wire: Wire, packet: Json) -> RequestView:
     return view
 
 
-async def ask_question(scope: Scope, wire: Wire, packet: Json) -> Any:
+async def ask_question(scope: Scope, wire: Wire, payload: Json) -> Any:
     """A clarification. `packet` has the arguments of `goal.ask`."""
-    form, options, default = packet["form"], packet["options"], packet["default"]
-    packet = packet | {"type": "clarification"}
+    form = payload["form"]
+    options = payload["options"]
+    default = payload["default"]
+    payload = payload | {"type": "clarification"}
     codec = Codec(form, "The answer") if isinstance(form, type) else None
     if codec:
-        packet["form"] = codec.schema("")
-        packet["default"] = None if default is None else codec.accept(default).json
+        payload["form"] = codec.schema("")
+        payload["default"] = None if default is None else codec.accept(default).json
     elif isinstance(default, Enum):
-        packet["default"] = default.value
-    packet["options"] = None if options is None else _options(options)
+        payload["default"] = default.value
+    payload["options"] = None if options is None else _options(options)
     while True:
-        outcome = (await file_and_wait(scope, wire, packet))["outcome"]
+        outcome = (await file_and_wait(scope, wire, payload))["outcome"]
         if outcome is None or "answer" not in outcome:
             raise Unavailable("The server's reply holds no answer.")
         answer = await scope.entry.credentials.restored(wire, outcome["answer"])
@@ -79,7 +89,7 @@ async def ask_question(scope: Scope, wire: Wire, packet: Json) -> Any:
         except Changed as tidied:
             return codec.load(tidied.json)
         except Invalid as error:  # the model's own validators know more than its schema
-            packet["context"] = f"{packet['context'] or ''}\n\n{error}".strip()
+            payload["context"] = f"{payload['context'] or ''}\n\n{error}".strip()
 
 
 def _options(options: Sequence[Any] | Mapping[Any, str]) -> list[Any]:

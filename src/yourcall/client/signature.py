@@ -34,7 +34,8 @@ class Signature:
     """Annotations are read at the first call, by when the names in them exist."""
 
     def __init__(self, function: Callable[..., Any], namespace: dict[str, Any]) -> None:
-        self._function, self._namespace = function, namespace
+        self._function = function
+        self._namespace = namespace
         self._signature = inspect.signature(function)
         self.names = list(self._signature.parameters)
         self.receiver = self.names[0] if self.names[:1] in (["self"], ["cls"]) else None
@@ -105,7 +106,8 @@ class Signature:
         """The classes that neither the method's name nor its object's JSON shows, if any."""
         if self.receiver is None or isinstance(receiver, type):
             return None
-        kind, defined_in = type(receiver), self._function.__qualname__.rpartition(".")[0]
+        kind = type(receiver)
+        defined_in = self._function.__qualname__.rpartition(".")[0]
         is_inherited = (kind.__module__, kind.__qualname__) != (
             self._function.__module__,
             defined_in,
@@ -121,7 +123,8 @@ class Signature:
 
         Raises `Changed` if validators alter `unchecked` ones.
         """
-        values, changed = {}, {}
+        values = {}
+        changed = {}
         if self.receiver is not None:
             values[self.receiver] = proposed.receiver
             if shown(proposed.receiver) != arguments[self.receiver]:

@@ -23,18 +23,18 @@ from yourcall.model.values import Json, encode, pack
 
 T = TypeVar("T")
 FOREVER, BRIEFLY = float("inf"), 1.0  # how long to wait for a server that is away
-_LONGEST_NAP = 0.1
-_MOST_RENEWED = 5000
+_RENEW_CHECK_SECONDS = 0.1
+_MAX_RENEWED = 5000
 
 
 @dataclass(slots=True)
-class _Held:
+class _Lease:
     action_id: str
     period: float
     renewed_at: float
 
 
-def drive(coroutine: Coroutine[Any, Any, T]) -> T:
+def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
     """Run, on this thread, a coroutine whose wire blocks and which therefore never suspends."""
     try:
         coroutine.send(None)
@@ -69,26 +69,27 @@ class Transport(Link):
         self.blocking = _SocketWire(self, blocks=True)
         self._address = url, token, patience, "/calls?as=agent" if as_agent else "/calls"
         self._closed = False
-        self.begin_afresh()
+        self.reset()
         _links.add(self)
 
-    def begin_afresh(self) -> None:
-        self.home_loop: asyncio.AbstractEventLoop | None = None
-        self.home, self.away = Connection(*self._address), Connection(*self._address)
-        self._leases: dict[str, _Held] = {}
+    def reset(self) -> None:
+        self.event_loop: asyncio.AbstractEventLoop | None = None
+        self.loop_connection = Connection(*self._address)
+        self.thread_connection = Connection(*self._address)
+        self._leases: dict[str, _Lease] = {}
         self._background: tuple[asyncio.AbstractEventLoop, asyncio.Event] | None = None
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
 
     def hold(self, action_id: str, lease: str, seconds: float) -> None:
-        self._leases[lease] = _Held(action_id, seconds / 3, time.monotonic())
+        self._leases[lease] = _Lease(action_id, seconds / 3, time.monotonic())
         self.background_loop()
 
     def release(self, lease: str) -> None:
         self._leases.pop(lease, None)
 
     def dial(self, path: str) -> connect:
-        return self.home.dial(path)
+        return self.loop_connection.dial(path)
 
     def background_loop(self) -> asyncio.AbstractEventLoop:
         with self._lock:
@@ -104,7 +105,8 @@ class Transport(Link):
 
     def close_background(self) -> None:
         with self._lock:
-            was_closed, self._closed = self._closed, True
+            was_closed = self._closed
+            self._closed = True
         if self._background and self._thread and not was_closed:
             loop, stop = self._background
             loop.call_soon_threadsafe(stop.set)
@@ -115,7 +117,7 @@ class Transport(Link):
             renewing = asyncio.create_task(self._renew())
             await stop.wait()
             renewing.cancel()
-            await self.away.close()
+            await self.thread_connection.close()
             if callers := asyncio.all_tasks() - {asyncio.current_task()}:
                 await asyncio.wait(callers, timeout=1)  # or the runner would cancel them
 
@@ -124,15 +126,17 @@ class Transport(Link):
 
     async def _renew(self) -> None:
         while True:
-            now, held = time.monotonic(), self._leases.copy()
+            now = time.monotonic()
+            held = self._leases.copy()
             due: dict[str, str] = {}
             for lease, terms in held.items():
-                if now - terms.renewed_at >= terms.period and len(due) < _MOST_RENEWED:
-                    due[terms.action_id], terms.renewed_at = lease, now
+                if now - terms.renewed_at >= terms.period and len(due) < _MAX_RENEWED:
+                    due[terms.action_id] = lease
+                    terms.renewed_at = now
             if due:
                 with suppress(YourCallError):  # the outcome is recorded however late it comes
-                    await self.away.call("renew_leases", encode({"leases": due}))
-            await asyncio.sleep(_LONGEST_NAP)
+                    await self.thread_connection.call("renew_leases", encode({"leases": due}))
+            await asyncio.sleep(_RENEW_CHECK_SECONDS)
 
 
 _links: WeakSet[Transport] = WeakSet()
@@ -143,7 +147,7 @@ def _after_fork() -> None:
     """The child has none of the parent's threads, and would wait for them for ever."""
     for link in _links:
         _inherited.append(vars(link).copy())
-        link.begin_afresh()
+        link.reset()
 
 
 if hasattr(os, "register_at_fork"):
@@ -175,21 +179,25 @@ class _SocketWire(Wire):
         self._blocks = blocks
 
     async def send(self, name: str, body: bytes, patience: float | None = None) -> Reply:
-        if self._is_home():
-            return await self._link.home.call(name, body, patience)
+        if self._is_on_own_loop():
+            return await self._link.loop_connection.call(name, body, patience)
         loop = self._link.background_loop()
-        return await self._hop(self._link.away.call(name, body, patience), loop)
+        return await self._run_on_thread(
+            self._link.thread_connection.call(name, body, patience), loop
+        )
 
     async def changed(self, held: int, timeout: float | None) -> bool:
-        if self._is_home():
-            return await self._link.home.changed(held, timeout)
+        if self._is_on_own_loop():
+            return await self._link.loop_connection.changed(held, timeout)
         loop = self._link.background_loop()
-        return await self._hop(self._link.away.changed(held, timeout), loop)
+        return await self._run_on_thread(self._link.thread_connection.changed(held, timeout), loop)
 
-    def _is_home(self) -> bool:
-        return not self._blocks and asyncio.get_running_loop() is self._link.home_loop
+    def _is_on_own_loop(self) -> bool:
+        return not self._blocks and asyncio.get_running_loop() is self._link.event_loop
 
-    async def _hop(self, call: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLoop) -> T:
+    async def _run_on_thread(
+        self, call: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLoop
+    ) -> T:
         future = asyncio.run_coroutine_threadsafe(call, loop)
         try:
             return future.result() if self._blocks else await asyncio.wrap_future(future)

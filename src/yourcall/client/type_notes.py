@@ -44,7 +44,8 @@ class Lossy(Exception):
     """The JSON stands for another value, and no note can make up for that."""
 
     def __init__(self, given: Any, decoded: Any) -> None:
-        was, became = type(given).__name__, type(decoded).__name__
+        was = type(given).__name__
+        became = type(decoded).__name__
         super().__init__(
             f"a {was} in it would change" if was == became else f"a {was} would become a {became}"
         )
@@ -82,7 +83,8 @@ def fields_of(value: Any) -> Json:
 def _of_object(given: Any, decoded: Any) -> Json:
     if type(given) is not type(decoded):
         raise Lossy(given, decoded)
-    own, others = fields_of(given), fields_of(decoded)
+    own = fields_of(given)
+    others = fields_of(decoded)
     private = (getattr(each, "__pydantic_private__", None) for each in (given, decoded))
     if own.keys() != others.keys() or next(private) != next(private):
         raise Lossy(given, decoded)
@@ -90,7 +92,8 @@ def _of_object(given: Any, decoded: Any) -> Json:
     if dataclasses.is_dataclass(given):
         attributes = (getattr(each, "__dict__", {}).keys() for each in (given, decoded))
         return note | {"inexact": next(attributes) != next(attributes)}
-    was_set, is_set = given.model_fields_set, decoded.model_fields_set
+    was_set = given.model_fields_set
+    is_set = decoded.model_fields_set
     return note | {"unset": sorted(is_set - was_set), "inexact": not was_set <= is_set}
 
 
@@ -194,7 +197,8 @@ def restore(decoded: Any, note: Json | None) -> Any:
         }
         return _with_fields(decoded, changed, note.get("unset", ()))
     if isinstance(decoded, Mapping):
-        keys, items = _restored(decoded, note, "keys"), _restored(decoded.values(), note, "items")
+        keys = _restored(decoded, note, "keys")
+        items = _restored(decoded.values(), note, "items")
         return _rebuilt(decoded, kind, dict(zip(keys, items, strict=True)))
     if isinstance(decoded, _SEQUENCES + _SETS):
         return _rebuilt(decoded, kind, _restored(decoded, note, "items"))

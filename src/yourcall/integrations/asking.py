@@ -14,9 +14,9 @@ DESCRIPTION = (
 
 
 async def ask_person(scope: Scope, wire: Wire, question: str, options: list[str] | None) -> str:
-    packet = {"type": "clarification", "question": question, "options": options}
+    payload = {"type": "clarification", "question": question, "options": options}
     try:
-        request = await file_and_wait(scope, wire, packet | {"allow_other": True})
+        request = await file_and_wait(scope, wire, payload | {"allow_other": True})
     except YourCallError as error:
         return f"There is no answer ({error.code}). {error}"
     return model_messages.answer(msgspec.to_builtins(request))

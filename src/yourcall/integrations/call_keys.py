@@ -9,7 +9,7 @@ from yourcall.model.values import derived_id
 _ROOM = 2**32  # for identical calls in one place
 
 
-class PlacedOrdinals(Ordinals):
+class KeyedOrdinals(Ordinals):
     """Numbers identical calls within each place, in a range that no other place shares.
 
     `locate` gives the caller's place and which try of it this is. Each try numbers afresh.
@@ -28,5 +28,5 @@ class PlacedOrdinals(Ordinals):
         super().free(call, ordinal % _ROOM)
 
 
-def placed(scope: Scope, *place: object) -> Scope:
-    return replace(scope, ordinals=PlacedOrdinals(lambda: (place, 1)))
+def keyed_scope(scope: Scope, *place: object) -> Scope:
+    return replace(scope, ordinals=KeyedOrdinals(lambda: (place, 1)))

@@ -10,7 +10,7 @@ import msgspec
 from pydantic import ValidationError
 
 from yourcall.client.adapters import (
-    Attempt,
+    ActionCall,
     Changed,
     Codec,
     Proposed,
@@ -66,7 +66,8 @@ async def gate(scope: Scope, wire: Wire, call: ToolCall[R]) -> Outcome[R]:
 
     Nothing that comes of it holds one of the goal's credentials, since it all goes to a model.
     """
-    attempt, outcome = _ToolAttempt(scope, wire, call), Outcome[R]()
+    attempt = _ToolAttempt(scope, wire, call)
+    outcome = Outcome[R]()
     credentials = scope.entry.credentials
     try:
         outcome.stored = await attempt.perform()
@@ -140,7 +141,7 @@ class _ToolSignature:
         return BoundArguments(None, {"edit": edit})  # type: ignore[arg-type]
 
 
-class _ToolAttempt(Attempt):
+class _ToolAttempt(ActionCall):
     """Keeps what an `@action` would not need: the last reply, and the tool's own result."""
 
     def __init__(self, scope: Scope, wire: Wire, call: ToolCall[Any]) -> None:

@@ -10,7 +10,7 @@ from langgraph.types import Interrupt
 
 from yourcall.client.adapters import Scope, Wire, file_and_wait, plain, resolution_of
 from yourcall.integrations import model_messages
-from yourcall.integrations.call_keys import placed
+from yourcall.integrations.call_keys import keyed_scope
 from yourcall.model.errors import Expired, Pending
 from yourcall.model.values import Json
 
@@ -21,24 +21,24 @@ _YES_NO = {"yes": True, "no": False}
 async def answer_all(scope: Scope, wire: Wire, interrupts: Sequence[Interrupt[Any]]) -> Json:
     """By the interrupt's id. People see all the requests before any is waited for."""
     asked = {each.id: _packets(each) for each in interrupts}
-    places = [(id_, n, packet) for id_ in asked for n, packet in enumerate(asked[id_])]
+    places = [(id_, n, payload) for id_ in asked for n, payload in enumerate(asked[id_])]
     hasty = replace(scope, entry=replace(scope.entry, wait=0))
-    for id_, n, packet in places if len(places) > 1 else ():
+    for id_, n, payload in places if len(places) > 1 else ():
         with suppress(Pending, Expired):
-            await file_and_wait(placed(hasty, id_, n), wire, packet | {"spend": False})
+            await file_and_wait(keyed_scope(hasty, id_, n), wire, payload | {"spend": False})
     # No approval is spent until all are there, or a wait that ran out would waste the first.
-    for id_, n, packet in places if len(places) > 1 else ():
+    for id_, n, payload in places if len(places) > 1 else ():
         with suppress(Expired):
-            await file_and_wait(placed(scope, id_, n), wire, packet | {"spend": False})
+            await file_and_wait(keyed_scope(scope, id_, n), wire, payload | {"spend": False})
     answers = {}
     for each in interrupts:
         packets = enumerate(asked[each.id])
         if _is_tool_review(each.value):
-            decided = [await _decide(placed(scope, each.id, n), wire, p) for n, p in packets]
+            decided = [await _decide(keyed_scope(scope, each.id, n), wire, p) for n, p in packets]
             answers[each.id] = {"decisions": decided}
         else:
             answers[each.id] = await _answer(
-                placed(scope, each.id, 0), wire, each, asked[each.id][0]
+                keyed_scope(scope, each.id, 0), wire, each, asked[each.id][0]
             )
     return answers
 
@@ -58,14 +58,14 @@ def approved_calls(interrupts: Sequence[Interrupt[Any]], answers: Json) -> list[
 
 async def confirm_repeat(scope: Scope, wire: Wire, calls: list[Json]) -> None:
     """Raise, unless a person lets these calls run again. The graph would repeat them unasked."""
-    packet = {
+    payload = {
         "type": "approval_request",
         "action": ", ".join(call["name"] for call in calls),
         "arguments": (shown := calls[0]["args"] if len(calls) == 1 else {"calls": calls}),
         "arguments_schema": {"const": shown},
         "cut_off": True,
     }
-    resolution_of(await file_and_wait(scope, wire, packet))
+    resolution_of(await file_and_wait(scope, wire, payload))
 
 
 def _is_tool_review(value: Any) -> bool:
@@ -81,19 +81,21 @@ def _packets(interrupt: Interrupt[Any]) -> list[Json]:
     details = dict(value) if isinstance(value, dict) else {}
     key = next((key for key in _QUESTION_KEYS if isinstance(details.get(key), str)), None)
     question = details.pop(key) if key else model_messages.spell(value)
-    packet: Json = {"type": "clarification", "question": question}
+    payload: Json = {"type": "clarification", "question": question}
     schema: Any = interrupt.response_schema or {}
     if schema.get("properties"):
-        packet["form"] = schema
+        payload["form"] = schema
     elif schema.get("type") == "boolean":
-        packet["options"] = list(_YES_NO)
+        payload["options"] = list(_YES_NO)
     elif options := schema.get("enum") or _options(details if key else {}):
-        packet["options"] = options
+        payload["options"] = options
     elif schema.get("type", "string") != "string":
-        packet["form"] = {"properties": {"answer": schema}, "required": ["answer"]}
+        payload["form"] = {"properties": {"answer": schema}, "required": ["answer"]}
     if key and details:
-        packet["context"] = "\n".join(f"{k}: {model_messages.spell(v)}" for k, v in details.items())
-    return [packet]
+        payload["context"] = "\n".join(
+            f"{k}: {model_messages.spell(v)}" for k, v in details.items()
+        )
+    return [payload]
 
 
 def _options(details: Json) -> list[Any] | None:
@@ -112,24 +114,24 @@ def _approval(action: Json, config: Json) -> Json:
     }
 
 
-async def _decide(scope: Scope, wire: Wire, packet: Json) -> Json:
+async def _decide(scope: Scope, wire: Wire, payload: Json) -> Json:
     try:
-        request = msgspec.to_builtins(await file_and_wait(scope, wire, packet))
+        request = msgspec.to_builtins(await file_and_wait(scope, wire, payload))
     except Expired as error:
         return {"type": "reject", "message": f"The request expired. {error}"}
     last = request["decisions"][-1]
     if last["decision"] == "approve":
         return {"type": "approve"}
     if last["decision"] == "modify":
-        edited = {"name": packet["action"], "args": last["arguments"]}
+        edited = {"name": payload["action"], "args": last["arguments"]}
         return {"type": "edit", "edited_action": edited}
     return {"type": "reject", "message": model_messages.answer(request)}
 
 
-async def _answer(scope: Scope, wire: Wire, interrupt: Interrupt[Any], packet: Json) -> Any:
+async def _answer(scope: Scope, wire: Wire, interrupt: Interrupt[Any], payload: Json) -> Any:
     while True:
         try:
-            outcome = (await file_and_wait(scope, wire, packet))["outcome"]
+            outcome = (await file_and_wait(scope, wire, payload))["outcome"]
             break
         except Expired:  # a graph has no way to hear of it, so the question is put again
             continue
@@ -137,5 +139,5 @@ async def _answer(scope: Scope, wire: Wire, interrupt: Interrupt[Any], packet: J
     schema: Any = interrupt.response_schema or {}
     if schema.get("type") == "boolean":
         return _YES_NO[outcome["answer"]]
-    is_wrapped = "form" in packet and packet["form"] is not interrupt.response_schema
+    is_wrapped = "form" in payload and payload["form"] is not interrupt.response_schema
     return outcome["answer"]["answer"] if is_wrapped else outcome["answer"]

@@ -16,12 +16,12 @@ with needs_extra("langgraph"):
 
 from pydantic import BaseModel, Field, ValidationError, create_model
 
-from yourcall.client.adapters import Scope, Wire, current_scope, drive
+from yourcall.client.adapters import Scope, Wire, current_scope, run_blocking
 from yourcall.integrations import asking, model_messages
-from yourcall.integrations.call_keys import placed
+from yourcall.integrations.call_keys import keyed_scope
 from yourcall.integrations.gating import Outcome, ToolCall, gate, revalidating
 from yourcall.integrations.goals import goal
-from yourcall.integrations.parallel_calls import among_siblings
+from yourcall.integrations.parallel_calls import with_parallel_calls
 from yourcall.integrations.toolbox import Toolbox
 from yourcall.llm.usage import charge
 from yourcall.model.values import Json, new_id
@@ -54,18 +54,18 @@ class YourCall(AgentMiddleware[Any, Any]):
             return handler(given)
 
         scope = current_scope(request.tool_call["name"])
-        return drive(self._gate(scope, scope.entry.link.blocking, request, execute))
+        return run_blocking(self._gate(scope, scope.entry.link.blocking, request, execute))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Result]]
     ) -> Result:
         scope = current_scope(request.tool_call["name"])
         gating = self._gate(scope, scope.entry.link.awaiting, request, handler)
-        return await among_siblings(scope, gating)
+        return await with_parallel_calls(scope, gating)
 
     def wrap_model_call(self, request: Any, handler: Callable[[Any], ModelResponse[Any]]) -> Any:
         scope = current_scope("invoke")
-        return drive(_charged(scope, scope.entry.link.blocking, handler(request)))
+        return run_blocking(_charged(scope, scope.entry.link.blocking, handler(request)))
 
     async def awrap_model_call(
         self, request: Any, handler: Callable[[Any], Awaitable[ModelResponse[Any]]]
@@ -80,11 +80,13 @@ class YourCall(AgentMiddleware[Any, Any]):
         request: ToolCallRequest,
         execute: Callable[[ToolCallRequest], Awaitable[Result]],
     ) -> Result:
-        call, tool, info = request.tool_call, request.tool, request.runtime.execution_info
+        call = request.tool_call
+        tool = request.tool
+        info = request.runtime.execution_info
         answer = partial(ToolMessage, tool_call_id=call["id"], name=call["name"])
         declared = self._toolbox.declare(call["name"], harmless=_is_marked_read_only(tool))
         if info and info.thread_id:  # a checkpoint keeps these ids, and goes on from the middle
-            scope = placed(scope, info.task_id, call["id"])
+            scope = keyed_scope(scope, info.task_id, call["id"])
             declared["retries_get_new_keys"] = True
         validate = partial(_validated, tool)
         try:

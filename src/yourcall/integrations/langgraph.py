@@ -17,9 +17,9 @@ with needs_extra("langgraph"):
 
 from pydantic_core import to_jsonable_python
 
-from yourcall.client.adapters import SCOPE, Scope, Wire, current_scope, drive
+from yourcall.client.adapters import SCOPE, Scope, Wire, current_scope, run_blocking
 from yourcall.integrations import interrupts
-from yourcall.integrations.call_keys import PlacedOrdinals, placed
+from yourcall.integrations.call_keys import KeyedOrdinals, keyed_scope
 from yourcall.integrations.gating import ToolCall, perform
 from yourcall.integrations.goals import goal
 from yourcall.model.errors import Invalid, Unavailable
@@ -45,7 +45,7 @@ def invoke(graph: Graph, input: Any, config: RunnableConfig, **options: Any) -> 
     """
     scope = current_scope("invoke")
     thread = _Thread(graph, config, options, scope.entry.link.blocking, blocks=True)
-    return drive(thread.take(scope, input))
+    return run_blocking(thread.take(scope, input))
 
 
 async def ainvoke(graph: Graph, input: Any, config: RunnableConfig, **options: Any) -> Any:
@@ -114,10 +114,11 @@ class _Thread:
             run=lambda edit: self._go_on(turn, scope.entry.run, input),
             store=lambda output: None,  # the checkpoint has it
         )
-        return await perform(placed(scope, turn), self.wire, call)
+        return await perform(keyed_scope(scope, turn), self.wire, call)
 
     async def _go_on(self, turn: str, run: str | None, input: Any) -> Any:
-        scope, state = current_scope("invoke"), await self._state()
+        scope = current_scope("invoke")
+        state = await self._state()
         marks = {**self.config.get("metadata", {}), _TURN: turn, _RUN: run or ""}
         is_new = (state.metadata or {}).get(_TURN) != turn
         if is_new and (overtaken := await self._last_of(turn)):
@@ -134,7 +135,7 @@ class _Thread:
             metadata: Json = dict(state.metadata or {})
             step, calls = json.loads(metadata.get(_APPROVED, "[null, []]"))
             if calls and step == metadata["step"] and not asked:
-                await interrupts.confirm_repeat(placed(scope, turn, step), self.wire, calls)
+                await interrupts.confirm_repeat(keyed_scope(scope, turn, step), self.wire, calls)
             answers = await interrupts.answer_all(scope, self.wire, asked)
             # The tools run from the next checkpoint, which is all that a crash leaves.
             approved = [metadata["step"] + 1, interrupts.approved_calls(asked, answers)]
@@ -145,7 +146,7 @@ class _Thread:
 
     async def _step(self, scope: Scope, input: Any, marks: Json) -> Any:
         """A node starts again from its top, so its actions are numbered by the node's task."""
-        outer = SCOPE.set(replace(scope, ordinals=PlacedOrdinals(_task)))
+        outer = SCOPE.set(replace(scope, ordinals=KeyedOrdinals(_task)))
         try:
             config: RunnableConfig = {**self.config, "metadata": marks}
             options = {"durability": "sync"} | self.options

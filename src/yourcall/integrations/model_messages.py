@@ -16,7 +16,8 @@ _NOT_RUN = "NOT RUN."
 
 def refusal(action: Json) -> str:
     """Why an action that has ended without running did so, and what the model may do next."""
-    reason, last = action["reason"], (action["decisions"] or [{}])[-1]
+    reason = action["reason"]
+    last = (action["decisions"] or [{}])[-1]
     if reason == "forbidden":
         why = action["error"] or ""
         return f"{_NOT_RUN} Policy forbids this call. {why} Do not try to get round it."
@@ -76,7 +77,8 @@ def remarks(decisions: Sequence[Json], *, answers: bool = True) -> str:
 
 def answer(request: Json) -> str:
     """How a request has ended."""
-    outcome, decisions = request["outcome"], request["decisions"]
+    outcome = request["outcome"]
+    decisions = request["decisions"]
     if request["status"] == "expired":
         return "The request expired: nobody answered in time. Nothing is approved."
     if request["status"] == "cancelled":

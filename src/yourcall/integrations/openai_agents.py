@@ -26,7 +26,7 @@ from yourcall.client.adapters import current_scope
 from yourcall.integrations import asking, model_messages
 from yourcall.integrations.gating import ToolCall, gate, revalidating
 from yourcall.integrations.goals import goal
-from yourcall.integrations.parallel_calls import among_siblings
+from yourcall.integrations.parallel_calls import with_parallel_calls
 from yourcall.integrations.toolbox import Toolbox
 from yourcall.llm.usage import charge
 from yourcall.model.errors import Invalid
@@ -63,7 +63,8 @@ def gated(
 
 class _Gate:
     def __init__(self, toolbox: Toolbox, ask_person: bool) -> None:
-        self._toolbox, self._offered = toolbox, [_ask_person] * ask_person
+        self._toolbox = toolbox
+        self._offered = [_ask_person] * ask_person
 
     def cover(self, agent: Agent[Any]) -> None:
         if not isinstance(agent.hooks, _Hooks):
@@ -119,7 +120,7 @@ class _Gate:
         harmless = bool(hints and hints.read_only_hint)
         declared = self._toolbox.declare(tool.qualified_name, harmless=harmless)
         call = ToolCall(declared, shown, tool.params_json_schema, run, validate)
-        outcome = await among_siblings(scope, gate(scope, scope.entry.link.awaiting, call))
+        outcome = await with_parallel_calls(scope, gate(scope, scope.entry.link.awaiting, call))
         if outcome.ran and not outcome.note:
             return outcome.ran[0]
         return model_messages.spell(
@@ -181,7 +182,8 @@ class _Hooks(AgentHooks[Any]):
     """The agent's own hooks, and ours."""
 
     def __init__(self, gate: _Gate, own: AgentHooks[Any]) -> None:
-        self.gate, self._own = gate, own
+        self.gate = gate
+        self._own = own
         for name in dir(AgentHooks):
             if name.startswith("on_") and name not in vars(_Hooks):
                 setattr(self, name, getattr(own, name))
@@ -195,7 +197,8 @@ class _Hooks(AgentHooks[Any]):
     async def on_llm_end(
         self, context: RunContextWrapper[Any], agent: Agent[Any], response: ModelResponse
     ) -> None:
-        scope, usage = current_scope("Runner.run"), response.usage
+        scope = current_scope("Runner.run")
+        usage = response.usage
         chosen = agent.model or get_default_model()
         await charge(
             scope,
@@ -214,4 +217,4 @@ class _Hooks(AgentHooks[Any]):
 async def _ask_person(question: str, options: list[str] | None = None) -> str:
     scope = current_scope(asking.NAME)
     asked = asking.ask_person(scope, scope.entry.link.awaiting, question, options)
-    return await among_siblings(scope, asked)
+    return await with_parallel_calls(scope, asked)

@@ -13,9 +13,10 @@ R = TypeVar("R")
 _IN_FLIGHT: WeakKeyDictionary[Ordinals, set[Future[None]]] = WeakKeyDictionary()
 
 
-async def among_siblings(scope: Scope, call: Awaitable[R]) -> R:
+async def with_parallel_calls(scope: Scope, call: Awaitable[R]) -> R:
     """Await the call, and hold back its `Pending` until the scope's other calls have ended."""
-    others, own = _IN_FLIGHT.setdefault(scope.ordinals, set()), Future[None]()
+    others = _IN_FLIGHT.setdefault(scope.ordinals, set())
+    own = Future[None]()
     own.set_running_or_notify_cancel()
     others.add(own)
     try:

@@ -17,7 +17,7 @@ from yourcall.client.adapters import current_scope
 from yourcall.integrations import asking
 from yourcall.integrations.gating import ToolCall, gate
 from yourcall.integrations.goals import goal
-from yourcall.integrations.parallel_calls import among_siblings
+from yourcall.integrations.parallel_calls import with_parallel_calls
 from yourcall.integrations.toolbox import Toolbox
 from yourcall.llm.usage import charge
 from yourcall.model.values import Json, encode, new_id
@@ -46,7 +46,8 @@ class YourCall(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        scope, usage = current_scope("Agent.run"), response.usage
+        scope = current_scope("Agent.run")
+        usage = response.usage
         await charge(
             scope,
             scope.entry.link.awaiting,
@@ -68,9 +69,10 @@ class YourCall(AbstractCapability[Any]):
         args: Json,
         handler: WrapToolExecuteHandler,
     ) -> Any:
-        scope, schema = current_scope(tool_def.name), tool_def.parameters_json_schema
+        scope = current_scope(tool_def.name)
+        schema = tool_def.parameters_json_schema
         if self.ask_person and tool_def.name == asking.NAME:
-            return await among_siblings(scope, handler(args))
+            return await with_parallel_calls(scope, handler(args))
 
         def parse(edit: Json) -> Json:
             assert ctx.tool_manager and ctx.tool_manager.tools
@@ -88,7 +90,7 @@ class YourCall(AbstractCapability[Any]):
             store=lambda given: plain(given.return_value if _is_rich(given) else given),
             mask=_masked,
         )
-        outcome = await among_siblings(scope, gate(scope, scope.entry.link.awaiting, gated))
+        outcome = await with_parallel_calls(scope, gate(scope, scope.entry.link.awaiting, gated))
         [result] = outcome.ran or [outcome.stored]
         if _is_rich(result):
             return replace(result, return_value=outcome.beside(result.return_value))

@@ -12,16 +12,17 @@ from yourcall.model.errors import RateLimited
 from yourcall.settings.server import Settings
 
 # Enough to keep the writer's batches full, and no more: this is what others may wait behind.
-_PLACES = 384
-_BYTES_A_PLACE = 4096
-_READS, _UPLOADS = 2, 4
+_SLOTS = 384
+_BYTES_PER_SLOT = 4096
+_READS = 2
+_UPLOADS = 4
 
 
-def places_for(size: int) -> int:
-    return 1 + size // _BYTES_A_PLACE
+def slots_for(size: int) -> int:
+    return 1 + size // _BYTES_PER_SLOT
 
 
-class Share:
+class CallerQuota:
     def __init__(self, settings: Settings, caller: Caller) -> None:
         self.reads = asyncio.Semaphore(_READS)  # of the threads that all callers read on
         self.uploads = asyncio.Semaphore(_UPLOADS)  # large bodies that are being received
@@ -31,14 +32,14 @@ class Share:
         self._rate = None if caller.is_person else settings.calls_per_second
         self._booked_until = 0.0
 
-    def take(self, places: int) -> bool:
+    def take(self, slots: int) -> bool:
         """Take places in the writer's queue, if there is no need to `wait` for them."""
-        if self._taken >= _PLACES or self._rate:
+        if self._taken >= _SLOTS or self._rate:
             return False
-        self._taken += places
+        self._taken += slots
         return True
 
-    async def wait(self, places: int, *, patient: bool) -> None:
+    async def wait(self, slots: int, *, patient: bool) -> None:
         """Past `calls_per_second`, a `patient` caller is slowed and any other is refused."""
         if self._rate:
             now = time.monotonic()
@@ -50,23 +51,23 @@ class Share:
                 )
             self._booked_until = max(now, self._booked_until) + 1 / self._rate
             await asyncio.sleep(early)
-        if self._taken < _PLACES:
-            self._taken += places
+        if self._taken < _SLOTS:
+            self._taken += slots
             return
-        self._waiting.append((turn := asyncio.get_running_loop().create_future(), places))
+        self._waiting.append((turn := asyncio.get_running_loop().create_future(), slots))
         try:
             await turn
         except asyncio.CancelledError:
             if not turn.cancelled():  # its turn had just come
-                self.give_back(places)
+                self.release(slots)
             raise
 
-    def give_back(self, places: int) -> None:
-        self._taken -= places
-        while self._waiting and self._taken < _PLACES:
-            turn, places = self._waiting.popleft()
+    def release(self, slots: int) -> None:
+        self._taken -= slots
+        while self._waiting and self._taken < _SLOTS:
+            turn, slots = self._waiting.popleft()
             if not turn.done():
-                self._taken += places
+                self._taken += slots
                 turn.set_result(None)
 
     def require_room(self) -> None:

@@ -10,6 +10,6 @@ from yourcall.store.transaction import Transaction
 def react(tx: Transaction, event: Event) -> None:
     if event.goal_id is None:
         return
-    goal = tx.need(Goal, event.goal_id)
+    goal = tx.get_or_raise(Goal, event.goal_id)
     scheduling.react(tx, goal, event)
     engine.react(tx, goal, event)

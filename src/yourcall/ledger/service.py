@@ -8,7 +8,7 @@ from typing import Any
 
 from yourcall.access.callers import Callers
 from yourcall.ledger import reactions, timers
-from yourcall.ledger.quotas import Share
+from yourcall.ledger.quotas import CallerQuota
 from yourcall.ledger.recovery import restore
 from yourcall.ledger.secrets import credentials
 from yourcall.ledger.storage_quota import StorageQuota
@@ -22,7 +22,7 @@ from yourcall.store.store import Store, open_store
 from yourcall.store.transaction import Transaction
 from yourcall.store.writer import Outcome as Outcome
 
-LONGEST_WAIT = 3600
+MAX_WAIT_SECONDS = 3600
 # Called as a command begins. What it returns is called with the reply, or the error.
 Watch = Callable[[Command, Caller, Any], Callable[[Any], None]]
 
@@ -30,21 +30,23 @@ Watch = Callable[[Command, Caller, Any], Callable[[Any], None]]
 class Ledger:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.settings, self.clock, self.feed = store.settings, store.clock, store.feed
+        self.settings = store.settings
+        self.clock = store.clock
+        self.feed = store.feed
         self.callers = Callers(store)
         self.watch: Watch | None = None
-        self._shares: dict[str, Share] = {}
-        self._quota = StorageQuota(self.settings, self.clock)
+        self._quotas: dict[str, CallerQuota] = {}
+        self._storage = StorageQuota(self.settings, self.clock)
 
     def charge(self, command: Command, caller: Caller, size: int) -> None:
         """For a door that agents use, before it runs a command whose body has this size."""
         if not caller.is_person:
-            self._quota.charge(caller.id, command, size)
+            self._storage.charge(caller.id, command, size)
 
-    def share(self, caller: Caller) -> Share:
-        if caller.id not in self._shares:
-            self._shares[caller.id] = Share(self.settings, caller)
-        return self._shares[caller.id]
+    def quota(self, caller: Caller) -> CallerQuota:
+        if caller.id not in self._quotas:
+            self._quotas[caller.id] = CallerQuota(self.settings, caller)
+        return self._quotas[caller.id]
 
     async def call(self, name: str, caller: Caller, /, **fields: Any) -> Any:
         """Run the command of this name, for a door that has the fields at hand."""
@@ -59,7 +61,7 @@ class Ledger:
     async def execute(self, command: Command, caller: Caller, body: Any) -> Any:
         """Run a command that has admitted its caller. A body's `wait` holds the reply back."""
         loop = asyncio.get_running_loop()
-        until = loop.time() + min(LONGEST_WAIT, getattr(body, "wait", 0))
+        until = loop.time() + min(MAX_WAIT_SECONDS, getattr(body, "wait", 0))
         while True:
             ended = self.watch and self.watch(command, caller, body)
             outcome = await self._run_once(command, caller, body)
@@ -85,7 +87,7 @@ class Ledger:
                 return await self.store.outcome(partial(_run, command, caller, body))
             if command.executor == "task":
                 return Outcome(await command.run(self.store, caller, body))
-            async with self.share(caller).reads:
+            async with self.quota(caller).reads:
                 return Outcome(await self.store.read(lambda db: command.run(db, caller, body)))
         except YourCallError as error:
             return Outcome(error)
@@ -104,7 +106,7 @@ class Ledger:
 def _run(command: Command, caller: Caller, body: Any, tx: Transaction) -> Any:
     # Access may have ended while the command was queued.
     if caller.is_person and (
-        tx.need(Account, caller.id).disabled
+        tx.get_or_raise(Account, caller.id).disabled
         or (caller.token_id and not tx.get(Token, caller.token_id))
     ):
         raise Unauthorized("The token was revoked.")
@@ -127,8 +129,8 @@ def _done_and_seen(
 async def open_ledger(settings: Settings, clock: Clock) -> AsyncIterator[Ledger]:
     async with open_store(settings, clock, credentials.open_all) as store:
         store.writer.reactions.append(reactions.react)
-        await restore.make_safe(store)
-        timekeeper = asyncio.create_task(timers.keep_time(store))
+        await restore.void_after_restore(store)
+        timekeeper = asyncio.create_task(timers.run_timers(store))
         try:
             yield Ledger(store)
         finally:

@@ -24,15 +24,18 @@ class StorageQuota:
     """Counts what agents send to this server. Each may send a day's allowance at once."""
 
     def __init__(self, settings: Settings, clock: Clock) -> None:
-        self._settings, self._clock = settings, clock
+        self._settings = settings
+        self._clock = clock
         self._allowance = settings.agent_mib_per_day * _MIB
         self._booked_until: dict[str, float] = {}  # by agent: when all that it sent is paid off
-        self._looked_at, self._has_space = -math.inf, True
+        self._looked_at = -math.inf
+        self._has_space = True
 
     def charge(self, agent_id: str, command: Command, size: int) -> None:
         if command.method == "GET":
             return
-        now, day = self._clock.now(), millis(DAY)
+        now = self._clock.now()
+        day = millis(DAY)
         booked = max(now, self._booked_until.get(agent_id, 0))
         booked += day * (size + _BYTES_A_CALL) / self._allowance
         # Those that are always taken have a second allowance, or they would be a way round it.

@@ -14,7 +14,7 @@ from yourcall.ledger.requests import deadlines
 from yourcall.model.actions import Action
 from yourcall.model.errors import Unavailable, YourCallError
 from yourcall.model.goals import Goal
-from yourcall.model.jobs import Job, Presence
+from yourcall.model.jobs import Job, WorkerRow
 from yourcall.model.requests import Request
 from yourcall.model.rows import Row
 from yourcall.store import timers
@@ -23,23 +23,23 @@ from yourcall.store.store import Store
 log = logging.getLogger(__name__)
 
 # Each table has an indexed `due_at`. Its duty serves up to `limit` due rows, and counts them.
-DUTIES: dict[type[Row], Callable[..., int]] = {
+HANDLERS: dict[type[Row], Callable[..., int]] = {
     Action: leases.expire_due,
     Request: deadlines.fire_due,
     Goal: schedule.fire_due,
-    Presence: workers.expire_due,
+    WorkerRow: workers.expire_due,
     Job: scheduling.serve_due,
 }
 _TICK_SECONDS = 0.25
 _QUIET_MILLISECONDS = 2000  # between looks while no event comes, for due times set without one
-_AT_ONCE = 200
+_BATCH_SIZE = 200
 
 
 async def fire_due(store: Store) -> None:
     """Serve all that is due, a little at a time so that other commands get their turn."""
-    for duty in DUTIES.values():
+    for duty in HANDLERS.values():
         try:
-            while await store.write(partial(duty, limit=_AT_ONCE)):
+            while await store.write(partial(duty, limit=_BATCH_SIZE)):
                 await asyncio.sleep(0)
         except Unavailable:
             raise
@@ -47,15 +47,17 @@ async def fire_due(store: Store) -> None:
             await asyncio.sleep(_TICK_SECONDS)
 
 
-async def keep_time(store: Store) -> None:
+async def run_timers(store: Store) -> None:
     """Runs until cancelled."""
-    last_served, look_at, seen = float("-inf"), 0.0, -1
+    last_served = float("-inf")
+    look_at = 0.0
+    seen = -1
     while True:
         try:
             due = False
             if store.feed.last != seen or store.clock.now() >= look_at:
                 seen = store.feed.last
-                due_at = await store.read(lambda reader: timers.next_due(reader, DUTIES))
+                due_at = await store.read(lambda reader: timers.next_due(reader, HANDLERS))
                 due = due_at <= store.clock.now()
                 look_at = min(due_at, store.clock.now() + _QUIET_MILLISECONDS)
             # Agents cannot renew while the server is down, frozen or cut off from its database.

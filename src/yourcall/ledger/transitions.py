@@ -37,7 +37,8 @@ _ITEM_COUNTERS = {"in_progress": "items_active", "blocked": "items_blocked", "do
 
 def _require_move(what: str, moves: Mapping[S, set[S]], was: S, to: S) -> None:
     if to not in moves.get(was, ()):
-        present, wanted = was.replace("_", " "), to.replace("_", " ")
+        present = was.replace("_", " ")
+        wanted = to.replace("_", " ")
         raise Conflict(f"The {what} is {present}, and cannot go from there to {wanted}.")
 
 
@@ -144,16 +145,16 @@ def end_request(
     )
     tx.append_event(goal, request.id, event)
     if addresses.roster(tx).has_chats:
-        tell(tx, goal, ENDED, "answerers", request.urgency, request)
+        enqueue_notification(tx, goal, ENDED, "answerers", request.urgency, request)
 
 
-def tell_submitter(tx: Transaction, goal: Goal, kind: str, urgency: Level, data: Json) -> None:
+def notify_submitter(tx: Transaction, goal: Goal, kind: str, urgency: Level, data: Json) -> None:
     """News that matters only if a person submitted the goal."""
     if goal.submitted_by:
-        tell(tx, goal, kind, "owner", urgency, data=data)
+        enqueue_notification(tx, goal, kind, "owner", urgency, data=data)
 
 
-def tell(
+def enqueue_notification(
     tx: Transaction,
     goal: Goal,
     kind: str,

@@ -53,8 +53,12 @@ class Conversation:
         most_turns: int = 40,
         remark: Callable[[], Awaitable[str | None]] | None = None,
     ) -> None:
-        self._model, self._key, self._purpose = model, key, purpose
-        self._instructions, self._most_turns, self._remark = instructions, most_turns, remark
+        self._model = model
+        self._key = key
+        self._purpose = purpose
+        self._instructions = instructions
+        self._most_turns = most_turns
+        self._remark = remark
         self._tools = {tool.name: tool for tool in (Tool(f, takes_ctx=False) for f in tools)}
         self._messages: list[ModelMessage] = []
         self._open_calls: list[ToolCallPart] = []
@@ -80,7 +84,9 @@ class Conversation:
         for _ in range(self._most_turns):
             taken = await self._take_turn(words, forms, parameters)
             self._messages += [taken.heard, taken.said]
-            self._open_calls, self._concluded, words = taken.said.tool_calls, None, None
+            self._open_calls = taken.said.tool_calls
+            self._concluded = None
+            words = None
             if not self._open_calls and not forms:
                 return taken.said.text or ""
             if not self._open_calls:

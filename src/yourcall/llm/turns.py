@@ -110,7 +110,8 @@ async def recorded(key: str) -> Turn | None:
 
 
 async def _require_a_price(model: Model) -> None:
-    name, entry = model.model_name, current_scope(TURN).entry
+    name = model.model_name
+    entry = current_scope(TURN).entry
     if usage.price(model=name, provider=model.system, input_tokens=1, output_tokens=1) is None:
         status = await entry.link.awaiting.call("goal_status", {"goal_id": entry.goal_id})
         usage.refuse_if_unbounded(status.value["budget"], name)
@@ -127,7 +128,8 @@ async def _charged(record: _Record) -> Turn:
 
 
 def _record(messages: Sequence[ModelMessage], said: ModelResponse) -> _Record:
-    sent, received = said.usage.input_tokens, said.usage.output_tokens
+    sent = said.usage.input_tokens
+    received = said.usage.output_tokens
     if not sent + received:
         sent = len(ModelMessagesTypeAdapter.dump_json([*messages])) // _BYTES_PER_TOKEN
         received = len(ModelMessagesTypeAdapter.dump_json([said])) // _BYTES_PER_TOKEN

@@ -5,7 +5,7 @@ from typing import TypedDict
 from yourcall.model.rows import Row
 
 PART_BYTES = 2**20
-MOST_PARTS = 100
+MAX_PARTS = 100
 
 
 class Attachment(Row, frozen=True, kw_only=True):

@@ -46,6 +46,7 @@ def percentage_used(budget: Budget | None, usage: Usage) -> float:
 def budget_status(budget: Budget | None, usage: Usage) -> Json:
     status: Json = {}
     for name, limit, used in zip(Usage._fields, astuple(budget or Budget()), usage, strict=True):
-        status[f"max_{name}"], status[f"used_{name}"] = limit, round(used, 6)
+        status[f"max_{name}"] = limit
+        status[f"used_{name}"] = round(used, 6)
         status[f"remaining_{name}"] = limit and round(max(0, limit - used), 6)
     return status | {"percentage_used": round(percentage_used(budget, usage), 1)}

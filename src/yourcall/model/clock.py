@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import overload
 
-MINUTE, HOUR, DAY = 60, 3600, 86400
+MINUTE = 60
+HOUR = 3600
+DAY = 86400
 
 
 class Clock:

@@ -174,7 +174,8 @@ def _same(given: Any, wanted: Any, is_glob: bool) -> bool | None:
 
 
 def _checked(condition: Condition) -> Condition:
-    relation, value = condition.operator, condition.value
+    relation = condition.operator
+    value = condition.value
     for applies, fits, needed in (
         (relation in _ORDERINGS, _is_number(value), "a number, without quotes"),
         (relation.endswith("in"), isinstance(value, list) and value, 'a list, such as ["a", "b"]'),

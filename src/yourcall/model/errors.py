@@ -27,79 +27,92 @@ class YourCallError(Exception):
 class Unauthorized(YourCallError):
     """The token or password is missing, wrong, expired or revoked."""
 
-    code, status = "unauthorized", 401
+    code = "unauthorized"
+    status = 401
 
 
 class Forbidden(YourCallError):
     """Policy forbids the action, or the caller may not do this."""
 
-    code, status = "forbidden", 403
+    code = "forbidden"
+    status = 403
 
 
 class NotFound(YourCallError):
     """Nothing that the caller may see has this id."""
 
-    code, status = "not_found", 404
+    code = "not_found"
+    status = 404
 
 
 class WrongMethod(YourCallError):
     """The path exists, but not for this HTTP method."""
 
-    code, status = "method_not_allowed", 405
+    code = "method_not_allowed"
+    status = 405
 
 
 class Conflict(YourCallError):
     """The present state does not allow it. A lost race has `details["winner"]`."""
 
-    code, status = "conflict", 409
+    code = "conflict"
+    status = 409
 
 
 class GoalFinished(YourCallError):
     """The goal has ended, so nothing new can happen in it."""
 
-    code, status = "goal_finished", 409
+    code = "goal_finished"
+    status = 409
 
 
 class TooLarge(YourCallError):
     """A payload is past the size or nesting limit."""
 
-    code, status = "too_large", 413
+    code = "too_large"
+    status = 413
 
 
 class Invalid(YourCallError):
     """The input is malformed or does not fit."""
 
-    code, status = "invalid", 422
+    code = "invalid"
+    status = 422
 
 
 class RateLimited(YourCallError):
     """Too many attempts. `details["retry_after"]` is in seconds."""
 
-    code, status = "rate_limited", 429
+    code = "rate_limited"
+    status = 429
 
 
 class Unavailable(YourCallError):
     """The server or its database cannot be reached. Nothing gated has run."""
 
-    code, status = "unavailable", 503
+    code = "unavailable"
+    status = 503
 
 
 class UnsupportedProtocol(YourCallError):
     """The SDK and the server have no version of the protocol in common."""
 
-    code, status = "unsupported_protocol", 400
+    code = "unsupported_protocol"
+    status = 400
 
 
 class VaultLocked(YourCallError):
     """The vault's master key is missing or wrong. Nothing was changed."""
 
-    code, status = "vault_locked", 409
+    code = "vault_locked"
+    status = 409
 
 
 class Rejected(YourCallError):
     """A person said no."""
 
-    code, status = "rejected", 409
+    code = "rejected"
+    status = 409
 
     @property
     def reason(self) -> str | None:
@@ -110,19 +123,22 @@ class Rejected(YourCallError):
 class AlreadyDone(YourCallError):
     """Asked again for an approval, a person said that its deed has already been done."""
 
-    code, status = "already_done", 409
+    code = "already_done"
+    status = 409
 
 
 class Expired(YourCallError):
     """Nobody answered in time. Asking again makes a new request."""
 
-    code, status = "expired", 409
+    code = "expired"
+    status = 409
 
 
 class Cancelled(YourCallError):
     """The goal, action or request was stopped."""
 
-    code, status = "cancelled", 409
+    code = "cancelled"
+    status = 409
 
 
 class EndedMidway(GoalFinished, Cancelled):
@@ -132,19 +148,22 @@ class EndedMidway(GoalFinished, Cancelled):
 class ActionFailed(YourCallError):
     """Another process ran this same call, and it raised there."""
 
-    code, status = "action_failed", 409
+    code = "action_failed"
+    status = 409
 
 
 class NoGoal(YourCallError):
     """An action was called outside a goal, so it did not run."""
 
-    code, status = "no_goal", 409
+    code = "no_goal"
+    status = 409
 
 
 class ResultUnavailable(YourCallError):
     """The action finished earlier, but its result cannot be given again."""
 
-    code, status = "result_unavailable", 409
+    code = "result_unavailable"
+    status = 409
 
 
 class Pending(BaseException):
@@ -157,7 +176,8 @@ class Pending(BaseException):
 
     def __init__(self, request_id: str | None, url: str) -> None:
         super().__init__(request_id, url)
-        self.request_id, self.url = request_id, url
+        self.request_id = request_id
+        self.url = url
 
     def __str__(self) -> str:
         return f"Still waiting: {self.url}"

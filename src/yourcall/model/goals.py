@@ -12,7 +12,7 @@ from yourcall.model.states import GOAL_ENDINGS, GoalStatus
 
 Priority = Annotated[int, Meta(ge=0, le=100)]
 # Between two steps an agent thinks. A longer silence is an agent that is not there.
-_LONGEST_THOUGHT = millis(15 * MINUTE)
+_MAX_IDLE_MS = millis(15 * MINUTE)
 
 
 class Streak(msgspec.Struct, frozen=True):
@@ -103,13 +103,13 @@ class Goal(Row, frozen=True, kw_only=True):
             return self.worked_ms + gap
         if self.requests_open or self.interrupted is not None or self.status != GoalStatus.ACTIVE:
             return self.worked_ms
-        return self.worked_ms + min(gap, _LONGEST_THOUGHT)
+        return self.worked_ms + min(gap, _MAX_IDLE_MS)
 
     def usage(self, now: int) -> Usage:
         return Usage(self.used_tokens, self.worked_by(now) / millis(HOUR), self.used_cost_usd)
 
 
-class Run(Row, frozen=True, kw_only=True):
+class FinishedRun(Row, frozen=True, kw_only=True):
     """A run that reached the end of its block. Any other run may reopen the goal."""
 
     table = "finished_runs"

@@ -20,7 +20,7 @@ class OpenCalls(Row, frozen=True, kw_only=True):
     calls: dict[str, tuple[str, str]]  # by key: the action's `call`, and who joined it last
 
 
-class Collection(Row, frozen=True, kw_only=True):
+class CollectedOutcome(Row, frozen=True, kw_only=True):
     """The outcome of the request with this id has been handed to one caller."""
 
     table = "collections"

@@ -11,7 +11,8 @@ from yourcall.model.values import Json
 # The handlers that are not known by their function's name.
 SUBMITTED = "submitted goals"
 ACTION_PREFIX = "action "
-AGENT_STEP, VOTE_STEP = "agent steps", "vote steps"
+AGENT_STEP = "agent steps"
+VOTE_STEP = "vote steps"
 
 
 class JobStatus(StrEnum):
@@ -53,7 +54,7 @@ class Job(Row, frozen=True, kw_only=True):
     result_types: Json | None = None
 
 
-class Sleepers(Row, frozen=True, kw_only=True):
+class WaitingJobs(Row, frozen=True, kw_only=True):
     """The jobs that wait for the goal, action or request whose id this row has."""
 
     table = "sleepers"
@@ -61,7 +62,7 @@ class Sleepers(Row, frozen=True, kw_only=True):
     job_ids: list[str]
 
 
-class Presence(Row, frozen=True, kw_only=True):
+class WorkerRow(Row, frozen=True, kw_only=True):
     """A worker. It holds its jobs for as long as this row lasts."""
 
     table = "workers"

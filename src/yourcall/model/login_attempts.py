@@ -3,7 +3,7 @@
 from yourcall.model.rows import Row
 
 
-class Attempts(Row, frozen=True, kw_only=True):
+class LoginAttempts(Row, frozen=True, kw_only=True):
     """Its id is a hash of the name or the address that they were for, or of both."""
 
     table = "password_attempts"

@@ -187,7 +187,8 @@ class Masks:
 
     def _replace_tails(self, text: str) -> str:
         """The end of a credential whose middle was left out, as in Pydantic's errors."""
-        pieces, copied = [], 0
+        pieces = []
+        copied = 0
         for found in self._ends.finditer(text):
             end = found.end()
             for spelling in self._by_end[found[0]]:
@@ -200,7 +201,9 @@ class Masks:
         return "".join([*pieces, text[copied:]])
 
     def _replace(self, text: str, *, ordinary: bool, unfinished: bool) -> str:
-        pieces, copied, at = [], 0, 0
+        pieces = []
+        copied = 0
+        at = 0
         while found := self._starts.search(text, at):
             start, at = found.span()
             if found[1]:  # it is a mask already

@@ -7,7 +7,7 @@ import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-_SHORTEST_MISTYPED = 3
+_MIN_MISTYPED_LENGTH = 3
 _ALTERNATIVES = re.compile(r"\s*[,|，]\s*")
 
 
@@ -21,7 +21,8 @@ def is_near_text(pattern: str, text: str) -> bool:
 def _as_globs(pattern: str) -> list[str]:
     """Globs, since a regular expression could be made to backtrack by an agent's text."""
     if group := re.search(r"\(([^()]*\|[^()]*)\)", pattern[:200]):
-        before, after = pattern[: group.start()], pattern[group.end() :]
+        before = pattern[: group.start()]
+        after = pattern[group.end() :]
         parts = [before + each + after for each in group[1].split("|")]
     else:
         parts = _ALTERNATIVES.split(pattern)
@@ -37,7 +38,8 @@ def is_near_name(written: str, name: str) -> bool:
     """Both are folded. Also with a prefix, other punctuation, or a slip of one letter."""
     if is_near_text(written, name) or name in written.split():
         return True
-    own, bare = _letters(written), name.rpartition(".")[2]
+    own = _letters(written)
+    bare = name.rpartition(".")[2]
     if own in (_letters(name), _letters(bare)) and "*" not in written:
         return True
     # `Orders.cancel` is another action than `Plans.cancel`, but `shop.refund` may be `refund`.
@@ -55,7 +57,7 @@ def _letters(name: str) -> str:
 def _is_mistyped(one: str, other: str) -> bool:
     """A changed letter is left out: `get_user` is not a slip for `set_user`."""
     shorter, longer = sorted((one, other), key=len)
-    if len(shorter) < _SHORTEST_MISTYPED or len(longer) - len(shorter) > 1:
+    if len(shorter) < _MIN_MISTYPED_LENGTH or len(longer) - len(shorter) > 1:
         return False
     if len(shorter) < len(longer):
         return any(longer[:at] + longer[at + 1 :] == shorter for at in range(len(longer)))

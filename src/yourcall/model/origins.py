@@ -13,7 +13,8 @@ def origin_of(url: str) -> str | None:
     """As a browser writes it, or None for anything but an http(s) address."""
     try:
         parts = urlsplit(url.strip().replace("\\", "/"))
-        host, port = parts.hostname or "", parts.port
+        host = parts.hostname or ""
+        port = parts.port
         if not host.isascii():
             host = idna.encode(host, uts46=True).decode()
     except ValueError:

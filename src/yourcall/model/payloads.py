@@ -13,7 +13,7 @@ from yourcall.model.vault import Slot
 Question = Annotated[str, Meta(min_length=1, max_length=100_000, pattern=r"\S")]
 
 
-class Packet(Body, frozen=True, kw_only=True, tag_field="type"):
+class RequestPayload(Body, frozen=True, kw_only=True, tag_field="type"):
     """The fields of every type. The same `key` in the same `run` finds the same request."""
 
     goal_id: Id
@@ -34,11 +34,11 @@ class Packet(Body, frozen=True, kw_only=True, tag_field="type"):
     def own_fields(self) -> Json:
         """Those of its type that the agent gave, as JSON."""
         fields = msgspec.json.decode(encode(self))
-        common = ("type", *Packet.__struct_fields__)
+        common = ("type", *RequestPayload.__struct_fields__)
         return {name: value for name, value in fields.items() if name not in common}
 
 
-class PageNeed(Packet, frozen=True, kw_only=True):
+class PageNeed(RequestPayload, frozen=True, kw_only=True):
     """What a web page needs of a person. `user_id`, a name or an id, only says whom to ask."""
 
     url: Annotated[str, Meta(max_length=100_000)]

@@ -2,10 +2,10 @@
 
 from yourcall.model.rows import Row
 
-UPKEEP = "only"
+RECOVERY_STATE_ID = "only"
 
 
-class Upkeep(Row, frozen=True, kw_only=True):
+class RecoveryState(Row, frozen=True, kw_only=True):
     """One row, which stays in memory, so that a ledger that has lost nothing pays no query."""
 
     table = "upkeep"

@@ -12,7 +12,7 @@ import msgspec
 
 from yourcall.model.attachments import AttachmentView
 from yourcall.model.concerns import Concern
-from yourcall.model.deadlines import RowName
+from yourcall.model.deadlines import DeadlineRow
 from yourcall.model.reasons import ActionReason
 from yourcall.model.states import Level
 from yourcall.model.templates import Language, Wording
@@ -36,7 +36,7 @@ RequestType = Literal[
 
 
 class Details(msgspec.Struct, kw_only=True, omit_defaults=True, tag_field="type"):
-    deadline_row: ClassVar[RowName] = "escalation"  # in the deadline table
+    deadline_row: ClassVar[DeadlineRow] = "escalation"  # in the deadline table
     only_blocks: ClassVar[bool] = False  # whatever that table says, its deadline never ends it
     is_escalation: ClassVar[bool] = False  # its agent could not go on alone
     note_field: ClassVar[str] = "rationale"  # of the decision, for a person's note
@@ -79,17 +79,17 @@ class ClarificationDetails(Details, kw_only=True, tag="clarification"):
         return self.default
 
 
-class DeedDetails(Details, kw_only=True):
+class AgreementDetails(Details, kw_only=True):
     """About one thing that the agent would do."""
 
-    deadline_row: ClassVar[RowName] = "approval"
+    deadline_row: ClassVar[DeadlineRow] = "approval"
 
     rationale: str | None = None
     why_asked: ActionReason | None = None
     concerns: list[Concern] = []
 
 
-class ActionDetails(DeedDetails, kw_only=True):
+class ActionDetails(AgreementDetails, kw_only=True):
     action: str = ""  # its name, or from `goal.escalate` a sentence
     arguments: Json | None = None
     arguments_schema: Json | None = None
@@ -122,7 +122,7 @@ class OutcomeUnknownDetails(ActionDetails, kw_only=True, tag="outcome_unknown"):
     is_escalation = True
 
 
-class RiskBoundaryDetails(DeedDetails, kw_only=True, tag="risk_boundary"):
+class RiskBoundaryDetails(AgreementDetails, kw_only=True, tag="risk_boundary"):
     is_escalation = True
 
     risky_operation: Json = {}

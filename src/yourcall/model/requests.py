@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from yourcall.model.budgets import Budget
 from yourcall.model.clock import DAY, iso
-from yourcall.model.deadlines import Ladder, Lapse
+from yourcall.model.deadlines import DeadlineAction, DeadlineSchedule
 from yourcall.model.request_types import (
     DETAILS,
     Details,
@@ -130,7 +130,7 @@ class Request(Row, frozen=True, kw_only=True):
     may_ask_again: bool = False
     roles: tuple[str, ...] = ()  # each must agree, by a different person
     assignees: tuple[str, ...] = ()  # people or roles; if there are any, only they may answer
-    ladder: Ladder
+    ladder: DeadlineSchedule
     headline: dict[Language, str]
     outcome: Outcome | None = None
     decisions: list[Decision] = []
@@ -171,7 +171,7 @@ class RequestView(Headed):
     risk: Level | None
     created_at: str
     expires_at: str
-    if_unanswered: Lapse
+    if_unanswered: DeadlineAction
     ended_at: str | None
     action_id: str | None
     work_item_id: str | None

@@ -32,7 +32,9 @@ class GoalStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
-_A, _R, _G = ActionStatus, RequestStatus, GoalStatus
+_A = ActionStatus
+_R = RequestStatus
+_G = GoalStatus
 
 # A state that has no row is final.
 ACTION_MOVES = {

@@ -16,7 +16,7 @@ Wording = Text | dict[Language, Text]
 
 _FIELD = re.compile(r"\{\{|\}\}|\{([\w.\[\]]{1,200})(![rsa])?(?::([^{}]{0,10}))?\}")
 _HUGE_WIDTH = re.compile(r"\d{3}")
-_LONGEST_VALUE = 200
+_MAX_VALUE_LENGTH = 200
 # Fillers and selectors, which count as printable and draw nothing. Those of emoji are left alone.
 _BLANK_LETTERS = re.compile(
     r"[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0d\uffa0\U000e0100-\U000e01ef]"
@@ -49,7 +49,8 @@ def field_names(wording: Wording) -> set[str]:
 
 def map_literal_text(template: str, change: Callable[[str], str]) -> str:
     """The template with the text between its fields changed."""
-    pieces, copied = [], 0
+    pieces = []
+    copied = 0
     for field in _FIELD.finditer(template):
         if field[1]:
             pieces += [change(template[copied : field.start()]), field[0]]
@@ -57,7 +58,7 @@ def map_literal_text(template: str, change: Callable[[str], str]) -> str:
     return "".join([*pieces, change(template[copied:])])
 
 
-def shorten(text: str, longest: int = _LONGEST_VALUE) -> str:
+def shorten(text: str, longest: int = _MAX_VALUE_LENGTH) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
@@ -75,7 +76,7 @@ def _spell(value: Any, spec: str | None) -> str:
     return value if isinstance(value, str) else encode(value).decode()
 
 
-def visible(text: str, *, lines: bool = True) -> str:
+def escape_invisible(text: str, *, lines: bool = True) -> str:
     """Spell out the characters that could hide or reorder text, or command a terminal."""
     if text.isascii() and text.isprintable():
         return text

@@ -46,7 +46,7 @@ class Consent(Row, frozen=True, kw_only=True):
     expires_at: int
 
 
-class Use(Row, frozen=True, kw_only=True):
+class VaultAuthorization(Row, frozen=True, kw_only=True):
     """Leave to use an entry once, and then the record of it, which outlives entry and goal.
 
     Its id is that of the request that authorised it, if one did.

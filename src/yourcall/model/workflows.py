@@ -32,7 +32,7 @@ class WorkflowRun(Row, frozen=True, kw_only=True):
     output: Any = None
 
 
-class Step(Row, frozen=True, kw_only=True):
+class NodeState(Row, frozen=True, kw_only=True):
     """A node's latest visit. Earlier ones are among the goal's actions."""
 
     table = "workflow_steps"

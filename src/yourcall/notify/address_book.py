@@ -22,7 +22,7 @@ from yourcall.notify.targets import Target
 from yourcall.store import addresses, outbox
 from yourcall.store.transaction import Transaction
 
-MOST_ADDRESSES = 30
+MAX_ADDRESSES = 30
 
 
 def contact_of(tx: Transaction, person_id: str, language: Language | None = None) -> Contact:
@@ -69,17 +69,17 @@ def put(
 
 
 def require_room(tx: Transaction, person_id: str) -> None:
-    if len(addresses.of_person(tx, person_id)) > MOST_ADDRESSES:
+    if len(addresses.of_person(tx, person_id)) > MAX_ADDRESSES:
         raise Invalid(
-            f"A person may have at most {MOST_ADDRESSES} addresses.",
+            f"A person may have at most {MAX_ADDRESSES} addresses.",
             why="too_many_addresses",
-            count=MOST_ADDRESSES,
+            count=MAX_ADDRESSES,
         )
 
 
 def change(tx: Transaction, address: Address, by: str, **fields: Any) -> None:
     tx.update(address, **fields)
-    look_again(tx, address)
+    retry_now(tx, address)
     event = NotificationsChanged(change="address_set", channel=address.channel, by=by)
     tx.append_event(None, address.person_id, event)
 
@@ -103,11 +103,11 @@ def set_quiet_hours(tx: Transaction, person: Account, hours: QuietHours | None, 
         quiet_hours=hours and quiet_periods.checked(hours, person.timezone),
     )
     for address in addresses.of_person(tx, person.id):
-        look_again(tx, address)
+        retry_now(tx, address)
     tx.append_event(None, person.id, NotificationsChanged(change="quiet_hours", by=by))
 
 
-def look_again(tx: Transaction, address: Address) -> None:
+def retry_now(tx: Transaction, address: Address) -> None:
     """What was held back, or was waiting to be tried again, may now go."""
     for delivery in outbox.due(tx, address.id, outbox.NEVER, outbox.NEVER):
         tx.update(delivery, due_at=min(delivery.due_at or 0, tx.now))

@@ -8,20 +8,24 @@ from contextlib import suppress
 from yourcall.model.addresses import Channel, Listener, Problem
 from yourcall.model.clock import millis
 from yourcall.model.errors import YourCallError
-from yourcall.notify.channels.chat import Chat, Heard
+from yourcall.notify.channels.chat import Chat, IncomingMessage
 from yourcall.notify.failures import Failure
 from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
-_LONGEST_PAUSE = 30
+_MAX_BACKOFF_SECONDS = 30
 
 
-class _Line:
+class _ChatListener:
     """A connection that is made again whenever it ends."""
 
-    def __init__(self, channel: Channel, chat: Chat, hear: Callable[[Heard], Awaitable[None]]):
-        self._channel, self._chat, self._hear = channel, chat, hear
+    def __init__(
+        self, channel: Channel, chat: Chat, hear: Callable[[IncomingMessage], Awaitable[None]]
+    ):
+        self._channel = channel
+        self._chat = chat
+        self._hear = hear
         self.connected = False
         self.problem: Problem | None = None
         self.changed = asyncio.Event()
@@ -33,18 +37,19 @@ class _Line:
                 await self._chat.listen(self._hear, self._note)
                 await asyncio.sleep(0.25)
             except Exception as error:  # its text may hold a credential
-                unknown = Failure("unreadable", type(error).__name__, passing=True)
+                unknown = Failure("unreadable", type(error).__name__, transient=True)
                 failure = error if isinstance(error, Failure) else unknown
                 if failure.problem != self.problem:
                     log.warning("Cannot listen to %s: %s", self._channel, failure)
-                pause = min(_LONGEST_PAUSE, 2 ** min(self._failures, 10))
+                pause = min(_MAX_BACKOFF_SECONDS, 2 ** min(self._failures, 10))
                 self._note(failure.problem)
                 await asyncio.sleep(max(pause, failure.retry_after or 0))
 
     def _note(self, problem: Problem | None = None) -> None:
         self._failures = self._failures + 1 if problem else 0
         if (self.connected, self.problem) != (problem is None, problem):
-            self.connected, self.problem = problem is None, problem
+            self.connected = problem is None
+            self.problem = problem
             self.changed.set()
 
 
@@ -53,10 +58,11 @@ async def listen(
     holder: str,
     channel: Channel,
     chat: Chat,
-    hear: Callable[[Heard], Awaitable[None]],
+    hear: Callable[[IncomingMessage], Awaitable[None]],
 ) -> None:
     """Until cancelled. The lease's row also tells `doctor` how the connection stands."""
-    line, lease = _Line(channel, chat, hear), store.settings.lease_seconds
+    line = _ChatListener(channel, chat, hear)
+    lease = store.settings.lease_seconds
     task: asyncio.Task[None] | None = None
 
     def hold(tx: Transaction, seconds: float = lease) -> bool:

@@ -12,7 +12,7 @@ Typed = Annotated[str, Meta(max_length=4096)]
 Several = Annotated[list[Typed], Meta(max_length=30)]
 
 
-class Entry(NamedTuple):
+class AddressConfig(NamedTuple):
     channel: Channel
     address: str
     enabled: bool
@@ -57,7 +57,7 @@ class Channels(Body, frozen=True):
     slack: Switch | None = None
     telegram: Switch | None = None
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[AddressConfig]:
         """One for each address. Chats have none, since they are linked from the chat."""
         given: dict[str, list[tuple[Channel, str]]] = {}
         if self.email:
@@ -79,5 +79,7 @@ class Channels(Body, frozen=True):
             if switch.enabled and not any(address for _, address in pairs):
                 raise Invalid(f"`notification_channels.{name}` is enabled, but has no address.")
             options = switch.enabled, switch.for_urgency, getattr(switch, "secret", None)
-            entries += [Entry(channel, address, *options) for channel, address in pairs if address]
+            entries += [
+                AddressConfig(channel, address, *options) for channel, address in pairs if address
+            ]
         return entries

@@ -15,7 +15,7 @@ from yourcall.model.notices import SHOWN, Delivery
 from yourcall.model.requests import RequestView
 from yourcall.model.values import Json
 from yourcall.notify import fanout, linking
-from yourcall.notify.channels.chat import Chat, Heard
+from yourcall.notify.channels.chat import Chat, IncomingMessage
 from yourcall.notify.failures import Failure
 from yourcall.notify.rendering import words_of
 from yourcall.store import outbox, requests
@@ -32,7 +32,7 @@ _PROGRESS = re.compile(
 )
 _INBOX = re.compile(r"\b(inbox|waiting|pending)\b|待办|收件箱", re.I)
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
-_AT_ONCE = 5
+_BATCH_SIZE = 5
 
 
 class Speaker(NamedTuple):
@@ -44,9 +44,12 @@ class Speaker(NamedTuple):
 
 class Conversation:
     def __init__(self, ledger: Ledger, channel: Channel, line: Chat, wake: Callable[[], None]):
-        self._ledger, self._channel, self._line, self._wake = ledger, channel, line, wake
+        self._ledger = ledger
+        self._channel = channel
+        self._line = line
+        self._wake = wake
 
-    async def hear(self, heard: Heard) -> None:
+    async def hear(self, heard: IncomingMessage) -> None:
         try:
             await self._hear(heard)
         except (Failure, YourCallError) as error:
@@ -54,7 +57,7 @@ class Conversation:
         except Exception:
             log.exception("A message from %s could not be handled", self._channel)
 
-    async def _hear(self, heard: Heard) -> None:
+    async def _hear(self, heard: IncomingMessage) -> None:
         speaker = await self._ledger.store.read(partial(self._identify, heard=heard))
         words = speaker.words if speaker else Words(pick_language(heard.language))
         try:
@@ -77,22 +80,22 @@ class Conversation:
         except YourCallError as error:
             await self._say(heard, words.error(error))
 
-    def _identify(self, reader: Reader, heard: Heard) -> Speaker | None:
+    def _identify(self, reader: Reader, heard: IncomingMessage) -> Speaker | None:
         address = reader.get(Address, linking.address_id(self._channel, heard.user))
-        if address is None or (person := reader.need(Account, address.person_id)).disabled:
+        if address is None or (person := reader.get_or_raise(Account, address.person_id)).disabled:
             return None
         words = words_of(reader, person, "zh" if _CHINESE.search(heard.text) else None)
         about = outbox.in_chat(reader, address.id, heard.reference) if heard.reference else None
         request_id = about.request_id if about else None
         return Speaker(address.id, Caller(person), words, request_id)
 
-    async def _say(self, heard: Heard, text: str) -> None:
+    async def _say(self, heard: IncomingMessage, text: str) -> None:
         if heard.button is not None:
             await self._line.acknowledge(heard, text)
         elif text:
             await self._line.send(heard.user, Message(text))
 
-    async def _link(self, heard: Heard, code: str, words: Words) -> None:
+    async def _link(self, heard: IncomingMessage, code: str, words: Words) -> None:
         link = partial(linking.redeem, channel=self._channel, user=heard.user, code=code)
         await self._ledger.store.write(link)
         if speaker := await self._ledger.store.read(partial(self._identify, heard=heard)):
@@ -102,10 +105,18 @@ class Conversation:
             await self._line.send(heard.user, hello)
 
     async def _press(
-        self, heard: Heard, speaker: Speaker, request_id: str, key: str = "", sure: str = ""
+        self,
+        heard: IncomingMessage,
+        speaker: Speaker,
+        request_id: str,
+        key: str = "",
+        sure: str = "",
     ) -> None:
-        words, request = speaker.words, await self._read(speaker, request_id)
-        said, confirming, updated = "", "", False
+        words = speaker.words
+        request = await self._read(speaker, request_id)
+        said = ""
+        confirming = ""
+        updated = False
         try:
             if key != chat.BACK:
                 if (choice := chat.Offer(words, request).choices.get(key)) is None:
@@ -119,13 +130,14 @@ class Conversation:
             if error.details.get("why") == "unconfirmed":
                 confirming = key
             else:
-                said, request = words.error(error), await self._read(speaker, request_id)
+                said = words.error(error)
+                request = await self._read(speaker, request_id)
         if heard.reference and not updated:
             message = chat.request_message(words, request, self._ledger.clock.now(), confirming)
             await self._line.replace(heard.reference, message)
         await self._say(heard, said)
 
-    async def _reply(self, heard: Heard, speaker: Speaker, request_id: str) -> None:
+    async def _reply(self, heard: IncomingMessage, speaker: Speaker, request_id: str) -> None:
         request = await self._read(speaker, request_id)
         if (choice := chat.Offer(speaker.words, request).by_reply) is None:
             raise Invalid("This request takes no reply.", why="takes_no_reply")
@@ -140,7 +152,7 @@ class Conversation:
         return found
 
     async def _decide(
-        self, heard: Heard, speaker: Speaker, request_id: str, answer: Json
+        self, heard: IncomingMessage, speaker: Speaker, request_id: str, answer: Json
     ) -> RequestView:
         key = f"{self._channel}:{heard.id}"  # a provider may deliver the same press again
         decided: RequestView = await self._ledger.call(
@@ -148,31 +160,33 @@ class Conversation:
         )
         return decided
 
-    async def _tell_progress(self, heard: Heard, speaker: Speaker) -> None:
-        page = await self._ledger.call("open_goals_status", speaker.caller, limit=_AT_ONCE)
-        url, now = self._ledger.settings.public_url, self._ledger.clock.now()
+    async def _tell_progress(self, heard: IncomingMessage, speaker: Speaker) -> None:
+        page = await self._ledger.call("open_goals_status", speaker.caller, limit=_BATCH_SIZE)
+        url = self._ledger.settings.public_url
+        now = self._ledger.clock.now()
         await self._line.send(heard.user, chat.overview(speaker.words, page, url, now))
 
-    async def _show_inbox(self, heard: Heard, speaker: Speaker) -> None:
+    async def _show_inbox(self, heard: IncomingMessage, speaker: Speaker) -> None:
         """Through the outbox, so that these messages too are updated when their requests end."""
         drafts = await self._ledger.store.read(partial(_waiting_for, person=speaker.caller.account))
 
         def queue(tx: Transaction) -> None:
             if address := tx.get(Address, speaker.address_id):
-                for draft in drafts[:_AT_ONCE]:
+                for draft in drafts[:_BATCH_SIZE]:
                     fanout.queue(tx, draft, address)
 
         await self._ledger.store.write(queue)
         self._wake()
-        key = "more_waiting" if len(drafts) > _AT_ONCE else "" if drafts else "nothing_waiting"
+        key = "more_waiting" if len(drafts) > _BATCH_SIZE else "" if drafts else "nothing_waiting"
         await self._say(heard, key and speaker.words(f"chat.{key}"))
 
 
 def _waiting_for(reader: Reader, person: Account) -> list[Delivery]:
     """The most pressing requests that this person may answer, and one more if there is one."""
     drafts: list[Delivery] = []
-    after, more = None, True
-    while more and len(drafts) <= _AT_ONCE:
+    after = None
+    more = True
+    while more and len(drafts) <= _BATCH_SIZE:
         page, more = requests.page(reader, {"status": "pending"}, after, 50)
         after = [page[-1].rank, page[-1].number] if page else None
         drafts += [

@@ -18,22 +18,22 @@ from yourcall.store.transaction import Transaction
 BURST, BURST_WINDOW = 3, 60_000  # more messages than this in a minute become a digest
 _BACKOFF_SECONDS = (5, 15, 60, 300, 900, 1800)
 _GIVE_UP_AFTER = millis(3 * DAY)
-_NOTICES_AT_ONCE = 128
-_LARGEST_DIGEST = 1000
-_WEBHOOKS_AT_ONCE = 128
+_NOTICES_BATCH_SIZE = 128
+_MAX_DIGEST_SIZE = 1000
+_WEBHOOKS_BATCH_SIZE = 128
 
-Parcel = list[Delivery]  # what goes as one message; several make a digest
+DeliveryBatch = list[Delivery]  # what goes as one message; several make a digest
 
 
-class Job(NamedTuple):
+class AddressWork(NamedTuple):
     """Copies of rows, since the writer goes on changing its own."""
 
     address: Address
-    parcels: list[Parcel]
+    parcels: list[DeliveryBatch]
 
 
-class Round(NamedTuple):
-    jobs: list[Job]
+class Claimed(NamedTuple):
+    jobs: list[AddressWork]
     unheard: list[Delivery]  # critical, and reached nobody
     more: bool
     has_addresses: bool
@@ -42,43 +42,46 @@ class Round(NamedTuple):
 class Result(NamedTuple):
     """With neither a failure nor `sent`, the parcel was no longer needed."""
 
-    parcel: Parcel
+    batch: DeliveryBatch
     sent: bool = False
     reference: str | None = None
     failure: Failure | None = None
 
 
-def take(tx: Transaction, holder: str, busy: Collection[str]) -> Round:
+def claim_due(tx: Transaction, holder: str, busy: Collection[str]) -> Claimed:
     """Address new notices, and lease each address that has work. Those `busy` are renewed."""
     lease = millis(tx.settings.lease_seconds)
     for address in filter(None, (tx.get(Address, id_) for id_ in busy)):
         if address.holder == holder and (address.due_at or 0) < tx.now + lease * 2 // 3:
             tx.update(address, due_at=tx.now + lease)
-    notices = outbox.take_notices(tx, _NOTICES_AT_ONCE)
+    notices = outbox.take_notices(tx, _NOTICES_BATCH_SIZE)
     unheard = [each for notice in notices for each in fanout.address_notice(tx, notice)]
-    jobs, more = [], len(notices) == _NOTICES_AT_ONCE
+    jobs = []
+    more = len(notices) == _NOTICES_BATCH_SIZE
     for address in addresses.due(tx):
         if address.id in busy:
             continue
         if address.not_before > tx.now:
-            unheard += _go_round(tx, address)
+            unheard += _reroute_rate_limited(tx, address)
             _release(tx, address)
             more = True
-        elif parcels := _pack(tx, address, _sift(tx, address, unheard)):
+        elif parcels := _pack(tx, address, _drop_obsolete(tx, address, unheard)):
             tx.update(address, holder=holder, due_at=tx.now + lease)
-            jobs.append(Job(replace(address), [[*map(replace, each)] for each in parcels]))
+            jobs.append(AddressWork(replace(address), [[*map(replace, each)] for each in parcels]))
         else:
             _release(tx, address)
             more = True
-    return Round(jobs, unheard, more, bool(addresses.roster(tx).address_ids))
+    return Claimed(jobs, unheard, more, bool(addresses.roster(tx).address_ids))
 
 
-def record(tx: Transaction, holder: str, address_id: str, results: list[Result]) -> list[Delivery]:
+def record_results(
+    tx: Transaction, holder: str, address_id: str, results: list[Result]
+) -> list[Delivery]:
     """Mark what was sent and reschedule what was not. Returns what has now reached nobody."""
     unheard: list[Delivery] = []
     failed = []
     for result in results:
-        for delivery in filter(None, (tx.get(Delivery, each.id) for each in result.parcel)):
+        for delivery in filter(None, (tx.get(Delivery, each.id) for each in result.batch)):
             _mark(tx, delivery, result)
             if result.failure and _is_time_for_another(delivery):
                 failed.append(delivery)
@@ -91,7 +94,7 @@ def record(tx: Transaction, holder: str, address_id: str, results: list[Result])
     for delivery in failed:
         unheard += fanout.reroute(tx, delivery)
     if address.holder == holder:
-        is_down = any(each.passing for each in failures) and len(failures) == len(tried)
+        is_down = any(each.transient for each in failures) and len(failures) == len(tried)
         _release(tx, address, tx.now + _backoff(address.failures) if is_down else 0)
     return unheard
 
@@ -114,22 +117,25 @@ def give_up(tx: Transaction, delivery: Delivery, problem: Problem) -> list[Deliv
     return fanout.reroute(tx, delivery)
 
 
-def _go_round(tx: Transaction, address: Address) -> list[Delivery]:
+def _reroute_rate_limited(tx: Transaction, address: Address) -> list[Delivery]:
     """What cannot wait out a `Retry-After` goes elsewhere too, and keeps its place in front."""
     unheard = []
-    for delivery in outbox.due(tx, address.id, fanout.AT_ONCE, outbox.NEVER):
-        tx.update(delivery, due_at=fanout.AT_ONCE + 1, problem=address.problem or Problem("busy"))
+    for delivery in outbox.due(tx, address.id, fanout.DUE_IMMEDIATELY, outbox.NEVER):
+        tx.update(
+            delivery, due_at=fanout.DUE_IMMEDIATELY + 1, problem=address.problem or Problem("busy")
+        )
         unheard += fanout.reroute(tx, delivery)
     return unheard
 
 
-def _sift(tx: Transaction, address: Address, unheard: list[Delivery]) -> list[Delivery]:
+def _drop_obsolete(tx: Transaction, address: Address, unheard: list[Delivery]) -> list[Delivery]:
     """What is due, less what is no longer needed, cannot be sent, or must wait for morning."""
-    limit = _WEBHOOKS_AT_ONCE if address.channel == "webhook" else _LARGEST_DIGEST
+    limit = _WEBHOOKS_BATCH_SIZE if address.channel == "webhook" else _MAX_DIGEST_SIZE
     due = outbox.due(tx, address.id, tx.now, limit)
     ended = outbox.due_about_ended(tx, address.id, limit) if due else ()
-    person = tx.need(Account, address.person_id)
-    quiet_hours, wanted = fanout.quiet_now(tx, person), routing.urgencies(address)
+    person = tx.get_or_raise(Account, address.person_id)
+    quiet_hours = fanout.quiet_now(tx, person)
+    wanted = routing.urgencies(address)
     lacks = routing.lacking(tx.settings.notify, address.channel)
     ready = []
     for delivery in due:
@@ -150,7 +156,7 @@ def _sift(tx: Transaction, address: Address, unheard: list[Delivery]) -> list[De
     return ready
 
 
-def _pack(tx: Transaction, address: Address, ready: list[Delivery]) -> list[Parcel]:
+def _pack(tx: Transaction, address: Address, ready: list[Delivery]) -> list[DeliveryBatch]:
     """A message each, or for a burst, a digest. A webhook feeds a program, so it has none."""
     if address.channel == "webhook":
         return [[delivery] for delivery in ready]
@@ -176,14 +182,15 @@ def _mark(tx: Transaction, delivery: Delivery, result: Result) -> None:
     if not (result.sent or result.failure):
         _drop(tx, delivery)
         return
-    was_update, failure = delivery.reference is not None, result.failure
+    was_update = delivery.reference is not None
+    failure = result.failure
     tx.update(
         delivery, attempts=delivery.attempts + 1, problem=failure.problem if failure else None
     )
     if not was_update:
-        status = "sent" if failure is None else "queued" if failure.passing else "failed"
+        status = "sent" if failure is None else "queued" if failure.transient else "failed"
         tx.update(delivery, status=status, tried_at=tx.now)
-    retries = failure is not None and failure.passing
+    retries = failure is not None and failure.transient
     tx.update(delivery, due_at=tx.now + _backoff(delivery.attempts) if retries else None)
     if result.reference and delivery.request_id and not was_update:
         tx.update(delivery, reference=result.reference)
@@ -208,7 +215,7 @@ def _drop(tx: Transaction, delivery: Delivery) -> None:
 
 def _release(tx: Transaction, address: Address, backoff_until: int = 0) -> None:
     due_at = outbox.next_due(tx, address.id)
-    if due_at == fanout.AT_ONCE:
+    if due_at == fanout.DUE_IMMEDIATELY:
         due_at = tx.now
     elif due_at is not None:
         due_at = max(due_at, address.not_before, backoff_until)

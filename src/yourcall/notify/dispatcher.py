@@ -22,17 +22,17 @@ from yourcall.model.requests import request_url
 from yourcall.model.values import new_id
 from yourcall.notify import chat_listeners, delivery_queue, targets
 from yourcall.notify.conversation import Conversation
-from yourcall.notify.delivery_queue import Job, Parcel, Result
+from yourcall.notify.delivery_queue import AddressWork, DeliveryBatch, Result
 from yourcall.notify.failures import Failure
-from yourcall.notify.rendering import Letter, Writer
-from yourcall.notify.sender import Post
+from yourcall.notify.rendering import RenderedMessage, Renderer
+from yourcall.notify.sender import Sender
 from yourcall.notify.targets import Target
 from yourcall.store import outbox
 from yourcall.store.reader import Reader
 from yourcall.store.store import Store
 
 log = logging.getLogger(__name__)
-Written = Letter | Failure | None
+Written = RenderedMessage | Failure | None
 _TICK_SECONDS = 0.25
 _TURN_SECONDS = 5  # after which an address starts no more of its job, so that the urgent is next
 _WEBHOOKS_IN_FLIGHT = 4
@@ -40,10 +40,11 @@ _PER_PROVIDER = 3  # mail servers, above all, refuse more connections from one a
 _KEPT = millis(30 * DAY)
 
 
-class Courier:
-    def __init__(self, store: Store, post: Post) -> None:
+class Dispatcher:
+    def __init__(self, store: Store, post: Sender) -> None:
         self.id = new_id()
-        self._store, self._post = store, post
+        self._store = store
+        self._post = post
         self._woken = asyncio.Event()
         self._has_addresses = False
         self._tasks: dict[str, asyncio.Task[None]] = {}  # by address
@@ -52,7 +53,7 @@ class Courier:
             lambda: asyncio.Semaphore(_PER_PROVIDER)
         )
         self._pruned_at = 0
-        store.feed.listeners.append(self._hear)
+        store.feed.listeners.append(self._on_events)
 
     def wake(self) -> None:
         self._woken.set()
@@ -64,7 +65,7 @@ class Courier:
             try:
                 if self._woken.is_set() or self._tasks or await self._store.read(outbox.has_work):
                     self._woken.clear()
-                    await self._take_round()
+                    await self._claim_due()
                 await self._prune()
             except YourCallError as error:
                 log.warning("Notifications must wait: %s", error)
@@ -84,7 +85,7 @@ class Courier:
                 task.cancel()
             await asyncio.wait(tasks)
 
-    def _hear(self, events: list[Event]) -> None:
+    def _on_events(self, events: list[Event]) -> None:
         """A notice follows an event. With nobody to tell, or for an action's, the tick will do."""
         if self._has_addresses:
             if any(event.name != ExecutionState.event for event in events):
@@ -94,43 +95,48 @@ class Courier:
         elif NotificationsChanged.event in [event.name for event in events]:
             self.wake()
 
-    async def _take_round(self) -> None:
-        take = partial(delivery_queue.take, holder=self.id, busy=frozenset(self._tasks))
+    async def _claim_due(self) -> None:
+        take = partial(delivery_queue.claim_due, holder=self.id, busy=frozenset(self._tasks))
         taken = await self._store.write(take)
         self._has_addresses = taken.has_addresses
-        self._say_unheard(taken.unheard)
+        self._warn_undelivered(taken.unheard)
         for job in taken.jobs:
             self._ended[job.address.id] = set()
             self._tasks[job.address.id] = asyncio.create_task(self._serve(job))
         if taken.more:
             self.wake()
 
-    async def _serve(self, job: Job) -> None:
+    async def _serve(self, job: AddressWork) -> None:
         address = job.address
         try:
             results = await self._send_all(job)
             record = partial(
-                delivery_queue.record, holder=self.id, address_id=address.id, results=results
+                delivery_queue.record_results,
+                holder=self.id,
+                address_id=address.id,
+                results=results,
             )
-            self._say_unheard(await self._store.write(record))
+            self._warn_undelivered(await self._store.write(record))
         except YourCallError as error:
             log.warning("Notifications will be sent again: %s", error)
         finally:
             del self._tasks[address.id], self._ended[address.id]
             self.wake()
 
-    async def _send_all(self, job: Job) -> list[Result]:
+    async def _send_all(self, job: AddressWork) -> list[Result]:
         """Stops at a passing failure, since the rest would meet it too."""
-        address, results = job.address, list[Result]()
+        address = job.address
+        results = list[Result]()
         target, letters = await self._store.read(partial(_write_all, job=job))
-        waiting, loop = zip(job.parcels, letters, strict=True), asyncio.get_running_loop()
+        waiting = zip(job.parcels, letters, strict=True)
+        loop = asyncio.get_running_loop()
         until = loop.time() + _TURN_SECONDS
 
         async def work() -> None:
             nonlocal until
-            for parcel, letter in waiting:
-                results.append(result := await self._send(address, target, parcel, letter))
-                if result.failure and result.failure.passing:
+            for batch, rendered in waiting:
+                results.append(result := await self._send(address, target, batch, rendered))
+                if result.failure and result.failure.transient:
                     until = 0
                 if loop.time() > until:
                     return
@@ -142,25 +148,25 @@ class Courier:
         return results
 
     async def _send(
-        self, address: Address, target: Target | Failure, parcel: Parcel, letter: Written
+        self, address: Address, target: Target | Failure, batch: DeliveryBatch, rendered: Written
     ) -> Result:
-        if not isinstance(letter, Letter):
-            return Result(parcel, failure=letter)
+        if not isinstance(rendered, RenderedMessage):
+            return Result(batch, failure=rendered)
         is_own_host = address.channel in ("webhook", "apprise")
         async with nullcontext() if is_own_host else self._providers[address.channel]:
             ended = self._ended[address.id]
-            if all(each.needs_open_request and each.request_id in ended for each in parcel):
-                return Result(parcel)
+            if all(each.needs_open_request and each.request_id in ended for each in batch):
+                return Result(batch)
             try:
-                return Result(parcel, True, await self._post.send(address, target, letter))
+                return Result(batch, True, await self._post.send(address, target, rendered))
             except Failure as failure:
-                return Result(parcel, failure=failure)
+                return Result(batch, failure=failure)
             except Exception as error:  # its text may hold a credential
                 kind = type(error).__name__
                 log.error("Sending by %s raised %s", address.channel, kind)
-                return Result(parcel, failure=Failure("internal", kind, passing=True))
+                return Result(batch, failure=Failure("internal", kind, transient=True))
 
-    def _say_unheard(self, unheard: list[Delivery]) -> None:
+    def _warn_undelivered(self, unheard: list[Delivery]) -> None:
         url = self._store.settings.public_url
         for each in unheard:
             link = (
@@ -179,27 +185,27 @@ class Courier:
             self._pruned_at = now
 
 
-def _write_all(reader: Reader, job: Job) -> tuple[Target | Failure, list[Written]]:
+def _write_all(reader: Reader, job: AddressWork) -> tuple[Target | Failure, list[Written]]:
     if (address := reader.get(Address, job.address.id)) is None:  # removed just now
-        return Target(""), [Failure("removed", passing=False)] * len(job.parcels)
-    writer = Writer(reader, address, [parcel[0] for parcel in job.parcels])
+        return Target(""), [Failure("removed", transient=False)] * len(job.parcels)
+    writer = Renderer(reader, address, [batch[0] for batch in job.parcels])
     letters: list[Written] = []
-    for parcel in job.parcels:
+    for batch in job.parcels:
         try:
-            letters.append(writer.letter(parcel))
+            letters.append(writer.letter(batch))
         except YourCallError:
             raise
         except Exception:  # one bad row must not jam its address
             log.exception("A notification could not be written")
-            letters.append(Failure("internal", passing=False))
+            letters.append(Failure("internal", transient=False))
     return targets.opened(reader, address), letters
 
 
 @asynccontextmanager
 async def delivering(ledger: Ledger) -> AsyncIterator[None]:
     """Send notifications and hear the chats, for as long as the block lasts."""
-    async with aclosing(Post(ledger.settings)) as post:
-        courier = Courier(ledger.store, post)
+    async with aclosing(Sender(ledger.settings)) as post:
+        courier = Dispatcher(ledger.store, post)
         tasks = [asyncio.create_task(courier.run())]
         for channel, chat in post.chats.items():
             hear = Conversation(ledger, channel, chat, courier.wake).hear

@@ -16,7 +16,7 @@ from yourcall.store import addresses, outbox
 from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction
 
-AT_ONCE = 0  # as a due time, ahead of any backlog
+DUE_IMMEDIATELY = 0  # as a due time, ahead of any backlog
 
 
 def address_notice(tx: Transaction, notice: Notice) -> list[Delivery]:
@@ -53,7 +53,7 @@ def reroute(tx: Transaction, failed: Delivery) -> list[Delivery]:
     if failed.reference or failed.kind == SHOWN:
         return []
     siblings = outbox.of_same_notice(tx, failed)
-    hopeful = {each.person_id for each in siblings if _is_hopeful(each)}
+    hopeful = {each.person_id for each in siblings if _may_still_arrive(each)}
     tried = {each.address_id for each in siblings}
     if failed.person_id in hopeful:
         return []
@@ -66,16 +66,16 @@ def reroute(tx: Transaction, failed: Delivery) -> list[Delivery]:
 
 
 def queue(tx: Transaction, like: Delivery, address: Address) -> None:
-    delivery = tx.insert(_anew(like, address.id))
+    delivery = tx.insert(_copy(like, address.id))
     tx.update(delivery, person_id=address.person_id, channel=address.channel)
-    tx.update(delivery, due_at=AT_ONCE if delivery.cannot_wait else tx.now)
+    tx.update(delivery, due_at=DUE_IMMEDIATELY if delivery.cannot_wait else tx.now)
     wake(tx, address, at_once=delivery.cannot_wait)
 
 
 def update_chat(tx: Transaction, delivery: Delivery) -> None:
     """If it became a chat message, have that show how its request now stands."""
     if delivery.reference and (address := tx.get(Address, delivery.address_id or "")):
-        tx.update(delivery, due_at=AT_ONCE, attempts=0)
+        tx.update(delivery, due_at=DUE_IMMEDIATELY, attempts=0)
         wake(tx, address)
 
 
@@ -96,7 +96,7 @@ def usable(reader: Reader, person_id: str) -> list[Address]:
 
 def quiet_now(reader: Reader, person: Account) -> tuple[QuietHours, int] | None:
     """The person's quiet hours and their end, if they hold now."""
-    hours = reader.need(Contact, person.id).quiet_hours
+    hours = reader.get_or_raise(Contact, person.id).quiet_hours
     end = quiet_periods.until(hours, person.timezone, reader.now)
     return (hours, end) if hours and end else None
 
@@ -114,7 +114,7 @@ def _addresses_for(reader: Reader, person: Account, notice: Notice) -> list[Addr
 
 
 def _reachable(reader: Reader) -> list[Account]:
-    people = (reader.need(Account, id_) for id_ in addresses.roster(reader).address_ids)
+    people = (reader.get_or_raise(Account, id_) for id_ in addresses.roster(reader).address_ids)
     return [person for person in people if not person.disabled]
 
 
@@ -158,11 +158,11 @@ def _last_resort(tx: Transaction, like: Delivery, tried: set[str | None]) -> lis
         queue(tx, like, address)
     if others or not (is_critical or like.request_id):
         return []
-    unheard = tx.insert(replace(_anew(like, None), status="nowhere"))
+    unheard = tx.insert(replace(_copy(like, None), status="nowhere"))
     return [unheard] if is_critical else []
 
 
-def _anew(like: Delivery, address_id: str | None) -> Delivery:
+def _copy(like: Delivery, address_id: str | None) -> Delivery:
     return Delivery(
         id=new_id(),
         number=like.number,
@@ -176,6 +176,6 @@ def _anew(like: Delivery, address_id: str | None) -> Delivery:
     )
 
 
-def _is_hopeful(delivery: Delivery) -> bool:
+def _may_still_arrive(delivery: Delivery) -> bool:
     is_waiting = delivery.status in ("queued", "held") and delivery.problem is None
     return delivery.status == "sent" or is_waiting

@@ -14,7 +14,7 @@ from yourcall.model.templates import Language
 from yourcall.model.values import Body, derived_id, digest
 from yourcall.notify import address_book, routing, targets
 from yourcall.notify.failures import Failure
-from yourcall.notify.sender import Post
+from yourcall.notify.sender import Sender
 from yourcall.store import addresses
 from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
@@ -46,7 +46,7 @@ async def link_chat(store: Store, caller: Caller, body: NewChatLink) -> ChatLink
         raise Invalid(f"The server's settings need {lacks}.", why="channel_not_set_up", lacks=lacks)
     code = f"link-{secrets.token_hex(10)}"
     try:
-        async with aclosing(Post(store.settings)) as post:
+        async with aclosing(Sender(store.settings)) as post:
             url = await post.chats[body.channel].link_url(code)
     except Failure as failure:
         raise Invalid(
@@ -63,7 +63,7 @@ async def link_chat(store: Store, caller: Caller, body: NewChatLink) -> ChatLink
 
 def redeem(tx: Transaction, channel: Channel, user: str, code: str) -> None:
     contact = addresses.with_link_code(tx, digest(channel, code))
-    if contact is None or (person := tx.need(Account, contact.id)).disabled:
+    if contact is None or (person := tx.get_or_raise(Account, contact.id)).disabled:
         raise Invalid("The code has been used or has expired.", why="spent_chat_code")
     tx.update(contact, link_code=None)
     id_ = address_id(channel, user)

@@ -27,10 +27,10 @@ from yourcall.model.templates import Language
 from yourcall.model.values import Body, Id, derived_id, new_id
 from yourcall.notify import address_book, delivery_queue, routing, targets
 from yourcall.notify.channels import webhook
-from yourcall.notify.configuration import Channels, Entry
+from yourcall.notify.configuration import AddressConfig, Channels
 from yourcall.notify.failures import Failure
-from yourcall.notify.rendering import Letter, Writer
-from yourcall.notify.sender import Post
+from yourcall.notify.rendering import RenderedMessage, Renderer
+from yourcall.notify.sender import Sender
 from yourcall.store import addresses
 from yourcall.store.reader import Reader
 from yourcall.store.store import Store
@@ -85,7 +85,7 @@ class Preferences(TypedDict):
 
 
 class _Checked(NamedTuple):
-    entry: Entry
+    entry: AddressConfig
     shown: str
 
 
@@ -122,7 +122,7 @@ async def set_notifications(store: Store, caller: Caller, body: Configuration) -
 @command("add_address", "POST /accounts/{account_id}/addresses", "person", on="task", status=201)
 async def add_address(store: Store, caller: Caller, body: NewAddress) -> AddressView:
     """Add one address. The same one again changes it."""
-    entry = Entry(body.channel, body.address, True, body.for_urgency, body.secret)
+    entry = AddressConfig(body.channel, body.address, True, body.for_urgency, body.secret)
     [checked] = await _check(store, caller, [entry])
 
     def add(tx: Transaction) -> AddressView:
@@ -130,7 +130,7 @@ async def add_address(store: Store, caller: Caller, body: NewAddress) -> Address
         address_book.contact_of(tx, person.id, body.language)
         id_, secret = _put(tx, caller, person, checked)
         address_book.require_room(tx, person.id)
-        return _view(tx, tx.need(Address, id_), secret)
+        return _view(tx, tx.get_or_raise(Address, id_), secret)
 
     return await store.write(add)
 
@@ -138,7 +138,8 @@ async def add_address(store: Store, caller: Caller, body: NewAddress) -> Address
 @command("change_address", "PATCH /addresses/{address_id}", "person")
 def change_address(tx: Transaction, caller: Caller, body: AddressChange) -> AddressView:
     """Turn an address on or off, or say which urgencies it is for."""
-    address, chosen = _address(tx, caller, body.address_id), address_book.levels(body.for_urgency)
+    address = _address(tx, caller, body.address_id)
+    chosen = address_book.levels(body.for_urgency)
     if chosen is None or chosen == list(routing.urgencies(address)):
         chosen = address.for_urgency
     enabled = address.enabled if body.enabled is None else body.enabled
@@ -157,19 +158,19 @@ def remove_address(tx: Transaction, caller: Caller, body: OfAddress) -> dict[str
 async def test_address(store: Store, caller: Caller, body: OfAddress) -> AddressView:
     """Send a test now, whatever the hour. The reply's `problem` is null if it was taken."""
 
-    def begin(tx: Transaction) -> tuple[Address, targets.Target | Failure, Letter]:
+    def begin(tx: Transaction) -> tuple[Address, targets.Target | Failure, RenderedMessage]:
         address = _address(tx, caller, body.address_id)
         tests = [at for at in address.tests if at > tx.now - delivery_queue.BURST_WINDOW]
         if len(tests) >= _TESTS_A_MINUTE:
             raise RateLimited("Too many tests. Wait a minute.", why="many_tests", retry_after=60)
         tx.update(address, tests=[*tests, tx.now])
-        return replace(address), targets.opened(tx, address), Writer(tx, address).test(new_id())
+        return replace(address), targets.opened(tx, address), Renderer(tx, address).test(new_id())
 
-    address, target, letter = await store.write(begin)
+    address, target, rendered = await store.write(begin)
     failures = []
     try:
-        async with aclosing(Post(store.settings)) as post:
-            await post.send(address, target, letter)
+        async with aclosing(Sender(store.settings)) as post:
+            await post.send(address, target, rendered)
     except Failure as failure:
         failures.append(failure)
 
@@ -177,7 +178,7 @@ async def test_address(store: Store, caller: Caller, body: OfAddress) -> Address
         tested = _address(tx, caller, address.id)
         delivery_queue.note_attempt(tx, tested, failures)
         if not failures:
-            address_book.look_again(tx, tested)
+            address_book.retry_now(tx, tested)
         return _view(tx, tested)
 
     return await store.write(end)
@@ -192,9 +193,10 @@ def set_quiet_hours(tx: Transaction, caller: Caller, body: NewQuietHours) -> Pre
     return _preferences(tx, person, {})
 
 
-async def _check(store: Store, caller: Caller, entries: list[Entry]) -> list[_Checked]:
-    def check(entry: Entry) -> _Checked:
-        settings, trusted = store.settings, caller.is_admin
+async def _check(store: Store, caller: Caller, entries: list[AddressConfig]) -> list[_Checked]:
+    def check(entry: AddressConfig) -> _Checked:
+        settings = store.settings
+        trusted = caller.is_admin
         address, shown = targets.checked(settings, entry.channel, entry.address, trusted=trusted)
         if entry.secret and entry.channel != "webhook":
             raise Invalid("Only a webhook has a `secret`.")
@@ -262,7 +264,8 @@ def _view(reader: Reader, address: Address, secret: str = "") -> AddressView:
 
 
 def _preferences(reader: Reader, person: Account, made: dict[str, str]) -> Preferences:
-    contact, own = reader.get(Contact, person.id), addresses.of_person(reader, person.id)
+    contact = reader.get(Contact, person.id)
+    own = addresses.of_person(reader, person.id)
     lacking = {channel: routing.lacking(reader.settings.notify, channel) for channel in CHANNELS}
     return {
         "addresses": [

@@ -17,7 +17,8 @@ _MINUTE = 60_000
 
 def checked(hours: QuietHours, own_timezone: str | None) -> QuietHours:
     """The same hours in their one spelling. Raises `Invalid` if they cannot be meant."""
-    start, end = _read_time(hours.start), _read_time(hours.end)
+    start = _read_time(hours.start)
+    end = _read_time(hours.end)
     if start == end:
         raise Invalid("Quiet hours must end at another time than they start.", why="empty_hours")
     if (zone := hours.timezone) is not None:
@@ -52,7 +53,9 @@ def until(hours: QuietHours | None, own_timezone: str | None, now: int) -> int |
 @lru_cache(1024)
 def _until(start: str, end: str, zone: str, minute: int) -> int | None:
     """Walks the wall clock, so a time that daylight saving skips or repeats needs no rule."""
-    first, last, place = time.fromisoformat(start), time.fromisoformat(end), ZoneInfo(zone)
+    first = time.fromisoformat(start)
+    last = time.fromisoformat(end)
+    place = ZoneInfo(zone)
 
     def is_quiet(at: datetime) -> bool:
         wall = at.astimezone(place).time()
@@ -66,7 +69,8 @@ def _until(start: str, end: str, zone: str, minute: int) -> int | None:
 
 def _read_time(text: str) -> time:
     if found := _TIME.fullmatch(text.strip()):
-        hour, minute = int(found[1]), int(found[2] or 0)
+        hour = int(found[1])
+        minute = int(found[2] or 0)
         if found[3] and 1 <= hour <= 12:
             hour = hour % 12 + 12 * (found[3].lower() == "pm")
         if minute < 60 and (hour, minute) <= (24, 0):

@@ -22,7 +22,7 @@ from yourcall.story.notices import Facts, Message
 _OF_A_REQUEST = ("id", "type", "status", "urgency", "risk", "overdue", "expires_at")
 
 
-class Letter(NamedTuple):
+class RenderedMessage(NamedTuple):
     id: str  # the same on every attempt
     words: Words
     message: Message
@@ -30,32 +30,34 @@ class Letter(NamedTuple):
     replaces: str | None = None  # a chat message
 
 
-class Writer:
+class Renderer:
     """Writes to one address. What the `coming` deliveries are about is read in two queries."""
 
     def __init__(self, reader: Reader, address: Address, coming: Sequence[Delivery] = ()) -> None:
         self._goals = outbox.goals_of(reader, coming)
         self._requests = outbox.small_requests_of(reader, coming)
-        self._reader, self._url = reader, reader.settings.public_url
+        self._reader = reader
+        self._url = reader.settings.public_url
         self._is_chat = address.channel in CHATS
-        self._person = reader.need(Account, address.person_id)
+        self._person = reader.get_or_raise(Account, address.person_id)
         self._words = words_of(reader, self._person)
 
-    def letter(self, parcel: list[Delivery]) -> Letter | None:
+    def letter(self, batch: list[Delivery]) -> RenderedMessage | None:
         """None if there is no longer anything to say."""
-        first, words = parcel[0], self._words
-        if len(parcel) > 1:
-            pressing = sorted(parcel, key=lambda each: -LEVELS.index(each.urgency))
+        first = batch[0]
+        words = self._words
+        if len(batch) > 1:
+            pressing = sorted(batch, key=lambda each: -LEVELS.index(each.urgency))
             known = [*map(self._facts, pressing[: notices.LISTED])]
             told = [self._tell(facts) for facts in known if facts]
-            message = notices.digest(words, told, len(parcel) - known.count(None), self._url)
+            message = notices.digest(words, told, len(batch) - known.count(None), self._url)
             message.buttons = [chat.inbox_button(words)]
-            return Letter(first.id, words, message, {}) if told else None
+            return RenderedMessage(first.id, words, message, {}) if told else None
         if (facts := self._facts(first)) is None:
             return None
         if first.reference and facts.request:
             message = chat.request_message(words, facts.request, self._reader.now)
-            return Letter(first.id, words, message, {}, first.reference)
+            return RenderedMessage(first.id, words, message, {}, first.reference)
         message = self._tell(facts)
         if self._is_chat and facts.request:
             chat.with_card(words, message, facts.request)
@@ -65,15 +67,19 @@ class Writer:
             and {k: it for k, it in facts.request.items() if k in _OF_A_REQUEST},
             "details": facts.data,
         }
-        return Letter(first.id, words, message, self._event(first.kind, first.created_at, about))
+        return RenderedMessage(
+            first.id, words, message, self._event(first.kind, first.created_at, about)
+        )
 
-    def test(self, id_: str) -> Letter:
+    def test(self, id_: str) -> RenderedMessage:
         message = notices.test(self._words, self._person.name, self._url)
         about: Json = {"goal": None, "request": None, "details": {}}
-        return Letter(id_, self._words, message, self._event("test", self._reader.now, about))
+        return RenderedMessage(
+            id_, self._words, message, self._event("test", self._reader.now, about)
+        )
 
     def _tell(self, facts: Facts) -> Message:
-        return notices.tell(self._words, facts, self._url, self._reader.now)
+        return notices.compose(self._words, facts, self._url, self._reader.now)
 
     def _event(self, kind: str, at: int, about: Json) -> Json:
         data = {"person": self._person.name} | about
@@ -99,13 +105,14 @@ class Writer:
         )
 
     def _named(self, action: Action) -> Headed:
-        intent, language = action.definition.intent, self._words.language
+        intent = action.definition.intent
+        language = self._words.language
         headline = {language: fill(intent, action.arguments, language)} if intent else {}
         return {"type": "approval_request", "action": action.name, "headline": headline}
 
 
 def words_of(reader: Reader, person: Account, language: Language | None = None) -> Words:
-    contact = reader.need(Contact, person.id)
+    contact = reader.get_or_raise(Contact, person.id)
     hours = contact.quiet_hours
     zone = person.timezone or (hours.timezone if hours else None)
     return Words(language or person.language or contact.language or "en", zone)

@@ -37,7 +37,7 @@ def list_deliveries(
     reader: Reader, caller: Caller, body: OfRequest
 ) -> dict[str, list[DeliveryView]]:
     """Say who was told of a request, on which channel, and what failed."""
-    request = requests.visible(reader, caller, body.request_id)
+    request = requests.get_authorized(reader, caller, body.request_id)
     found = [each for each in outbox.of_request(reader, request.id) if each.kind != SHOWN]
     found.sort(key=lambda each: (each.number, each.person_id or "", each.channel or ""))
     views = [_view(reader, each, request.ended_at is None) for each in found]
@@ -46,7 +46,9 @@ def list_deliveries(
 
 def _view(reader: Reader, delivery: Delivery, is_open: bool) -> DeliveryView:
     address = reader.get(Address, delivery.address_id) if delivery.address_id else None
-    status, problem, next_at = delivery.status, delivery.problem, None
+    status = delivery.status
+    problem = delivery.problem
+    next_at = None
     if status in ("queued", "held") and delivery.needs_open_request and not is_open:
         status = "dropped"
     elif status in ("queued", "held") and address:
@@ -57,7 +59,9 @@ def _view(reader: Reader, delivery: Delivery, is_open: bool) -> DeliveryView:
             problem = problem or address.problem
     return {
         "kind": delivery.kind,
-        "person": reader.need(Account, delivery.person_id).name if delivery.person_id else None,
+        "person": reader.get_or_raise(Account, delivery.person_id).name
+        if delivery.person_id
+        else None,
         "channel": delivery.channel,
         "status": status,
         "attempts": delivery.attempts,
@@ -82,7 +86,7 @@ def _everyone_can_be_reached(reader: Reader) -> Iterator[Finding]:
 @check("addresses")
 def _addresses_work(reader: Reader) -> Iterator[Finding]:
     for address in addresses.everyones(reader):
-        person = reader.need(Account, address.person_id)
+        person = reader.get_or_raise(Account, address.person_id)
         was_turned_off = not address.enabled and address.problem is None
         if person.disabled or was_turned_off:
             continue
@@ -105,7 +109,8 @@ def _chats_are_heard(reader: Reader) -> Iterator[Finding]:
     for channel in CHATS:
         if routing.lacking(reader.settings.notify, channel):
             continue
-        listener, name = reader.get(Listener, channel), channel.title()
+        listener = reader.get(Listener, channel)
+        name = channel.title()
         if listener and listener.problem:
             yield finding("failed", "chat_deaf", *listener.problem.phrases(), chat=name)
         elif listener and listener.connected and listener.until > reader.now:

@@ -100,9 +100,9 @@ def opened(reader: Reader, address: Address) -> Target | Failure:
     if address.secret_id is None:
         return Target(address.shown)
     try:
-        text = sealing.unseal(reader.settings, reader.need(Secret, address.secret_id))
+        text = sealing.unseal(reader.settings, reader.get_or_raise(Secret, address.secret_id))
     except VaultLocked:
-        return Failure("sealed", passing=True)
+        return Failure("sealed", transient=True)
     return msgspec.json.decode(text, type=Target)
 
 
@@ -113,7 +113,8 @@ def _hinted(secret: str) -> str:
 def _origin(text: str) -> str | None:
     """Without the rest of the URL, which often is a credential."""
     try:
-        url, _ = httpx2.URL(text), urlsplit(text).port
+        url = httpx2.URL(text)
+        _ = urlsplit(text).port
     except (httpx2.InvalidURL, ValueError):
         return None
     if url.scheme not in ("http", "https") or not url.host or " " in text:

@@ -5,7 +5,7 @@ from typing import Annotated, TypedDict
 from msgspec import Meta
 
 from yourcall.model.accounts import Caller
-from yourcall.model.attachments import MOST_PARTS, Attachment, AttachmentView, Part, attachment_view
+from yourcall.model.attachments import MAX_PARTS, Attachment, AttachmentView, Part, attachment_view
 from yourcall.model.commands import command
 from yourcall.model.errors import NotFound
 from yourcall.model.goals import Goal
@@ -24,7 +24,7 @@ class AttachmentList(TypedDict):
 
 class OfPart(Body, frozen=True):
     attachment_id: Id
-    part: Annotated[int, Meta(ge=0, lt=MOST_PARTS)] = 0
+    part: Annotated[int, Meta(ge=0, lt=MAX_PARTS)] = 0
 
 
 class PartView(AttachmentView):
@@ -35,7 +35,7 @@ class PartView(AttachmentView):
 @command("list_attachments", "GET /goals/{goal_id}/attachments", "anyone", on="reader")
 def list_attachments(reader: Reader, caller: Caller, body: AttachmentQuery) -> AttachmentList:
     """List a goal's files. Each `url` downloads one, with a token or in a signed-in browser."""
-    found = attachments.of_goal(reader, goals.visible(reader, caller, body.goal_id))
+    found = attachments.of_goal(reader, goals.get_authorized(reader, caller, body.goal_id))
     return {"attachments": [attachment_view(each, reader.settings.public_url) for each in found]}
 
 
@@ -43,9 +43,9 @@ def list_attachments(reader: Reader, caller: Caller, body: AttachmentQuery) -> A
 def read_attachment(reader: Reader, caller: Caller, body: OfPart) -> PartView:
     """Read one `part` of a file, counted from 0, in Base64."""
     found = reader.get(Attachment, body.attachment_id)
-    is_visible = found and caller.may_see(reader.need(Goal, found.goal_id).agent_id)
+    is_visible = found and caller.may_see(reader.get_or_raise(Goal, found.goal_id).agent_id)
     if not (found and is_visible and body.part < len(found.part_ids)):
         raise NotFound(f"There is no file {body.attachment_id!r}, or no such part.", why="no_file")
-    content = reader.need(Part, found.part_ids[body.part]).content
+    content = reader.get_or_raise(Part, found.part_ids[body.part]).content
     view = attachment_view(found, reader.settings.public_url)
     return {**view, "parts": len(found.part_ids), "content": content}

@@ -12,7 +12,7 @@ from yourcall.observer.consequences import Consequence, InLanguage, consequences
 from yourcall.store import history, requests
 from yourcall.store.reader import Reader
 
-_MOST_SHOWN = 5
+_MAX_SHOWN = 5
 
 
 class OfRequest(InLanguage, frozen=True):
@@ -29,17 +29,17 @@ class Background(TypedDict):
 @command("request_background", "GET /requests/{request_id}/background", "anyone", on="reader")
 def request_background(reader: Reader, caller: Caller, body: OfRequest) -> Background:
     """Read a request, with what has come of its action and what else its goal has done."""
-    request = requests.visible(reader, caller, body.request_id)
-    goal = reader.need(Goal, request.goal_id)
-    own = reader.need(Action, request.action_id) if request.action_id else None
+    request = requests.get_authorized(reader, caller, body.request_id)
+    goal = reader.get_or_raise(Goal, request.goal_id)
+    own = reader.get_or_raise(Action, request.action_id) if request.action_id else None
     before = 2**62 if request.ended_at is None else request.number
-    begun = history.begun_irreversible(reader, goal, own.name, _MOST_SHOWN + 1) if own else []
+    begun = history.begun_irreversible(reader, goal, own.name, _MAX_SHOWN + 1) if own else []
     similar = [each for each in begun if own and each.call != own.call and each.number < before]
-    latest, _ = history.actions_before(reader, goal, before, _MOST_SHOWN + 1)
+    latest, _ = history.actions_before(reader, goal, before, _MAX_SHOWN + 1)
     earlier = [each for each in latest if each.id != request.action_id]
     return {
         "request": request_view(request, reader.settings.public_url),
         "action": consequences(reader, [own], body.lang)[0] if own else None,
-        "similar": consequences(reader, similar[:_MOST_SHOWN], body.lang),
-        "earlier": consequences(reader, earlier[:_MOST_SHOWN], body.lang),
+        "similar": consequences(reader, similar[:_MAX_SHOWN], body.lang),
+        "earlier": consequences(reader, earlier[:_MAX_SHOWN], body.lang),
     }

@@ -26,7 +26,7 @@ LABELS = {
     ActionStatus.REJECTED: "REJECTED",
     ActionStatus.CANCELLED: "CANCELLED",
 }
-_LONGEST_SENTENCE = 500
+_MAX_SENTENCE_LENGTH = 500
 
 
 class Snapshot(TypedDict):
@@ -81,7 +81,8 @@ class OfAction(InLanguage, frozen=True):
 
 
 def consequences(reader: Reader, found: Sequence[Action], language: Language) -> list[Consequence]:
-    by_goal, decided = defaultdict(list), defaultdict[str | None, dict[str, Decision]](dict)
+    by_goal = defaultdict(list)
+    decided = defaultdict[str | None, dict[str, Decision]](dict)
     for action in found:
         by_goal[action.goal_id].append(action)
     for of_one_goal in by_goal.values():
@@ -94,9 +95,11 @@ def consequences(reader: Reader, found: Sequence[Action], language: Language) ->
 
 
 def _snapshot(action: Action, agreed: list[Decision], language: Language) -> Snapshot:
-    definition, began, ended = action.definition, action.started_at, action.ended_at
+    definition = action.definition
+    began = action.started_at
+    ended = action.ended_at
     intent = fill(definition.intent, action.arguments, language) if definition.intent else None
-    intent = shorten(intent, _LONGEST_SENTENCE) if intent and intent.strip() else None
+    intent = shorten(intent, _MAX_SENTENCE_LENGTH) if intent and intent.strip() else None
     is_answered = began and action.request_id and not action.granted
     is_timed = began is not None and action.reason == ActionReason.REPORTED
     return {
@@ -125,14 +128,15 @@ def _snapshot(action: Action, agreed: list[Decision], language: Language) -> Sna
 
 def _consequence(action: Action, decisions: list[Decision], language: Language) -> Consequence:
     agreed = quorum.agreements(decisions, action.digest)
-    definition, is_done = action.definition, action.status is ActionStatus.COMPLETED
+    definition = action.definition
+    is_done = action.status is ActionStatus.COMPLETED
     is_reported = (
         action.reason != ActionReason.PERSON_SAYS_IT_HAPPENED and action.result_lost is None
     )
     outcome = None
     if is_done and definition.outcome and (is_reported or action.result is not None):
         values = action.arguments | {"result": action.result}
-        outcome = shorten(fill(definition.outcome, values, language), _LONGEST_SENTENCE)
+        outcome = shorten(fill(definition.outcome, values, language), _MAX_SENTENCE_LENGTH)
     view: Consequence = {
         **_snapshot(action, agreed, language),
         "consequence_label": LABELS[action.status],
@@ -178,7 +182,7 @@ def _line(view: Consequence) -> str:
 @command("consequence_view", "GET /actions/{action_id}/consequence", "anyone", on="reader")
 def consequence_view(reader: Reader, caller: Caller, body: OfAction) -> Consequence:
     """Say what has come of an action, and who agreed to it."""
-    _, action = actions.visible(reader, caller, body.action_id)
+    _, action = actions.get_authorized(reader, caller, body.action_id)
     return consequences(reader, [action], body.lang)[0]
 
 

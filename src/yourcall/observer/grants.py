@@ -27,7 +27,7 @@ class GrantPage(TypedDict):
 @command("list_grants", "GET /grants", "person", on="reader")
 def list_grants(reader: Reader, caller: Caller, body: GrantFilter) -> GrantPage:
     """List the grants in force, newest first."""
-    goal_id = body.goal_id and goals.visible(reader, caller, body.goal_id).id
+    goal_id = body.goal_id and goals.get_authorized(reader, caller, body.goal_id).id
     [before] = read_cursor(body.cursor, 1) if body.cursor else [2**62]
     equal = {"goal_id": goal_id, "request_id": body.request_id}
     given = {column: value for column, value in equal.items() if value}

@@ -36,9 +36,9 @@ from yourcall.observer.timeline import GoalPageQuery
 from yourcall.store import events, goals, history, requests
 from yourcall.store.reader import Reader as Reader
 
-_MOST_AT_ONCE = 10
+_MAX_LISTED = 10
 # The events that are facts of a goal's history in their own right, beside actions and requests.
-TOLD = (
+HISTORY_EVENTS = (
     GoalCreated.event,
     GoalClaimed.event,
     GoalState.event,
@@ -57,7 +57,7 @@ TOLD = (
 )
 
 
-class Happening(TypedDict):
+class HistoryEvent(TypedDict):
     number: int
     at: str
     event: str
@@ -69,7 +69,7 @@ class History(TypedDict):
 
     actions: list[Consequence]
     questions: dict[int, RequestView]
-    happenings: list[Happening]
+    happenings: list[HistoryEvent]
     next_cursor: str | None
 
 
@@ -83,15 +83,15 @@ class Observed(History):
 
 
 def observe(reader: Reader, caller: Caller, query: GoalPageQuery) -> Observed:
-    goal = goals.visible(reader, caller, query.goal_id)
+    goal = goals.get_authorized(reader, caller, query.goal_id)
     notes, facts = (
         list_memories(reader, caller, memories)
         for memories in (
-            MemoryQuery(kind="note", goal_id=goal.id, limit=_MOST_AT_ONCE),
-            MemoryQuery(kind="action", goal_id=goal.id, limit=_MOST_AT_ONCE, lang=query.lang),
+            MemoryQuery(kind="note", goal_id=goal.id, limit=_MAX_LISTED),
+            MemoryQuery(kind="action", goal_id=goal.id, limit=_MAX_LISTED, lang=query.lang),
         )
     )
-    open_actions = history.open_actions(reader, goal, _MOST_AT_ONCE)
+    open_actions = history.open_actions(reader, goal, _MAX_LISTED)
     return {
         **_history(reader, goal, query),
         "progress": goal_status(reader, caller, ProgressQuery(goal.id, include_details=True)),
@@ -99,7 +99,7 @@ def observe(reader: Reader, caller: Caller, query: GoalPageQuery) -> Observed:
         "open_actions": consequences(reader, open_actions, query.lang),
         "open_requests": [
             request_view(request, reader.settings.public_url)
-            for request in requests.open_in(reader, goal, _MOST_AT_ONCE)
+            for request in requests.open_in(reader, goal, _MAX_LISTED)
         ],
         "notes": notes,
         "facts": facts,
@@ -115,12 +115,13 @@ def _check_in(reader: Reader, goal: Goal) -> Json | None:
 
 def _history(reader: Reader, goal: Goal, query: GoalPageQuery) -> History:
     """Each list that is cut short raises the floor, so that the page has no gaps."""
-    before, limit = query.before, query.limit
+    before = query.before
+    limit = query.limit
     actions, more = history.actions_before(reader, goal, before, limit)
     floor = actions[-1].number if more else 0
     questions, more = history.questions_between(reader, goal, floor, before, limit)
     floor = questions[-1].number if more else floor
-    happened = events.named_between(reader, goal, TOLD, floor, before, limit + 1)
+    happened = events.named_between(reader, goal, HISTORY_EVENTS, floor, before, limit + 1)
     floor = happened[limit - 1].id if len(happened) > limit else floor
     url = reader.settings.public_url
     return {

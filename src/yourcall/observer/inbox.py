@@ -16,11 +16,12 @@ from yourcall.model.states import LEVELS, Level
 from yourcall.model.values import Body, Id, Key, PageSize
 from yourcall.observer.paging import read_cursor, write_cursor
 from yourcall.store import inbox, searching
-from yourcall.store.inbox import Candidate, Place
-from yourcall.store.reader import Reader, fitting
+from yourcall.store.inbox import Candidate, SortKey
+from yourcall.store.reader import Reader, count_that_fits
 
-MOST_COUNTED = 100
-FIRST_WINDOW, LATER_WINDOW = 1000, 10_000
+MAX_COUNTED = 100
+FIRST_WINDOW = 1000
+LATER_WINDOW = 10_000
 _RANKS_OF_A_LEVEL = 2**48
 
 
@@ -50,23 +51,25 @@ def read_inbox(reader: Reader, caller: Caller, body: InboxQuery) -> Inbox:
     edge = edge if edge and edge < until else None
     matching = _matching(reader, caller, body, after, window)
     found = [*islice(takewhile(lambda each: each[:2] < until, matching), body.limit + 1)]
-    page = found[: fitting([each.size for each in found], body.limit)]
+    page = found[: count_that_fits([each.size for each in found], body.limit)]
     last = (page[-1].rank, page[-1].number) if len(found) > len(page) else edge
     requests = inbox.numbered(reader, [each.number for each in page])
     return {
         "requests": [request_view(request, reader.settings.public_url) for request in requests],
         "next_cursor": write_cursor(*last) if last else None,
         "searched_part": edge is not None and len(found) == len(page),
-        "waiting": inbox.count_up_to(reader, MOST_COUNTED),
+        "waiting": inbox.count_up_to(reader, MAX_COUNTED),
     }
 
 
-def _bounds(body: InboxQuery) -> tuple[Place, Place]:
+def _bounds(body: InboxQuery) -> tuple[SortKey, SortKey]:
     """An urgency is a range of ranks."""
-    after, until = (-1, -1), (2**62, 0)
+    after = (-1, -1)
+    until = (2**62, 0)
     if body.urgency:
         start = LEVELS[::-1].index(body.urgency) * _RANKS_OF_A_LEVEL
-        after, until = (start, -1), (start + _RANKS_OF_A_LEVEL, -1)
+        after = (start, -1)
+        until = (start + _RANKS_OF_A_LEVEL, -1)
     if body.cursor:
         rank, number = read_cursor(body.cursor, 2)
         after = max(after, (rank, number))
@@ -86,7 +89,7 @@ def _values(said: str) -> Iterator[str]:
 
 
 def _matching(
-    reader: Reader, caller: Caller, body: InboxQuery, after: Place, window: int
+    reader: Reader, caller: Caller, body: InboxQuery, after: SortKey, window: int
 ) -> Iterator[Candidate]:
     words = searching.words_of(body.query)
 

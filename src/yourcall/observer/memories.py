@@ -21,7 +21,7 @@ from yourcall.store.reader import Reader
 MemoryKind = Literal["note", "action"]
 Limit = Annotated[int, Meta(ge=1, le=200)]
 _LATEST = 2**62
-_MOST_ROUNDS = 20
+_MAX_ROUNDS = 20
 
 
 class Memory(TypedDict):
@@ -54,7 +54,7 @@ def list_memories(reader: Reader, caller: Caller, body: MemoryQuery) -> MemoryPa
     """List notes, or facts from finished actions, newest first. An agent gets only its own."""
     named = {
         "agent_id": body.agent_id if caller.is_person else caller.id,
-        "goal_id": body.goal_id and goals.visible(reader, caller, body.goal_id).id,
+        "goal_id": body.goal_id and goals.get_authorized(reader, caller, body.goal_id).id,
     }
     scope = {column: value for column, value in named.items() if value}
     words = searching.words_of(body.query)
@@ -74,7 +74,7 @@ def _facts(
 ) -> MemoryPage:
     before = read_cursor(body.cursor, 2) if body.cursor else [_LATEST, _LATEST]
     found: list[Memory] = []
-    for _ in range(_MOST_ROUNDS if words else 1):
+    for _ in range(_MAX_ROUNDS if words else 1):
         wanted = body.limit - len(found)
         batch = max(wanted, 100) if words else wanted
         pairs = memories.facts(reader, scope, words, before, batch + 1)
@@ -112,7 +112,7 @@ def _views(
     reader: Reader, notes: list[Note], actions: list[Action], language: Language
 ) -> list[Memory]:
     goal_ids = {each.goal_id for each in notes} | {each.goal_id for each in actions}
-    homes = {goal_id: reader.need(Goal, goal_id) for goal_id in goal_ids}
+    homes = {goal_id: reader.get_or_raise(Goal, goal_id) for goal_id in goal_ids}
 
     def view(id_: str, goal_id: str, text: str, at: str, action: Consequence | None) -> Memory:
         return {

@@ -111,7 +111,9 @@ def goal_view(goal: Goal) -> GoalView:
 @command("goal_status", "GET /goals/{goal_id}/status", "anyone", on="reader")
 def goal_status(reader: Reader, caller: Caller, body: ProgressQuery) -> Progress:
     """Say how far a goal has come, and what it is waiting for."""
-    return _progress(reader, goals.visible(reader, caller, body.goal_id), body.include_details)
+    return _progress(
+        reader, goals.get_authorized(reader, caller, body.goal_id), body.include_details
+    )
 
 
 @command("open_goals_status", "GET /status", "anyone", on="reader")

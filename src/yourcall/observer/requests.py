@@ -34,7 +34,7 @@ def list_requests(reader: Reader, caller: Caller, body: RequestFilter) -> Reques
         "status": body.status and body.status.value,
         "type": body.type,
         "urgency": body.urgency,
-        "goal_id": body.goal_id and goals.visible(reader, caller, body.goal_id).id,
+        "goal_id": body.goal_id and goals.get_authorized(reader, caller, body.goal_id).id,
         "agent_id": None if caller.is_person else caller.id,
     }
     after = read_cursor(body.cursor, 2) if body.cursor else None

@@ -127,13 +127,13 @@ def _page(reader: Reader, goal: Goal, body: GoalPageQuery) -> tuple[list[Action]
 @command("consequence_views", "GET /goals/{goal_id}/consequences", "anyone", on="reader")
 def consequence_views(reader: Reader, caller: Caller, body: GoalPageQuery) -> Consequences:
     """Say what has come of a goal's latest actions."""
-    return _page(reader, goals.visible(reader, caller, body.goal_id), body)[1]
+    return _page(reader, goals.get_authorized(reader, caller, body.goal_id), body)[1]
 
 
 @command("goal_timeline", "GET /goals/{goal_id}/timeline", "anyone", on="reader")
 def goal_timeline(reader: Reader, caller: Caller, body: GoalPageQuery) -> Timeline:
     """List a goal's latest actions, with every change of their statuses."""
-    goal = goals.visible(reader, caller, body.goal_id)
+    goal = goals.get_authorized(reader, caller, body.goal_id)
     found, page = _page(reader, goal, body)
     return {
         **page,
@@ -146,7 +146,7 @@ def goal_timeline(reader: Reader, caller: Caller, body: GoalPageQuery) -> Timeli
 @command("transition_records", "GET /actions/{action_id}/transitions", "anyone", on="reader")
 def transition_records(reader: Reader, caller: Caller, body: OfAction) -> Transitions:
     """List every change of an action's status, and who caused it."""
-    goal, action = actions.visible(reader, caller, body.action_id)
+    goal, action = actions.get_authorized(reader, caller, body.action_id)
     return {"transitions": _transitions(reader, goal, [action])}
 
 

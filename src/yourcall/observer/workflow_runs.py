@@ -15,14 +15,14 @@ from yourcall.workflow import drawing
 from yourcall.workflow.plan import Plan, plan_of
 from yourcall.workflow.progress import Progress
 
-_MOST_SHOWN = 40
+_MAX_SHOWN = 40
 
 
-class OfSession(Body, frozen=True):
+class OfRun(Body, frozen=True):
     session_id: Id
 
 
-class Session(TypedDict):
+class RunView(TypedDict):
     session_uuid: str
     title: str
     status: str
@@ -33,7 +33,7 @@ class Session(TypedDict):
     no_worker_for: list[str]
 
 
-class SessionDetails(Session):
+class RunDetails(RunView):
     nodes: list[Json]
     edges: list[Json]
     size: tuple[int, int]
@@ -48,10 +48,10 @@ def status_of(goal: Goal) -> str:
 
 
 def _plan(reader: Reader, run: WorkflowRun) -> Plan:
-    return plan_of(run.graph_digest, lambda: reader.need(WorkflowGraph, run.id).graph)
+    return plan_of(run.graph_digest, lambda: reader.get_or_raise(WorkflowGraph, run.id).graph)
 
 
-def _session(reader: Reader, goal: Goal, run: WorkflowRun) -> Session:
+def _run_view(reader: Reader, goal: Goal, run: WorkflowRun) -> RunView:
     visited = workflows.statuses(reader, goal)
     over = -1 if goal.has_ended else Progress.load(run.progress).settled
     return {
@@ -70,19 +70,21 @@ def _session(reader: Reader, goal: Goal, run: WorkflowRun) -> Session:
 
 
 @command("get_session", "GET /sessions/{session_id}", "anyone", on="reader")
-def get_session(reader: Reader, caller: Caller, body: OfSession) -> Session:
+def get_session(reader: Reader, caller: Caller, body: OfRun) -> RunView:
     """Say how a workflow's run and each of its nodes stand."""
-    return _session(reader, *workflows.visible(reader, caller, body.session_id))
+    return _run_view(reader, *workflows.get_authorized(reader, caller, body.session_id))
 
 
 @command("session_details", "GET /sessions/{session_id}/details", "anyone", on="reader")
-def session_details(reader: Reader, caller: Caller, body: OfSession) -> SessionDetails:
+def session_details(reader: Reader, caller: Caller, body: OfRun) -> RunDetails:
     """A run with its graph laid out, its latest steps' outputs, and its open requests."""
-    goal, run = workflows.visible(reader, caller, body.session_id)
-    plan, at = _plan(reader, run), Progress.load(run.progress)
-    drawn, nodes = drawing.draw(plan), plan.graph.nodes
+    goal, run = workflows.get_authorized(reader, caller, body.session_id)
+    plan = _plan(reader, run)
+    at = Progress.load(run.progress)
+    drawn = drawing.draw(plan)
+    nodes = plan.graph.nodes
     return {
-        **_session(reader, goal, run),
+        **_run_view(reader, goal, run),
         "size": (drawn["width"], drawn["height"]),
         "nodes": [
             {"id": id_, "type": node.type, "name": node.name, "corner": drawn["corners"][id_]}
@@ -108,13 +110,14 @@ def session_details(reader: Reader, caller: Caller, body: OfSession) -> SessionD
                 "text": step.text,
                 "output": step.output if step.status == "completed" else None,
                 "error": step.error,
-                "review": step.request_id and _review(reader.need(Request, step.request_id)),
+                "review": step.request_id
+                and _review(reader.get_or_raise(Request, step.request_id)),
             }
-            for step in reversed(workflows.latest_with_news(reader, goal, _MOST_SHOWN))
+            for step in reversed(workflows.latest_with_news(reader, goal, _MAX_SHOWN))
         ],
         "requests": [
             request_view(request, reader.settings.public_url)
-            for request in requests.open_in(reader, goal, _MOST_SHOWN)
+            for request in requests.open_in(reader, goal, _MAX_SHOWN)
         ],
     }
 
@@ -128,14 +131,14 @@ class OfGoal(Body, frozen=True):
     goal_id: Id
 
 
-class Staffing(TypedDict):
+class WorkerAvailability(TypedDict):
     is_workflow: bool
     no_worker_for: list[str]
 
 
 @command("goal_workers", "GET /goals/{goal_id}/workers", "anyone", on="reader")
-def goal_workers(reader: Reader, caller: Caller, body: OfGoal) -> Staffing:
+def goal_workers(reader: Reader, caller: Caller, body: OfGoal) -> WorkerAvailability:
     """Name the handlers that a goal is ready for, and that no running worker offers."""
-    goal = goals.visible(reader, caller, body.goal_id)
+    goal = goals.get_authorized(reader, caller, body.goal_id)
     is_workflow = goal.has_jobs and reader.get(WorkflowRun, goal.id) is not None
     return {"is_workflow": is_workflow, "no_worker_for": jobs.unserved(reader, goal)}

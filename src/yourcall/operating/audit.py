@@ -28,7 +28,7 @@ from yourcall.model.values import Body, Count, Id, PageSize
 from yourcall.store import audit
 from yourcall.store.reader import Reader
 
-_MOST_FAULTS = 100
+_MAX_FAULTS = 100
 _LAST_MOMENT = 2**47
 FaultKind = Literal["broken", "cut_short", "orphaned", "missing", "surplus", "changed", "gone"]
 
@@ -48,7 +48,7 @@ class Verified(TypedDict):
     faults: list[Fault]
 
 
-class Entry(TypedDict):
+class ExportedEvent(TypedDict):
     """An event with all that its hash covers. `data` is JSON, exactly as it was hashed."""
 
     id: int
@@ -63,8 +63,8 @@ class Entry(TypedDict):
     hash: str
 
 
-class Entries(TypedDict):
-    events: list[Entry]
+class ExportedEvents(TypedDict):
+    events: list[ExportedEvent]
     next_cursor: int | None
 
 
@@ -86,11 +86,12 @@ class _Tally:
     faults: list[Fault] = field(default_factory=list)
 
     def note(self, found: Fault) -> None:
-        if len(self.faults) < _MOST_FAULTS:
+        if len(self.faults) < _MAX_FAULTS:
             self.faults.append(found)
 
     def follow(self, events: Iterable[Event], end: str | None) -> None:
-        link, last = "", None
+        link = ""
+        last = None
         for last in events:
             self.events += 1
             if chain(link, *astuple(last)[:-1]) != last.hash:
@@ -107,13 +108,15 @@ class _Tally:
 
 
 def verify(reader: Reader) -> Verified:
-    tally, chains, (last_id, end) = _Tally(), 0, audit.head(reader)
+    tally = _Tally()
+    chains = 0
+    (last_id, end) = audit.head(reader)
     tally.follow(audit.without_goal(reader), end)
     by_goal = groupby(audit.goal_by_goal(reader), lambda pair: (pair[0].goal_number, pair[1]))
     for (_, latest), group in by_goal:
         tally.follow((event for event, _ in group), latest)
         chains += 1
-    for goal_id in audit.goals_without_events(reader, _MOST_FAULTS):
+    for goal_id in audit.goals_without_events(reader, _MAX_FAULTS):
         tally.note(fault("cut_short", None, goal_id))
     if missing := last_id - tally.events - tally.excused:
         miscount = fault("missing" if missing > 0 else "surplus", None, None)
@@ -128,7 +131,7 @@ def verify(reader: Reader) -> Verified:
     }
 
 
-def export(reader: Reader, wanted: Export) -> Entries:
+def export(reader: Reader, wanted: Export) -> ExportedEvents:
     goal = reader.by_prefix(Goal, wanted.goal_id) if wanted.goal_id else None
     if wanted.goal_id and goal is None:
         raise NotFound(f"There is no goal {wanted.goal_id!r}.", why="no_goal")
@@ -137,7 +140,7 @@ def export(reader: Reader, wanted: Export) -> Entries:
     return {"events": [*map(_entry, found)], "next_cursor": cursor}
 
 
-def _entry(event: Event) -> Entry:
+def _entry(event: Event) -> ExportedEvent:
     return {
         "id": event.id,
         "timestamp": iso(event.at) if 0 <= event.at < _LAST_MOMENT else None,
@@ -152,7 +155,7 @@ def _entry(event: Event) -> Entry:
     }
 
 
-def against(earlier: Iterable[Entry], present: Iterable[Entry]) -> list[Fault]:
+def against(earlier: Iterable[ExportedEvent], present: Iterable[ExportedEvent]) -> list[Fault]:
     """What an earlier export has that the log no longer does. Both are in the order of their ids.
 
     Whoever can write the database can also work out new hashes, and only this shows that.
@@ -165,13 +168,13 @@ def against(earlier: Iterable[Entry], present: Iterable[Entry]) -> list[Fault]:
         while entry and (met is None or entry["id"] <= met["id"]):
             if met is None or entry["id"] < met["id"]:
                 gone.setdefault(entry["goal_id"], fault("gone", entry["id"], entry["goal_id"]))
-            elif entry != met and len(faults) < _MOST_FAULTS:
+            elif entry != met and len(faults) < _MAX_FAULTS:
                 faults.append(fault("changed", entry["id"], entry["goal_id"]))
             entry = next(wanted, None)
         if met and met["goal_id"] is None and met["event"] == GoalsRemoved.event:
             for goal_id in json.loads(met["data"])["goals"]:
                 gone.pop(goal_id, None)
-    return [*faults, *gone.values()][:_MOST_FAULTS]
+    return [*faults, *gone.values()][:_MAX_FAULTS]
 
 
 @command("verify_audit", "GET /audit/verify", "admin", on="reader")
@@ -181,6 +184,6 @@ def verify_audit(reader: Reader, caller: Caller, body: Nothing) -> Verified:
 
 
 @command("export_audit", "GET /audit/events", "admin", on="reader")
-def export_audit(reader: Reader, caller: Caller, body: Export) -> Entries:
+def export_audit(reader: Reader, caller: Caller, body: Export) -> ExportedEvents:
     """List events with their hashes, oldest first."""
     return export(reader, body)

@@ -14,10 +14,11 @@ Scrape = Callable[[], Awaitable[bytes]]
 
 
 @asynccontextmanager
-async def on_duty(ledger: Ledger) -> AsyncIterator[Scrape | None]:
+async def start_background_tasks(ledger: Ledger) -> AsyncIterator[Scrape | None]:
     """Gives what writes the metrics, if they are on. What is off is not even imported."""
-    settings, scrape = ledger.settings, None
-    sinks: list[Callable[[instrumentation.Ran], None]] = []
+    settings = ledger.settings
+    scrape = None
+    sinks: list[Callable[[instrumentation.CommandRecord], None]] = []
     async with AsyncExitStack() as stack:
         if settings.metrics_token:
             from yourcall.operating.reporting.metrics import Metrics
@@ -36,7 +37,7 @@ async def on_duty(ledger: Ledger) -> AsyncIterator[Scrape | None]:
         if sinks:
             ledger.watch = partial(instrumentation.watch, sinks)
         if days := settings.retention_days:
-            removing = asyncio.create_task(retention.keep_removing(ledger.store, days))
+            removing = asyncio.create_task(retention.run_retention(ledger.store, days))
             stack.push_async_callback(asyncio.wait, [removing])
             stack.callback(removing.cancel)
         yield scrape

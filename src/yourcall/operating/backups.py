@@ -58,7 +58,8 @@ def restore(settings: Settings, path: Path, *, replace: bool, without_key: bool)
             "rest is restored, and the vault stays locked. Nothing was changed."
         )
     settings.home.mkdir(0o700, parents=True, exist_ok=True)
-    live, set_aside = settings.home / SQLITE_FILE, None
+    live = settings.home / SQLITE_FILE
+    set_aside = None
     with closing(database_of(settings)) as database, _draft(live) as draft:
         if not settings.database_url and live.stat().st_size and not replace:
             raise Conflict(f"{live} exists. With --replace it is renamed to make room.")

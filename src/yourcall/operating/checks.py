@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from yourcall.ledger.timers import DUTIES
+from yourcall.ledger.timers import HANDLERS
 from yourcall.model.checks import Finding, check, finding
 from yourcall.model.clock import MINUTE, millis
 from yourcall.model.errors import VaultLocked
@@ -35,7 +35,7 @@ def _commits_last(reader: Reader) -> Iterator[Finding]:
 
 @check("deadlines")
 def _time_is_kept(reader: Reader) -> Iterator[Finding]:
-    is_late = timers.next_due(reader, DUTIES) <= reader.now - millis(MINUTE)
+    is_late = timers.next_due(reader, HANDLERS) <= reader.now - millis(MINUTE)
     yield finding("failed", "timer_late") if is_late else finding("ok", "timer_on_time")
 
 
@@ -63,7 +63,7 @@ def _tokens_cross_no_network_in_the_clear(reader: Reader) -> Iterator[Finding]:
 @check("rules")
 def _rules_have_matched(reader: Reader) -> Iterator[Finding]:
     """A rule with a misspelt name looks just like one whose action has not come up yet."""
-    matched = reader.need(MatchedRules, ALL_RULES).first_at
+    matched = reader.get_or_raise(MatchedRules, ALL_RULES).first_at
     rules = reader.settings.policy.rules
     idle = [(at, rule) for at, rule in enumerate(rules) if operators.digest_of(rule) not in matched]
     for at, rule in idle:

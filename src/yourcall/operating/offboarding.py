@@ -18,9 +18,9 @@ def react(tx: Transaction, event: Event) -> None:
     if (changed := event.parsed(AccessChanged)) is None:
         return
     if changed.change == "access_ended" or changed.disabled is True:
-        _end_access(tx, tx.need(Account, event.subject), changed.by)
+        _end_access(tx, tx.get_or_raise(Account, event.subject), changed.by)
     elif changed.change == "account":
-        voiding.void_agreements(tx, tx.need(Account, event.subject), only_without_role=True)
+        voiding.void_agreements(tx, tx.get_or_raise(Account, event.subject), only_without_role=True)
 
 
 def _end_access(tx: Transaction, account: Account, by: str) -> None:
@@ -33,7 +33,7 @@ def _end_access(tx: Transaction, account: Account, by: str) -> None:
     for grant in recovery.unrevoked_grants(tx):
         if account.id in (grant.person_id, grant.agent_id):
             management.revoke(tx, grant, by)
-    vault.end_leave_of(tx, account)
+    vault.revoke_authorizations_of(tx, account)
     if account.kind == "agent":
         voiding.withdraw_requests_of(tx, account, by)
         return
@@ -50,5 +50,5 @@ def _end_what_they_issued(tx: Transaction, person: Account, by: str) -> None:
     for token in accounts.tokens_issued_by(tx, person.id):
         if token.kind != "api":
             accounts.delete_token(tx, token)
-        elif person.disabled and tx.need(Account, token.account_id).kind == "person":
+        elif person.disabled and tx.get_or_raise(Account, token.account_id).kind == "person":
             tokens.revoke(tx, token, by)

@@ -17,10 +17,10 @@ from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
-_AT_ONCE = 50
+_BATCH_SIZE = 50
 
 
-async def keep_removing(store: Store, days: float) -> None:
+async def run_retention(store: Store, days: float) -> None:
     """Runs until cancelled."""
     while True:
         try:
@@ -33,8 +33,10 @@ async def keep_removing(store: Store, days: float) -> None:
 
 async def remove_old(store: Store, days: float) -> int:
     """A few goals at a time, so that other commands get their turn."""
-    cutoff, after, count = store.clock.now() - millis(days * DAY), 0, 0
-    find = partial(stored_retention.ended_before, moment=cutoff, limit=_AT_ONCE)
+    cutoff = store.clock.now() - millis(days * DAY)
+    after = 0
+    count = 0
+    find = partial(stored_retention.ended_before, moment=cutoff, limit=_BATCH_SIZE)
     while found := await store.read(partial(find, after=after)):
         count += await store.write(partial(_remove, ids=[id_ for _, id_ in found], cutoff=cutoff))
         after = found[-1][0]
@@ -54,7 +56,7 @@ def _remove(tx: Transaction, ids: list[str], cutoff: int) -> int:
 
 
 def _spend_key(tx: Transaction, goal: Goal) -> None:
-    tx.update(recovery.upkeep(tx), has_spent_keys=True)
+    tx.update(recovery.recovery_state(tx), has_spent_keys=True)
     for id_ in (goal.id, *(run.id for run in stored_retention.finished_runs(tx, goal))):
         if spent := tx.get(SpentKey, id_):
             tx.update(spent, status=goal.status.value)

@@ -35,15 +35,15 @@ FILE = "withdrawn.jsonl"
 _BY = "yourcall"
 
 
-async def uphold(store: Store) -> None:
+async def replay_revocations(store: Store) -> None:
     """Run before any caller is served."""
     path = store.settings.home / FILE
-    store.feed.listeners.append(partial(_keep, path))
-    if kept := [*_kept(path)]:
+    store.feed.listeners.append(partial(_append, path))
+    if kept := [*_read(path)]:
         await store.write(partial(_repeat_lost, kept=kept))
 
 
-def _keep(path: Path, committed: list[Event]) -> None:
+def _append(path: Path, committed: list[Event]) -> None:
     # Each line has its break before it, so that one cut short by a crash spoils no other.
     if lines := [b"\n" + encode(event) for event in committed if _is_revocation(event)]:
         try:
@@ -55,7 +55,7 @@ def _keep(path: Path, committed: list[Event]) -> None:
             log.warning("Cannot write %s (%s). A restore may undo a revocation.", path, error)
 
 
-def _kept(path: Path) -> Iterator[Event]:
+def _read(path: Path) -> Iterator[Event]:
     for line in path.read_bytes().splitlines() if path.exists() else ():
         with suppress(msgspec.DecodeError):
             yield msgspec.json.decode(line, type=Event)

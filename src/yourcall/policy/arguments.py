@@ -7,11 +7,11 @@ from yourcall.model.conditions import MISSING, values_at
 from yourcall.model.values import Json
 from yourcall.policy import files
 from yourcall.policy.assessment import read
-from yourcall.policy.findings import Report, Slow
-from yourcall.policy.site import LONGEST_PATH
+from yourcall.policy.findings import Report, TimeBudgetExceeded
+from yourcall.policy.site import MAX_PATH_LENGTH
 
 _OPTIONAL = ("content", "replaces", "directory")
-_LONGEST_HURRIED = 4096
+_MAX_TIME_LIMITED_LENGTH = 4096
 
 
 def read_arguments(report: Report, judged_by: dict[str, Meaning], arguments: Json) -> None:
@@ -27,9 +27,9 @@ def read_arguments(report: Report, judged_by: dict[str, Meaning], arguments: Jso
                 given.setdefault(meaning, []).append(value)
             elif meaning not in _OPTIONAL or value not in (None, MISSING):
                 report.add("bad_argument", name)
-    if report.hurried and _length(given) > _LONGEST_HURRIED:
-        raise Slow
-    report.directory = given.get("directory", [""])[0][-LONGEST_PATH:]
+    if report.time_limited and _length(given) > _MAX_TIME_LIMITED_LENGTH:
+        raise TimeBudgetExceeded
+    report.directory = given.get("directory", [""])[0][-MAX_PATH_LENGTH:]
     for kind in ("shell", "sql", "patch"):
         for text in given.get(kind, ()):
             read(report, kind, text)

@@ -10,7 +10,7 @@ from yourcall.policy.site import Site
 from yourcall.policy.sql import read_sql
 
 Kind = Literal["shell", "sql", "file", "patch"]
-LONGEST_SCRIPT = 2 * 2**20
+MAX_SCRIPT_LENGTH = 2 * 2**20
 _ANYWHERE = Site()
 
 
@@ -34,7 +34,7 @@ def read(report: Report, kind: str, text: str | list[str]) -> None:
     texts = [text] if isinstance(text, str) else text
     if kind not in ("shell", "sql", "patch"):
         raise Invalid(f"`kind` must be shell, sql, file or patch, not {kind!r}.")
-    if sum(map(len, texts)) > LONGEST_SCRIPT:
+    if sum(map(len, texts)) > MAX_SCRIPT_LENGTH:
         report.add("too_long")
     elif kind == "shell":
         read_shell(report, text)

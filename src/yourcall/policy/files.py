@@ -12,7 +12,7 @@ _HEADER = re.compile(
     r"(?:\+\+\+|---) (?:[ab]/)?([^\t]+)|\*\*\* (?:\w+ File|Move to): (.+)|rename (?:to|from) (.+)"
 )
 _COMMENT = re.compile(r"(?:#|//|/\*|\*|--|<!--)(?:\s|$)")
-_LONGEST_LINE = 500
+_MAX_LINE_LENGTH = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +46,11 @@ def _pattern(text: str) -> re.Pattern[str]:
 def read_change(report: Report, path: str, new: str | None, old: str = "") -> None:
     """`new` takes the place of `old`. If it is not known, a file that could matter asks."""
     paths.touch(report, path)
-    place = "/" + paths.within_project(report, path).replace("\\", "/").lower()[-_LONGEST_LINE:]
+    place = "/" + paths.within_project(report, path).replace("\\", "/").lower()[-_MAX_LINE_LENGTH:]
     if _pattern(book("files")["exempt"]).search(place):
         return
-    after, before = _lines(new or ""), _lines(old)
+    after = _lines(new or "")
+    before = _lines(old)
     for rule in _rules():
         if not rule.path.search(place):
             continue
@@ -85,8 +86,8 @@ def _lines(text: str) -> set[str]:
     """Long lines come in overlapping pieces, which keeps the patterns' time linear."""
     lines = (line.strip().rstrip(",") for line in text.removeprefix("\ufeff").splitlines())
     return {
-        line[start : start + _LONGEST_LINE]
+        line[start : start + _MAX_LINE_LENGTH]
         for line in lines
         if not _COMMENT.match(line)
-        for start in range(0, len(line), _LONGEST_LINE - 100)
+        for start in range(0, len(line), _MAX_LINE_LENGTH - 100)
     }

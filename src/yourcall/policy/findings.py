@@ -19,7 +19,7 @@ CATEGORY_RISKS: dict[str, Level] = {
     "security_config_change": "high",
     "delete_resources": "critical",
 }
-_LONGEST_SUBJECT = 80
+_MAX_SUBJECT_LENGTH = 80
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,17 +44,18 @@ class Finding:
 
     @property
     def quote(self) -> str:
-        what = " ".join(self.what[: _LONGEST_SUBJECT + 1].split())
-        return what if len(self.what) <= _LONGEST_SUBJECT else what[:-2] + "…"
+        what = " ".join(self.what[: _MAX_SUBJECT_LENGTH + 1].split())
+        return what if len(self.what) <= _MAX_SUBJECT_LENGTH else what[:-2] + "…"
 
     @property
     def sentences(self) -> "dict[Language, str]":
-        entry, what = book("reasons")[self.reason], self.quote
+        entry = book("reasons")[self.reason]
+        what = self.quote
         return {"en": entry["en"].format(what=what), "zh": entry["zh"].format(what=what)}
 
 
-class Slow(Exception):
-    """A hurried reading was given up. It says nothing of the verdict."""
+class TimeBudgetExceeded(Exception):
+    """A time_limited reading was given up. It says nothing of the verdict."""
 
 
 @dataclass(slots=True)
@@ -65,7 +66,7 @@ class Report:
     directory: str = ""  # where the action runs, if it says
     findings: list[Finding] = field(default_factory=list)
     calls: "list[Call]" = field(default_factory=list)
-    hurried: bool = False
+    time_limited: bool = False
 
     def add(self, reason: str, what: str = "", call: "Call | None" = None) -> None:
         self.findings.append(Finding(reason, what, call))

@@ -72,16 +72,16 @@ def judge(
     definition: Definition,
     arguments: Json,
     *,
-    hurried: bool = False,
+    time_limited: bool = False,
 ) -> Ruling:
     """What must happen before this agent runs this action with these arguments.
 
-    If `hurried`, it raises `Slow` rather than take more than some milliseconds.
+    If `time_limited`, it raises `Slow` rather than take more than some milliseconds.
     """
     policy = settings.policy
     rules = _rules_for(policy, agent)
     site = _site(policy.production, policy.not_production, settings.home, settings.urls)
-    return _rule(policy, rules, site, name, definition, arguments, hurried)
+    return _rule(policy, rules, site, name, definition, arguments, time_limited)
 
 
 def for_agent(settings: Settings, agent: str | None) -> AgentPolicy:
@@ -120,7 +120,7 @@ def _rule(
     name: str,
     definition: Definition,
     arguments: Json,
-    hurried: bool = False,
+    time_limited: bool = False,
 ) -> Ruling:
     category = definition.category
     least: Level = "medium" if definition.irreversible else "low"
@@ -139,7 +139,7 @@ def _rule(
     if not (rules or own or definition.judged_by):
         return declared
 
-    report = Report(site, findings=own, hurried=hurried)
+    report = Report(site, findings=own, time_limited=time_limited)
     if definition.judged_by:
         read_arguments(report, definition.judged_by, arguments)
     applying = []
@@ -172,7 +172,9 @@ def _weigh(
     allowing, asking, forbidding = (
         [rule for rule in rules if rule.effect == effect] for effect in ("allow", "ask", "forbid")
     )
-    live = [finding for finding in report.findings if _stands(finding, policy, allowing, report)]
+    live = [
+        finding for finding in report.findings if _is_in_force(finding, policy, allowing, report)
+    ]
     found = verdict(live if live and not asking else report.findings)
     insists = definition.approval or definition.required_approvals
     excused = not insists and operators.excuse_action(allowing, definition, report)
@@ -203,7 +205,7 @@ def _weigh(
     )
 
 
-def _stands(finding: Finding, policy: Policy, allowing: list[Rule], report: Report) -> bool:
+def _is_in_force(finding: Finding, policy: Policy, allowing: list[Rule], report: Report) -> bool:
     """No setting waives the built-in rule, or text that could not be checked."""
     if finding.forbidden or not finding.categories:
         return True

@@ -10,7 +10,7 @@ from hashlib import sha256
 
 # An error is told at the start or at the end of its output, so the middle of a long one is skipped.
 _LINES_AT_EACH_END = 200
-_LONGEST_LINE = 1000
+_MAX_LINE_LENGTH = 1000
 
 
 def _masks(*pairs: tuple[str, str]) -> list[tuple[re.Pattern[str], str]]:
@@ -134,7 +134,7 @@ def error_signature(text: str) -> str:
     lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) > 2 * _LINES_AT_EACH_END:
         del lines[_LINES_AT_EACH_END:-_LINES_AT_EACH_END]
-    plain = {" ".join(_COLOUR.sub("", line[:_LONGEST_LINE]).split()) for line in lines}
+    plain = {" ".join(_COLOUR.sub("", line[:_MAX_LINE_LENGTH]).split()) for line in lines}
     telling = {line for line in plain if not _PROGRESS.match(line)} or plain
     # Sorted, since the parts of a parallel job report in any order.
     lasting = "\n".join(sorted({_lasting(line) for line in telling}))

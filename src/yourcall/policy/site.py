@@ -41,7 +41,7 @@ _ADDRESS = re.compile(
 _THIS_MACHINE = re.compile(
     r"|(?:.*\.)?localhost|127(?:\.\d+){1,3}|0(?:\.0\.0\.0)?|::1?|::ffff:127\..*|host\.docker\.internal"
 )
-LONGEST_PATH = 4096
+MAX_PATH_LENGTH = 4096
 
 
 class Site:
@@ -52,7 +52,8 @@ class Site:
         home: str | None = None,
         urls: Sequence[str] = (),
     ) -> None:
-        self._production, self._other = _named(production), _named(other)
+        self._production = _named(production)
+        self._other = _named(other)
         homes = [*_USUAL_HOMES, home] if home else _USUAL_HOMES
         self._homes = [_steps(each) for each in homes]
         self._home_names = {steps[-1] for steps in self._homes}
@@ -77,7 +78,9 @@ class Site:
         """Whether a path, which may be a glob, leads into yourcall's home folder."""
         folded = path.lower()
         is_glob = "*" in path or "?" in path or "[" in path
-        if len(path) > LONGEST_PATH or not (is_glob or any(n in folded for n in self._home_names)):
+        if len(path) > MAX_PATH_LENGTH or not (
+            is_glob or any(n in folded for n in self._home_names)
+        ):
             return False
         steps = _steps(path)
         return any(
@@ -87,7 +90,7 @@ class Site:
 
     def ways_home(self, folder: str) -> list[list[str]]:
         """If yourcall's home lies below this folder: the names that lead there from it."""
-        if len(folder) > LONGEST_PATH:
+        if len(folder) > MAX_PATH_LENGTH:
             return []
         steps = [step for step in _steps(folder) if step != "*"]
         if steps in (["", ""], ["", "home"], ["", "users"]):
@@ -114,7 +117,8 @@ def _endpoint(url: str) -> tuple[str, int | None]:
     """The host and port. Every name of this machine is one host, and so are both usual ports."""
     try:
         parts = urlsplit(url if "://" in url else f"//{url}")
-        host, port = (parts.hostname or "").rstrip("."), parts.port
+        host = (parts.hostname or "").rstrip(".")
+        port = parts.port
     except ValueError:
         return "", None
     return "localhost" if _THIS_MACHINE.fullmatch(host) else host, None if port in (

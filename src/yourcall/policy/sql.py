@@ -72,7 +72,8 @@ def read_sql(text: str, depth: int = 0) -> list[Finding]:
     findings: list[Finding] = []
     for tokens in readings:
         runs_text = not _RUNS_TEXT.isdisjoint(token[:20].upper() for token in tokens)
-        start, temporary = 0, set[str]()
+        start = 0
+        temporary = set[str]()
         for end in [
             *(at for at, token in enumerate(tokens) if token in (";", "GO", "go")),
             len(tokens),
@@ -90,7 +91,9 @@ def _tokens(text: str, dialect: re.Pattern[str]) -> list[str] | None:
     tokens: list[str] = []
     at = 0
     while found := dialect.search(text, at):
-        kind, token, at = found.lastgroup, found[0], found.end()
+        kind = found.lastgroup
+        token = found[0]
+        at = found.end()
         if kind == "dollars" and tokens[-1:] not in (["END"], ["DELIMITER"], ["end"]):
             end = text.find(token, at)
             if end < 0:
@@ -124,7 +127,9 @@ def _statement(
             temporary.remove(words[-1])
         return
     is_routine = words[0] == "CREATE" and not _ROUTINES.isdisjoint(words[:6])
-    opening, later, not_after = _rules(True), _rules(False), book("sql")["not_after"]
+    opening = _rules(True)
+    later = _rules(False)
+    not_after = book("sql")["not_after"]
     for at, word in enumerate(words):
         rules = later if at else opening
         if word not in rules or (at and "_" not in word and words[at - 1] in not_after):

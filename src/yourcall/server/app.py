@@ -36,7 +36,8 @@ def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGI
         return openapi.describe([*commands, *VISITOR_COMMANDS.values()])
 
     async def refuse(request: Request, error: Exception) -> Response:
-        path, allowed = request.url.path, None
+        path = request.url.path
+        allowed = None
         if isinstance(error, HTTPException):
             allowed = ", ".join(rest.methods(path)) or (error.headers or {}).get("Allow")
             if allowed:

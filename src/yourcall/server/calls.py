@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from yourcall.ledger.quotas import places_for
+from yourcall.ledger.quotas import slots_for
 from yourcall.ledger.service import Ledger, Outcome
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import COMMANDS
@@ -34,10 +34,10 @@ from yourcall.server.streams import accept, while_allowed
 
 _Frame = Annotated[list[tuple[int, str, msgspec.Raw]], msgspec.Meta(max_length=10_000)]
 _decode_frame = msgspec.json.Decoder(_Frame).decode
-_MOST_UNSENT_BYTES = 16 * 2**20
+_MAX_UNSENT_BYTES = 16 * 2**20
 _UNREAD = Unavailable("Too many replies are unread. Read them, and send this call again.").problem()
-_MOST_UNANSWERED = 1024
-_MOST_WATCHED = 100_000
+_MAX_UNANSWERED = 1024
+_MAX_WATCHED = 100_000
 _FORGET = "forget"  # the client no longer waits for the call with this id
 
 
@@ -55,27 +55,30 @@ async def serve_calls(socket: WebSocket) -> None:
     caller = await accept(socket, lambda: bearer(socket.headers.get("authorization", "")), agreed)
     if caller is None:
         return
-    line = _Line(ledger, socket, caller)
+    calls = _CallSocket(ledger, socket, caller)
     try:
-        await while_allowed(ledger, caller, socket, line.listen(), line.speak())
+        await while_allowed(ledger, caller, socket, calls.receive_loop(), calls.send_loop())
     finally:
-        line.close()
+        calls.close()
 
 
-class _Line:
+class _CallSocket:
     def __init__(self, ledger: Ledger, socket: WebSocket, caller: Caller) -> None:
-        self._ledger, self._socket, self._caller = ledger, socket, caller
+        self._ledger = ledger
+        self._socket = socket
+        self._caller = caller
         self._out: list[bytes] = []
-        self._has_out, self._has_room = asyncio.Event(), asyncio.Event()
+        self._has_out = asyncio.Event()
+        self._has_room = asyncio.Event()
         self._unanswered = self._unsent_bytes = 0
-        self._share = ledger.share(caller)
+        self._quota = ledger.quota(caller)
         self._watches: dict[int, Callable[[], None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._closed = False
         self._direct: WatchedSocket = socket.scope["extensions"][CONNECTION]["socket"]
-        self._is_speaking = False
+        self._is_sending = False
 
-    async def listen(self) -> None:
+    async def receive_loop(self) -> None:
         while (message := await self._socket.receive())["type"] == "websocket.receive":
             try:
                 calls = _decode_frame(message.get("bytes") or message.get("text") or b"")
@@ -85,20 +88,20 @@ class _Line:
             self._caller = await self._ledger.callers.identify(self._caller.secret)
             for id_, name, raw in calls:
                 # A client that sends faster than it is served or reads slows only itself.
-                while self._unanswered + len(self._out) >= _MOST_UNANSWERED:
+                while self._unanswered + len(self._out) >= _MAX_UNANSWERED:
                     self._has_room.clear()
                     await self._has_room.wait()
-                if not self._share.take(places := places_for(len(raw))):
-                    await self._share.wait(places, patient=True)
-                self._take(id_, name, raw, places)
+                if not self._quota.take(slots := slots_for(len(raw))):
+                    await self._quota.wait(slots, patient=True)
+                self._dispatch(id_, name, raw, slots)
 
-    async def speak(self) -> None:
+    async def send_loop(self) -> None:
         with suppress(WebSocketDisconnect, RuntimeError):  # the other side has gone
             while await self._has_out.wait():
                 self._has_out.clear()
-                self._is_speaking = True
+                self._is_sending = True
                 await self._socket.send({"type": "websocket.send", "bytes": self._take_frame()})
-                self._is_speaking = False
+                self._is_sending = False
                 self._has_room.set()
 
     def close(self) -> None:
@@ -108,57 +111,58 @@ class _Line:
         for task in self._tasks:
             task.cancel()
 
-    def _take(self, id_: int, name: str, raw: msgspec.Raw, places: int) -> None:
+    def _dispatch(self, id_: int, name: str, raw: msgspec.Raw, slots: int) -> None:
         if cancel := self._watches.pop(id_, None):
             cancel()
         if name == _FORGET:
-            self._share.give_back(places)
+            self._quota.release(slots)
             return
         self._unanswered += 1
         try:
             if (command := COMMANDS.get(name)) is None:
                 raise NotFound(f"There is no command {name!r}.")
-            if len(self._watches) >= _MOST_WATCHED:
-                raise RateLimited(f"One connection may wait for at most {_MOST_WATCHED} things.")
+            if len(self._watches) >= _MAX_WATCHED:
+                raise RateLimited(f"One connection may wait for at most {_MAX_WATCHED} things.")
             self._ledger.charge(command, self._caller, len(raw))
             fields = parse(bytes(raw))
             if command.executor == "writer":
-                done = partial(self._answer, id_, places=places)
+                done = partial(self._reply, id_, slots=slots)
                 self._ledger.submit(command, self._caller, fields, done)
             else:
                 self._tasks.add(task := asyncio.create_task(self._run(id_, name, fields)))
                 task.add_done_callback(self._tasks.discard)
                 if command.executor == "task":  # it may last
-                    self._share.give_back(places)
+                    self._quota.release(slots)
                 else:
-                    task.add_done_callback(lambda _: self._share.give_back(places))
+                    task.add_done_callback(lambda _: self._quota.release(slots))
         except YourCallError as error:
-            self._answer(id_, Outcome(error), places)
+            self._reply(id_, Outcome(error), slots)
 
     async def _run(self, id_: int, name: str, fields: Json) -> None:
         try:
-            self._answer(id_, Outcome(await self._ledger.call(name, self._caller, **fields)))
+            self._reply(id_, Outcome(await self._ledger.call(name, self._caller, **fields)))
         except YourCallError as error:
-            self._answer(id_, Outcome(error))
+            self._reply(id_, Outcome(error))
         except Exception:
-            self._answer(id_, Outcome(YourCallError("The server failed. Its log has the cause.")))
+            self._reply(id_, Outcome(YourCallError("The server failed. Its log has the cause.")))
             raise
 
-    def _answer(self, id_: int, outcome: Outcome, places: int = 0) -> None:
+    def _reply(self, id_: int, outcome: Outcome, slots: int = 0) -> None:
         self._unanswered -= 1
-        self._share.give_back(places)
-        if self._unsent_bytes > _MOST_UNSENT_BYTES:
-            self._say(id_, "error", _UNREAD)
+        self._quota.release(slots)
+        if self._unsent_bytes > _MAX_UNSENT_BYTES:
+            self._enqueue(id_, "error", _UNREAD)
         elif isinstance(outcome.value, YourCallError):
-            self._say(id_, "error", outcome.value.problem())
+            self._enqueue(id_, "error", outcome.value.problem())
         elif not outcome.watched or self._closed:
-            self._say(id_, "ok", outcome.value)
+            self._enqueue(id_, "ok", outcome.value)
         else:
-            self._say(id_, "held", outcome.value)
+            self._enqueue(id_, "held", outcome.value)
             self._hold(id_, outcome)
 
     def _hold(self, id_: int, outcome: Outcome) -> None:
-        feed, wake = self._ledger.feed, partial(self._wake, id_)
+        feed = self._ledger.feed
+        wake = partial(self._wake, id_)
         self._watches[id_] = lambda: None  # which `wake` removes, if it is called at once
         cancel = feed.watch(outcome.watched, outcome.cursor, wake)
         if id_ in self._watches:
@@ -167,17 +171,19 @@ class _Line:
     def _wake(self, id_: int) -> None:
         self._watches.pop(id_, None)
         if not self._ledger.feed.closed:  # else the connection is about to end, which says it all
-            self._say(id_, "wake", None)
+            self._enqueue(id_, "wake", None)
 
-    def _say(self, id_: int, kind: str, value: Any) -> None:
+    def _enqueue(self, id_: int, kind: str, value: Any) -> None:
         self._out.append(item := encode((id_, kind, value)))
         self._unsent_bytes += len(item)
-        is_lone = not (self._unanswered or self._has_out.is_set() or self._is_speaking)
+        is_lone = not (self._unanswered or self._has_out.is_set() or self._is_sending)
         if is_lone and self._direct.is_writable:
             self._direct.write(self._take_frame())
         else:  # there may be more in a moment, to go in the same frame
             self._has_out.set()
 
     def _take_frame(self) -> bytes:
-        items, self._out, self._unsent_bytes = self._out, [], 0
+        items = self._out
+        self._out = []
+        self._unsent_bytes = 0
         return b"[%b]" % b",".join(items)

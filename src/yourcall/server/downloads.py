@@ -8,7 +8,7 @@ from starlette.responses import RedirectResponse, Response, StreamingResponse
 
 from yourcall.ledger.service import Ledger
 from yourcall.model.errors import Unauthorized
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.server.identity import stream_token
 
 
@@ -28,7 +28,7 @@ async def download(request: Request) -> Response:
             more = await ledger.call("read_attachment", caller, part=part, **request.path_params)
             yield more["content"]
 
-    name = quote(visible(first["name"], lines=False), safe="")
+    name = quote(escape_invisible(first["name"], lines=False), safe="")
     headers = {
         "content-disposition": f"attachment; filename*=UTF-8''{name}",
         "content-length": str(first["size"]),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from yourcall.ledger.service import LONGEST_WAIT, Ledger
+from yourcall.ledger.service import MAX_WAIT_SECONDS, Ledger
 from yourcall.model import take_over
 from yourcall.model.accounts import Caller
 from yourcall.model.errors import YourCallError
@@ -19,7 +19,7 @@ from yourcall.server.problems import problem_response
 from yourcall.server.streams import while_allowed
 
 _PICTURES_IN_FLIGHT = 3  # more would only queue up on a slow line, and show the past
-_MOST_QUEUED = 2000
+_MAX_QUEUED = 2000
 _from_person = msgspec.json.Decoder(take_over.FromPerson).decode
 _from_agent = msgspec.json.Decoder(take_over.Showing).decode
 
@@ -30,7 +30,7 @@ class _End:
     def __init__(self, socket: WebSocket) -> None:
         self.socket = socket
         self.showing: take_over.Showing | None = None  # of an agent
-        self._texts: deque[str] = deque(maxlen=_MOST_QUEUED)
+        self._texts: deque[str] = deque(maxlen=_MAX_QUEUED)
         self._picture: bytes | None = None
         self._room = _PICTURES_IN_FLIGHT
         self._changed = asyncio.Event()
@@ -54,7 +54,9 @@ class _End:
                 while self._texts:
                     await self.socket.send_text(self._texts.popleft())
                 if self._picture and self._room:
-                    picture, self._picture, self._room = self._picture, None, self._room - 1
+                    picture = self._picture
+                    self._picture = None
+                    self._room = self._room - 1
                     await self.socket.send_bytes(picture)
 
     async def heard(self) -> AsyncIterator[str | bytes]:
@@ -114,11 +116,14 @@ async def serve(socket: WebSocket) -> None:
     if not hasattr(socket.app.state, "rooms"):
         socket.app.state.rooms = {}
     rooms: dict[str, _Room] = socket.app.state.rooms
-    room, end = rooms.setdefault(id_, _Room(not ledger.settings.database_url)), _End(socket)
+    room = rooms.setdefault(id_, _Room(not ledger.settings.database_url))
+    end = _End(socket)
     if caller.is_person:
-        ends, listening = room.people, _hear_person(ledger, caller, id_, room, end)
+        ends = room.people
+        listening = _hear_person(ledger, caller, id_, room, end)
     else:
-        ends, listening = room.agents, _hear_agent(room, end)
+        ends = room.agents
+        listening = _hear_agent(room, end)
     try:
         with room.joined(ends, end):
             ending = _until_ended(ledger, caller, id_)
@@ -130,7 +135,9 @@ async def serve(socket: WebSocket) -> None:
 
 async def _until_ended(ledger: Ledger, caller: Caller, request_id: str) -> None:
     while not ledger.feed.closed:
-        request = await ledger.call("get_request", caller, request_id=request_id, wait=LONGEST_WAIT)
+        request = await ledger.call(
+            "get_request", caller, request_id=request_id, wait=MAX_WAIT_SECONDS
+        )
         if request["status"] != "pending":
             return
 
@@ -153,7 +160,8 @@ async def _hear_person(ledger: Ledger, caller: Caller, id_: str, room: _Room, en
                 end.has_seen()
             elif isinstance(message, take_over.Start):
                 await ledger.call("take_over", caller, request_id=id_)
-                room.driver, room.start = end, message
+                room.driver = end
+                room.start = message
                 room.update(agents_too=True)
             elif end is room.driver and room.agents:
                 room.agents[-1].say(message)

@@ -7,16 +7,16 @@ import asyncio
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-_LONGEST_HEAD = 2**16
-_SLOWEST_BODY = 2048  # bytes a second
+_MAX_HEADER_BYTES = 2**16
+_MIN_BYTES_PER_SECOND = 2048  # bytes a second
 
 
-def bounded_protocol(seconds: float) -> type[HttpToolsProtocol]:
+def limited_protocol(seconds: float) -> type[HttpToolsProtocol]:
     """A request has so many seconds, and more for as long as its body keeps coming."""
-    return type("Bounded", (BoundedHeads,), {"seconds": seconds})
+    return type("Bounded", (LimitedHttpProtocol,), {"seconds": seconds})
 
 
-class BoundedHeads(HttpToolsProtocol):
+class LimitedHttpProtocol(HttpToolsProtocol):
     seconds: float
     _held = 0  # bytes since the parser last finished a head or gave a part of a body
     _due: float | None = None  # while a request is awaited or is arriving
@@ -35,7 +35,7 @@ class BoundedHeads(HttpToolsProtocol):
         self._held += len(data)
         self._await_request()  # any byte stops uvicorn's own timer for an idle connection
         super().data_received(data)
-        if self._held > _LONGEST_HEAD and not self.transport.is_closing():
+        if self._held > _MAX_HEADER_BYTES and not self.transport.is_closing():
             self.send_400_response("The request's address and headers are over 64 KiB.")
 
     def on_message_begin(self) -> None:
@@ -49,7 +49,7 @@ class BoundedHeads(HttpToolsProtocol):
     def on_body(self, body: bytes) -> None:
         self._held = 0
         if self._due is not None:
-            earned = self._due + len(body) / _SLOWEST_BODY
+            earned = self._due + len(body) / _MIN_BYTES_PER_SECOND
             self._due = min(earned, self.loop.time() + self.seconds)
         super().on_body(body)
 

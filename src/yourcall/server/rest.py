@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
-from yourcall.ledger.quotas import places_for
+from yourcall.ledger.quotas import slots_for
 from yourcall.ledger.service import Ledger
 from yourcall.model.commands import Command
 from yourcall.model.errors import Invalid, TooLarge, YourCallError
@@ -73,26 +73,28 @@ class Rest:
         return self._routes.get((path.split("/", 4)[3], path.count("/")), [])
 
     async def _run(self, route: _Route, in_path: Json, scope: Scope, receive: Receive) -> object:
-        headers, command = dict(scope["headers"]), route.command
+        headers = dict(scope["headers"])
+        command = route.command
         token = bearer(headers.get(b"authorization", b"").decode("latin-1"))
         caller = await self._ledger.callers.identify(token)
         command.authorize(caller)
-        share, size = self._ledger.share(caller), int(headers.get(b"content-length", 0))
-        with share.connection():
+        quota = self._ledger.quota(caller)
+        size = int(headers.get(b"content-length", 0))
+        with quota.connection():
             is_large = MAX_BODY >= size > _SMALL_BODY or b"transfer-encoding" in headers
-            async with share.uploads if is_large else nullcontext():
+            async with quota.uploads if is_large else nullcontext():
                 raw = await read_body(size, receive, MAX_BODY)
-                if not share.take(places := places_for(len(raw))):
-                    await share.wait(places, patient=False)
+                if not quota.take(slots := slots_for(len(raw))):
+                    await quota.wait(slots, patient=False)
             try:
                 self._ledger.charge(command, caller, len(raw))
                 body = _body(route, in_path, scope, headers, raw)
                 if command.executor == "task" or getattr(body, "wait", False):  # it may last
-                    share.give_back(places)
-                    places = 0
+                    quota.release(slots)
+                    slots = 0
                 return await self._ledger.execute(command, caller, body)
             finally:
-                share.give_back(places)
+                quota.release(slots)
 
 
 def _body(route: _Route, in_path: Json, scope: Scope, headers: _Headers, raw: bytes) -> object:
@@ -109,13 +111,16 @@ def _body(route: _Route, in_path: Json, scope: Scope, headers: _Headers, raw: by
 
 
 async def read_body(declared_size: int, receive: Receive, limit: int) -> bytes:
-    chunks, size, more = [], 0, True
+    chunks = []
+    size = 0
+    more = True
     while more and max(size, declared_size) <= limit:
         message = await receive()
         if message["type"] == "http.disconnect":
             raise Invalid("The body was cut short.")
         chunks.append(message.get("body", b""))
-        size, more = size + len(chunks[-1]), message.get("more_body", False)
+        size = size + len(chunks[-1])
+        more = message.get("more_body", False)
     if max(size, declared_size) > limit:
         raise too_large("The body") if limit >= MAX_BODY else TooLarge(f"Over {limit} bytes.")
     return b"".join(chunks)

@@ -18,10 +18,10 @@ from yourcall.model.errors import Conflict
 from yourcall.model.values import MAX_BODY
 from yourcall.notify.dispatcher import delivering
 from yourcall.operating import offboarding, revocation_log
-from yourcall.operating.background_tasks import on_duty
+from yourcall.operating.background_tasks import start_background_tasks
 from yourcall.server.app import create_app
 from yourcall.server.identity import is_loopback
-from yourcall.server.request_limits import bounded_protocol
+from yourcall.server.request_limits import limited_protocol
 from yourcall.server.sockets import WatchedSocket
 from yourcall.settings.server import Settings
 
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 @dataclass
-class Running:
+class RunningServer:
     ledger: Ledger
     url: str  # where this machine reaches it
     agent_token: str
@@ -46,7 +46,7 @@ class _Uvicorn(uvicorn.Server):
 @asynccontextmanager
 async def serve(
     settings: Settings, host: str, port: int, clock: Clock, *, reset_admin: bool = False
-) -> AsyncIterator[Running]:
+) -> AsyncIterator[RunningServer]:
     """Serve for as long as the block lasts. Port 0 takes any free one."""
     with _bind(host, port) as listener:
         reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
@@ -56,15 +56,15 @@ async def serve(
         async with AsyncExitStack() as stack:
             ledger = await stack.enter_async_context(open_ledger(settings, clock))
             ledger.store.writer.reactions.append(offboarding.react)
-            await revocation_log.uphold(ledger.store)
+            await revocation_log.replay_revocations(ledger.store)
             await stack.enter_async_context(delivering(ledger))
-            scrape = await stack.enter_async_context(on_duty(ledger))
+            scrape = await stack.enter_async_context(start_background_tasks(ledger))
             setup_link = await first_run.prepare_admin(ledger.store, reset=reset_admin)
             agent_token = await first_run.prepare_local_agent(ledger.store, url)
             config = uvicorn.Config(
                 create_app(ledger, scrape, loopback=is_loopback(host)),
                 lifespan="off",
-                http=bounded_protocol(settings.request_seconds),
+                http=limited_protocol(settings.request_seconds),
                 ws=WatchedSocket,
                 ws_max_size=MAX_BODY + 2**16,
                 ws_per_message_deflate=False,
@@ -83,7 +83,7 @@ async def serve(
                     await asyncio.wait([serving], timeout=0.002)
                     if serving.done():
                         serving.result()
-                yield Running(ledger, url, agent_token, setup_link)
+                yield RunningServer(ledger, url, agent_token, setup_link)
             finally:
                 ledger.store.begin_closing()
                 server.should_exit = True

@@ -67,7 +67,7 @@ async def accept(
                 "This token is a person's, and an agent needs its own. Unset YOURCALL_TOKEN to be "
                 "the local agent, or use the token that `yourcall agent add NAME` prints."
             )
-        socket.app.state.ledger.share(caller).require_room()
+        socket.app.state.ledger.quota(caller).require_room()
     except YourCallError as error:
         await socket.send_denial_response(problem_response(error))
         return None
@@ -90,7 +90,7 @@ async def while_allowed(
     tasks = [asyncio.create_task(job) for job in (*jobs, watch_token())]
     code = 1001
     try:
-        with ledger.share(caller).connection():
+        with ledger.quota(caller).connection():
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         for task in done:
             task.result()
@@ -133,7 +133,7 @@ async def events_sse(request: Request) -> Callable[[Scope, Receive, Send], Await
     ledger: Ledger = request.app.state.ledger
     caller = await ledger.callers.identify(stream_token(request, ledger.settings))
     query = _query(request, ledger)
-    ledger.share(caller).require_room()
+    ledger.quota(caller).require_room()
 
     async def respond(scope: Scope, receive: Receive, send: Send) -> None:
         async def write(text: bytes) -> None:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from yourcall.model.clock import DAY
-from yourcall.model.deadlines import ALLOWED, Ladder, RowName
+from yourcall.model.deadlines import ALLOWED, DeadlineRow, DeadlineSchedule
 from yourcall.model.errors import Invalid
 from yourcall.model.states import Level
 from yourcall.model.values import Json, Name, Seconds
@@ -19,7 +19,7 @@ from yourcall.settings.policy import Policy
 
 FILE = "yourcall.toml"
 _FROM_ENVIRONMENT = ("database_url", "admin_token", "public_url", "lease_seconds", "vault_key")
-_SHORTEST_TOKEN = 16
+_MIN_TOKEN_LENGTH = 16
 
 
 class Settings(Operating, frozen=True, kw_only=True):
@@ -34,13 +34,13 @@ class Settings(Operating, frozen=True, kw_only=True):
     policy: Policy = Policy()
     notify: Notify = Notify()
     backup_people: tuple[Name, ...] = ()
-    deadlines: dict[RowName, dict[Level, Ladder]] = {}
+    deadlines: dict[DeadlineRow, dict[Level, DeadlineSchedule]] = {}
 
     def __post_init__(self) -> None:
         if self.database_url and not self.database_url.startswith(("postgresql://", "postgres://")):
             raise ValueError("`database_url` must begin with postgresql://, or be left out")
-        if self.admin_token is not None and len(self.admin_token) < _SHORTEST_TOKEN:
-            raise ValueError(f"`admin_token` must have at least {_SHORTEST_TOKEN} characters")
+        if self.admin_token is not None and len(self.admin_token) < _MIN_TOKEN_LENGTH:
+            raise ValueError(f"`admin_token` must have at least {_MIN_TOKEN_LENGTH} characters")
         address = urlsplit(self.public_url)
         if self.public_url and (address.scheme not in ("http", "https") or address.path):
             raise ValueError("`public_url` must be like https://host or http://host:port")
@@ -56,7 +56,7 @@ class Settings(Operating, frozen=True, kw_only=True):
         return f"Settings(home={str(self.home)!r})"  # the rest may hold credentials
 
 
-def _check_ladder(row: RowName, level: Level, steps: Ladder) -> None:
+def _check_ladder(row: DeadlineRow, level: Level, steps: DeadlineSchedule) -> None:
     lapses = [step.then for step in steps]
     if not lapses or lapses[-1] not in ALLOWED[row] or set(lapses[:-1]) - {"remind"}:
         raise ValueError(

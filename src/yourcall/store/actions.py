@@ -5,12 +5,12 @@ from yourcall.model.actions import Action
 from yourcall.model.errors import NotFound
 from yourcall.model.goals import Goal
 from yourcall.model.secrets import REFERENCE
-from yourcall.store.reader import Reader, marks
+from yourcall.store.reader import Reader, placeholders
 
 
-def visible(reader: Reader, caller: Caller, action_id: str) -> tuple[Goal, Action]:
+def get_authorized(reader: Reader, caller: Caller, action_id: str) -> tuple[Goal, Action]:
     if action := reader.get(Action, action_id):
-        goal = reader.need(Goal, action.goal_id)
+        goal = reader.get_or_raise(Goal, action.goal_id)
         if caller.may_see(goal.agent_id):
             return goal, action
     raise NotFound(f"There is no action {action_id!r}.")
@@ -18,7 +18,9 @@ def visible(reader: Reader, caller: Caller, action_id: str) -> tuple[Goal, Actio
 
 def latest_attempt(reader: Reader, call: str) -> Action:
     """Of a call that has been made. Its first attempt counts them all."""
-    return reader.need(Action, f"{call}-{reader.need(Action, f'{call}-1').attempts}")
+    return reader.get_or_raise(
+        Action, f"{call}-{reader.get_or_raise(Action, f'{call}-1').attempts}"
+    )
 
 
 def open_in(reader: Reader, goal: Goal) -> list[Action]:
@@ -57,7 +59,7 @@ def identical(reader: Reader, goal: Goal, action: Action, digests: list[str]) ->
     """Some of the agent's other calls that would run just the same, and have begun or may."""
     of_agent = "SELECT 1 FROM goals WHERE goals.id = goal_id AND agent_id = ?"
     rest = (
-        f"WHERE (exposed OR approved_at IS NOT NULL) AND digest IN ({marks(digests)}) "
+        f"WHERE (exposed OR approved_at IS NOT NULL) AND digest IN ({placeholders(digests)}) "
         f"AND call != ? AND (exposed OR ended_at IS NULL) AND EXISTS ({of_agent}) "
         "ORDER BY number + 0 DESC LIMIT 20"
     )

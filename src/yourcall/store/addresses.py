@@ -6,12 +6,12 @@ from yourcall.store.transaction import Transaction
 
 
 def roster(reader: Reader) -> Roster:
-    return reader.need(Roster, ROSTER)
+    return reader.get_or_raise(Roster, ROSTER)
 
 
 def of_person(reader: Reader, person_id: str) -> list[Address]:
     ids = roster(reader).address_ids.get(person_id, ())
-    return [reader.need(Address, id_) for id_ in ids]
+    return [reader.get_or_raise(Address, id_) for id_ in ids]
 
 
 def everyones(reader: Reader) -> list[Address]:

@@ -51,14 +51,16 @@ def load(table: type[R], values: Values) -> R:
 @lru_cache(1024)
 def dumper(table: type[Row], columns: tuple[str, ...]) -> Callable[[Row], tuple[Values, int]]:
     """A function from a row to these columns' values, and the length of their JSON."""
-    readers, get = _readers(table), attrgetter(*columns)
+    readers = _readers(table)
+    get = attrgetter(*columns)
     kinds = [(index, readers[name]) for index, name in enumerate(columns) if name in readers]
     as_json = [index for index, read in kinds if not isinstance(read, type)]
     # sqlite3 looks for an adapter for any type but the exact built-in ones, which is slow.
     as_text = [index for index, read in kinds if isinstance(read, type) and read is not bool]
 
     def dump(row: Row) -> tuple[Values, int]:
-        values, size = list(get(row)), 0
+        values = list(get(row))
+        size = 0
         for index in as_json:
             if values[index] is not None:
                 values[index] = text = encode(values[index]).decode()

@@ -9,7 +9,7 @@ from yourcall.model.errors import Unavailable
 Values = Sequence[Any]
 
 
-class Overtaken(Unavailable):
+class HeadConflict(Unavailable):
     """Another writer has committed since the head that was assumed. Nothing was written."""
 
 
@@ -52,7 +52,7 @@ class Connection(Protocol):
     def begin_writing(self, known: Head | None = None) -> Head:
         """Begin a transaction, once no other writer has one.
 
-        It may assume that `known` still holds. If not, a later call raises `Overtaken`.
+        It may assume that `known` still holds. If not, a later call raises `HeadConflict`.
         """
 
     def confirm(self) -> None:

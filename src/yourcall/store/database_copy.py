@@ -13,7 +13,8 @@ from yourcall.store.migrate import known_format, migrate
 from yourcall.store.sqlite import Sqlite, SqliteConnection
 from yourcall.store.store import SQLITE_FILE, database_of
 
-_CHUNK_BYTES, _CHUNK_ROWS = 4 * 2**20, 256
+_CHUNK_BYTES = 4 * 2**20
+_CHUNK_ROWS = 256
 
 
 @contextmanager
@@ -86,10 +87,12 @@ def copy_in(copy: Connection, target: Connection) -> None:
     def fill() -> None:
         for table, columns in _emptied(target, copy):
             sql = f"SELECT rowid, {', '.join(columns)} FROM {table} WHERE rowid > ? "
-            after, count = -1, 1
+            after = -1
+            count = 1
             while rows := copy.rows(sql + "ORDER BY rowid LIMIT ?", [after, count]):
                 target.write([Write(True, table, columns, [row[1:] for row in rows])])
-                after, count = rows[-1][0], _next_count(rows)
+                after = rows[-1][0]
+                count = _next_count(rows)
 
     if target.has_table("format"):
         raise Conflict("That database is in use. Restore into a new, empty one.")

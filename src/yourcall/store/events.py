@@ -9,7 +9,7 @@ from yourcall.model.event_types import (
 )
 from yourcall.model.events import D, Event
 from yourcall.model.goals import Goal
-from yourcall.store.reader import Reader, marks
+from yourcall.store.reader import Reader, placeholders
 
 _SELECT = f"SELECT {', '.join(Event.__struct_fields__)} FROM events"
 
@@ -43,7 +43,7 @@ def named_between(
     reader: Reader, goal: Goal, names: Sequence[str], after: int, before: int, limit: int
 ) -> list[Event]:
     """Newest first."""
-    where = f"goal_number = ? AND id > ? AND id < ? AND name IN ({marks(names)})"
+    where = f"goal_number = ? AND id > ? AND id < ? AND name IN ({placeholders(names)})"
     sql = f"{_SELECT} WHERE {where} ORDER BY id DESC LIMIT ?"
     return [Event(*row) for row in reader.rows(sql, goal.number, after, before, *names, limit)]
 
@@ -53,7 +53,7 @@ def moves_of(reader: Reader, goal: Goal, action_ids: Sequence[str], after: int) 
 
     Events have no index by subject, which every write would pay for, so the read stops early.
     """
-    where = f"goal_number = ? AND id > ? AND name = ? AND subject IN ({marks(action_ids)})"
+    where = f"goal_number = ? AND id > ? AND name = ? AND subject IN ({placeholders(action_ids)})"
     params = goal.number, after, ExecutionState.event, *action_ids, len(action_ids)
     found = reader.rows(f"{_SELECT} WHERE {where} ORDER BY id LIMIT ?", *params)
     return [Event(*values) for values in found]

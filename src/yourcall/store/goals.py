@@ -7,7 +7,7 @@ from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction
 
 
-def visible(reader: Reader, caller: Caller, goal_id: str) -> Goal:
+def get_authorized(reader: Reader, caller: Caller, goal_id: str) -> Goal:
     """The goal, if the caller may see it. An agent given the id of an unclaimed goal may."""
     goal = reader.by_prefix(Goal, goal_id) if caller.is_person else reader.get(Goal, goal_id)
     if goal is None or not (goal.agent_id is None or caller.may_see(goal.agent_id)):

@@ -13,7 +13,7 @@ _GOAL_MAY_GO_ON = (
 
 
 def granted_names(reader: Reader) -> GrantedNames:
-    return reader.need(GrantedNames, "all")
+    return reader.get_or_raise(GrantedNames, "all")
 
 
 def in_force(reader: Reader, goal: Goal, name: str) -> list[Grant]:

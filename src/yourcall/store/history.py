@@ -11,7 +11,7 @@ import msgspec
 from yourcall.model.actions import Action
 from yourcall.model.goals import Goal
 from yourcall.model.requests import Decision, Request
-from yourcall.store.reader import Reader, fitting, marks
+from yourcall.store.reader import Reader, count_that_fits, placeholders
 
 _ACTION_SIZE = "length(proposed) + coalesce(length(edited), 0) + coalesce(length(result), 0)"
 _decisions = msgspec.json.Decoder(list[Decision]).decode
@@ -30,10 +30,10 @@ def actions_numbered(reader: Reader, numbers: Sequence[int]) -> list[Action]:
     """As many from the front as make a page, in the same order."""
     if not numbers:
         return []
-    sql = f"SELECT number, {_ACTION_SIZE} FROM actions WHERE number IN ({marks(numbers)})"
+    sql = f"SELECT number, {_ACTION_SIZE} FROM actions WHERE number IN ({placeholders(numbers)})"
     sizes = dict(reader.rows(sql, *numbers))
-    numbers = numbers[: fitting([sizes.get(number, 0) for number in numbers], len(numbers))]
-    found = reader.select(Action, f"WHERE number IN ({marks(numbers)})", *numbers)
+    numbers = numbers[: count_that_fits([sizes.get(number, 0) for number in numbers], len(numbers))]
+    found = reader.select(Action, f"WHERE number IN ({placeholders(numbers)})", *numbers)
     by_number = {action.number: action for action in found}
     return [by_number[number] for number in numbers if number in by_number]
 
@@ -79,13 +79,15 @@ def asked_about(reader: Reader, actions: Sequence[Action]) -> list[Asked]:
         return []
     select = "SELECT id, number, action_id, decisions FROM requests WHERE"
     latest = [action.request_id for action in asking]
-    rows = reader.rows(f"{select} id IN ({marks(latest)})", *latest)
+    rows = reader.rows(f"{select} id IN ({placeholders(latest)})", *latest)
     # An action's first request is made with it, so a later one may have others before it.
     numbers = {id_: number for id_, number, *_ in rows}
     again = [each for each in asking if numbers[each.request_id] > each.number + 1]
     if again:
         span = min(each.number for each in again), max(numbers[each.request_id] for each in again)
-        where = f"goal_id = ? AND number > ? AND number < ? AND action_id IN ({marks(again)})"
+        where = (
+            f"goal_id = ? AND number > ? AND number < ? AND action_id IN ({placeholders(again)})"
+        )
         rows += reader.rows(f"{select} {where}", again[0].goal_id, *span, *(a.id for a in again))
     found = {id_: Asked(id_, number, of, _decisions(text)) for id_, number, of, text in rows}
     return sorted(found.values(), key=lambda asked: asked.number)
@@ -101,5 +103,5 @@ def questions_between(
     )
     span = goal.id, after, before
     sizes = [size for (size,) in reader.rows(f"SELECT size FROM requests {rest}", *span, limit + 1)]
-    count = fitting(sizes, limit)
+    count = count_that_fits(sizes, limit)
     return reader.select(Request, rest, *span, count), len(sizes) > count

@@ -4,7 +4,7 @@ from yourcall.model.actions import Action
 from yourcall.model.goals import Goal
 from yourcall.model.hosts import HostSession, Wakeup
 from yourcall.model.states import ActionStatus
-from yourcall.store.reader import Reader, marks
+from yourcall.store.reader import Reader, placeholders
 from yourcall.store.transaction import Transaction
 
 _LATELY = 200
@@ -21,7 +21,9 @@ def failed_twin(reader: Reader, goal: Goal, name: str, fingerprints: list[str]) 
     """The latest identical irreversible call that began, if it failed."""
     if goal.actions == goal.actions_completed + goal.actions_open:
         return None
-    where = f"exposed AND goal_id = ? AND name = ? AND fingerprint IN ({marks(fingerprints)})"
+    where = (
+        f"exposed AND goal_id = ? AND name = ? AND fingerprint IN ({placeholders(fingerprints)})"
+    )
     rest = f"WHERE {where} ORDER BY number DESC LIMIT 1"
     found = reader.select(Action, rest, goal.id, name, *fingerprints)
     return found[0] if found and found[0].status is ActionStatus.FAILED else None

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 from yourcall.model.requests import Request
 from yourcall.store import searching
-from yourcall.store.reader import Reader, marks
+from yourcall.store.reader import Reader, placeholders
 
-Place = tuple[int, int]  # a request's rank and number
+SortKey = tuple[int, int]  # a request's rank and number
 _PENDING = "FROM requests WHERE ended_at IS NULL AND (rank, number) > (?, ?)"
 _ORDER = "ORDER BY rank, number"
-_SMALL_PACKET = 8192
+_MAX_SEARCHED_BYTES = 8192
 _NAMES = "goal_title || ' ' || coalesce(agent_name, '')"
 _SAID = (
-    f"'[' || headline || CASE WHEN size <= {_SMALL_PACKET} THEN ',' || packet ELSE '' END || ']'"
+    "'[' || headline || "
+    f"CASE WHEN size <= {_MAX_SEARCHED_BYTES} THEN ',' || packet ELSE '' END || ']'"
 )
 
 
@@ -32,7 +33,7 @@ def count_up_to(reader: Reader, most: int) -> int:
     return int(reader.rows(sql, -1, -1, most)[0][0])
 
 
-def window_end(reader: Reader, after: Place, size: int) -> Place | None:
+def window_end(reader: Reader, after: SortKey, size: int) -> SortKey | None:
     """The last of the next `size` pending requests, if any follow it."""
     found = reader.rows(
         f"SELECT rank, number {_PENDING} {_ORDER} LIMIT 2 OFFSET ?", *after, size - 1
@@ -41,7 +42,7 @@ def window_end(reader: Reader, after: Place, size: int) -> Place | None:
 
 
 def candidates(
-    reader: Reader, after: Place, window: int, type_: str | None, words: Sequence[str]
+    reader: Reader, after: SortKey, window: int, type_: str | None, words: Sequence[str]
 ) -> list[Candidate]:
     """Of the next `window`, those of this type that may have these words, most pressing first."""
     matching, patterns = searching.perhaps_containing("names || said", words)
@@ -58,6 +59,8 @@ def candidates(
 
 def numbered(reader: Reader, numbers: Sequence[int]) -> list[Request]:
     found = (
-        reader.select(Request, f"WHERE number IN ({marks(numbers)})", *numbers) if numbers else []
+        reader.select(Request, f"WHERE number IN ({placeholders(numbers)})", *numbers)
+        if numbers
+        else []
     )
     return sorted(found, key=lambda request: (request.rank, request.number))

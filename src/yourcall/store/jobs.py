@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from yourcall.model.accounts import Caller
 from yourcall.model.errors import NotFound
 from yourcall.model.goals import Goal
-from yourcall.model.jobs import Job, Presence, Sleepers
-from yourcall.store.reader import Reader, marks
+from yourcall.model.jobs import Job, WaitingJobs, WorkerRow
+from yourcall.store.reader import Reader, placeholders
 from yourcall.store.transaction import Transaction
 
 
-def visible(reader: Reader, caller: Caller, job_id: str) -> tuple[Goal, Job]:
+def get_authorized(reader: Reader, caller: Caller, job_id: str) -> tuple[Goal, Job]:
     if job := reader.get(Job, job_id):
-        goal = reader.need(Goal, job.goal_id)
+        goal = reader.get_or_raise(Goal, job.goal_id)
         if caller.may_see(goal.agent_id):
             return goal, job
     raise NotFound(f"There is no job {job_id!r}.")
@@ -26,9 +26,11 @@ def open_in(reader: Reader, goal: Goal) -> list[Job]:
 def first_ready(
     reader: Reader, queues: Sequence[str], goal_id: str | None, limit: int
 ) -> list[Job]:
-    where, params = f"queue IN ({marks(queues)})", [*queues]
+    where = f"queue IN ({placeholders(queues)})"
+    params = [*queues]
     if goal_id:  # as an expression, so that the queues' index is the one that is used
-        where, params = f"{where} AND goal_id || '' = ?", [*params, goal_id]
+        where = f"{where} AND goal_id || '' = ?"
+        params = [*params, goal_id]
     return reader.select(Job, f"WHERE {where} ORDER BY rank LIMIT ?", *params, limit)
 
 
@@ -42,12 +44,12 @@ def due(reader: Reader, by: int, limit: int) -> list[Job]:
     return reader.select(Job, "WHERE due_at <= ? ORDER BY due_at LIMIT ?", by, limit)
 
 
-def workers_due(reader: Reader, by: int, limit: int) -> list[Presence]:
-    return reader.select(Presence, "WHERE due_at <= ? ORDER BY due_at LIMIT ?", by, limit)
+def workers_due(reader: Reader, by: int, limit: int) -> list[WorkerRow]:
+    return reader.select(WorkerRow, "WHERE due_at <= ? ORDER BY due_at LIMIT ?", by, limit)
 
 
 def served_queues(reader: Reader, goal: Goal) -> set[str]:
-    workers = reader.select(Presence, "WHERE only_goal IS NULL OR only_goal = ?", goal.id)
+    workers = reader.select(WorkerRow, "WHERE only_goal IS NULL OR only_goal = ?", goal.id)
     return {queue for worker in workers for queue in worker.queues}
 
 
@@ -67,5 +69,5 @@ def changes_since(reader: Reader, goal: Goal, cursor: int) -> list[tuple[int, st
     return reader.rows(sql, goal.number, cursor)
 
 
-def delete(tx: Transaction, row: Presence | Sleepers) -> None:
+def delete(tx: Transaction, row: WorkerRow | WaitingJobs) -> None:
     tx.delete(type(row), "id = ?", row.id)

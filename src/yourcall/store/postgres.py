@@ -14,7 +14,7 @@ from psycopg.pq import Escaping, ExecStatus, TransactionStatus
 
 from yourcall.model.errors import Invalid, Unavailable
 from yourcall.model.values import derived_id, encode, new_id
-from yourcall.store.database import Head, Overtaken, Values, Write
+from yourcall.store.database import Head, HeadConflict, Values, Write
 from yourcall.store.migrate import FORMAT
 from yourcall.store.postgres_watchdog import Watchdog
 
@@ -68,7 +68,8 @@ class Postgres:
             raise Invalid("`database_url` is not a valid PostgreSQL URL.") from None
         where = [self._options.get(key) for key in ("host", "port", "dbname", "options")]
         self.name = f"postgres-{derived_id(where)}"
-        self.server_id, self.watchdog = new_id(), Watchdog()
+        self.server_id = new_id()
+        self.watchdog = Watchdog()
         self._company_until = 0.0
         self._keeps_sessions = False
 
@@ -153,7 +154,8 @@ class PostgresConnection:
     dialect = "postgres"
 
     def __init__(self, database: Postgres, setup: str) -> None:
-        self._database, self._setup = database, setup
+        self._database = database
+        self._setup = setup
         self._assumed: Head | None = None
         with _translated():
             self._connect()
@@ -226,9 +228,10 @@ class PostgresConnection:
         return not self._db.closed
 
     def confirm(self) -> None:
-        assumed, self._assumed = self._assumed, None
+        assumed = self._assumed
+        self._assumed = None
         if assumed and self.begin_writing() != assumed:
-            raise Overtaken("Another server has written.")
+            raise HeadConflict("Another server has written.")
 
     def write(self, writes: Sequence[Write]) -> None:
         if writes:
@@ -237,7 +240,8 @@ class PostgresConnection:
                 self._send(self._writing(writes))
 
     def commit(self, writes: Sequence[Write], head: Head) -> None:
-        assumed, self._assumed = self._assumed, None
+        assumed = self._assumed
+        self._assumed = None
         with _translated():
             steps = [self._execution(_MOVE_HEAD, encode(head)), *self._writing(writes)]
             if not self._database.is_alone:
@@ -267,7 +271,7 @@ class PostgresConnection:
         if result.status == ExecStatus.FATAL_ERROR:
             error = psycopg.errors.error_from_result(result)
             if error.diag.table_name == "head" and error.diag.column_name == "revision":
-                raise Overtaken("Another server has written.")
+                raise HeadConflict("Another server has written.")
             raise psycopg.OperationalError(str(error)) if self._db.closed else error
 
     def rollback(self) -> None:

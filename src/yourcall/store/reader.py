@@ -14,11 +14,11 @@ from yourcall.store.database import Connection, Values
 R = TypeVar("R", bound=Row)
 
 
-def marks(values: Collection[object]) -> str:
+def placeholders(values: Collection[object]) -> str:
     return ", ".join("?" * len(values))
 
 
-def fitting(sizes: Sequence[int], limit: int) -> int:
+def count_that_fits(sizes: Sequence[int], limit: int) -> int:
     """How many make a page, which ends early once it holds a full payload."""
     return sum(total <= MAX_PAYLOAD for total in accumulate(sizes[:limit])) or min(1, len(sizes))
 
@@ -27,7 +27,9 @@ class Reader:
     """One consistent view of the database, at the time `now`."""
 
     def __init__(self, db: Connection, settings: Settings, now: int) -> None:
-        self.db, self.settings, self.now = db, settings, now
+        self.db = db
+        self.settings = settings
+        self.now = now
 
     def rows(self, sql: str, *params: object) -> list[Any]:
         return self.db.rows(sql, params)
@@ -43,10 +45,10 @@ class Reader:
 
     def by_ids(self, table: type[R], ids: Collection[str], rest: str = "") -> dict[str, R]:
         """Those of the rows that exist, in one query. `rest` may narrow it: `AND ...`."""
-        found = self.select(table, f"WHERE id IN ({marks(ids)}) {rest}", *ids) if ids else []
+        found = self.select(table, f"WHERE id IN ({placeholders(ids)}) {rest}", *ids) if ids else []
         return {row.id: row for row in found}
 
-    def need(self, table: type[R], id_: str | None) -> R:
+    def get_or_raise(self, table: type[R], id_: str | None) -> R:
         """A row that another row refers to, and that therefore exists."""
         row = None if id_ is None else self.get(table, id_)
         assert row is not None, f"{table.table} has no row {id_}"

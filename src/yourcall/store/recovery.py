@@ -4,15 +4,15 @@ from yourcall.model.accounts import Token
 from yourcall.model.actions import Action
 from yourcall.model.goals import Goal
 from yourcall.model.grants import Grant
-from yourcall.model.recovery import UPKEEP, Upkeep
+from yourcall.model.recovery import RECOVERY_STATE_ID, RecoveryState
 from yourcall.model.request_types import APPROVALS
 from yourcall.model.requests import Request
 from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction
 
 
-def upkeep(reader: Reader) -> Upkeep:
-    return reader.need(Upkeep, UPKEEP)
+def recovery_state(reader: Reader) -> RecoveryState:
+    return reader.get_or_raise(RecoveryState, RECOVERY_STATE_ID)
 
 
 def unstarted_actions(reader: Reader, after: int, limit: int) -> list[Action]:

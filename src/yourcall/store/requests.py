@@ -4,12 +4,12 @@ from yourcall.model.accounts import Caller
 from yourcall.model.errors import NotFound
 from yourcall.model.goals import Goal
 from yourcall.model.requests import Decision, Request
-from yourcall.store.reader import Reader, fitting
+from yourcall.store.reader import Reader, count_that_fits
 
-_MOST_DECIDED = 1000
+_MAX_DECIDED = 1000
 
 
-def visible(reader: Reader, caller: Caller, request_id: str) -> Request:
+def get_authorized(reader: Reader, caller: Caller, request_id: str) -> Request:
     find = reader.by_prefix if caller.is_person else reader.get
     request = find(Request, request_id)
     if request is None or not caller.may_see(request.agent_id):
@@ -35,7 +35,7 @@ def decided_in(reader: Reader, goal: Goal, limit: int) -> list[Request]:
 def decisions_in(reader: Reader, goal: Goal) -> list[Decision]:
     """What people have decided so far, for an agent that enters the goal. Oldest first."""
     return [
-        each for request in decided_in(reader, goal, _MOST_DECIDED) for each in request.decisions
+        each for request in decided_in(reader, goal, _MAX_DECIDED) for each in request.decisions
     ]
 
 
@@ -65,7 +65,7 @@ def page(
     sizes = [
         size for (size,) in reader.rows(f"SELECT size FROM requests {rest}", *params, limit + 1)
     ]
-    count = fitting(sizes, limit)
+    count = count_that_fits(sizes, limit)
     return reader.select(Request, rest, *params, count), len(sizes) > count
 
 

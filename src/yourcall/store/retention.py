@@ -5,26 +5,26 @@ from collections.abc import Sequence
 from yourcall.model.actions import Action
 from yourcall.model.attachments import Attachment, Part
 from yourcall.model.budgets import Spend
-from yourcall.model.goals import Goal, Rejection, Run
+from yourcall.model.goals import FinishedRun, Goal, Rejection
 from yourcall.model.grants import Grant
-from yourcall.model.hosts import Collection, HostSession, OpenCalls, Wakeup
+from yourcall.model.hosts import CollectedOutcome, HostSession, OpenCalls, Wakeup
 from yourcall.model.items import WorkItem
-from yourcall.model.jobs import Job, Sleepers
+from yourcall.model.jobs import Job, WaitingJobs
 from yourcall.model.memories import Forgotten, Note, Recall
 from yourcall.model.notices import Delivery, Notice
 from yourcall.model.requests import Request
 from yourcall.model.rows import Row
 from yourcall.model.secrets import Secret
 from yourcall.model.vault import Picture
-from yourcall.model.workflows import Step, WorkflowGraph, WorkflowRun
-from yourcall.store.reader import Reader, marks
+from yourcall.model.workflows import NodeState, WorkflowGraph, WorkflowRun
+from yourcall.store.reader import Reader, placeholders
 from yourcall.store.transaction import Transaction
 
 # Every table with a `goal_id`. A test checks this against the schema.
 TABLES_OF_GOALS: tuple[type[Row], ...] = (
     Action,
     Attachment,
-    Collection,
+    CollectedOutcome,
     Delivery,
     Forgotten,
     Grant,
@@ -38,11 +38,11 @@ TABLES_OF_GOALS: tuple[type[Row], ...] = (
     Recall,
     Rejection,
     Request,
-    Run,
+    FinishedRun,
     Secret,
-    Sleepers,
+    WaitingJobs,
     Spend,
-    Step,
+    NodeState,
     Wakeup,
     WorkItem,
     WorkflowGraph,
@@ -59,14 +59,15 @@ def ended_before(reader: Reader, moment: int, after: int, limit: int) -> list[tu
     )
 
 
-def finished_runs(reader: Reader, goal: Goal) -> list[Run]:
-    return reader.select(Run, "WHERE goal_id = ?", goal.id)
+def finished_runs(reader: Reader, goal: Goal) -> list[FinishedRun]:
+    return reader.select(FinishedRun, "WHERE goal_id = ?", goal.id)
 
 
 def delete_goals(tx: Transaction, goals: Sequence[Goal]) -> dict[str, int]:
     """Delete the goals with all that is theirs. Returns how many events each had, by its id."""
-    among = f"IN ({marks(goals)})"
-    ids, numbers = [goal.id for goal in goals], [goal.number for goal in goals]
+    among = f"IN ({placeholders(goals)})"
+    ids = [goal.id for goal in goals]
+    numbers = [goal.number for goal in goals]
     sql = f"SELECT goal_number, count(*) FROM events WHERE goal_number {among} GROUP BY 1"
     counts = dict(tx.rows(sql, *numbers))
     tx.rows(f"DELETE FROM events WHERE goal_number {among}", *numbers)

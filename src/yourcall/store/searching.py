@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from yourcall.model.accounts import fold
 
-_MOST_WORDS = 10
+_MAX_WORDS = 10
 
 
 def searchable(text: str) -> str:
@@ -12,7 +12,7 @@ def searchable(text: str) -> str:
 
 
 def words_of(query: str | None) -> list[str]:
-    return searchable(query or "").split()[:_MOST_WORDS]
+    return searchable(query or "").split()[:_MAX_WORDS]
 
 
 def has_all(words: Sequence[str], *texts: str | None) -> bool:

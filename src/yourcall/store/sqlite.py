@@ -42,7 +42,8 @@ class Sqlite:
                 f"This Python has SQLite {sqlite3.sqlite_version}, and yourcall needs "
                 f"{'.'.join(map(str, OLDEST_VERSION))} or later. Use a newer one, or PostgreSQL."
             )
-        self.path, self.name = path.resolve(), path.name
+        self.path = path.resolve()
+        self.name = path.name
         self._files = OpenFiles(self.path)
         self._lock = FileLock(f"{self.path}.lock", thread_local=False)
         try:
@@ -80,7 +81,8 @@ class SqliteConnection:
     dialect = "sqlite"
 
     def __init__(self, path: Path, *, writer: bool, files: OpenFiles | None = None) -> None:
-        self._files, self._is_writer = files or OpenFiles(path), writer
+        self._files = files or OpenFiles(path)
+        self._is_writer = writer
         self._db = sqlite3.connect(
             path,
             _BUSY_SECONDS,

@@ -10,7 +10,8 @@ from yourcall.model.errors import Conflict, Unavailable
 
 log = logging.getLogger(__name__)
 # In the file's header: 1 for a rollback journal, as a backup has, and 2 for a write-ahead log.
-_JOURNAL_MODE_AT, _ROLLBACK_JOURNAL = 18, b"\x01"
+_JOURNAL_MODE_AT = 18
+_ROLLBACK_JOURNAL = b"\x01"
 
 
 class OpenFiles:

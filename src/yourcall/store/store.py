@@ -41,7 +41,8 @@ class Store:
         clock: Clock,
         open_credentials: OpenCredentials,
     ):
-        self.settings, self.clock = settings, clock
+        self.settings = settings
+        self.clock = clock
         self.feed = Feed(events.last_id(Reader(db, settings, clock.now())), self._events_after)
         self.writer = Writer(
             db, mark, settings, clock, self.feed.publish, open_credentials, remote=database.remote

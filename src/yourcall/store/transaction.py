@@ -51,7 +51,7 @@ from yourcall.store.reader import Reader
 
 R = TypeVar("R", bound=Row)
 T = TypeVar("T")
-_MEMORY_BYTES = 16 * 2**20
+_CACHE_BYTES = 16 * 2**20
 _ROW_OVERHEAD = 1024
 _CREDENTIAL_OVERHEAD = 16 * 1024
 
@@ -67,18 +67,18 @@ class Credentials(NamedTuple):
 OpenCredentials = Callable[["Transaction", Goal], Credentials]
 
 
-class Memory:
+class RowCache:
     """Rows as they stood at `head`. Forgotten whole when that no longer holds, or when full."""
 
     def __init__(self, head: Head | None = None) -> None:
         self.head = head
         self.rows: defaultdict[type[Row], dict[str, Any]] = defaultdict(dict)
-        self.whole_goals: set[str] = set()  # all their rows are here, so a miss needs no query
+        self.complete_goals: set[str] = set()  # all their rows are here, so a miss needs no query
         self.credentials: dict[tuple[str, ...], Credentials] = {}  # by the ids of the secrets
         self.size = 0
 
-    def holds_at(self, head: Head) -> bool:
-        return head == self.head and self.size < _MEMORY_BYTES
+    def is_valid_at(self, head: Head) -> bool:
+        return head == self.head and self.size < _CACHE_BYTES
 
 
 class Transaction(Reader):
@@ -90,18 +90,20 @@ class Transaction(Reader):
         settings: Settings,
         now: int,
         head: Head,
-        memory: Memory,
+        cache: RowCache,
         open_credentials: OpenCredentials,
     ) -> None:
         super().__init__(db, settings, now)
-        self.last_event, self.chain = head.last_event, head.chain
+        self.last_event = head.last_event
+        self.chain = head.chain
         self.events: list[Event] = []
-        self.followed: deque[Event] = deque()  # events that the ledger has yet to react to
+        self.pending_reactions: deque[Event] = deque()  # events that the ledger has yet to react to
         self.changes = 0
         self.watched: tuple[str, ...] = ()
         self.input: object = None  # the command's body
         self._revealed: Masks | None = None
-        self._memory, self._open_credentials = memory, open_credentials
+        self._cache = cache
+        self._open_credentials = open_credentials
         self._new: defaultdict[type[Row], dict[str, Row]] = defaultdict(dict)
         self._changed: defaultdict[type[Row], dict[str, Row]] = defaultdict(dict)
         self._changed_columns: defaultdict[type[Row], set[str]] = defaultdict(set)
@@ -114,10 +116,10 @@ class Transaction(Reader):
     def credentials(self, goal: Goal) -> Credentials:
         """Of a goal that has some."""
         ids = tuple(goal.secret_ids or ())
-        if ids not in self._memory.credentials:
-            self._memory.credentials[ids] = self._open_credentials(self, goal)
-            self._memory.size += _CREDENTIAL_OVERHEAD * len(ids)
-        return self._memory.credentials[ids]
+        if ids not in self._cache.credentials:
+            self._cache.credentials[ids] = self._open_credentials(self, goal)
+            self._cache.size += _CREDENTIAL_OVERHEAD * len(ids)
+        return self._cache.credentials[ids]
 
     def mask(self, goal: Goal, value: T) -> T:
         """For a value from which something else is about to be derived and stored."""
@@ -142,14 +144,14 @@ class Transaction(Reader):
 
     def get(self, table: type[R], id_: str, *, within: Goal | None = None) -> R | None:
         """The row with this id. Name its goal, if you know it: that can save a query."""
-        row: R | None = self._memory.rows[table].get(id_)
-        if row is not None or (within is not None and within.id in self._memory.whole_goals):
+        row: R | None = self._cache.rows[table].get(id_)
+        if row is not None or (within is not None and within.id in self._cache.complete_goals):
             return row
         return super().get(table, id_)
 
     def load_all(self, table: type[Row], ids: Iterable[str]) -> None:
         """Fetch in one query the rows that are about to be asked for one by one."""
-        self.by_ids(table, {id_ for id_ in ids if id_ not in self._memory.rows[table]})
+        self.by_ids(table, {id_ for id_ in ids if id_ not in self._cache.rows[table]})
 
     def rows(self, sql: str, *params: object) -> list[Any]:
         self.db.write(self.take_writes())
@@ -161,10 +163,10 @@ class Transaction(Reader):
             for name, value in self._masked(goal, fields, row).items():
                 force_setattr(row, name, value)
         self.changes += 1
-        self._new[type(row)][row.id] = self._memory.rows[type(row)][row.id] = row
-        self._memory.size += _ROW_OVERHEAD
+        self._new[type(row)][row.id] = self._cache.rows[type(row)][row.id] = row
+        self._cache.size += _ROW_OVERHEAD
         if isinstance(row, Goal):
-            self._memory.whole_goals.add(row.id)
+            self._cache.complete_goals.add(row.id)
         return row
 
     def update(self, row: Row, **fields: Any) -> None:
@@ -185,7 +187,7 @@ class Transaction(Reader):
         if gone:  # in two statements, since SQLite has RETURNING only from 3.35
             self.rows(f"DELETE FROM {table.table} WHERE {where}", *params)
         for (id_,) in gone:
-            self._memory.rows[table].pop(id_, None)
+            self._cache.rows[table].pop(id_, None)
         return len(gone)
 
     @property
@@ -212,11 +214,11 @@ class Transaction(Reader):
         if goal:
             self.update(goal, chain=link, updated_at=self.now)
             if goal.has_jobs or goal.submitted_by:
-                self.followed.append(self.events[-1])
+                self.pending_reactions.append(self.events[-1])
         else:
             self.chain = link
             if name == AccessChanged.event:
-                self.followed.append(self.events[-1])
+                self.pending_reactions.append(self.events[-1])
 
     def watch(self, *subjects: str) -> None:
         """Say that the caller is waiting, and is to be woken by an event about any of these."""
@@ -260,14 +262,14 @@ class Transaction(Reader):
         self, inserts: bool, table: type[Row], names: tuple[str, ...], rows: dict[str, Row]
     ) -> Write:
         values, sizes = zip(*map(columns.dumper(table, names), rows.values()), strict=True)
-        self._memory.size += 2 * sum(sizes)
+        self._cache.size += 2 * sum(sizes)
         return Write(inserts, table.table, names, list(values))
 
     def _load(self, table: type[R], values: Values) -> R:
-        known = self._memory.rows[table]
+        known = self._cache.rows[table]
         if values[0] not in known:
             known[values[0]] = super()._load(table, values)
             texts = (len(value) for value in values if isinstance(value, str))
-            self._memory.size += _ROW_OVERHEAD + 2 * sum(texts)
+            self._cache.size += _ROW_OVERHEAD + 2 * sum(texts)
         row: R = known[values[0]]
         return row

@@ -7,9 +7,9 @@ from yourcall.model.request_types import (
     PageDetails,
 )
 from yourcall.model.requests import Request
-from yourcall.model.vault import Consent, Use, VaultEntry
+from yourcall.model.vault import Consent, VaultAuthorization, VaultEntry
 from yourcall.store import secrets
-from yourcall.store.reader import Reader, marks
+from yourcall.store.reader import Reader, placeholders
 from yourcall.store.transaction import Transaction
 
 _NEWEST = 2**62
@@ -35,7 +35,7 @@ def page(
 
 
 def at_origins(reader: Reader, *origins: str) -> list[VaultEntry]:
-    where = f"WHERE origin IN ({marks(origins)})"
+    where = f"WHERE origin IN ({placeholders(origins)})"
     return reader.select(VaultEntry, where, *origins) if origins else []
 
 
@@ -67,22 +67,22 @@ def delete_consent(tx: Transaction, consent: Consent) -> None:
 
 def uses(
     reader: Reader, owner_id: str, entry_id: str | None, before: int | None, limit: int
-) -> list[Use]:
+) -> list[VaultAuthorization]:
     narrow, params = (" AND entry_id = ?", [entry_id]) if entry_id else ("", [])
     rest = f"WHERE owner_id = ? AND number < ?{narrow} ORDER BY number DESC LIMIT ?"
-    return reader.select(Use, rest, owner_id, before or _NEWEST, *params, limit)
+    return reader.select(VaultAuthorization, rest, owner_id, before or _NEWEST, *params, limit)
 
 
-def hand_overs(reader: Reader, goal: Goal, fingerprint: str, limit: int) -> list[Request]:
+def interventions(reader: Reader, goal: Goal, fingerprint: str, limit: int) -> list[Request]:
     """The goal's latest requests about this same need, newest first."""
     rest = "WHERE goal_id = ? AND fingerprint = ? ORDER BY number DESC LIMIT ?"
     return reader.select(Request, rest, goal.id, fingerprint, limit)
 
 
-def end_all_leave(tx: Transaction) -> None:
+def revoke_all_authorizations(tx: Transaction) -> None:
     """After a restore: any consent may have been revoked since, any use spent, any page paid."""
     tx.delete(Consent, "expires_at > ?", tx.now)
-    for use in tx.select(Use, "WHERE expires_at > ?", tx.now):
+    for use in tx.select(VaultAuthorization, "WHERE expires_at > ?", tx.now):
         tx.update(use, expires_at=tx.now)
     open_ = "WHERE ended_at IS NULL AND type IN ('request_authorization', 'ask_human')"
     for request in tx.select(Request, open_):
@@ -91,12 +91,14 @@ def end_all_leave(tx: Transaction) -> None:
         tx.update(request, packet=details.as_json())
 
 
-def end_leave_of(tx: Transaction, account: Account) -> None:
+def revoke_authorizations_of(tx: Transaction, account: Account) -> None:
     """The consents and unspent uses that this person gave, or that this agent was given."""
     of_owner = "entry_id IN (SELECT id FROM vault_entries WHERE owner_id = ?)"
     tx.delete(Consent, f"agent_id = ? OR {of_owner}", account.id, account.id)
     column, value = (
         ("agent_name", account.name) if account.kind == "agent" else ("owner_id", account.id)
     )
-    for use in tx.select(Use, f"WHERE {column} = ? AND expires_at > ?", value, tx.now):
+    for use in tx.select(
+        VaultAuthorization, f"WHERE {column} = ? AND expires_at > ?", value, tx.now
+    ):
         tx.update(use, expires_at=tx.now)

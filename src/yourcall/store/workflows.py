@@ -3,13 +3,13 @@
 from yourcall.model.accounts import Caller
 from yourcall.model.errors import NotFound
 from yourcall.model.goals import Goal
-from yourcall.model.workflows import Step, StepStatus, WorkflowRun
+from yourcall.model.workflows import NodeState, StepStatus, WorkflowRun
 from yourcall.store import goals
 from yourcall.store.reader import Reader
 
 
-def visible(reader: Reader, caller: Caller, session_id: str) -> tuple[Goal, WorkflowRun]:
-    goal = goals.visible(reader, caller, session_id)
+def get_authorized(reader: Reader, caller: Caller, session_id: str) -> tuple[Goal, WorkflowRun]:
+    goal = goals.get_authorized(reader, caller, session_id)
     if (run := reader.get(WorkflowRun, goal.id)) is None:
         raise NotFound(f"The goal {session_id!r} is not a run of a workflow.", why="no_goal")
     return goal, run
@@ -21,10 +21,10 @@ def statuses(reader: Reader, goal: Goal) -> dict[str, StepStatus]:
     return dict(reader.rows(sql, goal.id))
 
 
-def latest_with_news(reader: Reader, goal: Goal, limit: int) -> list[Step]:
+def latest_with_news(reader: Reader, goal: Goal, limit: int) -> list[NodeState]:
     """Steps that have something to show, newest first."""
     rest = (
         "WHERE goal_id = ? AND (output IS NOT NULL OR error IS NOT NULL OR status != 'completed') "
         "ORDER BY number DESC LIMIT ?"
     )
-    return reader.select(Step, rest, goal.id, limit)
+    return reader.select(NodeState, rest, goal.id, limit)

@@ -12,12 +12,12 @@ from yourcall.model.clock import Clock
 from yourcall.model.errors import Unavailable, YourCallError
 from yourcall.model.events import Event
 from yourcall.settings.server import Settings
-from yourcall.store.database import Connection, Head, Overtaken
+from yourcall.store.database import Connection, Head, HeadConflict
 from yourcall.store.high_water import HighWaterMark
-from yourcall.store.transaction import Memory, OpenCredentials, Transaction
+from yourcall.store.transaction import OpenCredentials, RowCache, Transaction
 
 log = logging.getLogger(__name__)
-_LARGEST_BATCH = 128
+_MAX_BATCH_SIZE = 128
 
 
 class Outcome(NamedTuple):
@@ -30,23 +30,24 @@ class Outcome(NamedTuple):
 
 Work = Callable[[Transaction], Any]
 Done = Callable[[Outcome], None]
-Job = tuple[Work, Done]
-_Settled = tuple[list[tuple[Job, Outcome]], list[Event]]
+QueuedCommand = tuple[Work, Done]
+_BatchResult = tuple[list[tuple[QueuedCommand, Outcome]], list[Event]]
 React = Callable[[Transaction, Event], None]
 
 
-class NotYet(Exception):
+class NeedsPrecompute(Exception):
     """A command needs slow work done first. It leaves no trace, and is queued again after that."""
 
     def __init__(self, prepare: Callable[[], object]) -> None:
         self.prepare = prepare
 
 
-class _Spoiled(Exception):
+class _RetryBatch(Exception):
     """A command failed after changing something, so its batch must be run again without it."""
 
-    def __init__(self, index: int, error: YourCallError | NotYet) -> None:
-        self.index, self.error = index, error
+    def __init__(self, index: int, error: YourCallError | NeedsPrecompute) -> None:
+        self.index = index
+        self.error = error
 
 
 class Writer:
@@ -67,11 +68,16 @@ class Writer:
         *,
         remote: bool,
     ) -> None:
-        self._db, self._settings, self._clock, self._publish = db, settings, clock, publish
-        self._mark, self._open_credentials, self._is_remote = mark, open_credentials, remote
+        self._db = db
+        self._settings = settings
+        self._clock = clock
+        self._publish = publish
+        self._mark = mark
+        self._open_credentials = open_credentials
+        self._is_remote = remote
         self.reactions: list[React] = []  # they run after the command, as a part of it
-        self._memory = Memory()
-        self._queue: deque[Job] = deque()
+        self._cache = RowCache()
+        self._queue: deque[QueuedCommand] = deque()
         self._draining: asyncio.Task[None] | None = None
         self._preparing: set[asyncio.Task[None]] = set()
         self._closed = False
@@ -105,18 +111,18 @@ class Writer:
     async def _drain(self) -> None:
         loop = asyncio.get_running_loop()
         while self._queue:
-            jobs = [self._queue.popleft() for _ in range(min(len(self._queue), _LARGEST_BATCH))]
+            batch = [self._queue.popleft() for _ in range(min(len(self._queue), _MAX_BATCH_SIZE))]
             self._batch_began = time.monotonic()
             # A healthy local commit is quicker than handing the interpreter to a thread and back.
             # Any other may hang, and must not take the event loop with it.
             if self._is_remote or self.is_failing:
-                settled, events = await loop.run_in_executor(self._thread, self._settle, jobs)
+                settled, events = await loop.run_in_executor(self._thread, self._run_batch, batch)
             else:
-                settled, events = self._settle(jobs)
+                settled, events = self._run_batch(batch)
             self._batch_began = None
             self._publish(events)
             for (work, done), outcome in settled:
-                if type(outcome.value) is NotYet:
+                if type(outcome.value) is NeedsPrecompute:
                     task = loop.create_task(self._prepare(outcome.value, work, done))
                     self._preparing.add(task)
                     task.add_done_callback(self._preparing.discard)
@@ -129,7 +135,7 @@ class Writer:
                 await asyncio.sleep(0)
         self._draining = None
 
-    async def _prepare(self, need: NotYet, work: Work, done: Done) -> None:
+    async def _prepare(self, need: NeedsPrecompute, work: Work, done: Done) -> None:
         try:
             await asyncio.to_thread(need.prepare)
         except Exception:
@@ -137,54 +143,56 @@ class Writer:
         else:
             self.submit(work, done)
 
-    def _settle(self, jobs: list[Job]) -> _Settled:
-        refused: dict[int, YourCallError | NotYet] = {}
+    def _run_batch(self, batch: list[QueuedCommand]) -> _BatchResult:
+        refused: dict[int, YourCallError | NeedsPrecompute] = {}
         while True:
             try:
-                return self._commit(jobs, refused)
-            except _Spoiled as spoiled:
-                refused[spoiled.index] = spoiled.error
-            except Overtaken:
+                return self._commit(batch, refused)
+            except _RetryBatch as retry:
+                refused[retry.index] = retry.error
+            except HeadConflict:
                 refused.clear()  # they were judged by rows that were out of date
             except Unavailable as outage:
                 if not self.is_failing:
                     log.warning("Changes are being refused. %s", outage)
                 self.is_failing = True
-                return [(job, Outcome(outage)) for job in jobs], []
+                return [(queued, Outcome(outage)) for queued in batch], []
             except Exception:
-                if len(jobs) == 1:
-                    return [(jobs[0], Outcome(_internal_error()))], []
+                if len(batch) == 1:
+                    return [(batch[0], Outcome(_internal_error()))], []
                 # The database refused some row, and only trying each command can tell whose.
-                alone = [self._settle([job]) for job in jobs]
+                alone = [self._run_batch([queued]) for queued in batch]
                 return [x for own, _ in alone for x in own], [x for _, own in alone for x in own]
 
-    def _commit(self, jobs: list[Job], refused: dict[int, YourCallError | NotYet]) -> _Settled:
-        memory, self._memory = self._memory, Memory()  # kept only if this commit succeeds
+    def _commit(
+        self, batch: list[QueuedCommand], refused: dict[int, YourCallError | NeedsPrecompute]
+    ) -> _BatchResult:
+        cache, self._cache = self._cache, RowCache()  # kept only if this commit succeeds
         try:
-            head = self._db.begin_writing(memory.head)
-            if not memory.holds_at(head):
-                memory = Memory(head)
+            head = self._db.begin_writing(cache.head)
+            if not cache.is_valid_at(head):
+                cache = RowCache(head)
             tx = Transaction(
-                self._db, self._settings, self._clock.now(), head, memory, self._open_credentials
+                self._db, self._settings, self._clock.now(), head, cache, self._open_credentials
             )
             settled = []
-            for index, job in enumerate(jobs):
+            for index, queued in enumerate(batch):
                 error = refused.get(index)
-                outcome = Outcome(error) if error else _run(tx, index, job[0], self.reactions)
-                settled.append((job, outcome))
+                outcome = Outcome(error) if error else _run(tx, index, queued[0], self.reactions)
+                settled.append((queued, outcome))
             if tx.changes:
-                memory.head = Head(head.revision + 1, tx.last_event, tx.chain)
-                self._db.commit(tx.take_writes(), memory.head)
-                self._mark.write(memory.head.revision)
+                cache.head = Head(head.revision + 1, tx.last_event, tx.chain)
+                self._db.commit(tx.take_writes(), cache.head)
+                self._mark.write(cache.head.revision)
                 self.is_failing = False
             else:
                 self._db.confirm()
-        except _Spoiled:
+        except _RetryBatch:
             self._db.confirm()  # the refusal stands only if the rows were up to date
             raise
         finally:
             self._db.rollback()
-        self._memory = memory
+        self._cache = cache
         return settled, tx.events
 
 
@@ -193,20 +201,20 @@ def _run(tx: Transaction, index: int, work: Work, reactions: list[React]) -> Out
     tx.begin_command()
     try:
         outcome = Outcome(work(tx), tx.watched, tx.last_event)
-        while tx.followed:
-            event = tx.followed.popleft()
+        while tx.pending_reactions:
+            event = tx.pending_reactions.popleft()
             for react in reactions:
                 react(tx, event)
         return outcome
     except Unavailable:
         raise
-    except (YourCallError, NotYet) as raised:
-        refusal = raised if isinstance(raised, NotYet) else tx.masked_error(raised)
+    except (YourCallError, NeedsPrecompute) as raised:
+        refusal = raised if isinstance(raised, NeedsPrecompute) else tx.masked_error(raised)
         if tx.changes != changes:
-            raise _Spoiled(index, refusal) from None
+            raise _RetryBatch(index, refusal) from None
         return Outcome(refusal.with_traceback(None))
     except Exception:
-        raise _Spoiled(index, _internal_error()) from None
+        raise _RetryBatch(index, _internal_error()) from None
 
 
 def _internal_error() -> YourCallError:

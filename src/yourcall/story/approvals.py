@@ -12,13 +12,13 @@ from yourcall.model.concerns import (
 from yourcall.model.reasons import ActionReason
 from yourcall.model.request_types import (
     ActionDetails,
+    AgreementDetails,
     ApprovalDetails,
-    DeedDetails,
     OutcomeUnknownDetails,
     RiskBoundaryDetails,
 )
 from yourcall.model.requests import RequestView, details_of
-from yourcall.model.templates import fill, visible
+from yourcall.model.templates import escape_invisible, fill
 from yourcall.story import forms
 from yourcall.story.blocks import Block, facts
 from yourcall.story.cards import Card, Choice, headline
@@ -39,7 +39,8 @@ def approval(words: Words, request: RequestView) -> Card:
         edit = Choice(
             words("choice.modify"), {"decision": "modify"}, "primary", "", form, arguments
         )
-        edit.into, edit.opener = "arguments", words("choice.edit")
+        edit.into = "arguments"
+        edit.opener = words("choice.edit")
         choices.append(edit)
     return Card(_headline(words, request), _blocks(words, request), choices)
 
@@ -54,7 +55,8 @@ def outcome_unknown(words: Words, request: RequestView) -> Card:
         wrapped = {"properties": {"result": (schema or {}) | {"title": words("block.result")}}}
         form = forms.fields(words, wrapped, None)
         told = Choice(words("choice.happened"), {"decision": "happened"}, form=form, into="result")
-        told.single, told.opener = True, words("choice.give_result")
+        told.single = True
+        told.opener = words("choice.give_result")
         choices.append(told)
     return Card(_headline(words, request), _blocks(words, request), choices)
 
@@ -92,7 +94,7 @@ def _blocks(words: Words, request: RequestView) -> list[Block]:
     blocks = warnings(words, request)
     if receiver := details.receiver:
         classes = (name.rpartition(".")[2] for name in receiver.split(", "))
-        blocks.append(Block(words("block.receiver"), visible(words.listed(classes))))
+        blocks.append(Block(words("block.receiver"), escape_invisible(words.listed(classes))))
     if arguments := details.arguments:
         listed = facts(words, arguments, details.proposed_arguments)
         judged = {words.label(name) for name in details.judged_by or ()}
@@ -101,9 +103,11 @@ def _blocks(words: Words, request: RequestView) -> list[Block]:
         is_ahead = request["status"] == "pending" and request["type"] == "approval_request"
         blocks.append(Block(words("block.arguments" if is_ahead else "block.asked"), facts=listed))
     if rationale := details.rationale:
-        blocks.append(Block(words("block.rationale"), visible(rationale), tone="prose"))
+        blocks.append(Block(words("block.rationale"), escape_invisible(rationale), tone="prose"))
     if reasons := details.policy_reason:
-        blocks.append(Block(words("block.policy_reason"), visible(reasons[words.language])))
+        blocks.append(
+            Block(words("block.policy_reason"), escape_invisible(reasons[words.language]))
+        )
     return blocks + (_escalated(words, details) if isinstance(details, ApprovalDetails) else [])
 
 
@@ -127,7 +131,7 @@ def _escalated(words: Words, details: ApprovalDetails) -> list[Block]:
 
 def warnings(words: Words, request: RequestView) -> list[Block]:
     """Why a person should look twice."""
-    details = details_of(request, DeedDetails)
+    details = details_of(request, AgreementDetails)
     blocks = [_concern(words, details, concern) for concern in details.concerns]
     if details.why_asked is ActionReason.APPROVAL_LAPSED:
         blocks.append(Block(words("concern.lapsed"), tone="warning"))
@@ -136,7 +140,7 @@ def warnings(words: Words, request: RequestView) -> list[Block]:
     return blocks
 
 
-def _concern(words: Words, details: DeedDetails, concern: Concern) -> Block:
+def _concern(words: Words, details: AgreementDetails, concern: Concern) -> Block:
     kind = concern.kind
     block = Block(words(f"concern.{kind}"), words(f"concern.{kind}_means"), tone="warning")
     if isinstance(concern, FailedBefore | UnfitEdit) and concern.error:
@@ -156,4 +160,4 @@ def _concern(words: Words, details: DeedDetails, concern: Concern) -> Block:
 def _step(words: Words, step: ActionSummary | Similar) -> str:
     what = step.headline.get(words.language) or words.label(step.action)
     status = words(f"action_status.{step.status}")
-    return words("concern.step", what=visible(what, lines=False), status=status)
+    return words("concern.step", what=escape_invisible(what, lines=False), status=status)

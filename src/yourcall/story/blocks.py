@@ -4,13 +4,13 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json
 from yourcall.story.catalogue import Words
 
 _CODE_NAMES = {"command", "cmd", "sql", "query", "script", "code", "statement", "preview", "diff"}
 _EDITS = {f"new_{name}": f"old_{name}" for name in ("string", "str", "text", "content")}
-_MOST_SPREAD = 30
+_MAX_SPREAD = 30
 
 
 @dataclass
@@ -46,10 +46,10 @@ def spell(words: Words, value: Any) -> str:
     if value is None or value in ("", [], {}):
         return words("value.none" if value is None else "value.empty")
     if isinstance(value, list) and all(_is_phrase(item) for item in value):
-        return "\n".join(visible(str(item)) for item in value)
+        return "\n".join(escape_invisible(str(item)) for item in value)
     if isinstance(value, dict | list):
-        return visible(json.dumps(value, ensure_ascii=False, indent=2))
-    return visible(str(value))
+        return escape_invisible(json.dumps(value, ensure_ascii=False, indent=2))
+    return escape_invisible(str(value))
 
 
 def facts(words: Words, values: Json, before: Json | None = None, prefix: str = "") -> list[Fact]:
@@ -60,12 +60,14 @@ def facts(words: Words, values: Json, before: Json | None = None, prefix: str = 
         if name in replaced.values():
             continue
         if name in replaced:
-            taken_out = visible(values[replaced[name]])
-            found.append(Fact(prefix + words("value.change"), visible(value), True, taken_out))
+            taken_out = escape_invisible(values[replaced[name]])
+            found.append(
+                Fact(prefix + words("value.change"), escape_invisible(value), True, taken_out)
+            )
             continue
-        label = prefix + visible(words.label(name), lines=False)
+        label = prefix + escape_invisible(words.label(name), lines=False)
         old = value if before is None else before.get(name)
-        is_small = isinstance(value, dict) and 0 < len(value) <= _MOST_SPREAD
+        is_small = isinstance(value, dict) and 0 < len(value) <= _MAX_SPREAD
         if is_small and isinstance(old, dict) and old.keys() == value.keys():
             found += facts(words, value, None if before is None else old, f"{label} › ")
             continue

@@ -9,7 +9,7 @@ from yourcall.model.request_types import (
     PageDetails,
 )
 from yourcall.model.requests import RequestView, details_of
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.settings.paths import LOOPBACK
 from yourcall.story.blocks import Block, Fact
 from yourcall.story.cards import Card, Choice, decisions_of, headline
@@ -20,7 +20,8 @@ _FAILURES_BEFORE_GIVING_UP = 2
 
 def authorization(words: Words, request: RequestView) -> Card:
     details = details_of(request, AuthorizationDetails)
-    offers, need = details.offers, details.intervention_type
+    offers = details.offers
+    need = details.intervention_type
     several_owners = len({offer.owner for offer in offers}) > 1
     choices: list[Choice] = []
     for offer in offers:
@@ -43,12 +44,13 @@ def authorization(words: Words, request: RequestView) -> Card:
 
 def ask_human(words: Words, request: RequestView) -> Card:
     details = details_of(request, AskHumanDetails)
-    lack, need = details.lack, details.intervention_type
+    lack = details.lack
+    need = details.intervention_type
     why = words(f"hand_over.lack_{lack}") if lack not in (None, "not_asked") else ""
     page = _page(words, request, "\n".join(filter(None, [why, words(f"hand_over.do_{need}")])))
     blocks = [*_warnings(words, request), page]
     if instructions := details.instructions:
-        blocks.append(Block(words("block.summary"), visible(instructions)))
+        blocks.append(Block(words("block.summary"), escape_invisible(instructions)))
     return Card(headline(words, request), blocks, _by_hand(words, request))
 
 
@@ -59,7 +61,8 @@ def _by_hand(words: Words, request: RequestView) -> list[Choice]:
         detail = words(f"hand_over.{decision}_means")
         return Choice(words(f"hand_over.{decision}"), {"decision": decision}, detail=detail)
 
-    done, stop = choice("done"), choice("reject")
+    done = choice("done")
+    stop = choice("reject")
     stop.tone = "danger"
     if request["type"] == "request_authorization":
         return [done, stop]
@@ -118,4 +121,4 @@ def _chosen(words: Words, request: RequestView) -> list[Block]:
 
 
 def _line(text: str) -> str:
-    return visible(text, lines=False)
+    return escape_invisible(text, lines=False)

@@ -14,7 +14,7 @@ from yourcall.model.request_types import (
     ReviewDetails,
 )
 from yourcall.model.requests import Decision, Headed, Outcome, RequestView, details_of
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json
 from yourcall.story.blocks import Block, facts, spell
 from yourcall.story.catalogue import Words
@@ -43,7 +43,7 @@ class Card:
     choices: list[Choice] = field(default_factory=list)
 
 
-Teller = Callable[[Words, RequestView], Card]
+CardBuilder = Callable[[Words, RequestView], Card]
 
 
 def headline(words: Words, request: Headed) -> str:
@@ -57,11 +57,11 @@ def headline(words: Words, request: Headed) -> str:
         key = "headline.keeps_failing"
     if own is None:
         return words(f"type.{request['type']}")
-    return visible(words(key, what=own) if words.has(key) else own, lines=False)
+    return escape_invisible(words(key, what=own) if words.has(key) else own, lines=False)
 
 
 def lead(words: Words, request: RequestView) -> str:
-    agent = visible(request["agent"] or words("value.an_agent"), lines=False)
+    agent = escape_invisible(request["agent"] or words("value.an_agent"), lines=False)
     return words(f"lead.{request['type']}", agent=agent)
 
 
@@ -87,7 +87,7 @@ def _outcome(words: Words, outcome: Outcome) -> str:
     key = f"ending.{outcome['decision']}"
     return words(
         key if words.has(key) else "ending.answer",
-        by=visible(outcome.get("by") or "", lines=False),
+        by=escape_invisible(outcome.get("by") or "", lines=False),
         answer=spell(words, outcome.get("answer", outcome["decision"])),
     )
 
@@ -123,8 +123,9 @@ def agreement(words: Words, request: RequestView) -> list[Block]:
     if request["status"] == "pending" and request["required_approvals"]:
         agreed = [each for each in decisions if quorum.agrees(each)]
         missing = quorum.missing_roles(request["required_approvals"], agreed)
-        blocks.append(Block(words("block.still_needed"), items=[*map(visible, missing)]))
+        blocks.append(Block(words("block.still_needed"), items=[*map(escape_invisible, missing)]))
     if request["status"] == "pending" and (unheld := details.unheld_roles):
-        title, text = words("block.unheld"), words("block.unheld_means")
-        blocks.append(Block(title, text, items=[*map(visible, unheld)], tone="warning"))
+        title = words("block.unheld")
+        text = words("block.unheld_means")
+        blocks.append(Block(title, text, items=[*map(escape_invisible, unheld)], tone="warning"))
     return blocks

@@ -27,7 +27,8 @@ def entries() -> dict[str, dict[str, str]]:
 
 class Words:
     def __init__(self, language: Language, zone: str | None = None) -> None:
-        self.language, self.zone = language, time_zone(zone) if zone else None
+        self.language = language
+        self.zone = time_zone(zone) if zone else None
 
     def __call__(self, key: str, /, **values: object) -> str:
         """The entry, filled in. With `count=1`, an entry's `one` is its English singular."""

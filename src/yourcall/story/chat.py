@@ -14,11 +14,13 @@ from yourcall.story.cards import Card, Choice
 from yourcall.story.catalogue import Words
 from yourcall.story.notices import Button, Message, Piece
 
-BACK, INBOX, CONFIRMED = "back", "inbox", "sure"
+BACK = "back"
+INBOX = "inbox"
+CONFIRMED = "sure"
 _ROOM = 2200  # UTF-16 units of details; with the rest, within Telegram's 4096
-_LARGEST_REQUEST = 100_000
-_MOST_BUTTONS = 10
-_LONGEST_LABEL = 30
+_MAX_REQUEST_SIZE = 100_000
+_MAX_BUTTONS = 10
+_MAX_LABEL_LENGTH = 30
 _TEXT_PARTS = {"title", "text", "facts", "items", "links", "tone"}
 
 
@@ -26,16 +28,17 @@ class Offer:
     """What of a card a chat can show and take. Nobody may agree to what they cannot see whole."""
 
     def __init__(self, words: Words, request: RequestView) -> None:
-        is_small = len(encode(request)) < _LARGEST_REQUEST
+        is_small = len(encode(request)) < _MAX_REQUEST_SIZE
         card = requests.card(words, request) if is_small else Card("")
         plain = [choice for choice in card.choices if not choice.form]
         self.numbered = any(_needs_number(choice.label) for choice in plain)
         self.details = [*_details(words, request, card), *_legend(plain, self.numbered)]
         size = sum(len(piece.text.encode("utf-16-le")) // 2 + 1 for piece in self.details)
         is_text = all(map(_is_text, card.blocks))
-        self.is_whole = is_small and is_text and size <= _ROOM and len(plain) <= _MOST_BUTTONS
+        self.is_whole = is_small and is_text and size <= _ROOM and len(plain) <= _MAX_BUTTONS
         if not self.is_whole:
-            self.details, self.numbered = [], False
+            self.details = []
+            self.numbered = False
             plain = [choice for choice in plain if choice.tone == "danger"]
         self.hints = [] if self.is_whole else [words("chat.too_long")]
         if request.get("otp_required"):
@@ -51,7 +54,8 @@ def with_card(
     words: Words, message: Message, request: RequestView, confirming: str = ""
 ) -> Message:
     """Add the details and, while the request is open, its buttons."""
-    offer, id_ = Offer(words, request), request["id"]
+    offer = Offer(words, request)
+    id_ = request["id"]
     message.details = offer.details
     if request["status"] != "pending":
         return message
@@ -64,7 +68,7 @@ def with_card(
         ]
         return message
     for number, (key, choice) in enumerate(offer.choices.items(), 1):
-        label = shorten(" ".join(choice.label.split()), _LONGEST_LABEL)
+        label = shorten(" ".join(choice.label.split()), _MAX_LABEL_LENGTH)
         label = f"{number}. {label}" if offer.numbered else label
         message.buttons.append(Button(label, f"{id_}:{key}", choice.tone))
     gap = [""] if offer.hints and offer.details else []
@@ -77,13 +81,14 @@ def request_message(words: Words, request: RequestView, now: int, confirming: st
     goal = {"title": request["goal_title"], "agent": request["agent"]}
     kind = "asked" if request["status"] == "pending" else "settled"
     urgency: Level = request["urgency"] if kind == "asked" else "low"
-    message = notices.tell(words, notices.Facts(kind, urgency, {}, goal, request, None), "", now)
+    message = notices.compose(words, notices.Facts(kind, urgency, {}, goal, request, None), "", now)
     return with_card(words, message, request, confirming)
 
 
 def overview(words: Words, page: Json, public_url: str, now: int) -> Message:
     """`page` is the status of the open goals."""
-    reports, more = page["goals"], page["next_cursor"] is not None
+    reports = page["goals"]
+    more = page["next_cursor"] is not None
     title = words("chat.progress" if reports else "chat.no_goals")
     message = Message(title, [], f"{public_url}/goals", words("chat.open_goals"))
     for report in reports:
@@ -137,7 +142,7 @@ def _marked(text: str) -> str:
 
 
 def _needs_number(label: str) -> bool:
-    return len(label) > _LONGEST_LABEL or "\n" in label or not label.strip()
+    return len(label) > _MAX_LABEL_LENGTH or "\n" in label or not label.strip()
 
 
 def _is_text(block: Block) -> bool:

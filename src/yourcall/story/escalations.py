@@ -10,7 +10,7 @@ from yourcall.model.request_types import (
     StuckDetails,
 )
 from yourcall.model.requests import RequestView, details_of
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json
 from yourcall.story import forms, progress
 from yourcall.story.blocks import Block, Fact, facts, spell
@@ -20,12 +20,12 @@ from yourcall.story.forms import Field
 from yourcall.story.questions import free_text
 
 _VARIABLE = re.compile(r"(?<![A-Za-z0-9_])[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+(?![A-Za-z0-9_])")
-_MOST_GUESSED = 10
+_MAX_GUESSED = 10
 
 
 def texts(words: Words, **given: str | None) -> list[Block]:
     return [
-        Block(words(f"block.{name}"), visible(text), tone="prose")
+        Block(words(f"block.{name}"), escape_invisible(text), tone="prose")
         for name, text in given.items()
         if text
     ]
@@ -36,8 +36,8 @@ def missing_information(words: Words, request: RequestView) -> Card:
     hints = f"{details.what_needed} {details.how_to_provide or ''}"
     guessed = [] if details.form is not None else [*dict.fromkeys(_VARIABLE.findall(hints))]
     form = [
-        Field(("credentials", name), visible(name, lines=False), "secret", "")
-        for name in details.credentials or guessed[:_MOST_GUESSED]
+        Field(("credentials", name), escape_invisible(name, lines=False), "secret", "")
+        for name in details.credentials or guessed[:_MAX_GUESSED]
     ]
     for field in forms.fields(words, details.form, None):
         field.path = ("values", *field.path)
@@ -52,7 +52,9 @@ def missing_information(words: Words, request: RequestView) -> Card:
         choices = [free_text(words, folded=False), given]
     blocks = texts(words, why_needed=details.why_needed, how_to_provide=details.how_to_provide)
     return Card(
-        words("headline.missing_information", what=visible(details.what_needed)), blocks, choices
+        words("headline.missing_information", what=escape_invisible(details.what_needed)),
+        blocks,
+        choices,
     )
 
 
@@ -69,11 +71,11 @@ def with_named_secret(typed: Json) -> Json:
 def stuck(words: Words, request: RequestView) -> Card:
     details = details_of(request, StuckDetails)
     question = details.minimal_question
-    card = Card(visible(question) if question else headline(words, request))
+    card = Card(escape_invisible(question) if question else headline(words, request))
     card.blocks += texts(words, root_cause_analysis=details.root_cause_analysis)
     for each in details.suggested_options:
-        label = words("choice.option", name=visible(each.option, lines=False))
-        description = visible(each.description or "")
+        label = words("choice.option", name=escape_invisible(each.option, lines=False))
+        description = escape_invisible(each.description or "")
         card.choices.append(Choice(label, {"answer": each.option}, detail=description))
         sides = {words("block.pros"): each.pros, words("block.cons"): each.cons}
         sides = {title: points for title, points in sides.items() if points}
@@ -94,7 +96,8 @@ def stuck(words: Words, request: RequestView) -> Card:
 
 def budget_exhausted(words: Words, request: RequestView) -> Card:
     details = details_of(request, BudgetExhaustedDetails)
-    status, done = details.budget_status or {}, details.current_progress or {}
+    status = details.budget_status or {}
+    done = details.current_progress or {}
     if details.raised_by:
         lines = progress.budget_lines(words, status)
         if total := done["total_work_items"]:
@@ -115,7 +118,9 @@ def budget_exhausted(words: Words, request: RequestView) -> Card:
         for name in [name for name in limits if status.get(name)] or limits
     ]
     more = Choice(words("choice.increase_budget"), {"decision": "increase_budget"}, "primary")
-    more.detail, more.form, more.into = detail("increase_budget"), form, "budget"
+    more.detail = detail("increase_budget")
+    more.form = form
+    more.into = "budget"
     others = [
         Choice(words(f"choice.{name}"), {"decision": name}, detail=detail(name))
         for name in ("complete_partial", "pause")
@@ -129,7 +134,7 @@ def named(words: Words, values: dict[str, Any]) -> list[Fact]:
     for name, value in values.items():
         own = facts(words, {name: value})
         if words.has(f"field.{name}"):
-            spelt = visible(words.label(name), lines=False)
+            spelt = escape_invisible(words.label(name), lines=False)
             for fact in own:
                 fact.label = words(f"field.{name}") + fact.label.removeprefix(spelt)
         if name == "risk_level" and words.has(f"risk.{value}"):

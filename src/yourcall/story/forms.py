@@ -11,13 +11,13 @@ from typing import Any, Literal
 import msgspec
 
 from yourcall.model.errors import Invalid
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json
 from yourcall.story.catalogue import Words
 
 Control = Literal["line", "text", "number", "choice", "lines", "json", "secret"]
 _DEEPEST = 4
-_MOST_SPREAD = 30
+_MAX_SPREAD = 30
 _ABSENT: Any = object()
 
 
@@ -52,16 +52,16 @@ def _spread(
         part, nullable = _resolve(root, properties.get(name))
         value = part.get("default", _ABSENT) if values is None else values[name]
         title = part.get("title") if values is None else None
-        label = prefix + visible(str(title or words.label(name)), lines=False)
+        label = prefix + escape_invisible(str(title or words.label(name)), lines=False)
         if "const" in part and values is not None:
             continue
-        if isinstance(value, dict) and 0 < len(value) <= _MOST_SPREAD and len(path) < _DEEPEST:
+        if isinstance(value, dict) and 0 < len(value) <= _MAX_SPREAD and len(path) < _DEEPEST:
             found += _spread(words, root, part, value, (*path, name), f"{label} › ")
             continue
         control, choices = _control(words, part, value)
         needed = schema.get("required")
         required = values is None and isinstance(needed, list) and name in needed
-        hint = visible(str(part.get("description", "")))
+        hint = escape_invisible(str(part.get("description", "")))
         text = _typed(control, value)
         found.append(Field((*path, name), label, control, text, required, nullable, hint, choices))
     return found
@@ -73,7 +73,8 @@ def _mapping(value: Any) -> Json:
 
 def _resolve(root: Json, part: Any) -> tuple[Json, bool]:
     """Look through references and "this or null". The schema is an agent's, and may be anything."""
-    part, nullable = _mapping(part), False
+    part = _mapping(part)
+    nullable = False
     for _ in range(_DEEPEST):
         rest = {key: value for key, value in part.items() if key not in ("$ref", "anyOf")}
         if isinstance(reference := part.get("$ref"), str):
@@ -91,7 +92,9 @@ def _resolve(root: Json, part: Any) -> tuple[Json, bool]:
 def _control(words: Words, part: Json, value: Any) -> tuple[Control, list[tuple[str, str, Any]]]:
     kind = part.get("type")
     if isinstance(members := part.get("enum"), list):
-        return "choice", [(_typed("choice", each), visible(str(each)), each) for each in members]
+        return "choice", [
+            (_typed("choice", each), escape_invisible(str(each)), each) for each in members
+        ]
     if kind == "boolean" or isinstance(value, bool):
         return "choice", [("true", words("value.yes"), True), ("false", words("value.no"), False)]
     if kind in ("integer", "number") or isinstance(value, int | float):

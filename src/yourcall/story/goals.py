@@ -7,15 +7,15 @@ from typing import Any
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.requests import RequestView
-from yourcall.model.templates import Language, shorten, visible
-from yourcall.observer.history import Happening, Observed, Reader, observe
+from yourcall.model.templates import Language, escape_invisible, shorten
+from yourcall.observer.history import HistoryEvent, Observed, Reader, observe
 from yourcall.observer.memories import Memory
 from yourcall.observer.timeline import GoalPageQuery
 from yourcall.story import answering, cards, plans, steps, structure
 from yourcall.story.catalogue import Words
 from yourcall.story.steps import Step
 
-_LONGEST = 600
+_MAX_LENGTH = 600
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Wanted:
 
 
 @dataclass
-class Stage:
+class CurrentState:
     status: str
     label: str
     summary: str
@@ -38,7 +38,7 @@ class Stage:
 
 
 @dataclass
-class Entry:
+class HistoryItem:
     """One fact. If it is a step, the explanation with the same number says more."""
 
     number: int
@@ -78,9 +78,9 @@ class Story:
     goal_id: str
     title: str
     lang: Language
-    stage: Stage
+    stage: CurrentState
     explanation: list[Step]
-    history: list[Entry]
+    history: list[HistoryItem]
     structure: Structure
     memory: Memories
     next_cursor: str | None
@@ -89,13 +89,16 @@ class Story:
 @command("goal_story", "GET /goals/{goal_id}/story", "anyone", on="reader")
 def goal_story(reader: Reader, caller: Caller, body: GoalPageQuery) -> Story:
     """Tell a goal's story in plain English or Chinese."""
-    words, seen = Words(body.lang), observe(reader, caller, body)
-    goal, notes, facts = seen["progress"]["goal"], seen["notes"], seen["facts"]
+    words = Words(body.lang)
+    seen = observe(reader, caller, body)
+    goal = seen["progress"]["goal"]
+    notes = seen["notes"]
+    facts = seen["facts"]
     explained = [steps.step(words, action) for action in seen["actions"]]
     phases = structure.phases(words, seen["actions"])
     return Story(
         goal_id=goal["id"],
-        title=visible(goal["title"], lines=False),
+        title=escape_invisible(goal["title"], lines=False),
         lang=body.lang,
         stage=_stage(words, caller, seen),
         explanation=explained,
@@ -113,21 +116,21 @@ def goal_story(reader: Reader, caller: Caller, body: GoalPageQuery) -> Story:
     )
 
 
-def goal_standing(goal: Any) -> str:
+def shown_status(goal: Any) -> str:
     """The status that people are shown."""
     return (
         "interrupted" if goal["interrupted"] and goal["status"] == "active" else str(goal["status"])
     )
 
 
-def _stage(words: Words, caller: Caller, seen: Observed) -> Stage:
+def _stage(words: Words, caller: Caller, seen: Observed) -> CurrentState:
     goal = seen["progress"]["goal"]
-    status = goal_standing(goal)
+    status = shown_status(goal)
     wanted = [_wanted(words, caller, each) for each in seen["open_requests"]]
     needs_you = any(each.needs_you for each in wanted)
     told = [words(f"stage.{status}")] if status != "active" else []
     if status == "interrupted" and (error := seen["progress"]["details"]["error"]):
-        told.append(words("stage.error", what=visible(shorten(error), lines=False)))
+        told.append(words("stage.error", what=escape_invisible(shorten(error), lines=False)))
     if goal["actions_running"]:
         told.append(words("stage.running", count=goal["actions_running"]))
     if wanted:
@@ -140,7 +143,7 @@ def _stage(words: Words, caller: Caller, seen: Observed) -> Stage:
         told += [] if told else [words("stage.between")]
         told.append(words("stage.nothing_needed"))
     doing = [each for each in seen["open_actions"] if not each["is_resumable"]]
-    return Stage(
+    return CurrentState(
         status,
         words(f"goal_status.{status}"),
         words.sentences(told),
@@ -156,9 +159,11 @@ def _wanted(words: Words, caller: Caller, request: RequestView) -> Wanted:
     return Wanted(request["id"], cards.headline(words, request), request["url"], needs_you)
 
 
-def _history(words: Words, seen: Observed, explained: list[Step]) -> list[Entry]:
+def _history(words: Words, seen: Observed, explained: list[Step]) -> list[HistoryItem]:
     entries = [
-        Entry(s.number, s.at, s.what, s.outcome or s.standing, s.status, s.label, s.request_id)
+        HistoryItem(
+            s.number, s.at, s.what, s.outcome or s.standing, s.status, s.label, s.request_id
+        )
         for s in explained
     ]
     entries += [_asked(words, n, request) for n, request in seen["questions"].items()]
@@ -166,33 +171,35 @@ def _history(words: Words, seen: Observed, explained: list[Step]) -> list[Entry]
     return sorted(entries, key=lambda entry: entry.number)
 
 
-def _asked(words: Words, number: int, request: RequestView) -> Entry:
+def _asked(words: Words, number: int, request: RequestView) -> HistoryItem:
     what = words(
         "history.asked", lead=cards.lead(words, request), what=cards.headline(words, request)
     )
-    entry = Entry(number, request["ended_at"] or request["created_at"], what)
+    entry = HistoryItem(number, request["ended_at"] or request["created_at"], what)
     entry.request_id = request["id"]
     if request["status"] == "pending":
-        entry.status, entry.label = "waiting", words("action_status.waiting")
+        entry.status = "waiting"
+        entry.label = words("action_status.waiting")
     else:
-        entry.detail = shorten(cards.ending(words, request), _LONGEST)
+        entry.detail = shorten(cards.ending(words, request), _MAX_LENGTH)
     return entry
 
 
-def _happened(words: Words, happening: Happening) -> Entry | None:
+def _happened(words: Words, happening: HistoryEvent) -> HistoryItem | None:
     """By the most exact sentence that the catalogue has for it. Without one it goes untold."""
-    data, key = happening["data"], f"history.{happening['event']}"
-    given = {name: shorten(str(it), _LONGEST) for name, it in data.items() if it is not None}
-    values = {name: visible(text, lines=False) for name, text in given.items()}
+    data = happening["data"]
+    key = f"history.{happening['event']}"
+    given = {name: shorten(str(it), _MAX_LENGTH) for name, it in data.items() if it is not None}
+    values = {name: escape_invisible(text, lines=False) for name, text in given.items()}
     which = data.get("reason") or data.get("kind") or ("missed" if data.get("missed") else None)
     for each in (f"{key}_{which}", f"{key}_to_{data.get('to_status')}", key):
         with suppress(KeyError):  # there is no such sentence, or it names what the event lacks
-            return Entry(happening["number"], happening["at"], words(each, **values))
+            return HistoryItem(happening["number"], happening["at"], words(each, **values))
     return None
 
 
 def remembered(words: Words, memory: Memory) -> Remembered:
-    text = visible(memory["text"])
+    text = escape_invisible(memory["text"])
     if action := memory["action"]:
         step = steps.step(words, action, in_detail=False)
         parts = [words("concern.step", what=step.what, status=step.label), step.outcome]

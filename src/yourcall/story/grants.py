@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from yourcall.model import conditions
 from yourcall.model.clock import from_iso
-from yourcall.model.templates import shorten, visible
+from yourcall.model.templates import escape_invisible, shorten
 from yourcall.model.values import Json
 from yourcall.story.catalogue import Words
 
@@ -24,7 +24,7 @@ _RELATIONS = {
 
 
 def title(words: Words, grant: Json) -> str:
-    return visible(words.label(grant["action"]), lines=False)
+    return escape_invisible(words.label(grant["action"]), lines=False)
 
 
 def bounds(words: Words, grant: Json) -> list[str]:
@@ -45,29 +45,33 @@ def bounds(words: Words, grant: Json) -> list[str]:
 
 def category(words: Words, name: str) -> str:
     key = f"risk_category.{name}"
-    return words(key) if words.has(key) else visible(name, lines=False)
+    return words(key) if words.has(key) else escape_invisible(name, lines=False)
 
 
 def reach(words: Words, grant: Json, now: int) -> str:
     """Where it holds, for how long, who gave it and how often it was used."""
     if grant["goal_id"]:
-        parts = [words("grant.in_goal", title=visible(grant["goal_title"], lines=False))]
+        parts = [words("grant.in_goal", title=escape_invisible(grant["goal_title"], lines=False))]
     else:
-        parts = [words("grant.for_agent", agent=visible(grant["agent"], lines=False))]
+        parts = [words("grant.for_agent", agent=escape_invisible(grant["agent"], lines=False))]
     if grant["revoked_by"]:
-        parts.append(words("grant.revoked_by", by=visible(grant["revoked_by"], lines=False)))
+        parts.append(
+            words("grant.revoked_by", by=escape_invisible(grant["revoked_by"], lines=False))
+        )
     elif not is_in_force(grant, now):
         parts.append(words("grant.expired"))
     elif grant["expires_at"]:
         left = (from_iso(grant["expires_at"]) - now) / 1000
         parts.append(words("time.left", span=words.span(left)))
-    parts.append(words("grant.given_by", by=visible(grant["by"], lines=False)))
+    parts.append(words("grant.given_by", by=escape_invisible(grant["by"], lines=False)))
     return " · ".join([*parts, words("grant.uses", count=grant["uses"])])
 
 
 def citation(words: Words, granted: Json) -> str:
     """With the short id that the lists show."""
-    return words("grant.cited", by=visible(granted["by"], lines=False), id=granted["id"][:8])
+    return words(
+        "grant.cited", by=escape_invisible(granted["by"], lines=False), id=granted["id"][:8]
+    )
 
 
 def is_in_force(grant: Json, now: int) -> bool:
@@ -84,4 +88,4 @@ def _is_floor(condition: conditions.Condition, following: conditions.Condition) 
 def _bound(words: Words, condition: conditions.Condition) -> str:
     value = shorten(json.dumps(condition.value, ensure_ascii=False))
     key = f"bound.{_RELATIONS[condition.operator]}"
-    return visible(words(key, name=words.label(condition.name), value=value), lines=False)
+    return escape_invisible(words(key, name=words.label(condition.name), value=value), lines=False)

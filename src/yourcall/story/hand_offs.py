@@ -7,7 +7,7 @@ from yourcall.model.request_types import (
     GoalCompletedDetails,
 )
 from yourcall.model.requests import RequestView, details_of
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json
 from yourcall.story.blocks import Block, Link
 from yourcall.story.cards import Card, Choice, headline
@@ -31,29 +31,34 @@ def goal_completed(words: Words, request: RequestView) -> Card:
         if str(given.get("url")) not in files:
             blocks.append(_deliverable(words, given))
     if files:
-        links = [Link(visible(each["name"], lines=False), url) for url, each in files.items()]
+        links = [
+            Link(escape_invisible(each["name"], lines=False), url) for url, each in files.items()
+        ]
         blocks.append(Block(words("block.files"), links=links))
     if report := details.quality_report:
         blocks.append(Block(words("block.quality_report"), facts=named(words, report)))
     lists = {"next_steps": details.next_steps, "lessons_learned": details.lessons_learned}
     for name, items in lists.items():
         if items:
-            blocks.append(Block(words(f"block.{name}"), items=[*map(visible, items)]))
+            blocks.append(Block(words(f"block.{name}"), items=[*map(escape_invisible, items)]))
     blocks.append(Block(words("block.recorded"), items=_recorded(words, details.recorded_summary)))
     if (claimed := details.completion_summary) != details.recorded_summary:
         blocks.append(Block(words("block.standing_claimed"), facts=named(words, claimed)))
     form = [Field(("feedback",), words("choice.feedback"), "text", "", required=True)]
     changes = Choice(words("choice.request_changes"), {"decision": "request_changes"}, form=form)
-    changes.into, changes.single, changes.opener = "feedback", True, words("choice.not_yet")
+    changes.into = "feedback"
+    changes.single = True
+    changes.opener = words("choice.not_yet")
     accept = Choice(words("choice.accept"), {"decision": "accept"}, "primary")
     return Card(headline(words, request), blocks, [accept, changes])
 
 
 def _deliverable(words: Words, given: Json) -> Block:
-    rest, url = dict(given), given.get("url")
+    rest = dict(given)
+    url = given.get("url")
     block = Block(words("block.deliverable"))
     if isinstance(title := rest.get("title"), str):
-        block.text = visible(rest.pop("title", title))
+        block.text = escape_invisible(rest.pop("title", title))
     if isinstance(url, str) and _WEB_ADDRESS.fullmatch(url):
         block.links.append(Link(rest.pop("url"), url))  # the address is its own label: no disguise
     block.facts = named(words, rest)

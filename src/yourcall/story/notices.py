@@ -7,13 +7,13 @@ from typing import Any, Literal, NamedTuple
 from yourcall.model.clock import DAY
 from yourcall.model.requests import Headed, RequestView
 from yourcall.model.states import Level, highest
-from yourcall.model.templates import shorten, visible
+from yourcall.model.templates import escape_invisible, shorten
 from yourcall.model.values import Json
 from yourcall.story import cards, workers
 from yourcall.story.catalogue import Words
 
 LISTED = 10
-_LONGEST_LINE = 300
+_MAX_LINE_LENGTH = 300
 
 
 class Piece(NamedTuple):
@@ -55,8 +55,9 @@ class Facts(NamedTuple):
     action: Headed | None
 
 
-def tell(words: Words, facts: Facts, public_url: str, now: int) -> Message:
-    goal, request = facts.goal, facts.request
+def compose(words: Words, facts: Facts, public_url: str, now: int) -> Message:
+    goal = facts.goal
+    request = facts.request
     values = {name: one_line(value) for name, value in facts.data.items()}
     values |= {"goal": one_line(goal["title"], 120), "kind": words.label(one_line(facts.kind))}
     values["agent"] = one_line(goal["agent"] or words("value.an_agent"))
@@ -68,7 +69,7 @@ def tell(words: Words, facts: Facts, public_url: str, now: int) -> Message:
     if about:
         lines.append(words("request.goal", title=values["goal"]))
     if request:
-        lines += standing(words, request, now)
+        lines += status_lines(words, request, now)
     title = _title(words, facts, values)
     if facts.urgency in ("high", "critical"):
         title = words("notice.urgent", urgency=words(f"urgency.{facts.urgency}"), title=title)
@@ -84,13 +85,14 @@ def what(words: Words, about: Headed) -> str:
     return one_line(cards.headline(words, headed), 200)
 
 
-def standing(words: Words, request: RequestView, now: int) -> list[str]:
+def status_lines(words: Words, request: RequestView, now: int) -> list[str]:
     """Whether it can be undone and how long there is, or else how it ended."""
     if request["status"] != "pending":
         return [one_line(cards.ending(words, request))]
     lines = [words("notice.irreversible")] if request.get("irreversible") else []
     if not request["overdue"]:
-        by, left = words.moment(request["expires_at"]), cards.time_left(words, request, now)
+        by = words.moment(request["expires_at"])
+        left = cards.time_left(words, request, now)
         lines.append(words("notice.answer_by", moment=by, left=left))
     return [*lines, one_line(cards.if_unanswered(words, request))]
 
@@ -122,9 +124,9 @@ def _title(words: Words, facts: Facts, values: dict[str, str]) -> str:
     return words("notice.other_request" if facts.request else "notice.other", **values)
 
 
-def one_line(value: Any, longest: int = _LONGEST_LINE) -> str:
+def one_line(value: Any, longest: int = _MAX_LINE_LENGTH) -> str:
     text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    return shorten(visible(" ".join(text[: 2 * longest].split()), lines=False), longest)
+    return shorten(escape_invisible(" ".join(text[: 2 * longest].split()), lines=False), longest)
 
 
 def _said(words: Words, facts: Facts) -> list[str]:

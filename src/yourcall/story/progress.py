@@ -1,14 +1,15 @@
 """A goal's progress in a few lines, for a terminal or a chat."""
 
 from yourcall.model.clock import HOUR, from_iso
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json
 from yourcall.story.catalogue import Words
 from yourcall.story.workers import no_worker
 
 
 def lines(words: Words, status: Json, now: int) -> list[str]:
-    goal, items = status["goal"], status["work_items"]
+    goal = status["goal"]
+    items = status["work_items"]
     state = words(f"goal_status.{'interrupted' if goal['interrupted'] else goal['status']}")
     if items["total"]:
         done = words("progress.items", done=items["done"], count=items["total"])
@@ -26,9 +27,11 @@ def lines(words: Words, status: Json, now: int) -> list[str]:
         told.append(no_worker(words, status["no_worker_for"]))
     details = status.get("details", {})
     for item in details.get("work_items", ()):
-        told.append(f"- {visible(item['title'], lines=False)}: {words('item.' + item['status'])}")
+        told.append(
+            f"- {escape_invisible(item['title'], lines=False)}: {words('item.' + item['status'])}"
+        )
     for file in details.get("attachments", ()):
-        told.append(f"- {visible(file['name'], lines=False)}: {file['url']}")
+        told.append(f"- {escape_invisible(file['name'], lines=False)}: {file['url']}")
     return told
 
 
@@ -38,6 +41,7 @@ def budget_lines(words: Words, budget: Json) -> list[str]:
         if limit := budget[f"max_{name}"]:
             used = budget[f"used_{name}"]
             if name == "hours":
-                used, limit = words.span(used * HOUR), words.span(limit * HOUR)
+                used = words.span(used * HOUR)
+                limit = words.span(limit * HOUR)
             told.append(words(f"progress.{name}", used=used, limit=limit))
     return told

@@ -5,7 +5,7 @@ from yourcall.model.request_types import (
     Option,
 )
 from yourcall.model.requests import RequestView, details_of
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.story import forms
 from yourcall.story.blocks import Block, spell
 from yourcall.story.cards import Card, Choice
@@ -14,12 +14,12 @@ from yourcall.story.catalogue import Words
 
 def clarification(words: Words, request: RequestView) -> Card:
     details = details_of(request, ClarificationDetails)
-    card = Card(visible(details.question))
+    card = Card(escape_invisible(details.question))
     if context := details.context:
-        card.blocks.append(Block(words("block.context"), visible(context), tone="prose"))
+        card.blocks.append(Block(words("block.context"), escape_invisible(context), tone="prose"))
     for option in details.options:
         given = option if isinstance(option, Option) else Option(option)
-        detail = visible(given.description or "")
+        detail = escape_invisible(given.description or "")
         choice = Choice(spell(words, given.value), {"answer": given.value}, detail=detail)
         choice.tone = "primary" if given.value == details.default else "plain"
         card.choices.append(choice)

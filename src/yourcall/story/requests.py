@@ -14,10 +14,10 @@ from yourcall.story import (
     questions,
     reviews,
 )
-from yourcall.story.cards import Card, Choice, Teller
+from yourcall.story.cards import Card, CardBuilder, Choice
 from yourcall.story.catalogue import Words
 
-TELLERS: dict[str, Teller] = {
+CARD_BUILDERS: dict[str, CardBuilder] = {
     "approval_request": approvals.approval,
     "outcome_unknown": approvals.outcome_unknown,
     "clarification": questions.clarification,
@@ -33,7 +33,7 @@ TELLERS: dict[str, Teller] = {
 
 
 def card(words: Words, request: RequestView) -> Card:
-    told = TELLERS[request["type"]](words, request)
+    told = CARD_BUILDERS[request["type"]](words, request)
     told.blocks += cards.agreement(words, request)
     return told
 

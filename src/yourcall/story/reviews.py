@@ -6,7 +6,7 @@ from yourcall.model.request_types import (
     ReviewDetails,
 )
 from yourcall.model.requests import RequestView, details_of
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json
 from yourcall.story import forms
 from yourcall.story.blocks import Block, Fact, spell
@@ -17,13 +17,13 @@ from yourcall.story.catalogue import Words
 def review(words: Words, request: RequestView) -> Card:
     details = details_of(request, ReviewDetails)
     content = details.arguments["content"]
-    card = Card(visible(details.reason.strip() or details.step))
+    card = Card(escape_invisible(details.reason.strip() or details.step))
     draft = Block(words("review.draft"), spell(words, content))
     draft.tone = "prose" if isinstance(content, str) else "plain"
     card.blocks.append(draft)
     if votes := details.votes:
         cast = [
-            Fact(visible(each["voter"], lines=False), ballot(words, each))
+            Fact(escape_invisible(each["voter"], lines=False), ballot(words, each))
             for each in votes["votes"]
         ]
         card.blocks.append(Block(tally(words, votes), facts=cast))
@@ -35,7 +35,8 @@ def review(words: Words, request: RequestView) -> Card:
     ]
     if len(request["required_approvals"]) <= 1:
         edit = Choice(words("choice.modify"), {"decision": "modify"}, "primary", into="arguments")
-        edit.form, edit.values = [draft_field(words, content)], details.arguments
+        edit.form = [draft_field(words, content)]
+        edit.values = details.arguments
         edit.opener = words("review.edit")
         card.choices.append(edit)
     return card
@@ -56,7 +57,7 @@ def tally(words: Words, votes: Json) -> str:
 def ballot(words: Words, cast: Json) -> str:
     vote = words(f"vote.{cast['vote']}")
     return (
-        words("review.ballot", vote=vote, reason=visible(cast["reason"]))
+        words("review.ballot", vote=vote, reason=escape_invisible(cast["reason"]))
         if cast["reason"]
         else vote
     )
@@ -66,4 +67,4 @@ def if_rejected(words: Words, request: RequestView) -> str:
     details = details_of(request, ReviewDetails)
     if details.on_reject is None:
         return words("review.reject_stops")
-    return words("review.reject_returns", step=visible(details.on_reject, lines=False))
+    return words("review.reject_returns", step=escape_invisible(details.on_reject, lines=False))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from yourcall.model.memories import INNER_STEPS
 from yourcall.model.reasons import ActionReason
-from yourcall.model.templates import shorten, visible
+from yourcall.model.templates import escape_invisible, shorten
 from yourcall.story import cards, grants
 from yourcall.story.blocks import Fact, facts
 from yourcall.story.catalogue import Words
@@ -14,8 +14,8 @@ from yourcall.story.catalogue import Words
 if TYPE_CHECKING:
     from yourcall.observer.consequences import Consequence
 
-_LONGEST_VALUE = 600
-_MOST_FACTS = 12
+_MAX_VALUE_LENGTH = 600
+_MAX_FACTS = 12
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Step:
 
 
 def what(words: Words, action: "Consequence") -> str:
-    return visible(action["intent"] or words.label(action["name"]), lines=False)
+    return escape_invisible(action["intent"] or words.label(action["name"]), lines=False)
 
 
 def status(words: Words, action: "Consequence") -> tuple[str, str]:
@@ -73,9 +73,9 @@ def step(words: Words, action: "Consequence", *, in_detail: bool = True) -> Step
         status=kind,
         label=label,
         at=action["ended_at"] or action["started_at"] or action["created_at"],
-        standing=_standing(words, action),
+        standing=_status_sentence(words, action),
         outcome=_outcome(words, action),
-        why=visible(shorten(action["rationale"] or "", _LONGEST_VALUE)),
+        why=escape_invisible(shorten(action["rationale"] or "", _MAX_VALUE_LENGTH)),
         undo=_undo(words, action),
         agreement=_agreement(words, action),
         check=words("step.as_approved") if action["matches_approval"] else "",
@@ -98,8 +98,8 @@ def _duration(words: Words, seconds: float) -> str:
     return words.span(seconds) if seconds >= 1 else words("span.instant")
 
 
-def _standing(words: Words, action: "Consequence") -> str:
-    by = visible(action["decisions"][-1].by, lines=False) if action["decisions"] else ""
+def _status_sentence(words: Words, action: "Consequence") -> str:
+    by = escape_invisible(action["decisions"][-1].by, lines=False) if action["decisions"] else ""
     key = f"because.{action['reason']}"
     known = [each for each in (f"{key}_{action['current_status']}", key) if words.has(each)]
     told = [words(known[0], by=by)] if known else []
@@ -110,11 +110,15 @@ def _standing(words: Words, action: "Consequence") -> str:
 def _outcome(words: Words, action: "Consequence") -> str:
     if error := action["error"]:
         key = "step.reports_error" if action["current_status"] == "failed" else "step.rule_says"
-        return words(key, what=visible(shorten(error.strip(), _LONGEST_VALUE)))
+        return words(key, what=escape_invisible(shorten(error.strip(), _MAX_VALUE_LENGTH)))
     if not (outcome := action["outcome"]):
         return ""
     is_persons = action["reason"] == ActionReason.PERSON_SAYS_IT_HAPPENED
-    return visible(outcome) if is_persons else words("step.reports", what=visible(outcome))
+    return (
+        escape_invisible(outcome)
+        if is_persons
+        else words("step.reports", what=escape_invisible(outcome))
+    )
 
 
 def _undo(words: Words, action: "Consequence") -> str:
@@ -134,7 +138,7 @@ def _agreement(words: Words, action: "Consequence") -> list[str]:
         conditions = [each.conditions] if isinstance(each.conditions, str) else each.conditions
         said = [note for note in (each.rationale, *(conditions or ())) if note]
         sentence = cards.decided(words, each)
-        note = visible(shorten(" · ".join(said), _LONGEST_VALUE))
+        note = escape_invisible(shorten(" · ".join(said), _MAX_VALUE_LENGTH))
         told.append(words("step.with_note", what=sentence, note=note) if note else sentence)
     if action["grant"]:
         told.append(grants.citation(words, action["grant"]))
@@ -151,7 +155,7 @@ def _milestones(words: Words, action: "Consequence", kind: str, label: str) -> l
     elif action["grant"]:
         track.append(Milestone("approved", grants.citation(words, action["grant"])))
     elif action["approved_by"] and kind != "rejected":
-        by = visible(words.listed(action["approved_by"]), lines=False)
+        by = escape_invisible(words.listed(action["approved_by"]), lines=False)
         track.append(Milestone("approved", words("ending.approve", by=by)))
     if kind == "completed":
         return [*track, Milestone("happened", words("milestone.happened"))]
@@ -164,28 +168,29 @@ def _milestones(words: Words, action: "Consequence", kind: str, label: str) -> l
 
 def _details(words: Words, action: "Consequence") -> list[Fact]:
     """In brief, with a mark where anything is left out. What is to be approved is never cut."""
-    arguments, before = action["arguments"], action["proposed_arguments"]
+    arguments = action["arguments"]
+    before = action["proposed_arguments"]
     shown = facts(words, _brief(arguments), before and _brief(before))
     if action["result"] is not None:
         shown += facts(words, {words("block.result"): _brief(action["result"])})
-    if len(shown) > 2 * _MOST_FACTS:
-        shown[2 * _MOST_FACTS :] = [Fact("…", "…")]
+    if len(shown) > 2 * _MAX_FACTS:
+        shown[2 * _MAX_FACTS :] = [Fact("…", "…")]
     for fact in shown:
-        fact.value = shorten(fact.value, _LONGEST_VALUE)
-        fact.was = fact.was and shorten(fact.was, _LONGEST_VALUE)
+        fact.value = shorten(fact.value, _MAX_VALUE_LENGTH)
+        fact.was = fact.was and shorten(fact.was, _MAX_VALUE_LENGTH)
     return shown
 
 
 def _brief(value: Any, depth: int = 3) -> Any:
     """Bounded, so that a large value costs no more to show than a small one."""
     if isinstance(value, str):
-        return shorten(value, _LONGEST_VALUE)
+        return shorten(value, _MAX_VALUE_LENGTH)
     if not isinstance(value, dict | list) or not value:
         return value
     if depth == 0:
         return "…"
-    is_cut = len(value) > _MOST_FACTS
+    is_cut = len(value) > _MAX_FACTS
     if isinstance(value, list):
-        return [_brief(item, depth - 1) for item in value[:_MOST_FACTS]] + ["…"] * is_cut
-    kept = {shorten(key): _brief(value[key], depth - 1) for key in islice(value, _MOST_FACTS)}
+        return [_brief(item, depth - 1) for item in value[:_MAX_FACTS]] + ["…"] * is_cut
+    kept = {shorten(key): _brief(value[key], depth - 1) for key in islice(value, _MAX_FACTS)}
     return kept | {"…": "…"} if is_cut else kept

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.story import steps
 from yourcall.story.catalogue import Words
 
@@ -18,7 +18,7 @@ _STILL_OPEN = "~"  # sorts after every timestamp
 
 
 @dataclass
-class Part:
+class PhaseStep:
     """One step, or a run of like ones."""
 
     number: int
@@ -33,7 +33,7 @@ class Part:
 class Phase:
     """Its lanes ran at the same time. Within a lane, one part followed another."""
 
-    lanes: list[list[Part]]
+    lanes: list[list[PhaseStep]]
 
 
 def phases(words: Words, actions: Sequence["Consequence"]) -> list[Phase]:
@@ -46,12 +46,14 @@ def phases(words: Words, actions: Sequence["Consequence"]) -> list[Phase]:
         depths[action["action_id"]] = depths[parent] + 1
         children[parent].append(action)
 
-    def parts(lane: list["Consequence"]) -> list[Part]:
-        found: list[Part] = []
+    def parts(lane: list["Consequence"]) -> list[PhaseStep]:
+        found: list[PhaseStep] = []
         for (_, status, _), like in groupby(lane, likeness):
             first, *rest = like
             what = words.label(first["name"]) if rest else steps.what(words, first)
-            part = Part(first["number"], visible(what, lines=False), *status, 1 + len(rest))
+            part = PhaseStep(
+                first["number"], escape_invisible(what, lines=False), *status, 1 + len(rest)
+            )
             part.within = within(first["action_id"])
             found.append(part)
         return found
@@ -81,7 +83,8 @@ def _overlapping(actions: Sequence["Consequence"]) -> Iterator[list[list["Conseq
         ]
         if lanes and len(free) == len(lanes):
             yield lanes
-            lanes, free = [], []
+            lanes = []
+            free = []
         if free:
             free[0].append(action)
         else:
@@ -108,7 +111,7 @@ def outline(words: Words, told: Sequence[Phase], *, from_start: bool = True) -> 
     return lines
 
 
-def _named(words: Words, part: Part) -> str:
+def _named(words: Words, part: PhaseStep) -> str:
     what = (
         part.what if part.count == 1 else words("structure.times", what=part.what, count=part.count)
     )

@@ -3,15 +3,15 @@
 from collections import defaultdict
 
 from yourcall.model.origins import shown
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json
 from yourcall.story.catalogue import Words
 
-_MOST_LINES_NAMED = 50
+_MAX_LINES_NAMED = 50
 
 
 def name(entry: Json) -> str:
-    return visible(entry["name"], lines=False)
+    return escape_invisible(entry["name"], lines=False)
 
 
 def about(words: Words, entry: Json) -> str:
@@ -22,20 +22,20 @@ def about(words: Words, entry: Json) -> str:
         key = "vault.expired_on" if entry["expired"] else "vault.until"
         parts.append(words(key, day=entry["expires_at"][:10]))
     parts += [f"#{tag}" for tag in entry["tags"]]
-    return visible(" · ".join(filter(None, parts)), lines=False)
+    return escape_invisible(" · ".join(filter(None, parts)), lines=False)
 
 
 def consent(words: Words, given: Json) -> str:
     values = {"agent": given["agent"], "name": given["entry_name"], "site": shown(given["origin"])}
     until = words.moment(given["expires_at"])
-    return visible(words("vault.consent", until=until, **values), lines=False)
+    return escape_invisible(words("vault.consent", until=until, **values), lines=False)
 
 
 def use(words: Words, used: Json) -> str:
     how = "standing" if used["standing"] and used["outcome"] == "used" else used["outcome"]
     values = {"agent": used["agent"], "name": used["entry_name"], "site": shown(used["site"])}
     told = words(f"vault.use_{how}", **values)
-    return visible(" · ".join(filter(None, [told, used["amount"]])), lines=False)
+    return escape_invisible(" · ".join(filter(None, [told, used["amount"]])), lines=False)
 
 
 def imported(words: Words, report: Json) -> list[str]:
@@ -45,7 +45,7 @@ def imported(words: Words, report: Json) -> list[str]:
     lines = [words("vault.imported", count=report["added"])]
     lines += [words("vault.known", count=report["known"])] * bool(report["known"])
     for cause, numbers in by_cause.items():
-        listed = ", ".join(numbers[:_MOST_LINES_NAMED]) + "…" * (len(numbers) > _MOST_LINES_NAMED)
+        listed = ", ".join(numbers[:_MAX_LINES_NAMED]) + "…" * (len(numbers) > _MAX_LINES_NAMED)
         where = words("vault.lines", count=len(numbers), lines=listed)
         lines.append(words(f"vault.remark_{cause}", where=where))
     return [*lines, words("vault.delete_export")]

@@ -33,7 +33,9 @@ class Server:
     def __init__(self, *, home: Path | None = None, port: int = 0, **settings: Any) -> None:
         self.clock = Clock()
         self.admin_token: str = settings.setdefault("admin_token", new_secret())
-        self._home, self._port, self._settings = home, port, settings
+        self._home = home
+        self._port = port
+        self._settings = settings
         self._stack = ExitStack()
 
     def __enter__(self) -> Self:
@@ -102,7 +104,8 @@ class Server:
         return person
 
     def _start(self) -> None:
-        settings, started = build(self.home, self._settings), Future[serving.Running]()
+        settings = build(self.home, self._settings)
+        started = Future[serving.RunningServer]()
         self._stopping = asyncio.Event()
 
         async def main() -> None:
@@ -119,7 +122,9 @@ class Server:
         self._thread = threading.Thread(target=lambda: serving.run(main()), daemon=True)
         self._thread.start()
         running = started.result()
-        self.ledger, self.url, self.agent_token = running.ledger, running.url, running.agent_token
+        self.ledger = running.ledger
+        self.url = running.url
+        self.agent_token = running.agent_token
         self._port = int(self.url.rpartition(":")[2])
 
     def _stop(self) -> None:

@@ -64,7 +64,7 @@ def list_consents(reader: Reader, caller: Caller, body: Nothing) -> Consents:
 def revoke_consent(tx: Transaction, caller: Caller, body: OfConsent) -> ConsentView:
     """End a standing consent at once, even for a sign-in that has begun."""
     consent = tx.by_prefix(Consent, body.consent_id)
-    if consent is None or tx.need(VaultEntry, consent.entry_id).owner_id != caller.id:
+    if consent is None or tx.get_or_raise(VaultEntry, consent.entry_id).owner_id != caller.id:
         raise NotFound(f"You have given no consent {body.consent_id!r}.", why="no_consent")
     vault.delete_consent(tx, consent)
     tx.append_event(None, consent.id, ConsentRevoked(consent_id=consent.id, by=caller.name))
@@ -76,7 +76,8 @@ def give(tx: Transaction, entry: VaultEntry, agent: Account, days: float, by: st
         raise Invalid(
             f"Only a login can be used without asking, never a {entry.kind}.", why="logins_only"
         )
-    id_, expires_at = derived_id(entry.id, agent.id), tx.now + millis(days * DAY)
+    id_ = derived_id(entry.id, agent.id)
+    expires_at = tx.now + millis(days * DAY)
     consent = tx.get(Consent, id_) or tx.insert(
         Consent(
             id=id_,
@@ -101,7 +102,7 @@ def in_force(reader: Reader, entry_id: str, agent_id: str | None) -> Consent | N
 
 
 def _view(reader: Reader, consent: Consent) -> ConsentView:
-    entry = reader.need(VaultEntry, consent.entry_id)
+    entry = reader.get_or_raise(VaultEntry, consent.entry_id)
     return {
         "id": consent.id,
         "entry_id": entry.id,

@@ -111,7 +111,8 @@ def _number(text: str) -> str:
 
 
 def _expiry(text: str) -> str:
-    month, year = "(?P<month>0?[1-9]|1[0-2])", "(?P<year>[0-9]{2})"
+    month = "(?P<month>0?[1-9]|1[0-2])"
+    year = "(?P<year>[0-9]{2})"
     for form in (f"{month}[/.-]?(20)?{year}", f"20{year}[/.-]{month}"):
         if found := re.fullmatch(form, "".join(normalize("NFKC", text).split())):
             return f"{int(found['month']):02}/20{found['year']}"

@@ -13,7 +13,7 @@ from yourcall.model.values import convert
 from yourcall.vault.contents import checked_totp
 from yourcall.vault.entries import NewEntry
 
-MOST_LOGINS = 20_000
+MAX_LOGINS = 20_000
 _NEEDED = {"url", "username", "password"}
 _LINES_ABOVE_HEADER = 10
 Cause = Literal["not_a_login", "no_password", "no_site", "bad_totp", "too_long", "columns"]
@@ -41,9 +41,9 @@ def read(content: bytes) -> Export:
     for line, row in _rows(text):
         if cause := _take(row, export.logins) if row else "columns":
             export.remarks.append({"line": line, "cause": cause})
-        if len(export.logins) + len(export.remarks) > MOST_LOGINS:
-            message = f"One import takes at most {MOST_LOGINS} logins. Split the file."
-            raise TooLarge(message, why="too_many_logins", most=MOST_LOGINS)
+        if len(export.logins) + len(export.remarks) > MAX_LOGINS:
+            message = f"One import takes at most {MAX_LOGINS} logins. Split the file."
+            raise TooLarge(message, why="too_many_logins", most=MAX_LOGINS)
     return export
 
 
@@ -97,7 +97,8 @@ def _take(row: dict[str, str], logins: list[NewEntry]) -> Cause | None:
     try:
         totp = cell("totp") and checked_totp(cell("totp"))
     except Invalid:
-        totp, cause = "", "bad_totp"
+        totp = ""
+        cause = "bad_totp"
     login = {"username": cell("username"), "password": row["password"], "totp": totp}
     name, folder = (cell(each).replace("\0", "")[:200] for each in ("name", "folder"))
     labels = {"name": name or None, "tags": [folder] if folder else []}

@@ -150,7 +150,8 @@ def remove_entry(tx: Transaction, caller: Caller, body: OfEntry) -> EntryView:
 def add(
     tx: Transaction, owner: Account, body: NewEntry, id_: str, known: keys.Keys | None = None
 ) -> VaultEntry:
-    values, origin = contents.merged(body.kind, {}, body), None
+    values = contents.merged(body.kind, {}, body)
+    origin = None
     if body.kind in ("login", "state"):
         if (origin := typed_origin(body.site or "")) is None:
             raise Invalid("`site` must be an address such as example.com.", why="bad_site")
@@ -183,7 +184,8 @@ def add(
 
 
 def replace_contents(tx: Transaction, entry: VaultEntry, given: contents.Contents) -> None:
-    values, before = contents.merged(entry.kind, opened(tx, entry), given), entry.secret_id
+    values = contents.merged(entry.kind, opened(tx, entry), given)
+    before = entry.secret_id
     tx.update(entry, **_sealed(tx, entry.kind, values, None))
     if given.expiry:
         tx.update(entry, expires_at=contents.last_day(values))
@@ -195,7 +197,7 @@ def opened(reader: Reader, entry: VaultEntry) -> Json:
     """Its secrets, for the server's own use."""
     if entry.secret_id is None:
         return {}
-    text = sealing.unseal(reader.settings, reader.need(Secret, entry.secret_id))
+    text = sealing.unseal(reader.settings, reader.get_or_raise(Secret, entry.secret_id))
     return msgspec.json.decode(text, type=Json)
 
 

@@ -12,7 +12,7 @@ from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
 from yourcall.vault import csv_import, entries, sealing
 
-_AT_ONCE = 200  # so that other commands get their turns
+_BATCH_SIZE = 200  # so that other commands get their turns
 
 
 class Import(Body, frozen=True):
@@ -29,16 +29,20 @@ class Imported(TypedDict):
 @command("import_entries", "POST /vault/import", "person", on="task")
 async def import_entries(store: Store, caller: Caller, body: Import) -> Imported:
     """Add the logins in a CSV export of Chrome or Bitwarden. No entry is ever overwritten."""
-    export, added = await asyncio.to_thread(csv_import.read, body.content), 0
+    export = await asyncio.to_thread(csv_import.read, body.content)
+    added = 0
     for login in export.logins:
         login.tags.extend(body.tags)
-    for start in range(0, len(export.logins), _AT_ONCE):
-        added += await store.write(partial(_add, caller, export.logins[start : start + _AT_ONCE]))
+    for start in range(0, len(export.logins), _BATCH_SIZE):
+        added += await store.write(
+            partial(_add, caller, export.logins[start : start + _BATCH_SIZE])
+        )
     return {"added": added, "known": len(export.logins) - added, "remarks": export.remarks}
 
 
 def _add(caller: Caller, logins: list[entries.NewEntry], tx: Transaction) -> int:
-    known, added = sealing.complete_keys(tx), 0
+    known = sealing.complete_keys(tx)
+    added = 0
     held: dict[tuple[str | None, str, str], Json] = {}
     for entry in vault.at_origins(tx, *{login.site or "" for login in logins}):
         if entry.owner_id == caller.id and entry.kind == "login":

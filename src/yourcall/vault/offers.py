@@ -11,7 +11,7 @@ from yourcall.store import vault
 from yourcall.store.reader import Reader
 from yourcall.vault import entries, uses
 
-_MOST_OFFERED = 20
+_MAX_OFFERED = 20
 # Why nothing is offered. `not_asked`: only a person can do what the page wants.
 Lack = Literal["not_asked", "empty", "expired", "refused", "down"]
 
@@ -33,7 +33,7 @@ def look_up(
         entries.opened(reader, untried[0])
     except VaultLocked:
         return [], "down"
-    return untried[:_MOST_OFFERED], None
+    return untried[:_MAX_OFFERED], None
 
 
 def _fitting(reader: Reader, need: PageNeed) -> list[VaultEntry]:

@@ -12,7 +12,7 @@ from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
 from yourcall.vault import keys, sealing
 
-_AT_ONCE = 200
+_BATCH_SIZE = 200
 
 
 class Rotated(TypedDict):
@@ -35,12 +35,13 @@ async def rotate_vault_key(store: Store, caller: Caller, body: Nothing) -> Rotat
     def move_some(tx: Transaction) -> int:
         # Read anew each time, so that two rotations at once both move towards the later key.
         present = next(iter(keys.load(tx.settings).items()))
-        found = secrets.under_other_keys(tx, present[0], _AT_ONCE)
+        found = secrets.under_other_keys(tx, present[0], _BATCH_SIZE)
         for secret in found:
             sealing.rewrap(tx, secret, *present)
         return len(found)
 
-    (key_id, _), total = await store.write(begin), 0
+    (key_id, _) = await store.write(begin)
+    total = 0
     while moved := await store.write(move_some):
         total += moved
     return {"key_id": key_id, "secrets": total}

@@ -28,7 +28,8 @@ def seal(
 ) -> Secret:
     """To seal many in one command, get `known` from `complete_keys` once."""
     key_id, master = next(iter((known or complete_keys(tx)).items()))
-    id_, own_key = new_id(), os.urandom(32)
+    id_ = new_id()
+    own_key = os.urandom(32)
     return tx.insert(
         Secret(
             id=id_,

@@ -17,7 +17,7 @@ from yourcall.model.origins import origin_of
 from yourcall.model.secrets import Secret
 from yourcall.model.states import GoalStatus
 from yourcall.model.values import Body, Count, Id, Json, Key, Name, PageSize
-from yourcall.model.vault import Slot, Use, VaultEntry
+from yourcall.model.vault import Slot, VaultAuthorization, VaultEntry
 from yourcall.store import vault
 from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction
@@ -76,8 +76,8 @@ class Page(NamedTuple):
 
 def grant(
     tx: Transaction, goal: Goal, entry: VaultEntry, id_: str, page: Page, consent_id: str | None
-) -> Use:
-    use = Use(
+) -> VaultAuthorization:
+    use = VaultAuthorization(
         id=id_,
         number=tx.next_number,
         entry_id=entry.id,
@@ -97,18 +97,21 @@ def grant(
     return tx.insert(use)
 
 
-def is_unspent(reader: Reader, use: Use | None) -> bool:
+def is_unspent(reader: Reader, use: VaultAuthorization | None) -> bool:
     return bool(use and use.used_at is None and not use.void and use.expires_at > reader.now)
 
 
 def is_usable(reader: Reader, entry: VaultEntry) -> bool:
-    return not entry.has_expired(reader.now) and not reader.need(Account, entry.owner_id).disabled
+    return (
+        not entry.has_expired(reader.now)
+        and not reader.get_or_raise(Account, entry.owner_id).disabled
+    )
 
 
 @command("fill_page", "POST /vault/uses/{use_id}/fill", "agent")
 def fill_page(tx: Transaction, caller: Caller, body: Fill) -> Released | YourCallError:
     """Get what goes into a page's fields, each once. If the page has changed, the leave is void."""
-    use = tx.get(Use, body.use_id)
+    use = tx.get(VaultAuthorization, body.use_id)
     goal = tx.get(Goal, use.for_goal) if use else None
     if use is None or goal is None or goal.agent_id != caller.id:
         raise NotFound(f"Nobody has authorised a use {body.use_id!r} for you.")
@@ -133,7 +136,7 @@ def fill_page(tx: Transaction, caller: Caller, body: Fill) -> Released | YourCal
     }
 
 
-def _is_as_agreed(use: Use, entry: VaultEntry, page: Fill) -> bool:
+def _is_as_agreed(use: VaultAuthorization, entry: VaultEntry, page: Fill) -> bool:
     """A login goes only to its own origin, which a social sign-in may move on to."""
     if origin_of(page.site) not in (use.site, entry.origin or use.site):
         return False
@@ -143,7 +146,9 @@ def _is_as_agreed(use: Use, entry: VaultEntry, page: Fill) -> bool:
     )
 
 
-def _release(tx: Transaction, goal: Goal, use: Use, entry: VaultEntry, body: Fill) -> Json:
+def _release(
+    tx: Transaction, goal: Goal, use: VaultAuthorization, entry: VaultEntry, body: Fill
+) -> Json:
     # Each step of a sign-in may want the username. All else goes once, and a card all at once.
     once: list[str] = [slot for slot in body.frames if slot != "username"]
     once = once if entry.kind == "login" else [entry.kind]
@@ -152,7 +157,8 @@ def _release(tx: Transaction, goal: Goal, use: Use, entry: VaultEntry, body: Fil
         raise _lapsed("has been used")
     held: Json = {}
     if entry.secret_id and (body.frames or entry.kind == "state"):
-        secret, to = tx.need(Secret, entry.secret_id), use.agent_name
+        secret = tx.get_or_raise(Secret, entry.secret_id)
+        to = use.agent_name
         text = sealing.release(tx, goal, secret, to, use_id=use.id, slots=[*body.frames])
         held = msgspec.json.decode(text)
     tx.update(use, released=released, used_at=use.used_at or tx.now)
@@ -177,7 +183,7 @@ def list_uses(reader: Reader, caller: Caller, body: UseFilter) -> UsePage:
     }
 
 
-def _view(use: Use) -> UseView:
+def _view(use: VaultAuthorization) -> UseView:
     return {
         "id": use.id,
         "entry_id": use.entry_id,

@@ -14,7 +14,7 @@ from typing import Any
 from yourcall.client.credentials import Credentials
 from yourcall.client.execution import describe
 from yourcall.client.goals import AsyncGoal, Goal
-from yourcall.client.transport import FOREVER, drive
+from yourcall.client.transport import FOREVER, run_blocking
 from yourcall.model.errors import Pending, Unavailable, YourCallError
 from yourcall.model.jobs import ACTION_PREFIX, JobReply
 from yourcall.model.values import Json, pack
@@ -85,7 +85,7 @@ def _blocking(fence: Fence, handler: Handler[..., Any], wait: float) -> Ending:
     job = fence.job
     try:
         with Goal(AsyncGoal(fence, fence.blocking, _opening(fence), wait)) as goal:
-            arguments = drive(_credentials(job).restored(fence.blocking, job.arguments))
+            arguments = run_blocking(_credentials(job).restored(fence.blocking, job.arguments))
             value = handler.bound(job, arguments)(goal)
     except BaseException as error:
         return Ending(error=error)

@@ -21,7 +21,7 @@ _FENCED = {
     "plan_goal",
     "report_item",
 }
-_ASK_AGAIN_SECONDS = 0.05
+_RETRY_SECONDS = 0.05
 
 
 class _Fenced(TypedDict):
@@ -33,7 +33,9 @@ class Fence(Link):
     """Also notes how the entry left its goal and what it stopped for, to say so in one release."""
 
     def __init__(self, link: Link, job: JobReply, lease: str) -> None:
-        self._link, self.job, self.lease = link, job, lease
+        self._link = link
+        self.job = job
+        self.lease = lease
         self.awaiting = _FencedWire(self, link.awaiting)
         self.blocking = _FencedWire(self, link.blocking)
         self.outside = link.awaiting
@@ -71,7 +73,8 @@ def _enclosing_action() -> str | None:
 
 class _FencedWire(Wire):
     def __init__(self, fence: Fence, wire: Wire) -> None:
-        self._fence, self._wire = fence, wire
+        self._fence = fence
+        self._wire = wire
 
     async def call(self, name: str, fields: Json, patience: float | None = None) -> Reply:
         if name == "open_goal":
@@ -84,7 +87,8 @@ class _FencedWire(Wire):
     async def send(self, name: str, body: bytes, patience: float | None = None) -> Reply:
         if name not in _FENCED:
             return await self._wire.send(name, body, patience)
-        fence, call = self._fence, object()
+        fence = self._fence
+        call = object()
         head = encode({"job_id": fence.job.id, "lease": fence.lease, "command": name})
         fence.in_flight.add(call)
         try:
@@ -101,10 +105,11 @@ class _FencedWire(Wire):
         return Reply(fenced["reply"], reply.held)
 
     async def changed(self, held: int, timeout: float | None) -> bool:
-        if timeout is not None and timeout < _ASK_AGAIN_SECONDS and self._fence.others_are_busy():
-            timeout, stays = _ASK_AGAIN_SECONDS, True
+        if timeout is not None and timeout < _RETRY_SECONDS and self._fence.others_are_busy():
+            timeout = _RETRY_SECONDS
+            stays = True
         else:
-            stays = timeout is None or timeout >= _ASK_AGAIN_SECONDS  # to look again at its end
+            stays = timeout is None or timeout >= _RETRY_SECONDS  # to look again at its end
         if asks_again := await self._wire.changed(held, timeout) or stays:
             self._fence.waits.pop((self, held), None)
         return asks_again

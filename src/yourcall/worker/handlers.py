@@ -42,7 +42,8 @@ class Handler(Generic[P, R]):
                 proposed = signature.propose((), signature.from_json(arguments))
             except TypeError as error:
                 raise Invalid(f"The job does not fit {self.name}(): {error}.") from None
-            arguments, notes = proposed.arguments, (proposed.notes or {}) | (notes or {})
+            arguments = proposed.arguments
+            notes = (proposed.notes or {}) | (notes or {})
         bound = signature.restore(arguments, notes)
         return lambda goal: self.function(goal, *bound.args, **bound.kwargs)
 

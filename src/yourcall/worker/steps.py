@@ -17,7 +17,7 @@ from yourcall.worker.fence import Fence
 from yourcall.worker.handlers import Handler, handler
 
 _STREAM_SECONDS = 0.2
-_LARGEST_CHUNK = 100_000
+_MAX_CHUNK_SIZE = 100_000
 _HOW_TO_VOTE = "Vote yes, no or abstain, and give your reason in one or two sentences."
 
 
@@ -79,17 +79,20 @@ def model_steps(default: models.Model | str | None = None) -> list[Handler[..., 
 
 def _streamer() -> OnText:
     """Sends what is new, a few times a second. The whole text arrives with the step's result."""
-    fence, sent, sent_at = current_scope(AGENT_STEP).entry.link, 0, float("-inf")
+    fence = current_scope(AGENT_STEP).entry.link
+    sent = 0
+    sent_at = float("-inf")
     assert isinstance(fence, Fence)
 
     async def on_text(text: str) -> None:
         nonlocal sent, sent_at
         if len(text) > sent and time.monotonic() - sent_at >= _STREAM_SECONDS:
-            chunk = text[sent : sent + _LARGEST_CHUNK]
+            chunk = text[sent : sent + _MAX_CHUNK_SIZE]
             written = {"job_id": fence.job.id, "lease": fence.lease, "offset": sent, "chunk": chunk}
             try:
                 await fence.outside.call("stream_text", written, 0)
-                sent, sent_at = sent + len(chunk), time.monotonic()
+                sent = sent + len(chunk)
+                sent_at = time.monotonic()
             except YourCallError:  # only the picture suffers
                 sent_at = time.monotonic() + 25 * _STREAM_SECONDS
 

@@ -28,7 +28,7 @@ from yourcall.worker.handlers import Handler, by_job_name
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
 R = TypeVar("R")
-_LARGEST_CLAIM = 32
+_MAX_CLAIM_SIZE = 32
 _PAUSE_SECONDS = 2
 
 
@@ -62,7 +62,9 @@ class AsyncWorker:
             raise Invalid(f"`concurrency` must be 1 or more, not {concurrency!r}.")
         self.handlers = by_job_name(handlers)
         self._address = url, token, patience
-        self._concurrency, self._grace, self._only_goal = concurrency, grace, only_goal
+        self._concurrency = concurrency
+        self._grace = grace
+        self._only_goal = only_goal
         self._entries: set[asyncio.Task[None]] = set()
         self._calls: set[asyncio.Task[None]] = set()  # that have not had their turn yet
         self._is_open = False
@@ -82,13 +84,14 @@ class AsyncWorker:
 
     async def __aenter__(self) -> Self:
         self._link = Transport(*self._address)
-        self._link.home_loop = asyncio.get_running_loop()
+        self._link.event_loop = asyncio.get_running_loop()
         self._who = {
             "worker_id": new_id(),
             "handlers": [*self.handlers],
             "goal_id": self._only_goal,
         }
-        self._has_room, self._is_open = asyncio.Event(), True
+        self._has_room = asyncio.Event()
+        self._is_open = True
         # On the link's own thread, so that a handler which blocks this loop does not look lost.
         self._beating = asyncio.run_coroutine_threadsafe(self._beat(), self._link.background_loop())
         self._claiming = asyncio.create_task(self._claim())
@@ -105,30 +108,35 @@ class AsyncWorker:
             async with asyncio.timeout(5 * BRIEFLY):
                 me = {"worker_id": self._who["worker_id"]}
                 await self._link.awaiting.call("retire_worker", me, BRIEFLY)
-        self._link.home_loop = None
-        await self._link.home.close()
+        self._link.event_loop = None
+        await self._link.loop_connection.close()
         await asyncio.to_thread(self._link.close_background)
 
     async def _beat(self) -> None:
         while True:
             pause = BRIEFLY
             with suppress(YourCallError):  # claiming fails for the same cause, and says so
-                reply = await self._link.away.call("renew_worker", pack(self._who), FOREVER)
+                reply = await self._link.thread_connection.call(
+                    "renew_worker", pack(self._who), FOREVER
+                )
                 pause = parsed(reply.value, _Terms)["lease_seconds"] / 3
             await asyncio.sleep(pause)
 
     async def _claim(self) -> None:
-        wire, lease, complaint = self._link.awaiting, new_id(), ""
+        wire = self._link.awaiting
+        lease = new_id()
+        complaint = ""
         while True:
             while (room := self._concurrency - len(self._entries)) <= 0:
                 self._has_room.clear()
                 await self._has_room.wait()
             try:
-                claim = self._who | {"lease": lease, "limit": min(room, _LARGEST_CLAIM)}
+                claim = self._who | {"lease": lease, "limit": min(room, _MAX_CLAIM_SIZE)}
                 reply = await wire.call("claim_jobs", claim)
                 for job in parsed(reply.value, _Claimed)["jobs"]:
                     self._start(job, lease, 0, None)
-                lease, complaint = new_id(), ""
+                lease = new_id()
+                complaint = ""
                 if reply.held is not None:
                     await wire.changed(reply.held, None)
             except YourCallError as error:
@@ -163,7 +171,8 @@ class AsyncWorker:
         self, call: Json, handler: Handler[..., Any], wait: float, caller: asyncio.Future[Ending]
     ) -> None:
         """Enter the job once it is its turn, or else learn how another worker's entry ended."""
-        wire, lease = self._link.awaiting, new_id()
+        wire = self._link.awaiting
+        lease = new_id()
         call = call | {"worker_id": self._who["worker_id"], "lease": lease}
         try:
             while True:
@@ -227,7 +236,8 @@ class AsyncHandledGoal:
         return parsed(reply.value, JobReply).goal_id
 
     async def _call(self, handler: Handler[..., Any], args: Any, kwargs: Json) -> Ending:
-        worker, call = self._worker, self._worker._call_of(self._opening, handler, args, kwargs)
+        worker = self._worker
+        call = self._worker._call_of(self._opening, handler, args, kwargs)
         if worker.handlers.get(handler.name) is not handler:
             raise Invalid(f"The worker was not given {handler.name}, so could not enter it again.")
         # In a task of its own: a caller that goes away must not leave a leased job behind.
@@ -257,7 +267,8 @@ class Worker:
         return HandledGoal(self, self._inner.goal(title, key, run, wait, budget, priority))
 
     def __enter__(self) -> Self:
-        self._loop, self._stop = asyncio.new_event_loop(), asyncio.Event()
+        self._loop = asyncio.new_event_loop()
+        self._stop = asyncio.Event()
 
         def serve() -> None:
             with asyncio.Runner(loop_factory=lambda: self._loop) as runner:

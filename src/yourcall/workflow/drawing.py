@@ -6,8 +6,12 @@ from statistics import fmean
 from yourcall.model.values import Json
 from yourcall.workflow.plan import Plan, members
 
-WIDTH, HEIGHT = 156, 46
-_ACROSS, _DOWN, _LANE, _MARGIN = WIDTH + 16, HEIGHT + 32, 14, 8
+WIDTH = 156
+HEIGHT = 46
+_ACROSS = WIDTH + 16
+_DOWN = HEIGHT + 32
+_LANE = 14
+_MARGIN = 8
 
 
 def draw(plan: Plan) -> Json:
@@ -25,13 +29,16 @@ def draw(plan: Plan) -> Json:
     middle = _MARGIN + len(taken[True]) * _LANE + half
     paths = []
     for number, edge in enumerate(plan.edges):
-        x1, y1 = middle + x[edge.source], _MARGIN + row[edge.source] * _DOWN + HEIGHT
-        x2, y2 = middle + x[edge.target], _MARGIN + row[edge.target] * _DOWN
+        x1 = middle + x[edge.source]
+        y1 = _MARGIN + row[edge.source] * _DOWN + HEIGHT
+        x2 = middle + x[edge.target]
+        y2 = _MARGIN + row[edge.target] * _DOWN
         if number not in lanes:
             paths.append(f"M{x1} {y1}C{x1} {y2 - 10} {x2} {y1 + 6} {x2} {y2}")
             continue
         side = -1 if edge.is_back else 1
-        lane, nudge = middle + side * (half + (lanes[number] + 1) * _LANE), side * WIDTH // 3
+        lane = middle + side * (half + (lanes[number] + 1) * _LANE)
+        nudge = side * WIDTH // 3
         paths.append(f"M{x1 + nudge} {y1}v8H{lane}V{y2 - 13}H{x2 + nudge}V{y2}")
     return {
         "width": middle + half + len(taken[False]) * _LANE + _MARGIN,

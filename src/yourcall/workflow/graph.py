@@ -16,7 +16,8 @@ from yourcall.model.values import Body, Json, Name, Text, Title, convert
 from yourcall.workflow import fields
 
 B = TypeVar("B", bound=Body)
-MOST_NODES, MOST_EDGES = 1000, 5000
+MAX_NODES = 1000
+MAX_EDGES = 5000
 Prompt = Annotated[str, Meta(max_length=100_000, pattern=r"\S")]
 Retries = Annotated[int, Meta(ge=0, le=10)]
 
@@ -82,14 +83,14 @@ Properties = Start | End | Agent | Act | Parallel | Vote | Loop | Review
 
 # For each type: its properties, and the fewest and most `next_ids`.
 _TYPES: dict[str, tuple[type[Properties], int, int]] = {
-    "start": (Start, 1, MOST_NODES),
+    "start": (Start, 1, MAX_NODES),
     "end": (End, 0, 0),
-    "agent": (Agent, 0, MOST_NODES),
-    "action": (Act, 0, MOST_NODES),
-    "parallel": (Parallel, 1, MOST_NODES),
+    "agent": (Agent, 0, MAX_NODES),
+    "action": (Act, 0, MAX_NODES),
+    "parallel": (Parallel, 1, MAX_NODES),
     "vote": (Vote, 1, 2),
     "loop": (Loop, 2, 2),
-    "human_review": (Review, 0, MOST_NODES),
+    "human_review": (Review, 0, MAX_NODES),
 }
 _TEMPLATES = ("output", "prompt", "instructions", "arguments", "reason", "content")
 
@@ -156,11 +157,11 @@ def refusal(place: str, problem: str) -> Invalid:
 def read(written: Json) -> Graph:
     """Check each node by itself, and that every name in it means something."""
     whole = _typed(written, _WrittenGraph, "")
-    if len(whole.nodes) > MOST_NODES:
-        raise TooLarge(f"nodes: there are {len(whole.nodes)}, and the limit is {MOST_NODES}.")
+    if len(whole.nodes) > MAX_NODES:
+        raise TooLarge(f"nodes: there are {len(whole.nodes)}, and the limit is {MAX_NODES}.")
     nodes = {id_: _node(id_, node) for id_, node in whole.nodes.items()}
-    if (edges := sum(len(node.next_ids) for node in nodes.values())) > MOST_EDGES:
-        raise TooLarge(f"nodes: there are {edges} edges, and the limit is {MOST_EDGES}.")
+    if (edges := sum(len(node.next_ids) for node in nodes.values())) > MAX_EDGES:
+        raise TooLarge(f"nodes: there are {edges} edges, and the limit is {MAX_EDGES}.")
     graph = Graph(whole.name, whole.description, str(whole.start_node_id), nodes)
     _require_node(graph, graph.start_id, "start_node_id")
     for node in nodes.values():

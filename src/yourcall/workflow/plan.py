@@ -48,7 +48,8 @@ class Plan:
         self.leaving = [self._add_edges(node) for node in self.nodes]  # `on_reject` comes last
         self._refuse_endless_cycles()
         self._find_back_edges()
-        self.entering, self.returning = [0] * len(self.nodes), [0] * len(self.nodes)
+        self.entering = [0] * len(self.nodes)
+        self.returning = [0] * len(self.nodes)
         for number, edge in enumerate(self.edges):
             (self.returning if edge.is_back else self.entering)[edge.target] |= 1 << number
         forward = self._neighbours(edge for edge in self.edges if not edge.is_back)
@@ -71,7 +72,8 @@ class Plan:
         return after
 
     def _add_edges(self, node: Node) -> list[int]:
-        first, source = len(self.edges), self.number[node.id]
+        first = len(self.edges)
+        source = self.number[node.id]
         for index, id_ in enumerate(node.next_ids):
             self.edges.append(Edge(source, self.number[id_], node.type == "loop" and index == 0))
         if node.on_reject is not None:
@@ -120,7 +122,8 @@ class Plan:
     def _cycles(self) -> list[int]:
         """For each node, the nodes that it can both reach and be reached from, or 0."""
         cycle = [0] * len(self.nodes)
-        onward, back = self._neighbours(self.edges), self._neighbours(self.edges, reverse=True)
+        onward = self._neighbours(self.edges)
+        back = self._neighbours(self.edges, reverse=True)
         for edge in self.edges:
             if edge.is_back and not cycle[edge.target]:
                 around = _reach(onward, edge.target) & _reach(back, edge.target)
@@ -141,7 +144,9 @@ class Plan:
     def _refuse_side_entries(self) -> None:
         """A plain edge back must be reachable only by a choice to repeat, or it would for ever."""
         for back in (edge for edge in self.edges if edge.is_back and not edge.may_repeat):
-            inside, found, todo = self.below[back.target], {back.source}, [back.source]
+            inside = self.below[back.target]
+            found = {back.source}
+            todo = [back.source]
             while todo:
                 for edge in (self.edges[number] for number in members(self.entering[todo.pop()])):
                     if not inside >> edge.source & 1:
@@ -156,7 +161,8 @@ class Plan:
 
 
 def _reach(neighbours: Sequence[Sequence[int]], start: int) -> set[int]:
-    found, todo = {start}, [start]
+    found = {start}
+    todo = [start]
     while todo:
         for node in neighbours[todo.pop()]:
             if node not in found:
@@ -166,13 +172,13 @@ def _reach(neighbours: Sequence[Sequence[int]], start: int) -> set[int]:
 
 
 _PLANS: dict[str, Plan] = {}
-_MOST_PLANS = 64
+_MAX_PLANS = 64
 
 
 def plan_of(digest: str, written: Callable[[], Json]) -> Plan:
     """The plan of the graph with this digest, which is asked for only if it is not at hand."""
     plan = _PLANS.pop(digest, None) or Plan(written())
     _PLANS[digest] = plan
-    if len(_PLANS) > _MOST_PLANS:
+    if len(_PLANS) > _MAX_PLANS:
         _PLANS.pop(next(iter(_PLANS.copy())), None)  # readers on other threads come here too
     return plan

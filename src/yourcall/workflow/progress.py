@@ -46,7 +46,8 @@ def finish(plan: Plan, at: Progress, node: int, taken: Sequence[int], *, refused
     if refused:
         at.refused |= 1 << node
         at.barred |= plan.downstream(node)
-    moves, touched = Moves(), _settle(plan, at, node, set(taken), chose=True)
+    moves = Moves()
+    touched = _settle(plan, at, node, set(taken), chose=True)
     while True:
         doomed = _doomed(plan, at)
         while touched:
@@ -59,9 +60,11 @@ def finish(plan: Plan, at: Progress, node: int, taken: Sequence[int], *, refused
 def _settle(plan: Plan, at: Progress, node: int, taken: set[int], *, chose: bool) -> list[int]:
     """Returns the nodes that may now be ready."""
     at.settled |= 1 << node
-    touched, cycle = [], plan.cycle[node]
+    touched = []
+    cycle = plan.cycle[node]
     for number in plan.leaving[node]:
-        edge, bit = plan.edges[number], 1 << number
+        edge = plan.edges[number]
+        bit = 1 << number
         if edge.is_back:
             at.owed |= bit if number in taken else 0
             continue
@@ -117,10 +120,13 @@ def _go_round(plan: Plan, at: Progress, moves: Moves) -> bool:
             at.owed &= ~plan.returning[node]
             for number in plan.leaving[node]:
                 kept = ~(1 << number)
-                at.delivered, at.held = at.delivered & kept, at.held & kept
+                at.delivered = at.delivered & kept
+                at.held = at.held & kept
                 at.released &= kept
         moves.reopened += members(again & at.settled)
-        at.settled, at.refused, at.barred = at.settled & ~again, at.refused & ~again, 0
+        at.settled = at.settled & ~again
+        at.refused = at.refused & ~again
+        at.barred = 0
         for node in members(at.refused):
             at.barred |= plan.downstream(node)
         _start(plan, at, target, 0, moves)

@@ -34,7 +34,8 @@ def ballot(voter: str, output: Any) -> Json:
 def tally(votes: Sequence[Json], threshold: float | None) -> Json:
     """`threshold` is the share of yes among yes and no. Without one, it takes a majority."""
     counts = {kind: sum(each["vote"] == kind for each in votes) for kind in _WORDS.values()}
-    yes, no = counts["yes"], counts["no"]
+    yes = counts["yes"]
+    no = counts["no"]
     if threshold is None or not yes:
         passed = yes > no
     else:  # two of three meet a threshold that is written 0.67

@@ -100,7 +100,7 @@ def test_what_was_typed_stays_in_the_page_which_is_left_as_it_was(tab):
     before = tab.run(tab.page.content())
     tab.fill(tab.detect().fields[1], "marker-3")
     assert [field.filled for field in tab.detect().fields] == [False, True, False]
-    assert "marker" not in repr(tab.run(capture.look(tab.page))[0])
+    assert "marker" not in repr(tab.run(capture.take_snapshot(tab.page))[0])
     assert tab.run(tab.page.content()) == before
 
 

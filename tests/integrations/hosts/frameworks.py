@@ -141,14 +141,14 @@ class Framework:
         uncharged = patch("yourcall.llm.usage.spend", AsyncMock())
         with client, uncharged, pytest.raises(Unavailable), client.goal("Send"):
             outage()
-            told = self._converse([recipient])
+            told = self._run_socket([recipient])
         return told[0]
 
     def _send(self, recipients, wait=None):
         with langchain.goal("Send", key="send", wait=wait):
-            return self._converse(recipients)
+            return self._run_socket(recipients)
 
-    def _converse(self, recipients):
+    def _run_socket(self, recipients):
         def send(to: str) -> str:
             """Send the offer."""
             self.effects.append(to)

@@ -11,8 +11,8 @@ from mcp.shared.memory import create_client_server_memory_streams
 from tests.support.waiting import in_background
 from yourcall.integrations.mcp import server as own
 from yourcall.integrations.mcp.proxy import Proxy
-from yourcall.integrations.mcp.session import Door
-from yourcall.integrations.mcp.transports import Side, Upstream
+from yourcall.integrations.mcp.session import McpSession
+from yourcall.integrations.mcp.transports import Transport, Upstream
 from yourcall.integrations.toolbox import Toolbox
 
 
@@ -23,7 +23,7 @@ def text(result):
 @asynccontextmanager
 async def proxied(behind, hold=0.05, patience=60, **options):
     """A client of the proxy, all in this process."""
-    door = Door("test", "Use the tools", hold, patience)
+    door = McpSession("test", "Use the tools", hold, patience)
 
     @asynccontextmanager
     async def transport():
@@ -33,7 +33,7 @@ async def proxied(behind, hold=0.05, patience=60, **options):
             create_client_server_memory_streams() as (ours, theirs),
         ):
             proxy = asyncio.create_task(
-                Proxy(door, Toolbox(), Side(theirs), Upstream(upstream)).run()
+                Proxy(door, Toolbox(), Transport(theirs), Upstream(upstream)).run()
             )
             try:
                 yield ours
@@ -47,7 +47,7 @@ async def proxied(behind, hold=0.05, patience=60, **options):
 
 @asynccontextmanager
 async def own_tools(hold=0.05, patience=60):
-    door = Door("test", "Work", hold, patience)
+    door = McpSession("test", "Work", hold, patience)
     async with door.opened(), Client(own.build(door)) as client:
         yield client
 

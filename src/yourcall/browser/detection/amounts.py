@@ -14,7 +14,7 @@ _MONEY = re.compile(
     rf"|(?<![\d.,]){_NUMBER}(?:,-)? ?"
     rf"(?:(?:{_SIGN})(?! ?\d)|[元円원]|(?:{_CODES}|kr|zł|Kč|Ft|lei|TL|руб|грн|лв)\b)"
 )
-_LONGEST_LABEL = 60
+_MAX_LABEL_LENGTH = 60
 
 
 def amount_due(view: View) -> str | None:
@@ -23,14 +23,16 @@ def amount_due(view: View) -> str | None:
     on_buttons = [sum_ for it in buttons for sum_ in _MONEY.findall(it.text)]
     lines = view.text.split("\n")
     sums = [_MONEY.findall(line) if len(line) < 300 else [] for line in lines]
-    finals, totals, others = [], [], []
+    finals = []
+    totals = []
+    others = []
     for position, found in enumerate(sums):
-        if not found or len(lines[position]) > _LONGEST_LABEL:
+        if not found or len(lines[position]) > _MAX_LABEL_LENGTH:
             continue
         label = fold(_MONEY.sub("", lines[position]))
         for above in (position - 1, position - 2):  # the label is in a cell of its own
             if len(label) < 4 and label.isascii() and above >= 0 and not sums[above]:
-                label = fold(lines[above]) if len(lines[above]) <= _LONGEST_LABEL else "text"
+                label = fold(lines[above]) if len(lines[above]) <= _MAX_LABEL_LENGTH else "text"
         if says("payment.part_total", label):
             continue
         if says("payment.final_total", label):

@@ -11,7 +11,7 @@ import msgspec
 from playwright.async_api import Error, Frame, JSHandle, Page
 
 from yourcall.browser.detection.chromium import first_line
-from yourcall.browser.detection.snapshot import Embed, Sight
+from yourcall.browser.detection.snapshot import Embed, Snapshot
 from yourcall.browser.detection.verdict import element_of
 from yourcall.model.errors import Unavailable
 
@@ -27,7 +27,7 @@ _SCRIPT = Path(__file__).with_name("look.js").read_text("utf-8")
 Held = list[tuple[Frame, JSHandle]]
 
 
-async def look(page: Page) -> tuple[Sight, Held]:
+async def take_snapshot(page: Page) -> tuple[Snapshot, Held]:
     """Raises `Unavailable` where the page cannot be read: that must not pass for a calm page."""
     cause = ""
     try:
@@ -44,14 +44,16 @@ async def look(page: Page) -> tuple[Sight, Held]:
     raise Unavailable(f"The page cannot be read: {cause}", why="page_unreadable", cause=cause)
 
 
-async def _look_into(frame: Frame, held: Held, depth: int) -> tuple[Sight, int]:
+async def _look_into(frame: Frame, held: Held, depth: int) -> tuple[Snapshot, int]:
     handle = await frame.evaluate_handle(_SCRIPT, _LIMITS)
     position = len(held)
     held.append((frame, handle))
-    sight = msgspec.json.decode(await handle.evaluate("it => it.json"), type=Sight)
-    sight.page.title, sight.page.url = sight.title, frame.url
+    sight = msgspec.json.decode(await handle.evaluate("it => it.json"), type=Snapshot)
+    sight.page.title = sight.title
+    sight.page.url = frame.url
     if sight.front:
-        sight.front.blocks, sight.front.url = True, frame.url
+        sight.front.blocks = True
+        sight.front.url = frame.url
     if depth == _FRAME_DEPTH or not any(child.url for child in frame.child_frames):
         return sight, position
 
@@ -70,7 +72,7 @@ async def _look_into(frame: Frame, held: Held, depth: int) -> tuple[Sight, int]:
 
 async def _look_through(
     embed: Embed, handle: JSHandle, held: Held, depth: int
-) -> tuple[Sight, int] | None:
+) -> tuple[Snapshot, int] | None:
     """A frame that is stuck, gone or not loaded is judged by its address and title alone."""
     with suppress(Error, TimeoutError, msgspec.DecodeError):
         async with asyncio.timeout(FRAME_SECONDS):

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from yourcall.browser.detection import rules
 from yourcall.browser.detection.amounts import amount_due
-from yourcall.browser.detection.capture import Held, look, release
+from yourcall.browser.detection.capture import Held, release, take_snapshot
 from yourcall.browser.detection.finding import CERTAIN, NEEDED, Part
-from yourcall.browser.detection.snapshot import Control, Sight
+from yourcall.browser.detection.snapshot import Control, Snapshot
 from yourcall.browser.detection.verdict import Detection, Field
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ async def detect(
     `model`, a Pydantic AI vision model or its name, is asked only where the structure is unsure.
     It is shown what `screenshot` returns: by default the viewport, with all fields painted over.
     """
-    sight, held = await look(page)
+    sight, held = await take_snapshot(page)
     found = _conclude(sight, held)
     if model is not None and found.confidence < UNSURE:
         from yourcall.browser.detection.vision import second_opinion
@@ -42,10 +42,10 @@ async def detect(
     return found
 
 
-def _conclude(sight: Sight, held: Held) -> Detection:
+def _conclude(sight: Snapshot, held: Held) -> Detection:
     finding, has_captcha = rules.judge(sight)
     if finding is None or finding.belief < NEEDED:
-        doubt = max(finding.belief if finding else 1 - CERTAIN, rules.blindness(sight))
+        doubt = max(finding.belief if finding else 1 - CERTAIN, rules.unreadable_reason(sight))
         return Detection(confidence=round(1 - doubt, 2), has_captcha=has_captcha)
     return Detection(
         auth_type=finding.need,

@@ -7,7 +7,12 @@ from yourcall.browser.detection.verdict import AuthType, Role
 from yourcall.browser.detection.vocabulary import brands, says
 
 # A rule's belief that a person is needed: ranks, not measured odds. Above NEEDED, it counts.
-CERTAIN, LIKELY, LEANING, NEEDED, DOUBTFUL, UNLIKELY = 0.97, 0.85, 0.65, 0.5, 0.4, 0.15
+CERTAIN = 0.97
+LIKELY = 0.85
+LEANING = 0.65
+NEEDED = 0.5
+DOUBTFUL = 0.4
+UNLIKELY = 0.15
 
 Part = tuple[Role, Control | Button]
 

@@ -37,7 +37,8 @@ def find(view: View) -> Iterator[Finding]:
     controls = [it for it in view.controls if it not in answers and not it.locked]
     view = structs.replace(view, controls=controls)
     for finding in (*_codes(view), *_passwords(view), *_first_steps(view), *_consent(view)):
-        finding.provider, finding.oauth_url = host, oauth_url
+        finding.provider = host
+        finding.oauth_url = oauth_url
         finding.parts = with_submit(view, finding.parts, "login.sign_in", "login.go_on")
         yield finding
     if offers:

@@ -95,7 +95,8 @@ def _card_parts(view: View) -> list[Part]:
         if before in ("card_month", "card_expiry") and (
             role == "card_expiry" or _date_role(control) == "card_year"
         ):
-            parts[-1], role = ("card_month", parts[-1][1]), "card_year"
+            parts[-1] = ("card_month", parts[-1][1])
+            role = "card_year"
         elif before and not role:
             is_postal = says("payment.postal_code", control.about)
             role = "postal_code" if is_postal else _date_role(control)

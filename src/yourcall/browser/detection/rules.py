@@ -2,12 +2,12 @@
 
 from yourcall.browser.detection import challenges, gates, logins, payments
 from yourcall.browser.detection.finding import DOUBTFUL, NEEDED, Finding
-from yourcall.browser.detection.snapshot import Sight, View
+from yourcall.browser.detection.snapshot import Snapshot, View
 
 _RULES = (payments.find, gates.find_wallets, logins.find, gates.find_notices)
 
 
-def judge(sight: Sight) -> tuple[Finding | None, bool]:
+def judge(sight: Snapshot) -> tuple[Finding | None, bool]:
     """The strongest finding, however weak, and whether an unsolved CAPTCHA is in view.
 
     What lies in front comes first. If it asks for nothing, as with a spinner or an offer, the
@@ -17,25 +17,25 @@ def judge(sight: Sight) -> tuple[Finding | None, bool]:
     if best and best.belief > NEEDED:
         return best, has_captcha
     behind, has_captcha = _strongest(sight.page)
-    return max(filter(None, (best, behind)), key=_belief, default=None), has_captcha
+    return max(filter(None, (best, behind)), key=_confidence, default=None), has_captcha
 
 
-def blindness(sight: Sight) -> float:
+def unreadable_reason(sight: Snapshot) -> float:
     """The doubt that is due to a blocking layer that no rule knows, or a page without words."""
     is_wordless = sight.page.length < 20 and not sight.page.controls
     return DOUBTFUL if sight.front or is_wordless else 0
 
 
-def _belief(finding: Finding) -> float:
+def _confidence(finding: Finding) -> float:
     return finding.belief
 
 
 def _strongest(view: View) -> tuple[Finding | None, bool]:
-    best = max((it for rule in _RULES for it in rule(view)), key=_belief, default=None)
+    best = max((it for rule in _RULES for it in rule(view)), key=_confidence, default=None)
     captcha = next(challenges.find(view), None)
     if captcha is None or best is None:
         return best or captcha, captcha is not None
     if best.belief > NEEDED and best.parts:  # a form is filled first, and its CAPTCHA is left
         captcha.belief = max(captcha.belief, best.belief)
         return (captcha if best.is_filled else best), True
-    return max(captcha, best, key=_belief), True
+    return max(captcha, best, key=_confidence), True

@@ -148,7 +148,7 @@ class View(Struct, kw_only=True, dict=True):
             self.links += inner.links
 
 
-class Sight(Struct):
+class Snapshot(Struct):
     title: str
     page: View
     front: View | None

@@ -12,12 +12,12 @@ from urllib.parse import SplitResult, urlsplit
 from yourcall.settings.paths import find_server
 
 Json = dict[str, Any]
-_PROMPTLY = 5.0
-_LONGEST_POLL = 30.0  # well within what proxies allow
+_TIMEOUT_SECONDS = 5.0
+_MAX_POLL_SECONDS = 30.0  # well within what proxies allow
 _RETRY_SECONDS = 0.5
 
 
-class Away(Exception):
+class ServerUnreachable(Exception):
     """No proper reply came."""
 
 
@@ -29,7 +29,7 @@ class Refused(Exception):
         self.code = code
 
 
-class Server:
+class Api:
     def __init__(self, wait: float) -> None:
         self.url, self._token = find_server()
         self._until = time.monotonic() + wait
@@ -40,19 +40,19 @@ class Server:
         return max(0, self._until - time.monotonic())
 
     def post(self, path: str, /, **body: Any) -> Json:
-        return self._call("POST", path, body, _PROMPTLY)
+        return self._call("POST", path, body, _TIMEOUT_SECONDS)
 
     def get(self, path: str) -> Json:
-        return self._call("GET", path, None, _PROMPTLY)
+        return self._call("GET", path, None, _TIMEOUT_SECONDS)
 
     def hold(self, path: str, body: Json | None = None) -> Json | None:
         """Wait for a change, for a while. None if the server is away, as over a restart."""
-        wait = min(self.seconds_left, _LONGEST_POLL)
+        wait = min(self.seconds_left, _MAX_POLL_SECONDS)
         try:
             if body is None:
-                return self._call("GET", f"{path}?wait={wait:.3f}", None, wait + _PROMPTLY)
-            return self._call("POST", path, body | {"wait": wait}, wait + _PROMPTLY)
-        except Away:
+                return self._call("GET", f"{path}?wait={wait:.3f}", None, wait + _TIMEOUT_SECONDS)
+            return self._call("POST", path, body | {"wait": wait}, wait + _TIMEOUT_SECONDS)
+        except ServerUnreachable:
             self.pause()
             return None
 
@@ -76,12 +76,13 @@ class Server:
         if isinstance(reply, Refused) and reply.code not in ("unavailable", "internal_error"):
             raise reply
         if not isinstance(reply, dict):
-            raise Away(f"No proper reply from {self.url} ({type(reply).__name__}).")
+            raise ServerUnreachable(f"No proper reply from {self.url} ({type(reply).__name__}).")
         return reply
 
     def _exchange(self, method: str, path: str, body: Json | None, seconds: float) -> Json:
         """On a bare socket: importing `http.client` would take a third of the hook's time."""
-        address, content = urlsplit(self.url), b""
+        address = urlsplit(self.url)
+        content = b""
         if body is not None:
             given = {name: value for name, value in body.items() if value is not None}
             content = json.dumps(given, ensure_ascii=False).encode(errors="replace")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from yourcall.integrations import model_messages
 from yourcall.integrations.claude_code import tools
-from yourcall.integrations.claude_code.api import Away, Json, Server
+from yourcall.integrations.claude_code.api import Api, Json, ServerUnreachable
 
 _BY_A_PERSON = ("started_as_approved", "started_by_grant")
 
@@ -18,7 +18,7 @@ class Verdict(NamedTuple):
     note: str = ""
 
 
-def tool_call(server: Server, event: Json, goal_id: str, caller: str, *, prompt: bool) -> Verdict:
+def tool_call(server: Api, event: Json, goal_id: str, caller: str, *, prompt: bool) -> Verdict:
     """With `prompt`, Claude Code itself wants a person's word."""
     body = tools.proposal(event) | {"goal_id": goal_id, "caller": caller}
     if prompt:
@@ -39,20 +39,20 @@ def tool_call(server: Server, event: Json, goal_id: str, caller: str, *, prompt:
             return Verdict()  # it was allowed at the keyboard
         try:
             action = server.post("/hosts/pass", **body)
-        except Away:
+        except ServerUnreachable:
             server.pause()
     if action["status"] == "completed":
         return Verdict(deny=model_messages.remarks(action["decisions"]) or model_messages.REPLAYED)
     if action["status"] != "running":
         return Verdict(deny=model_messages.refusal(action))
     if action["lease"] != caller:
-        raise Away("The server let the call through for another.")
+        raise ServerUnreachable("The server let the call through for another.")
     edit = tools.edited_input(event, action["arguments"]) if action["edited"] else None
     is_agreed = prompt or bool(edit) or action["reason"] in _BY_A_PERSON
     return Verdict(allow=is_agreed, input=edit, note=model_messages.remarks(action["decisions"]))
 
 
-def questions(server: Server, event: Json, goal_id: str, caller: str) -> Verdict:
+def questions(server: Api, event: Json, goal_id: str, caller: str) -> Verdict:
     """The answers are collected together, so that a retry finds them all."""
     asked = event["tool_input"]["questions"]
     filed = [server.post("/hosts/join-request", goal_id=goal_id, **_packet(q)) for q in asked]
@@ -61,7 +61,8 @@ def questions(server: Server, event: Json, goal_id: str, caller: str) -> Verdict
             if not server.seconds_left:
                 return Verdict(deny=model_messages.still_pending(request["id"], request["url"]))
             request = server.hold(f"/requests/{request['id']}") or request
-    answers, notes = {}, []
+    answers = {}
+    notes = []
     for question, request in zip(asked, filed, strict=True):
         ended = server.post("/hosts/collect", request_id=request["id"], caller=caller)["request"]
         has_answer = "answer" in ended["outcome"]
@@ -77,16 +78,16 @@ def questions(server: Server, event: Json, goal_id: str, caller: str) -> Verdict
 
 
 def _packet(question: Json) -> Json:
-    packet: Json = {"type": "clarification", "question": question["question"]}
+    payload: Json = {"type": "clarification", "question": question["question"]}
     options = question.get("options", ())
     if question.get("multiSelect") and options:
         boxes = {
             f"option_{n}": {"type": "boolean", "title": o["label"], "description": o["description"]}
             for n, o in enumerate(options)
         }
-        return packet | {"form": {"properties": boxes | {"other": {"type": "string"}}}}
+        return payload | {"form": {"properties": boxes | {"other": {"type": "string"}}}}
     listed = [{"value": each["label"], "description": each.get("description")} for each in options]
-    return packet | {"options": listed, "allow_other": True}
+    return payload | {"options": listed, "allow_other": True}
 
 
 def _chosen(question: Json, answer: object) -> str:

@@ -7,12 +7,14 @@ from collections.abc import Callable
 
 from yourcall.integrations import model_messages
 from yourcall.integrations.claude_code import calls, offline, tools
-from yourcall.integrations.claude_code.api import Away, Json, Refused, Server
+from yourcall.integrations.claude_code.api import Api, Json, Refused, ServerUnreachable
 from yourcall.integrations.claude_code.calls import Verdict
 
 _WITHIN_THE_HOSTS_DEFAULT = 500  # its timeout is 600 seconds
 _BLOCK = 2  # on any other failure, Claude Code runs the tool
-_LONGEST_MESSAGE, _LONGEST_ERROR, _LONGEST_TITLE = 500, 4000, 80
+_MAX_MESSAGE_LENGTH = 500
+_MAX_ERROR_LENGTH = 4000
+_MAX_TITLE_LENGTH = 80
 
 
 def main(wait: float = _WITHIN_THE_HOSTS_DEFAULT) -> int:
@@ -21,7 +23,7 @@ def main(wait: float = _WITHIN_THE_HOSTS_DEFAULT) -> int:
     try:
         event = json.loads(sys.stdin.buffer.read())
         name = event["hook_event_name"]
-        if name in EVENTS and (output := EVENTS[name](_Session(Server(wait), event))):
+        if name in EVENTS and (output := EVENTS[name](_Session(Api(wait), event))):
             print(json.dumps(output))
     except (Exception, KeyboardInterrupt) as error:
         print(f"yourcall's hook failed: {type(error).__name__}: {error}", file=sys.stderr)
@@ -30,21 +32,22 @@ def main(wait: float = _WITHIN_THE_HOSTS_DEFAULT) -> int:
 
 
 class _Session:
-    def __init__(self, server: Server, event: Json) -> None:
-        self.server, self.event = server, event
+    def __init__(self, server: Api, event: Json) -> None:
+        self.server = server
+        self.event = event
         self.key = f"claude-code:{event['session_id']}"
         self.caller: str = event.get("tool_use_id") or os.urandom(10).hex()
 
     def goal_id(self, prompt: str | None = None) -> str:
         title = f"Claude Code in {self.event['cwd'].replace(os.sep, '/').rpartition('/')[2]}"
-        if first_line := (prompt or "").strip().partition("\n")[0][:_LONGEST_TITLE]:
+        if first_line := (prompt or "").strip().partition("\n")[0][:_MAX_TITLE_LENGTH]:
             title += f": {first_line}"
         opening = {"key": self.key, "title": title, "fresh_start": prompt is not None}
         goal_id: str = self.server.post("/hosts/open", **opening)["goal_id"]
         return goal_id
 
     def say(self, kind: str, message: str | None) -> None:
-        words = (message or "")[:_LONGEST_MESSAGE]
+        words = (message or "")[:_MAX_MESSAGE_LENGTH]
         self.server.post("/hosts/say", key=self.key, kind=kind, message=words)
 
 
@@ -61,7 +64,8 @@ def _before_tool(session: _Session) -> Json | None:
 
 
 def _verdict(session: _Session) -> Verdict:
-    server, event = session.server, session.event
+    server = session.server
+    event = session.event
     is_question = event["tool_name"] == tools.QUESTION
     if tools.reads_home(event):
         return Verdict(
@@ -77,11 +81,11 @@ def _verdict(session: _Session) -> Verdict:
         verdict = calls.tool_call(server, event, session.goal_id(), session.caller, prompt=False)
     except Refused as error:
         return Verdict(deny=model_messages.trouble(error.code, str(error)))
-    except (Away, LookupError, TypeError) as error:
+    except (ServerUnreachable, LookupError, TypeError) as error:
         if is_question:
             return Verdict()  # whoever is at the keyboard is asked
         why = offline.objection(server, tools.proposal(event), tools.definition(event))
-        cause = error if isinstance(error, Away) else "Its reply was malformed."
+        cause = error if isinstance(error, ServerUnreachable) else "Its reply was malformed."
         return Verdict(deny=why and model_messages.trouble("unavailable", f"{cause} {why}"))
     offline.remember_rules(server)
     return verdict
@@ -89,7 +93,8 @@ def _verdict(session: _Session) -> Verdict:
 
 def _permission(session: _Session) -> Json | None:
     """If yourcall is away this fails, and Claude Code's own prompt stands."""
-    server, event = session.server, session.event
+    server = session.server
+    event = session.event
     if event["tool_name"] == tools.QUESTION:
         return None
     verdict = calls.tool_call(server, event, session.goal_id(), session.caller, prompt=True)
@@ -104,17 +109,18 @@ def _permission(session: _Session) -> Json | None:
 
 def _after_tool(session: _Session) -> Json | None:
     """What a tool printed or read is not sent: it may hold secrets."""
-    event, failure = session.event, session.event.get("error")
+    event = session.event
+    failure = session.event.get("error")
     if failure and (command := event["tool_input"].get("command")):
         # Else three different commands that end with a bare "Exit code 1" would count as stuck.
-        failure = f"{failure}\n$ {command[:_LONGEST_MESSAGE]}"
+        failure = f"{failure}\n$ {command[:_MAX_MESSAGE_LENGTH]}"
     reported = session.server.post(
         "/hosts/report",
         goal_id=session.goal_id(),
         caller=session.caller,
         name=event["tool_name"],
         arguments=tools.arguments(event),
-        error=failure and failure[-_LONGEST_ERROR:],
+        error=failure and failure[-_MAX_ERROR_LENGTH:],
     )
     # The answer to a permission prompt has no room for the person's words, so they go here.
     if note := model_messages.remarks(reported["prompt_decisions"]):
@@ -130,7 +136,8 @@ def _prompt(session: _Session) -> None:
 
 def _stop(session: _Session) -> Json | None:
     """An agent that was told to do other work is brought back when the answer comes."""
-    server, event = session.server, session.event
+    server = session.server
+    event = session.event
     if not event.get("background_tasks"):
         server.post("/hosts/settle", goal_id=session.goal_id())
     asking = {"key": session.key, "caller": session.caller}

@@ -50,7 +50,8 @@ def reads_home(event: Json) -> bool:
     if event["tool_name"] not in READERS:
         return False
     given = event["tool_input"].get("file_path") or event["tool_input"].get("path") or "."
-    path, home = Path(event["cwd"], Path(given).expanduser()).resolve(), paths.home().resolve()
+    path = Path(event["cwd"], Path(given).expanduser()).resolve()
+    home = paths.home().resolve()
     # Grep reads hidden files too. One that is kept to a type or a glob of source files stays out.
     only = event["tool_input"].get("glob") or "*"
     is_wide = not event["tool_input"].get("type") and any(
@@ -76,7 +77,8 @@ def definition(event: Json) -> Json:
 
 
 def proposal(event: Json) -> Json:
-    name, shown = event["tool_name"], arguments(event)
+    name = event["tool_name"]
+    shown = arguments(event)
     fields = definition(event) | {"name": name, "arguments": shown, "source": "claude-code"}
     intent = GATED[name][1:] if is_gated(event) else _INTENTS.get(name)
     if intent:

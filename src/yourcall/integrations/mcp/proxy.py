@@ -13,7 +13,7 @@ from yourcall.client.adapters import Scope
 from yourcall.integrations import model_messages
 from yourcall.integrations.gating import Outcome, ToolCall, gate
 from yourcall.integrations.mcp import hints, transports
-from yourcall.integrations.mcp.session import Door
+from yourcall.integrations.mcp.session import McpSession
 from yourcall.integrations.toolbox import Toolbox
 from yourcall.model.errors import GoalFinished, Invalid, Pending, Unavailable, YourCallError
 from yourcall.model.values import Json, derived_id, new_id
@@ -40,10 +40,12 @@ _INPUT_WITHIN_SECONDS = 3600
 async def serve(target: Sequence[str], headers: Json, toolbox: Toolbox, hold: float) -> None:
     """Serve on stdio until the client, or the server behind, goes."""
     name = urlsplit(target[0]).hostname if transports.is_url(target) else Path(target[0]).name
-    door = Door(list(target), f"Use the tools of {name}", hold)
-    async with door.opened(), AsyncExitStack() as stack:
+    session = McpSession(list(target), f"Use the tools of {name}", hold)
+    async with session.opened(), AsyncExitStack() as stack:
         upstream = await transports.connect(stack, target, headers)
-        has_client_left = await Proxy(door, toolbox, await transports.listen(stack), upstream).run()
+        has_client_left = await Proxy(
+            session, toolbox, await transports.listen(stack), upstream
+        ).run()
     if not has_client_left:
         raise Unavailable(f"The MCP server {name} has ended.")
 
@@ -57,9 +59,16 @@ class _Exchange:
 
 class Proxy:
     def __init__(
-        self, door: Door, toolbox: Toolbox, client: transports.Side, upstream: transports.Upstream
+        self,
+        session: McpSession,
+        toolbox: Toolbox,
+        client: transports.Transport,
+        upstream: transports.Upstream,
     ) -> None:
-        self._door, self._toolbox, self._client, self._upstream = door, toolbox, client, upstream
+        self._session = session
+        self._toolbox = toolbox
+        self._client = client
+        self._upstream = upstream
         self._calls: dict[asyncio.Task[None], _Exchange] = {}
         self._callers: defaultdict[str, list[str]] = defaultdict(list)  # by what they call
         self._needing_input: dict[asyncio.Future[Json], str] = {}
@@ -79,7 +88,8 @@ class Proxy:
 
     async def _from_client(self) -> None:
         while message := await self._client.receive():
-            method, params = message.get("method"), message.get("params") or {}
+            method = message.get("method")
+            params = message.get("params") or {}
             if method != "tools/call":
                 await self._upstream.forward(message)
             elif "id" in message:  # else it is malformed, and must not slip past the gate
@@ -97,7 +107,7 @@ class Proxy:
             if method == "tools/list" and "tools" in result and not result.get("nextCursor"):
                 result["tools"].append(_WAIT_TOOL)
             if self._upstream.name:
-                self._door.title = f"Use the tools of {self._upstream.name}"
+                self._session.title = f"Use the tools of {self._upstream.name}"
             await self._client.send(message)
 
     def _take_call(self, request: Json) -> None:
@@ -113,7 +123,8 @@ class Proxy:
 
     async def _answer(self, exchange: _Exchange) -> None:
         params = exchange.request["params"]
-        name, arguments = params.get("name"), params.get("arguments") or {}
+        name = params.get("name")
+        arguments = params.get("arguments") or {}
         try:
             if not isinstance(name, str) or not isinstance(arguments, dict):
                 raise Invalid("A call needs a `name`, and an object for its `arguments`.")
@@ -123,7 +134,7 @@ class Proxy:
                 tool = await self._upstream.tool(name, params.get("_meta") or {})
                 declared = hints.declare(self._toolbox, name, tool, arguments)
                 call = self._call(exchange, declared, arguments, tool.get("inputSchema"))
-                response = _response(await self._door.within(lambda at: self._gate(at, call)))
+                response = _response(await self._session.within(lambda at: self._gate(at, call)))
         except Pending as pending:
             response = _said(model_messages.still_pending(pending.request_id, pending.url, _WAIT))
         except YourCallError as error:
@@ -136,10 +147,10 @@ class Proxy:
         await self._client.send(response | {"id": exchange.request["id"]})
 
     async def _wait(self, arguments: Json) -> str:
-        seconds = arguments.get("seconds") or self._door.hold
+        seconds = arguments.get("seconds") or self._session.hold
         if not isinstance(seconds, int | float):
             raise Invalid("`seconds` must be a number.")
-        request = await self._door.ended(str(arguments.get("request_id")), seconds)
+        request = await self._session.ended(str(arguments.get("request_id")), seconds)
         if request["status"] == "pending":
             return "This is still pending. Wait again, or do other work."
         answer = model_messages.answer(request)
@@ -160,12 +171,13 @@ class Proxy:
         )
 
     async def _gate(self, scope: Scope, call: ToolCall[Json]) -> Outcome[Json]:
-        likeness, caller = derived_id(call.declared["name"], call.arguments), new_id()
+        likeness = derived_id(call.declared["name"], call.arguments)
+        caller = new_id()
         callers = self._callers[likeness]
         call.declared |= {"caller": caller, "besides": callers.copy()}
         callers.append(caller)
         try:
-            outcome = await gate(scope, self._door.wire, call)
+            outcome = await gate(scope, self._session.wire, call)
         finally:
             callers.remove(caller)
             if not callers:

@@ -14,7 +14,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from yourcall import __version__
-from yourcall.integrations.mcp.session import Door
+from yourcall.integrations.mcp.session import McpSession
 from yourcall.model.errors import Invalid
 from yourcall.settings.paths import find_server
 
@@ -29,21 +29,21 @@ _INSTRUCTIONS = (
 )
 
 
-def build(door: Door) -> MCPServer:
+def build(session: McpSession) -> MCPServer:
     server = MCPServer(
         "yourcall", version=__version__, instructions=_INSTRUCTIONS, log_level="WARNING"
     )
     for module, package in FURTHER_TOOLS.items():
         if find_spec(package) and find_spec(module):
-            import_module(module).add_tools(server, door)
+            import_module(module).add_tools(server, session)
     return server
 
 
 async def serve(hold: float, address: tuple[str, int] | None) -> None:
     """On stdio, or over streamable HTTP at `/mcp`."""
-    door = Door("tools", "Work through MCP", hold)
-    server = build(door)
-    async with door.opened():
+    session = McpSession("tools", "Work through MCP", hold)
+    server = build(session)
+    async with session.opened():
         if address is None:
             await server.run_stdio_async()
             return

@@ -12,15 +12,16 @@ from yourcall.model.templates import shorten
 from yourcall.model.values import Json, derived_id
 
 T = TypeVar("T")
-_LONGEST_WAIT = 3600
+_MAX_WAIT_SECONDS = 3600
 
 
-class Door:
+class McpSession:
     """A process that is started again in the same folder goes on with the same goals."""
 
     def __init__(self, identity: object, title: str, hold: float, patience: float = 3) -> None:
         """Seconds until a call says that it is pending, and that the server is away."""
-        self.title, self.hold = title, hold
+        self.title = title
+        self.hold = hold
         self.client = AsyncClient(patience=patience)
         self.stack = AsyncExitStack()
         self.wire = self.client.link.awaiting
@@ -46,7 +47,8 @@ class Door:
 
         One that a person has cancelled stays so until this process is started again.
         """
-        title, is_first = shorten(job or self.title), job not in self._goals
+        title = shorten(job or self.title)
+        is_first = job not in self._goals
         opening = {"key": self.key(job), "title": title, "fresh_start": is_first}
         self._goals[job] = (await self.call("open_host_session", **opening))["goal_id"]
         return self._goals[job]
@@ -61,7 +63,7 @@ class Door:
     async def ended(self, request_id: str, seconds: float) -> Json:
         """The request, once it has ended or the time is up."""
         clock = asyncio.get_running_loop().time
-        until = clock() + min(_LONGEST_WAIT, seconds)
+        until = clock() + min(_MAX_WAIT_SECONDS, seconds)
         while True:
             reply = await self.wire.call("get_request", {"request_id": request_id})
             if reply.held is None or not await self.wire.changed(reply.held, until - clock()):

@@ -11,14 +11,14 @@ from pydantic import Field
 
 from yourcall.client.adapters import Scope
 from yourcall.integrations import model_messages
-from yourcall.integrations.mcp.session import Door
+from yourcall.integrations.mcp.session import McpSession
 from yourcall.model.errors import YourCallError
 from yourcall.model.states import Level
 from yourcall.model.templates import shorten
 from yourcall.model.values import Json, new_id
 
 P = ParamSpec("P")
-Job = Annotated[
+JobTitle = Annotated[
     str | None, Field(description="A short title for the whole job. Give the same in every call.")
 ]
 _HARMLESS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
@@ -26,8 +26,8 @@ _STATUSES = {"approve": "approved", "modify": "approved", "reject": "rejected"}
 _SPENT = "This approval has been handed over already, or has lapsed. Ask again."
 
 
-def add_tools(server: MCPServer, door: Door) -> None:
-    tools = _Tools(door)
+def add_tools(server: MCPServer, session: McpSession) -> None:
+    tools = _Tools(session)
     for tool in ("ask", "request_approval", "escalate", "report_progress", "hand_off", "wait"):
         server.add_tool(getattr(tools, tool), annotations=_HARMLESS)
 
@@ -46,8 +46,8 @@ def _telling_errors(tool: Callable[P, Awaitable[Json]]) -> Callable[P, Awaitable
 
 
 class _Tools:
-    def __init__(self, door: Door) -> None:
-        self._door = door
+    def __init__(self, session: McpSession) -> None:
+        self._session = session
 
     @_telling_errors
     async def ask(
@@ -57,7 +57,7 @@ class _Tools:
         default: str | None = None,
         context: str | None = None,
         urgency: Level | None = None,
-        goal: Job = None,
+        goal: JobTitle = None,
     ) -> dict[str, Any]:
         """Ask a person what you cannot find out or decide yourself. `default` is taken if nobody
         answers a question of low or medium urgency in time."""
@@ -72,7 +72,7 @@ class _Tools:
         rationale: str | None = None,
         irreversible: bool | None = None,
         risk: Level | None = None,
-        goal: Job = None,
+        goal: JobTitle = None,
     ) -> dict[str, Any]:
         """Ask before you do something risky. Say what in `action`, with the exact values in
         `arguments`. Act only on the status `approved`, once, and with the reply's `arguments`,
@@ -87,7 +87,7 @@ class _Tools:
         details: dict[str, Any],
         plan_b: str | None = None,
         urgency: Level | None = None,
-        goal: Job = None,
+        goal: JobTitle = None,
     ) -> dict[str, Any]:
         """Say that you cannot go on alone. `plan_b` is what you would do if nobody answers.
         `details` has, by type:
@@ -99,11 +99,12 @@ class _Tools:
         return await self._file(goal, type, **details | {"plan_b": plan_b, "urgency": urgency})
 
     @_telling_errors
-    async def report_progress(self, message: str, goal: Job = None) -> dict[str, Any]:
+    async def report_progress(self, message: str, goal: JobTitle = None) -> dict[str, Any]:
         """Say in a sentence how the work stands. It interrupts nobody."""
-        door, goal_id = self._door, await self._door.goal_id(goal)
-        said = {"key": door.key(goal), "kind": "progress", "message": shorten(message, 500)}
-        if (await door.call("say_in_session", **said))["goal_id"] is None:
+        session = self._session
+        goal_id = await self._session.goal_id(goal)
+        said = {"key": session.key(goal), "kind": "progress", "message": shorten(message, 500)}
+        if (await session.call("say_in_session", **said))["goal_id"] is None:
             raise ToolError(model_messages.trouble("goal_finished", ""))
         return {"status": "recorded", "goal_id": goal_id}
 
@@ -113,7 +114,7 @@ class _Tools:
         summary: str,
         deliverables: list[dict[str, Any]] | None = None,
         next_steps: list[str] | None = None,
-        goal: Job = None,
+        goal: JobTitle = None,
     ) -> dict[str, Any]:
         """Hand the finished job to a person, who accepts it or asks for changes. Each deliverable
         may have a `title`, a `url` or a `path`."""
@@ -124,29 +125,30 @@ class _Tools:
     async def wait(self, request_id: str, seconds: float | None = None) -> dict[str, Any]:
         """Wait for a pending request, and give its outcome. Keep `seconds` under your own time
         limit for a call."""
-        return await self._collect(request_id, seconds or self._door.hold)
+        return await self._collect(request_id, seconds or self._session.hold)
 
     async def _file(self, job: str | None, type_: str, /, **fields: Any) -> Json:
         async def join(scope: Scope) -> Any:
-            packet = fields | {"type": type_, "goal_id": scope.entry.goal_id}
-            return await self._door.call("join_request", **packet)
+            payload = fields | {"type": type_, "goal_id": scope.entry.goal_id}
+            return await self._session.call("join_request", **payload)
 
         while True:
-            request = await self._door.within(join, job)
-            reply = await self._collect(request["id"], self._door.hold)
+            request = await self._session.within(join, job)
+            reply = await self._collect(request["id"], self._session.hold)
             if reply["status"] != "spent":  # else an identical call beside this one had it
                 return reply
 
     async def _collect(self, request_id: str, seconds: float) -> Json:
-        request = await self._door.ended(request_id, seconds)
+        request = await self._session.ended(request_id, seconds)
         reply = {"request_id": request["id"], "url": request["url"]}
         if request["status"] == "pending":
             message = (
                 "This is still pending, and nothing is approved. Do other work, or call `wait`."
             )
             return {"status": "pending", "message": message} | reply
-        taken = await self._door.call("collect_request", request_id=request_id, caller=new_id())
-        outcome, last = request["outcome"], (request["decisions"] or [{}])[-1]
+        taken = await self._session.call("collect_request", request_id=request_id, caller=new_id())
+        outcome = request["outcome"]
+        last = (request["decisions"] or [{}])[-1]
         status = _STATUSES.get(outcome["decision"], request["status"])
         if status == "approved" and taken["spent"]:
             return {"status": "spent", "message": _SPENT} | reply

@@ -24,10 +24,10 @@ from yourcall.model.errors import Invalid
 from yourcall.model.values import Json, new_id
 
 RequestId = int | str
-_MOST_PAGES = 1000
+_MAX_PAGES = 1000
 
 
-class Side:
+class Transport:
     def __init__(self, streams: tuple[Any, ...]) -> None:
         self._reader, self._writer = streams[:2]
 
@@ -46,7 +46,7 @@ class Side:
             await self._writer.send(SessionMessage(typed, metadata))
 
 
-class Upstream(Side):
+class Upstream(Transport):
     """The server, and what its responses have said of it."""
 
     def __init__(self, streams: tuple[Any, ...]) -> None:
@@ -59,7 +59,8 @@ class Upstream(Side):
 
     async def forward(self, message: Json) -> None:
         """Over HTTP it needs headers, which a client on stdio never made."""
-        params, method = message.get("params") or {}, message.get("method", "")
+        params = message.get("params") or {}
+        method = message.get("method", "")
         if method in ("initialize", "server/discover", "tools/list") and "id" in message:
             self._methods[message["id"]] = method
         stamped = (params.get("_meta") or {}).get(types.PROTOCOL_VERSION_META_KEY)
@@ -103,7 +104,7 @@ class Upstream(Side):
         """As listed, or empty. A client need not have listed the tools before it calls one."""
         meta = {key: value for key, value in meta.items() if key != "progressToken"}
         page: Json = {"_meta": meta} if meta else {}
-        for _ in range(0 if name in self._tools else _MOST_PAGES):
+        for _ in range(0 if name in self._tools else _MAX_PAGES):
             listing = {"id": f"yourcall-{new_id()}", "method": "tools/list", "params": page}
             cursor = (await self.ask(listing)).get("result", {}).get("nextCursor")
             if name in self._tools or not cursor:
@@ -141,9 +142,10 @@ async def connect(stack: AsyncExitStack, target: Sequence[str], headers: Json) -
         raise Invalid(f"Cannot start {target[0]}: {error.strerror}.") from None
 
 
-async def listen(stack: AsyncExitStack) -> Side:
+async def listen(stack: AsyncExitStack) -> Transport:
     """The SDK's own reader of stdin cannot be stopped, and would outlive the server behind."""
-    lines, loop = asyncio.Queue[str | None](), asyncio.get_running_loop()
+    lines = asyncio.Queue[str | None]()
+    loop = asyncio.get_running_loop()
 
     def read() -> None:
         stdin = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
@@ -160,4 +162,4 @@ async def listen(stack: AsyncExitStack) -> Side:
     stack.callback(lines.put_nowait, None)
     for stream in streams:
         stack.push_async_callback(stream.aclose)
-    return Side(streams)
+    return Transport(streams)

@@ -45,9 +45,9 @@ def own_activities(link: Callable[[], Link]) -> list[Callable[..., Any]]:
             await link().awaiting.call("control_goal", {"goal_id": goal_id, "action": how})
 
     @activity.defn(name=ASK)
-    async def ask(packet: Json) -> Any:
+    async def ask(payload: Json) -> Any:
         try:
-            return await ask_question(current_scope("ask"), link().awaiting, packet)
+            return await ask_question(current_scope("ask"), link().awaiting, payload)
         except errors.Invalid as error:
             raise _final(error) from None
 
@@ -84,7 +84,8 @@ class InGoal(worker.ActivityInboundInterceptor):
         return model_messages.spell(Outcome[Any](note).beside(plain(result)))
 
     async def _sleep(self, pending: errors.Pending) -> ApplicationError:
-        info, request_id = activity.info(), pending.request_id
+        info = activity.info()
+        request_id = pending.request_id
         if request_id:
             sleeper = {"workflow_id": info.workflow_id, "request_id": request_id}
             wakeup = {"queue": info.namespace, "request_id": request_id, "sleeper": sleeper}

@@ -16,7 +16,8 @@ class YourCall(SimplePlugin):
     """`Worker(..., plugins=[YourCall()])`. Its arguments are as for a client."""
 
     def __init__(self, url: str | None = None, token: str | None = None, *, patience: float = 60):
-        self._address, self._patience = (url, token), patience
+        self._address = (url, token)
+        self._patience = patience
         self._link: Link | None = None
         super().__init__(
             "yourcall",

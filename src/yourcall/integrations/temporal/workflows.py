@@ -16,10 +16,14 @@ from temporalio.exceptions import ActivityError, ApplicationError, is_cancelled_
 from yourcall.model.states import Level
 from yourcall.model.values import Json
 
-HEADER, SIGNAL, PENDING = "yourcall", "yourcall_wake", "yourcall.Pending"
-OPEN, LEAVE, ASK = "yourcall_open", "yourcall_leave", "yourcall_ask"
+HEADER = "yourcall"
+SIGNAL = "yourcall_wake"
+PENDING = "yourcall.Pending"
+OPEN = "yourcall_open"
+LEAVE = "yourcall_leave"
+ASK = "yourcall_ask"
 _OWN = timedelta(seconds=90)  # longer than a client's patience
-_LONGEST_NAP_SECONDS = 300
+_MAX_SLEEP_SECONDS = 300
 _IF_NO_SIGNAL_COMES = timedelta(hours=6)  # as after yourcall is restored from a backup
 
 _GOAL: "ContextVar[WorkflowGoal | None]" = ContextVar("yourcall_workflow_goal", default=None)
@@ -42,9 +46,9 @@ class WorkflowGoal:
         timeout_seconds: float | None = None,
     ) -> Any:
         """As `goal.ask` in the SDK."""
-        packet = {"question": question, "options": options, "default": default, "form": None}
+        payload = {"question": question, "options": options, "default": default, "form": None}
         more = {"urgency": urgency, "context": context, "timeout_seconds": timeout_seconds}
-        return await workflow.execute_activity(ASK, packet | more, start_to_close_timeout=_OWN)
+        return await workflow.execute_activity(ASK, payload | more, start_to_close_timeout=_OWN)
 
     async def tool(self, function: Callable[..., Any] | str, *args: Any, **options: Any) -> str:
         """Execute an activity for a model: its result, a rejection or an edit, all as text."""
@@ -72,7 +76,8 @@ async def goal(
     opened = WorkflowGoal(
         await workflow.execute_activity(OPEN, opening, start_to_close_timeout=_OWN)
     )
-    outer, how = _GOAL.set(opened), "done"
+    outer = _GOAL.set(opened)
+    how = "done"
     try:
         yield opened
     except (Exception, asyncio.CancelledError) as error:
@@ -116,7 +121,8 @@ class _Outbound(worker.WorkflowOutboundInterceptor):
         )
 
     async def _see_through(self, input: worker.StartActivityInput, call: Json) -> Any:
-        naps, rounds = 0, count()
+        naps = 0
+        rounds = count()
         while True:
             header = workflow.payload_converter().to_payload(call | {"round": next(rounds)})
             try:
@@ -131,5 +137,5 @@ class _Outbound(worker.WorkflowOutboundInterceptor):
                 with suppress(TimeoutError):
                     await workflow.wait_condition(has_ended, timeout=_IF_NO_SIGNAL_COMES)
             else:  # no person is asked: its goal is paused, or an earlier try is still running
-                await workflow.sleep(min(2**naps, _LONGEST_NAP_SECONDS))
+                await workflow.sleep(min(2**naps, _MAX_SLEEP_SECONDS))
             naps = 0 if request_id else naps + 1

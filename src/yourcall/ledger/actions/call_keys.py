@@ -20,17 +20,18 @@ def find(tx: Transaction, goal: Goal, body: Proposal) -> tuple[str, Action | Non
     parent = parent_of(tx, goal, body.parent_id)
     if unknown := set(body.key_arguments or ()) - set(body.arguments):
         raise Invalid(f"`key_arguments` names what is not an argument: {sorted(unknown)}.")
-    place = body.run, parent and parent.call, body.name
-    selected, key = _selected(body, body.arguments), body.key or body.idempotency_key or new_id()
+    location = body.run, parent and parent.call, body.name
+    selected = _selected(body, body.arguments)
+    key = body.key or body.idempotency_key or new_id()
     for old in _masked_in_format_1(tx, goal, body.name):
         masked = _selected(body, old.proposed)
-        is_same = old.call == goal.id + derived_id(*place, masked, key)
+        is_same = old.call == goal.id + derived_id(*location, masked, key)
         if is_same and tx.reveal(goal, masked) == selected and _is_same_callee(tx, old, body):
             return old.call, old
     # The first function of a name has the plain key, and any other a key with its own source.
     salts = credentials.salts(tx, goal, selected)
     for callee in ((), body.callee):
-        calls = [goal.id + derived_id(*salt, *place, selected, key, *callee) for salt in salts]
+        calls = [goal.id + derived_id(*salt, *location, selected, key, *callee) for salt in salts]
         found = (tx.get(Action, f"{call}-1", within=goal) for call in calls)
         first = next(filter(None, found), None)
         if first is None or _is_same_callee(tx, first, body):
@@ -88,12 +89,12 @@ def _is_same_callee(tx: Transaction, action: Action, body: Proposal) -> bool:
     stored = action.definition
     if not (stored.callee and body.callee) or stored.callee == body.callee:
         return True
-    has_no_receivers = action.number <= recovery.upkeep(tx).format_1_until
+    has_no_receivers = action.number <= recovery.recovery_state(tx).format_1_until
     return has_no_receivers and stored.source == body.source
 
 
 def _masked_in_format_1(tx: Transaction, goal: Goal, name: str) -> list[Action]:
     """That format made a call's key from its masked arguments."""
-    if not goal.secret_ids or goal.number > (until := recovery.upkeep(tx).format_1_until):
+    if not goal.secret_ids or goal.number > (until := recovery.recovery_state(tx).format_1_until):
         return []
     return actions.first_attempts_with_masks(tx, goal, name, until)

@@ -60,7 +60,7 @@ class Finished(TypedDict):
     late: bool
 
 
-class Refit(OfAction, frozen=True):
+class InvalidEdit(OfAction, frozen=True):
     """Either the `arguments` that the agent's validators made of the edit, or their `problem`."""
 
     seen: Id
@@ -71,7 +71,7 @@ class Refit(OfAction, frozen=True):
 @command("get_action", "GET /actions/{action_id}", "anyone")
 def get_action(tx: Transaction, caller: Caller, body: AwaitAction) -> ActionReply:
     """Say how an action stands. With `wait`, hold on until it can start or has ended."""
-    goal, action = actions.visible(tx, caller, body.action_id)
+    goal, action = actions.get_authorized(tx, caller, body.action_id)
     reply = gate.watch_and_reply(tx, goal, action, None)
     if action.status is ActionStatus.PENDING and not reply.held_by:
         tx.watch()
@@ -81,7 +81,7 @@ def get_action(tx: Transaction, caller: Caller, body: AwaitAction) -> ActionRepl
 @command("start_action", "POST /actions/{action_id}/start", "agent")
 def start_action(tx: Transaction, caller: Caller, body: Start) -> ActionReply:
     """Start an action if it may run. It has started for you only if the reply has a `lease`."""
-    goal, action = actions.visible(tx, caller, body.action_id)
+    goal, action = actions.get_authorized(tx, caller, body.action_id)
     lease = body.lease or body.idempotency_key or new_id()
     leases.repeat_start(tx, goal, action, lease)
     unseen = action.edited is not None and body.seen not in (None, action.request_id)
@@ -92,7 +92,7 @@ def start_action(tx: Transaction, caller: Caller, body: Start) -> ActionReply:
 @command("finish_action", "POST /actions/{action_id}/finish", "agent")
 def finish_action(tx: Transaction, caller: Caller, body: Finish) -> Finished:
     """Record the outcome of a start. It is recorded however late it comes."""
-    goal, action = actions.visible(tx, caller, body.action_id)
+    goal, action = actions.get_authorized(tx, caller, body.action_id)
     if body.lease not in action.leases:
         raise Conflict("The action was never started with this `lease`.")
     body = credentials.withheld_if_locked(tx, goal, body, "result", "result_lost", "error")
@@ -105,8 +105,8 @@ def finish_action(tx: Transaction, caller: Caller, body: Finish) -> Finished:
     is_repeat = action.leases[-1] == body.lease and action.reason == ActionReason.REPORTED
     late = False
     if outcome == "lost":
-        if gate.holds(action, body.lease):
-            leases.lose(tx, goal, action)
+        if gate.is_lease_holder(action, body.lease):
+            leases.mark_lost(tx, goal, action)
     elif is_holder:
         if action.status is not ActionStatus.RUNNING:
             leases.reclaim(tx, goal, action, body.lease)
@@ -140,10 +140,12 @@ def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body
     tx.append_event(goal, action.id, LateOutcome(action_id=action.id, **report))
     if action.definition.irreversible:
         data = {"action_id": action.id, "outcome": outcome}
-        transitions.tell(tx, goal, "late_outcome", "owner", "low" if agrees else "high", data=data)
+        transitions.enqueue_notification(
+            tx, goal, "late_outcome", "owner", "low" if agrees else "high", data=data
+        )
     latest = actions.latest_attempt(tx, action.call)
     if outcome == "completed" and latest.status in (ActionStatus.PENDING, ActionStatus.WAITING):
-        gate.withdraw_question(tx, goal, latest, ActionReason.CAME_BACK)
+        gate.withdraw_request(tx, goal, latest, ActionReason.CAME_BACK)
         transitions.move_action(
             tx,
             goal,
@@ -160,9 +162,9 @@ def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body
 
 
 @command("refit_action", "POST /actions/{action_id}/refit", "agent")
-def refit_action(tx: Transaction, caller: Caller, body: Refit) -> ActionReply:
+def report_invalid_edit(tx: Transaction, caller: Caller, body: InvalidEdit) -> ActionReply:
     """Say that a person's edit cannot run as written. They are asked again, and told why."""
-    goal, action = actions.visible(tx, caller, body.action_id)
+    goal, action = actions.get_authorized(tx, caller, body.action_id)
     is_current = action.status is ActionStatus.PENDING and action.request_id == body.seen
     if is_current and action.edited is not None and not action.edit_checked:
         concern = UnfitEdit(action.edited, body.problem)

@@ -30,7 +30,7 @@ _ENDED_UNSEEN = (
 )
 
 
-def ruling_on(tx: Transaction, goal: Goal, action: Action, arguments: Json) -> Ruling:
+def evaluate_policy(tx: Transaction, goal: Goal, action: Action, arguments: Json) -> Ruling:
     return evaluation.judge(tx, goal, action.name, action.definition, arguments)
 
 
@@ -38,14 +38,14 @@ def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
     """Take the action as far as it may go now. Without a lease it stops short of starting."""
     if action.status is not ActionStatus.PENDING:
         return
-    budgets.review(tx, goal)
-    if awaited := _awaited(tx, goal, action):
+    budgets.enforce(tx, goal)
+    if awaited := _blocking_request(tx, goal, action):
         if action.held_for != awaited.id:
             tx.update(action, held_for=awaited.id)
         return
     if goal.status is not GoalStatus.ACTIVE:
         return
-    ruling = ruling_on(tx, goal, action, action.arguments)
+    ruling = evaluate_policy(tx, goal, action, action.arguments)
     if ruling.effect == "forbid":
         transitions.move_action(
             tx, goal, action, ActionStatus.REJECTED, ActionReason.FORBIDDEN, error=ruling.reason
@@ -89,16 +89,18 @@ def _ask_for_approval(
         reason = ActionReason.REPEAT_NOT_GRANTED
     else:
         reason = ActionReason.NEEDS_APPROVAL
-    if action.request_id is None and (doubt := lost_history.doubted(tx, goal, action.run, [])):
+    if action.request_id is None and (
+        doubt := lost_history.add_restore_warning(tx, goal, action.run, [])
+    ):
         tx.update(action, concerns=action.concerns or doubt)
     ask(tx, goal, action, ApprovalDetails, reason, ruling, agreed)
 
 
-def _awaited(tx: Transaction, goal: Goal, action: Action) -> Request | None:
+def _blocking_request(tx: Transaction, goal: Goal, action: Action) -> Request | None:
     """The open request about its goal, if there is one, that keeps a pending action back."""
     if goal.budget_request_id:
-        return tx.need(Request, goal.budget_request_id)
-    return stuck_detection.awaited(tx, goal, action)
+        return tx.get_or_raise(Request, goal.budget_request_id)
+    return stuck_detection.blocking_request(tx, goal, action)
 
 
 def _held_by(goal: Goal, awaited: Request | None) -> HeldBy | None:
@@ -116,7 +118,7 @@ def _unspent_agreements(tx: Transaction, action: Action, ruling: Ruling) -> list
     lapse = millis(tx.settings.approval_lapse_seconds)
     if action.approved_at is None or tx.now - action.approved_at >= lapse:
         return []
-    agreed = quorum.agreements(tx.need(Request, action.request_id).decisions, action.digest)
+    agreed = quorum.agreements(tx.get_or_raise(Request, action.request_id).decisions, action.digest)
     return [decision for decision in agreed if decision.confirmed or ruling.risk != "critical"]
 
 
@@ -172,29 +174,29 @@ def ask(
     )
 
 
-def withdraw_question(tx: Transaction, goal: Goal, action: Action, reason: ActionReason) -> None:
+def withdraw_request(tx: Transaction, goal: Goal, action: Action, reason: ActionReason) -> None:
     if action.status is ActionStatus.WAITING:
-        opening.withdraw(tx, goal, tx.need(Request, action.request_id), reason)
+        opening.withdraw(tx, goal, tx.get_or_raise(Request, action.request_id), reason)
 
 
 def cancel(
     tx: Transaction, goal: Goal, action: Action, reason: ActionReason, by: str | None = None
 ) -> None:
-    withdraw_question(tx, goal, action, reason)
+    withdraw_request(tx, goal, action, reason)
     transitions.move_action(tx, goal, action, ActionStatus.CANCELLED, reason, by)
 
 
-def holds(action: Action, lease: str | None) -> bool:
+def is_lease_holder(action: Action, lease: str | None) -> bool:
     return action.status is ActionStatus.RUNNING and action.leases[-1] == lease
 
 
 def watch_and_reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> ActionReply:
     """A caller that must wait is woken at the next change. With `lease`, it collects the ending."""
     is_pending = action.status is ActionStatus.PENDING
-    awaited = _awaited(tx, goal, action) if is_pending else None
+    awaited = _blocking_request(tx, goal, action) if is_pending else None
     if awaited:
         tx.watch(action.id, goal.id, awaited.id)
-    elif action.status in ACTION_MOVES and not holds(action, lease):
+    elif action.status in ACTION_MOVES and not is_lease_holder(action, lease):
         tx.watch(action.id, goal.id)
     if action.reason in _ENDED_UNSEEN and lease and action.collected_by is None:
         tx.update(action, collected_by=lease)
@@ -205,10 +207,10 @@ def _view(
     tx: Transaction, goal: Goal, action: Action, lease: str | None, awaited: Request | None
 ) -> ActionReply:
     is_pending = action.status is ActionStatus.PENDING
-    request = tx.need(Request, action.request_id) if action.request_id else None
+    request = tx.get_or_raise(Request, action.request_id) if action.request_id else None
     decisions = request.decisions if request else []
     if action.held_for:
-        decisions = [*tx.need(Request, action.held_for).decisions, *decisions]
+        decisions = [*tx.get_or_raise(Request, action.held_for).decisions, *decisions]
     request = awaited or request
     public_url = tx.settings.public_url
     return ActionReply(
@@ -221,7 +223,7 @@ def _view(
         arguments=action.arguments,
         edited=action.edited is not None,
         edit_checked=action.edit_checked,
-        lease=lease if holds(action, lease) else None,
+        lease=lease if is_lease_holder(action, lease) else None,
         lease_seconds=tx.settings.lease_seconds,
         held_by=_held_by(goal, awaited) if is_pending else None,
         awaits_person=bool(awaited) or action.status is ActionStatus.WAITING,

@@ -38,11 +38,15 @@ class Renewed(TypedDict):
 @command("renew_leases", "POST /actions/renew", "agent")
 def renew_leases(tx: Transaction, caller: Caller, body: Renewal) -> Renewed:
     """Say that these actions are still running. Send it every third of `lease_seconds`."""
-    found = [actions.visible(tx, caller, action_id) for action_id in body.leases]
+    found = [actions.get_authorized(tx, caller, action_id) for action_id in body.leases]
     for goal, action in found:
         reclaim(tx, goal, action, body.leases[action.id])
-        budgets.review(tx, goal)
-    return {"lost": [each.id for _, each in found if not gate.holds(each, body.leases[each.id])]}
+        budgets.enforce(tx, goal)
+    return {
+        "lost": [
+            each.id for _, each in found if not gate.is_lease_holder(each, body.leases[each.id])
+        ]
+    }
 
 
 def reclaim(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
@@ -52,7 +56,7 @@ def reclaim(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
     if action.status is ActionStatus.RUNNING:
         tx.update(action, due_at=gate.lease_end(tx))
         return
-    gate.withdraw_question(tx, goal, action, ActionReason.CAME_BACK)
+    gate.withdraw_request(tx, goal, action, ActionReason.CAME_BACK)
     transitions.move_action(
         tx,
         goal,
@@ -83,11 +87,11 @@ def _take_back_start(tx: Transaction, goal: Goal, action: Action) -> None:
     earlier = action.leases[:-1]
     fields: Json = {"leases": earlier, "granted": None}
     if action.reason == ActionReason.STARTED_AS_APPROVED:  # the approval is unspent again
-        fields["approved_at"] = tx.need(Request, action.request_id).ended_at
+        fields["approved_at"] = tx.get_or_raise(Request, action.request_id).ended_at
     if not earlier and action.attempt == 1:
         concerns = [each for each in action.concerns if not isinstance(each, Lost)]
         fields |= {"exposed": False, "started_at": None, "concerns": concerns}
-    gate.withdraw_question(tx, goal, action, ActionReason.NOT_BEGUN)
+    gate.withdraw_request(tx, goal, action, ActionReason.NOT_BEGUN)
     if action.status is ActionStatus.PENDING:
         tx.update(action, **fields)
     else:
@@ -98,7 +102,7 @@ def _take_back_start(tx: Transaction, goal: Goal, action: Action) -> None:
         gate.cancel(tx, goal, action, ActionReason.GOAL_ENDED)
 
 
-def lose(tx: Transaction, goal: Goal, action: Action) -> None:
+def mark_lost(tx: Transaction, goal: Goal, action: Action) -> None:
     """A running action will report no outcome. Only a person may repeat an exposed one."""
     if action.definition.host_runs and not action.definition.irreversible:
         gate.cancel(tx, goal, action, ActionReason.UNREPORTED)
@@ -110,12 +114,12 @@ def lose(tx: Transaction, goal: Goal, action: Action) -> None:
             ActionReason.OUTCOME_UNKNOWN if action.exposed else ActionReason.GOAL_ENDED,
         )
         if action.exposed:
-            transitions.tell(
+            transitions.enqueue_notification(
                 tx, goal, "outcome_unknown", "owner", "high", data={"action_id": action.id}
             )
     elif action.exposed:
         tx.update(action, concerns=[lost_concern(action)])
-        ruling = gate.ruling_on(tx, goal, action, action.arguments)
+        ruling = gate.evaluate_policy(tx, goal, action, action.arguments)
         gate.ask(tx, goal, action, OutcomeUnknownDetails, ActionReason.OUTCOME_UNKNOWN, ruling, [])
     else:
         transitions.move_action(tx, goal, action, ActionStatus.PENDING, ActionReason.LOST)
@@ -128,7 +132,7 @@ def lost_concern(action: Action) -> Lost:
 def expire_due(tx: Transaction, limit: int) -> int:
     expired = actions.due(tx, tx.now, limit)
     for action in expired:
-        lose(tx, tx.need(Goal, action.goal_id), action)
+        mark_lost(tx, tx.get_or_raise(Goal, action.goal_id), action)
     return len(expired)
 
 

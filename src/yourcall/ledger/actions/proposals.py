@@ -29,14 +29,14 @@ from yourcall.model.templates import LANGUAGES, fill, shorten
 from yourcall.store import actions, hosts
 from yourcall.store.transaction import Transaction
 
-_MOST_SHOWN = 5
+_MAX_SHOWN = 5
 _definition_fields = attrgetter(*Definition.__struct_fields__)
 
 
 @command("propose_action", "POST /actions", "agent", status=201)
 def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionReply:
     """Propose an action, or find the same call again. It may run only once it has started."""
-    goal = lifecycle.own(tx, caller, body.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     if goal.secret_ids:  # a model or a workflow knows a credential only by its mask
         body = replace(body, arguments=tx.reveal(goal, body.arguments))
     call, first = call_keys.find(tx, goal, body)
@@ -82,7 +82,7 @@ def _needs_further_attempt(tx: Transaction, goal: Goal, latest: Action, lease: s
     if latest.ended_at is None or latest.status is ActionStatus.COMPLETED:
         return False
     if latest.reason in (ActionReason.REJECTED, ActionReason.STOPPED):
-        return opening.standing_rejection(tx, goal, latest.fingerprint) is None
+        return opening.find_rejection(tx, goal, latest.fingerprint) is None
     if latest.reason == ActionReason.EXPIRED:  # the agent is told once, however long it was away
         return lease is None or latest.collected_by not in (None, lease)
     return not goal.has_ended or latest.status is ActionStatus.FAILED
@@ -124,7 +124,7 @@ def _new_attempt(
     earlier = hosts.failed_twin(tx, goal, body.name, fingerprints) if may_repeat else previous
     concerns = _concerns(tx, goal, action, earlier)
     if definition.irreversible:
-        concerns = lost_history.doubted(tx, goal, action.run, concerns)
+        concerns = lost_history.add_restore_warning(tx, goal, action.run, concerns)
     if previous:
         tx.update(previous, exposed=False)
     tx.insert(action)
@@ -132,7 +132,7 @@ def _new_attempt(
     tx.update(goal, actions=goal.actions + 1, actions_open=goal.actions_open + 1)
     event = ActionProposed(action_id=action.id, name=action.name, attempt=attempt)
     tx.append_event(goal, action.id, event)
-    if refusal := opening.standing_rejection(tx, goal, *fingerprints):
+    if refusal := opening.find_rejection(tx, goal, *fingerprints):
         transitions.move_action(
             tx, goal, action, ActionStatus.REJECTED, ActionReason.REJECTED, request_id=refusal.id
         )
@@ -146,13 +146,13 @@ def _concerns(
     if previous and previous.exposed:
         if previous.status is not ActionStatus.FAILED:
             return previous.concerns or [leases.lost_concern(previous)]
-        since = [_summary(other) for other in actions.ended_after(tx, previous, _MOST_SHOWN)]
+        since = [_summary(other) for other in actions.ended_after(tx, previous, _MAX_SHOWN)]
         return [FailedBefore(previous.error, iso(previous.ended_at), since)]
     # A reversible action is exposed only from its start to its report, so only while it is open.
     if action.entry > 1 and (action.definition.irreversible or goal.actions_open):
         return [
             Similar(other.arguments, *astuple(_summary(other)))
-            for other in actions.unmatched(tx, action, _MOST_SHOWN)
+            for other in actions.unmatched(tx, action, _MAX_SHOWN)
             if action.definition.irreversible or other.ended_at is None
         ]
     return []

@@ -18,6 +18,6 @@ class Found(TypedDict):
 @command("find_result", "POST /actions/find", "agent")
 def find_result(tx: Transaction, caller: Caller, body: Proposal) -> Found:
     """The result of the call that this proposal would be, if that has completed."""
-    goal = lifecycle.own(tx, caller, body.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     call, first = call_keys.find(tx, goal, body)
     return {"result": first and actions.latest_attempt(tx, call).result}

@@ -17,11 +17,11 @@ from yourcall.policy import error_signature
 from yourcall.store.transaction import Transaction
 
 _STUCK_AFTER = 3
-_MOST_KEPT = 100
+_MAX_KEPT = 100
 
 
 def note_outcome(tx: Transaction, goal: Goal, action: Action) -> None:
-    if goal.has_ended or asked_about(tx, goal, action.name):
+    if goal.has_ended or open_request_about(tx, goal, action.name):
         return
     streaks = dict(goal.streaks or {})
     before = streaks.pop(action.name, Streak())
@@ -33,20 +33,23 @@ def note_outcome(tx: Transaction, goal: Goal, action: Action) -> None:
         if len(ids) < _STUCK_AFTER:
             streak = Streak(signature, ids, before.request_id)
         else:
-            is_one_call = all(tx.need(Action, id_).fingerprint == action.fingerprint for id_ in ids)
+            is_one_call = all(
+                tx.get_or_raise(Action, id_).fingerprint == action.fingerprint for id_ in ids
+            )
             request_id = _ask(tx, goal, action, signature, ids).id
             streak = Streak(signature, [], request_id, action.fingerprint if is_one_call else None)
     if streak != Streak():
         streaks[action.name] = streak
     if streak != before:
-        tx.update(goal, streaks=dict([*streaks.items()][-_MOST_KEPT:]) or None)
+        tx.update(goal, streaks=dict([*streaks.items()][-_MAX_KEPT:]) or None)
 
 
 def _same_call(tx: Transaction, action: Action, signature: str, before: Streak) -> list[str]:
     """A test that fails after every edit is stuck too, though the edits between succeed."""
-    ids, asked = [action.id], tx.need(Request, before.request_id).number if before.request_id else 0
+    ids = [action.id]
+    asked = tx.get_or_raise(Request, before.request_id).number if before.request_id else 0
     while len(ids) < _STUCK_AFTER and action.attempt > 1:
-        action = tx.need(Action, f"{action.call}-{action.attempt - 1}")
+        action = tx.get_or_raise(Action, f"{action.call}-{action.attempt - 1}")
         if action.number < asked or not action.error or error_signature(action.error) != signature:
             break
         ids.insert(0, action.id)
@@ -55,13 +58,15 @@ def _same_call(tx: Transaction, action: Action, signature: str, before: Streak) 
 
 def _ask(tx: Transaction, goal: Goal, action: Action, signature: str, ids: list[str]) -> Request:
     for name, streak in (goal.streaks or {}).items():  # an outer action fails with its inner one
-        if streak.signature == signature and (already := asked_about(tx, goal, name)):
+        if streak.signature == signature and (already := open_request_about(tx, goal, name)):
             return already
     details = StuckDetails(
         raised_by="ledger",
         action=action.name,
         error_signature=signature,
-        attempts=[_attempt(tx.need(Action, id_), number) for number, id_ in enumerate(ids, 1)],
+        attempts=[
+            _attempt(tx.get_or_raise(Action, id_), number) for number, id_ in enumerate(ids, 1)
+        ],
     )
     return opening.open_request(
         tx,
@@ -90,23 +95,23 @@ def _attempt(action: Action, number: int) -> Json:
     }
 
 
-def awaited(tx: Transaction, goal: Goal, action: Action) -> Request | None:
+def blocking_request(tx: Transaction, goal: Goal, action: Action) -> Request | None:
     """The open request, if there is one, about the failures that this action would continue."""
     streak = goal.streaks.get(action.name) if goal.streaks else None
     is_further = streak and streak.fingerprint in (None, action.fingerprint)
-    return asked_about(tx, goal, action.name) if is_further else None
+    return open_request_about(tx, goal, action.name) if is_further else None
 
 
-def asked_about(tx: Transaction, goal: Goal, name: str) -> Request | None:
+def open_request_about(tx: Transaction, goal: Goal, name: str) -> Request | None:
     streak = goal.streaks.get(name) if goal.streaks else None
-    request = tx.need(Request, streak.request_id) if streak and streak.request_id else None
+    request = tx.get_or_raise(Request, streak.request_id) if streak and streak.request_id else None
     return request if request and request.status is RequestStatus.PENDING else None
 
 
-def hand_over(tx: Transaction, goal: Goal, request: Request) -> None:
+def replace_server_request(tx: Transaction, goal: Goal, request: Request) -> None:
     """The agent's own account of being stuck takes the place of the ledger's."""
     streaks = dict(goal.streaks or {})
-    earlier = {name: asked_about(tx, goal, name) for name in streaks}
+    earlier = {name: open_request_about(tx, goal, name) for name in streaks}
     for name, old in earlier.items():
         if old is None or old.item_id != request.item_id:
             continue

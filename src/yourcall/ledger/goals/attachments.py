@@ -8,7 +8,7 @@ from msgspec import Meta
 from yourcall.ledger.goals import lifecycle
 from yourcall.model.accounts import Caller
 from yourcall.model.attachments import (
-    MOST_PARTS,
+    MAX_PARTS,
     PART_BYTES,
     Attachment,
     AttachmentView,
@@ -44,7 +44,7 @@ class NewAttachment(lifecycle.OfGoal, frozen=True):
 
     name: Title
     content: Content | None = None
-    parts: Annotated[list[Id], Meta(max_length=MOST_PARTS)] | None = None
+    parts: Annotated[list[Id], Meta(max_length=MAX_PARTS)] | None = None
     key: Key | None = None
     idempotency_key: Key | None = None
     run: Key | None = None
@@ -53,13 +53,13 @@ class NewAttachment(lifecycle.OfGoal, frozen=True):
 @command("upload_part", "POST /goals/{goal_id}/attachment-parts", "agent", status=201)
 def upload_part(tx: Transaction, caller: Caller, body: NewPart) -> Stored:
     """Store up to 1 MiB of a file that is about to be attached."""
-    return {"id": _store(tx, lifecycle.own(tx, caller, body.goal_id), body.content)}
+    return {"id": _store(tx, lifecycle.get_and_claim(tx, caller, body.goal_id), body.content)}
 
 
 @command("attach_file", "POST /goals/{goal_id}/attachments", "agent", status=201)
 def attach_file(tx: Transaction, caller: Caller, body: NewAttachment) -> AttachmentView:
     """Attach a file, which people who have signed in can download."""
-    goal = lifecycle.own(tx, caller, body.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     id_ = derived_id(goal.id, body.run, body.key or body.idempotency_key or new_id())
     attachment = tx.get(Attachment, id_, within=goal) or _attach(tx, goal, id_, body)
     return attachment_view(attachment, tx.settings.public_url)
@@ -80,7 +80,8 @@ def _attach(tx: Transaction, goal: Goal, id_: str, body: NewAttachment) -> Attac
     if body.content is not None and body.parts is not None:
         raise Invalid("A file has `content` or `parts`, not both.")
     lifecycle.require_open(goal)
-    part_ids, size = body.parts or [_store(tx, goal, body.content or b"")], 0
+    part_ids = body.parts or [_store(tx, goal, body.content or b"")]
+    size = 0
     for part_id in part_ids:
         if (part_size := attachments.part_size(tx, goal, part_id)) is None:
             raise NotFound(f"`parts`: this goal has no part {part_id!r}.")

@@ -23,7 +23,7 @@ from yourcall.store.transaction import Transaction
 _WARNINGS = (70, 90)
 
 
-def review(tx: Transaction, goal: Goal) -> None:
+def enforce(tx: Transaction, goal: Goal) -> None:
     """Called whenever something is spent, before every start and while an action runs."""
     if goal.budget is None or goal.status is not GoalStatus.ACTIVE or goal.budget_request_id:
         return
@@ -37,7 +37,9 @@ def review(tx: Transaction, goal: Goal) -> None:
         tx.update(goal, budget_warned=passed)
         tx.append_event(goal, goal.id, BudgetWarning(percent=passed))
         urgency: Level = "low" if passed == _WARNINGS[0] else "medium"
-        transitions.tell(tx, goal, "budget_warning", "owner", urgency, data={"percent": passed})
+        transitions.enqueue_notification(
+            tx, goal, "budget_warning", "owner", urgency, data={"percent": passed}
+        )
 
 
 def _warning_passed(used: float) -> int:
@@ -75,6 +77,9 @@ def change(tx: Transaction, goal: Goal, limits: Budget, by: str) -> None:
     tx.append_event(goal, goal.id, BudgetChanged(budget=budget, by=by))
     if goal.budget_request_id and used < 100:
         opening.withdraw(
-            tx, goal, tx.need(Request, goal.budget_request_id), WithdrawalReason.BUDGET_CHANGED
+            tx,
+            goal,
+            tx.get_or_raise(Request, goal.budget_request_id),
+            WithdrawalReason.BUDGET_CHANGED,
         )
-    review(tx, goal)
+    enforce(tx, goal)

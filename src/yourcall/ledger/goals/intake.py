@@ -19,7 +19,7 @@ from yourcall.model.event_types import (
     GoalEntered,
     PriorityChanged,
 )
-from yourcall.model.goals import Goal, Priority, Run
+from yourcall.model.goals import FinishedRun, Goal, Priority
 from yourcall.model.reasons import GoalReason
 from yourcall.model.requests import Decision
 from yourcall.model.states import GoalStatus
@@ -67,7 +67,7 @@ def open_goal(tx: Transaction, caller: Caller, body: NewGoal) -> Opened:
     """A person submits a goal. An agent opens one, or enters again the one with the same `key`."""
     opened = find_or_create(tx, caller, body)
     if body.key and not caller.is_person:
-        lifecycle.open_run(tx, tx.need(Goal, opened["goal_id"]), body.run)
+        lifecycle.open_run(tx, tx.get_or_raise(Goal, opened["goal_id"]), body.run)
     return opened
 
 
@@ -77,7 +77,7 @@ def find_or_create(tx: Transaction, caller: Caller, body: NewGoal) -> Opened:
     if caller.is_person and body.budget in (None, Budget()):
         message = "`budget` needs at least one of max_tokens, max_hours and max_cost_usd."
         raise Invalid(message, why="no_limits")
-    usual_items, usual_time = schedule.usual(tx) if caller.is_person else (None, None)
+    usual_items, usual_time = schedule.typical_size(tx) if caller.is_person else (None, None)
     repeatable = body.key or body.idempotency_key
     goal_id = derived_id(caller.id, bool(body.key), repeatable) if repeatable else new_id()
     goal = tx.get(Goal, goal_id) if repeatable else None
@@ -127,7 +127,7 @@ def create(
     )
     tx.insert(goal)
     tx.append_event(goal, goal.id, GoalCreated(title=goal.title, by=caller.name))
-    schedule.review(tx, goal)
+    schedule.check_deadline(tx, goal)
     return goal
 
 
@@ -142,11 +142,11 @@ def _deadline_at(tx: Transaction, caller: Caller, deadline: datetime) -> int:
 
 def _enter(tx: Transaction, goal: Goal, run: str | None) -> None:
     is_new_run = (
-        run is not None and tx.get(Run, lifecycle.run_id(goal.id, run), within=goal) is None
+        run is not None and tx.get(FinishedRun, lifecycle.run_id(goal.id, run), within=goal) is None
     )
     if goal.status is GoalStatus.COMPLETED and is_new_run:
         transitions.move_goal(tx, goal, GoalStatus.ACTIVE, GoalReason.NEW_RUN)
-        schedule.review(tx, goal)
+        schedule.check_deadline(tx, goal)
     lifecycle.require_open(goal)
     note_entry(tx, goal)
 
@@ -158,9 +158,9 @@ def note_entry(tx: Transaction, goal: Goal) -> None:
 
 
 @command("change_goal", "PATCH /goals/{goal_id}", "person")
-def change_goal(tx: Transaction, caller: Caller, body: GoalChange) -> lifecycle.Standing:
+def change_goal(tx: Transaction, caller: Caller, body: GoalChange) -> lifecycle.GoalStatusReply:
     """Change a goal's priority, its deadline, or any of its budget's limits."""
-    goal = lifecycle.own(tx, caller, body.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     lifecycle.require_open(goal)
     if body.priority is not None:
         tx.update(goal, priority=body.priority)
@@ -169,8 +169,8 @@ def change_goal(tx: Transaction, caller: Caller, body: GoalChange) -> lifecycle.
         tx.update(goal, deadline_at=_deadline_at(tx, caller, body.deadline), deadline_state=None)
         event = DeadlineChanged(deadline=iso(goal.deadline_at), by=caller.name)
         tx.append_event(goal, goal.id, event)
-        schedule.review(tx, goal)
+        schedule.check_deadline(tx, goal)
     if body.budget not in (None, Budget()):
         assert body.budget
         budgets.change(tx, goal, body.budget, caller.name)
-    return lifecycle.standing(goal)
+    return lifecycle.status_reply(goal)

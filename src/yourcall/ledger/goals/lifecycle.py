@@ -14,7 +14,7 @@ from yourcall.model.event_types import (
     GoalClaimed,
     GoalInterrupted,
 )
-from yourcall.model.goals import Goal, Run
+from yourcall.model.goals import FinishedRun, Goal
 from yourcall.model.reasons import ActionReason, GoalReason, WithdrawalReason
 from yourcall.model.request_types import (
     BudgetExhaustedDetails,
@@ -26,7 +26,7 @@ from yourcall.model.values import Body, Id, Key, Text, derived_id
 from yourcall.store import actions, goals, jobs, requests
 from yourcall.store.transaction import Transaction
 
-_MOST_OPEN_RUNS = 1000
+_MAX_OPEN_RUNS = 1000
 
 
 class OfGoal(Body, frozen=True):
@@ -43,7 +43,7 @@ class Control(OfGoal, frozen=True):
     action: Literal["pause", "resume", "cancel"]
 
 
-class Standing(TypedDict):
+class GoalStatusReply(TypedDict):
     goal_id: str
     status: str
 
@@ -52,16 +52,16 @@ def run_id(goal_id: str, run: str) -> str:
     return goal_id + derived_id(run)
 
 
-def own(tx: Transaction, caller: Caller, goal_id: str) -> Goal:
+def get_and_claim(tx: Transaction, caller: Caller, goal_id: str) -> Goal:
     """The goal that the caller works in. The first agent to work in a submitted goal takes it."""
-    goal = goals.visible(tx, caller, goal_id)
+    goal = goals.get_authorized(tx, caller, goal_id)
     if goal.agent_id is None and not caller.is_person:
         require_open(goal)
         tx.update(goal, agent_id=caller.id, agent_name=caller.name, entries=1)
         tx.append_event(goal, goal.id, GoalClaimed(agent=caller.name))
         if goal.status is GoalStatus.QUEUED:
             transitions.move_goal(tx, goal, GoalStatus.ACTIVE, GoalReason.CLAIMED)
-            transitions.tell_submitter(tx, goal, "goal_active", "low", {"agent": caller.name})
+            transitions.notify_submitter(tx, goal, "goal_active", "low", {"agent": caller.name})
     return goal
 
 
@@ -79,23 +79,27 @@ def require_open(goal: Goal) -> None:
 def open_run(tx: Transaction, goal: Goal, run: str | None) -> None:
     """Until the run leaves, no other run's ending ends the goal."""
     if (id_ := derived_id(run)) not in (goal.open_runs or ()):
-        tx.update(goal, open_runs=[*(goal.open_runs or ()), id_][-_MOST_OPEN_RUNS:])
+        tx.update(goal, open_runs=[*(goal.open_runs or ()), id_][-_MAX_OPEN_RUNS:])
 
 
 @command("leave_goal", "POST /goals/{goal_id}/leave", "agent")
-def leave_goal(tx: Transaction, caller: Caller, body: Leave) -> Standing:
+def leave_goal(tx: Transaction, caller: Caller, body: Leave) -> GoalStatusReply:
     """End an entry. `done` completes the goal, unless a request or another's work is open."""
-    goal = own(tx, caller, body.goal_id)
+    goal = get_and_claim(tx, caller, body.goal_id)
     body = credentials.withheld_if_locked(tx, goal, body, "error")
-    if body.how == "done" and body.run and not tx.get(Run, run_id(goal.id, body.run), within=goal):
-        tx.insert(Run(id=run_id(goal.id, body.run), goal_id=goal.id))
+    if (
+        body.how == "done"
+        and body.run
+        and not tx.get(FinishedRun, run_id(goal.id, body.run), within=goal)
+    ):
+        tx.insert(FinishedRun(id=run_id(goal.id, body.run), goal_id=goal.id))
     if goal.has_ended:
-        return standing(goal)
+        return status_reply(goal)
     if goal.open_runs:
         others = [id_ for id_ in goal.open_runs if id_ != derived_id(body.run)]
         tx.update(goal, open_runs=others or None)
     if body.how in ("rejected", "failed") and _has_other_runs(tx, goal, body.run):
-        return standing(goal)
+        return status_reply(goal)
     if body.how == "rejected":
         end(tx, goal, GoalStatus.CANCELLED, GoalReason.REJECTED)
     elif body.how != "done":
@@ -105,12 +109,12 @@ def leave_goal(tx: Transaction, caller: Caller, body: Leave) -> Standing:
         if body.how == "failed" and goal.status is not GoalStatus.IN_REVIEW:
             end(tx, goal, GoalStatus.FAILED, GoalReason.FAILED)
         else:
-            transitions.tell_submitter(tx, goal, "goal_trouble", "medium", {})
+            transitions.notify_submitter(tx, goal, "goal_trouble", "medium", {})
     elif _has_open_work(tx, goal, body.run):
         tx.update(goal, left_done=True)
     else:
         end(tx, goal, GoalStatus.COMPLETED, GoalReason.DONE)
-    return standing(goal)
+    return status_reply(goal)
 
 
 def complete_if_left(tx: Transaction, goal: Goal, request: Request) -> None:
@@ -135,11 +139,11 @@ def _has_open_work(tx: Transaction, goal: Goal, run: str | None) -> bool:
 
 
 @command("control_goal", "POST /goals/{goal_id}/control", "anyone")
-def control_goal(tx: Transaction, caller: Caller, body: Control) -> Standing:
+def control_goal(tx: Transaction, caller: Caller, body: Control) -> GoalStatusReply:
     """Pause, resume or cancel a goal. An agent may pause or cancel its own, but not resume it."""
-    goal = own(tx, caller, body.goal_id)
+    goal = get_and_claim(tx, caller, body.goal_id)
     if body.action == "cancel" and goal.status is GoalStatus.CANCELLED:
-        return standing(goal)
+        return status_reply(goal)
     require_open(goal)
     if body.action == "cancel":
         end(tx, goal, GoalStatus.CANCELLED, GoalReason.CANCELLED, caller.name)
@@ -150,8 +154,8 @@ def control_goal(tx: Transaction, caller: Caller, body: Control) -> Standing:
     elif goal.status is GoalStatus.PAUSED:
         to = GoalStatus.ACTIVE if goal.agent_id else GoalStatus.QUEUED
         transitions.move_goal(tx, goal, to, GoalReason.RESUMED, caller.name)
-        budgets.review(tx, goal)
-    return standing(goal)
+        budgets.enforce(tx, goal)
+    return status_reply(goal)
 
 
 def pause(tx: Transaction, goal: Goal, by: str) -> None:
@@ -172,8 +176,8 @@ def end(
         opening.withdraw(tx, goal, request, WithdrawalReason.GOAL_ENDED)
     transitions.move_goal(tx, goal, to, reason, by)
     urgency: Level = "medium" if to is GoalStatus.FAILED else "low"
-    transitions.tell_submitter(tx, goal, "goal_ended", urgency, {"status": to, "reason": reason})
+    transitions.notify_submitter(tx, goal, "goal_ended", urgency, {"status": to, "reason": reason})
 
 
-def standing(goal: Goal) -> Standing:
+def status_reply(goal: Goal) -> GoalStatusReply:
     return {"goal_id": goal.id, "status": goal.shown_status}

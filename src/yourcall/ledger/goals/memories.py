@@ -46,7 +46,7 @@ class OfMemory(Body, frozen=True):
 @command("remember", "POST /goals/{goal_id}/memories", "agent", status=201)
 def remember(tx: Transaction, caller: Caller, body: NewNote) -> dict[str, str]:
     """Keep a note for this agent's later goals. The same text in the same goal is kept once."""
-    goal = lifecycle.own(tx, caller, body.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     text = tx.mask(goal, body.text)
     note_id = derived_id("note", goal.id, text)
     if not (tx.get(Note, note_id, within=goal) or tx.get(Forgotten, note_id, within=goal)):
@@ -71,12 +71,12 @@ async def recall(store: Store, caller: Caller, body: Recalling) -> Recalled:
     recall_id = derived_id("recall", body.goal_id, body.key)
 
     def search(reader: Reader) -> list[str]:
-        stored_goals.visible(reader, caller, body.goal_id)
+        stored_goals.get_authorized(reader, caller, body.goal_id)
         earlier = reader.get(Recall, recall_id) if body.key else None
         return earlier.memory_ids if earlier else _latest(reader, caller, body)
 
     def keep(tx: Transaction) -> list[str]:
-        goal = lifecycle.own(tx, caller, body.goal_id)
+        goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
         first = Recall(id=recall_id, goal_id=goal.id, memory_ids=found)
         return (tx.get(Recall, recall_id, within=goal) or tx.insert(first)).memory_ids
 
@@ -114,5 +114,5 @@ def forget_memory(tx: Transaction, caller: Caller, body: OfMemory) -> dict[str, 
         raise NotFound(f"There is no memory {memory_id!r}.", why="no_memory")
     tx.insert(Forgotten(id=memory_id, goal_id=goal_id))
     event = MemoryDeleted(memory_id=memory_id, by=caller.name)
-    tx.append_event(tx.need(Goal, goal_id), memory_id, event)
+    tx.append_event(tx.get_or_raise(Goal, goal_id), memory_id, event)
     return {"id": memory_id}

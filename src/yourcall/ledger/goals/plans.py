@@ -23,7 +23,7 @@ from yourcall.model.values import Body, Name, Text, Title
 from yourcall.store import items
 from yourcall.store.transaction import Transaction
 
-_MOST_ITEMS = 1000
+_MAX_ITEMS = 1000
 _EVENTS: dict[str, type[WorkItemStarted | WorkItemCompleted | WorkItemFailed]] = {
     "in_progress": WorkItemStarted,
     "done": WorkItemCompleted,
@@ -35,11 +35,11 @@ class Planned(Body, frozen=True):
     id: Name
     title: Title | None = None
     description: Text | None = None
-    depends_on: Annotated[tuple[Name, ...], Meta(max_length=_MOST_ITEMS)] = ()
+    depends_on: Annotated[tuple[Name, ...], Meta(max_length=_MAX_ITEMS)] = ()
 
 
 class Plan(lifecycle.OfGoal, frozen=True):
-    items: Annotated[list[Name | Planned], Meta(max_length=_MOST_ITEMS)]
+    items: Annotated[list[Name | Planned], Meta(max_length=_MAX_ITEMS)]
 
 
 class ItemReport(lifecycle.OfGoal, frozen=True):
@@ -60,7 +60,7 @@ class ItemStanding(TypedDict):
 @command("plan_goal", "POST /goals/{goal_id}/plan", "agent")
 def plan_goal(tx: Transaction, caller: Caller, body: Plan) -> PlanSize:
     """Set the plan. An item that it leaves out is dropped, unless it has started."""
-    goal = lifecycle.own(tx, caller, body.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     lifecycle.require_open(goal)
     planned = [Planned(each) if isinstance(each, str) else each for each in body.items]
     named = {each.id for each in planned}
@@ -100,8 +100,8 @@ def _check(planned: list[Planned], kept: set[str]) -> None:
 
 
 def _add(tx: Transaction, goal: Goal, name: str) -> WorkItem:
-    if goal.items >= _MOST_ITEMS:
-        raise TooLarge(f"A goal may have at most {_MOST_ITEMS} work items.")
+    if goal.items >= _MAX_ITEMS:
+        raise TooLarge(f"A goal may have at most {_MAX_ITEMS} work items.")
     tx.update(goal, items=goal.items + 1)
     id_ = item_row_id(goal, name)
     return tx.insert(WorkItem(id=id_, goal_id=goal.id, name=name, title=name, position=goal.items))
@@ -110,7 +110,7 @@ def _add(tx: Transaction, goal: Goal, name: str) -> WorkItem:
 @command("report_item", "POST /goals/{goal_id}/items", "agent")
 def report_item(tx: Transaction, caller: Caller, body: ItemReport) -> ItemStanding:
     """Say that a work item has started, is done or has failed. One that is done stays done."""
-    goal = lifecycle.own(tx, caller, body.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     item = items.named(tx, goal, body.work_item_id)
     if item is None or item.status not in ("done", body.status):
         lifecycle.require_open(goal)
@@ -131,6 +131,6 @@ def _move(tx: Transaction, goal: Goal, item: WorkItem, to: ItemStatus) -> None:
     tx.append_event(goal, item.id, event)
     if goal.work_began_at is None:
         tx.update(goal, work_began_at=tx.now)
-        transitions.tell_submitter(tx, goal, "work_started", "low", asdict(event))
+        transitions.notify_submitter(tx, goal, "work_started", "low", asdict(event))
     if to == "done":
         schedule.estimate_from_plan(tx, goal)

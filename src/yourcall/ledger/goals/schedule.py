@@ -21,7 +21,7 @@ _DAY = millis(DAY)
 _AT_RISK_AFTER = 0.9  # of the time that the goal was given
 
 
-def usual(tx: Transaction) -> tuple[int | None, int | None]:
+def typical_size(tx: Transaction) -> tuple[int | None, int | None]:
     """The work items and the milliseconds of a typical recent goal, where there is a basis."""
     finished = goals.lately_completed(tx)
     planned = [count for count, _ in finished if count]
@@ -40,10 +40,10 @@ def estimate_from_plan(tx: Transaction, goal: Goal) -> None:
     else:
         return
     tx.update(goal, estimated_at=tx.now + round(each * (goal.items - goal.items_done)))
-    review(tx, goal)
+    check_deadline(tx, goal)
 
 
-def review(tx: Transaction, goal: Goal) -> None:
+def check_deadline(tx: Transaction, goal: Goal) -> None:
     """Warn if the deadline is at risk or missed, once each, and set the next due time."""
     due = [goal.created_at + _DAY * ((tx.now - goal.created_at) // _DAY + 1)]
     if goal.due_at is not None and _is_check_in_due(tx, goal):
@@ -60,7 +60,9 @@ def review(tx: Transaction, goal: Goal) -> None:
                 estimated_completion=iso(goal.estimated_at),
             )
             tx.append_event(goal, goal.id, event)
-            transitions.tell(tx, goal, event.event, "owner", "medium", data=asdict(event))
+            transitions.enqueue_notification(
+                tx, goal, event.event, "owner", "medium", data=asdict(event)
+            )
         due += [at for at in (late_at, deadline) if at > tx.now]
     tx.update(goal, due_at=min(due))
 
@@ -73,7 +75,7 @@ def fire_due(tx: Transaction, limit: int) -> int:
             continue
         if _is_check_in_due(tx, goal):
             _check_in(tx, goal)
-        review(tx, goal)
+        check_deadline(tx, goal)
     return len(found)
 
 
@@ -91,7 +93,8 @@ def _is_check_in_due(tx: Transaction, goal: Goal) -> bool:
 
 
 def _check_in(tx: Transaction, goal: Goal) -> None:
-    last, day = goal.check_in or CheckIn(), (tx.now - goal.created_at) // _DAY
+    last = goal.check_in or CheckIn()
+    day = (tx.now - goal.created_at) // _DAY
     plan = items.of_goal(tx, goal)
     left = None if goal.estimated_at is None else max(0, goal.estimated_at - tx.now) / _DAY
     event = DailyProgressUpdate(
@@ -109,4 +112,4 @@ def _check_in(tx: Transaction, goal: Goal) -> None:
     )
     tx.update(goal, check_in=CheckIn(day, goal.items_done, goal.escalations, goal.used_tokens))
     tx.append_event(goal, goal.id, event)
-    transitions.tell(tx, goal, event.event, "owner", "low", data=asdict(event))
+    transitions.enqueue_notification(tx, goal, event.event, "owner", "low", data=asdict(event))

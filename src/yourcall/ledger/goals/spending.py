@@ -15,13 +15,13 @@ from yourcall.model.event_types import (
 from yourcall.model.values import Json, Key, derived_id, new_id
 from yourcall.store.transaction import Transaction
 
-_MOST_TOKENS = 2**53
+_MAX_TOKENS = 2**53
 
 
 class Charge(lifecycle.OfGoal, frozen=True):
     """The same `key` in the same `run` is charged once."""
 
-    tokens: Annotated[int, Meta(ge=0, le=_MOST_TOKENS)] = 0
+    tokens: Annotated[int, Meta(ge=0, le=_MAX_TOKENS)] = 0
     cost_usd: Annotated[float, Meta(ge=0, le=1e9)] = 0
     key: Key | None = None
     idempotency_key: Key | None = None
@@ -31,7 +31,7 @@ class Charge(lifecycle.OfGoal, frozen=True):
 @command("spend", "POST /goals/{goal_id}/spend", "agent")
 def spend(tx: Transaction, caller: Caller, body: Charge) -> Json:
     """Record what has been spent, even past the budget, and say how the budget stands."""
-    goal = lifecycle.own(tx, caller, body.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     id_ = goal.id + derived_id(body.run, body.key or body.idempotency_key or new_id())
     if tx.get(Spend, id_, within=goal) is None:
         tx.insert(
@@ -46,9 +46,9 @@ def spend(tx: Transaction, caller: Caller, body: Charge) -> Json:
         transitions.count_time(tx, goal)
         tx.update(
             goal,
-            used_tokens=min(_MOST_TOKENS, goal.used_tokens + body.tokens),
+            used_tokens=min(_MAX_TOKENS, goal.used_tokens + body.tokens),
             used_cost_usd=round(goal.used_cost_usd + body.cost_usd, 9),
         )
         tx.append_event(goal, id_, BudgetSpent(tokens=body.tokens, cost_usd=body.cost_usd))
-        budgets.review(tx, goal)
+        budgets.enforce(tx, goal)
     return budget_status(goal.budget, goal.usage(tx.now))

@@ -52,13 +52,13 @@ def create_grant(tx: Transaction, caller: Caller, body: NewGrant) -> GrantView:
     if (body.request_id is None) == (body.action is None) or (body.request_id and body.agent):
         raise Invalid("Give either `request_id`, or `action` with its `goal_id` or `agent`.")
     if body.request_id:
-        request = requests.visible(tx, caller, body.request_id)
+        request = requests.get_authorized(tx, caller, body.request_id)
         return grant_view(
             create_from(tx, caller, request, body, id_ if body.idempotency_key else None)
         )
     if body.vary is not None:
         raise Invalid("`vary` needs `request_id`. Without one, whatever `when` leaves out varies.")
-    goal = stored_goals.visible(tx, caller, body.goal_id) if body.goal_id else None
+    goal = stored_goals.get_authorized(tx, caller, body.goal_id) if body.goal_id else None
     fields: Json = {"id": id_, "name": body.action, "bounds": _checked(body.when)}
     if goal and not body.agent:
         if goal.key is None:
@@ -76,8 +76,8 @@ def create_from(
     tx: Transaction, caller: Caller, request: Request, terms: GrantTerms, id_: str | None = None
 ) -> Grant:
     """A grant that goes no further than a request which the caller has approved."""
-    origin = tx.need(Goal, request.goal_id)
-    if terms.goal_id and stored_goals.visible(tx, caller, terms.goal_id) is not origin:
+    origin = tx.get_or_raise(Goal, request.goal_id)
+    if terms.goal_id and stored_goals.get_authorized(tx, caller, terms.goal_id) is not origin:
         raise Invalid("`goal_id` is not the goal of that request.")
     details = request.details
     if not (isinstance(details, ApprovalDetails) and details.grantable):
@@ -97,7 +97,7 @@ def create_from(
             if earlier.revoked_at is None and (earlier.expires_at or inf) > tx.now:
                 return earlier
             id_ = derived_id(id_)
-    action = tx.need(Action, request.action_id)
+    action = tx.get_or_raise(Action, request.action_id)
     approved = last.arguments or details.arguments or {}
     bounds = _bounds(details, approved, terms)
     is_exact = bounds == _bounds(details, approved, GrantTerms())
@@ -129,7 +129,7 @@ def revoke_grant(tx: Transaction, caller: Caller, body: OfGrant) -> GrantView:
 
 def revoke(tx: Transaction, grant: Grant, by: str) -> None:
     tx.update(grant, revoked_at=tx.now, revoked_by=by)
-    goal = tx.need(Goal, grant.goal_id) if grant.goal_id else None
+    goal = tx.get_or_raise(Goal, grant.goal_id) if grant.goal_id else None
     tx.append_event(goal, grant.id, GrantRevoked(grant_id=grant.id, by=by))
 
 
@@ -199,13 +199,15 @@ def _release_waiting(tx: Transaction, goal: Goal, grant: Grant) -> None:
     for action in actions.open_in(tx, goal):
         if action.status is not ActionStatus.WAITING or action.name != grant.name:
             continue
-        request = tx.need(Request, action.request_id)
+        request = tx.get_or_raise(Request, action.request_id)
         if request.type != "approval_request" or request.decisions:
             continue
         if not request.details_as(ApprovalDetails).grantable:
             continue
-        if matching.covering(tx, goal, action, gate.ruling_on(tx, goal, action, action.arguments)):
-            gate.withdraw_question(tx, goal, action, ActionReason.GRANTED)
+        if matching.covering(
+            tx, goal, action, gate.evaluate_policy(tx, goal, action, action.arguments)
+        ):
+            gate.withdraw_request(tx, goal, action, ActionReason.GRANTED)
             transitions.move_action(
                 tx, goal, action, ActionStatus.PENDING, ActionReason.GRANTED, grant.person_name
             )

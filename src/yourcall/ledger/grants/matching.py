@@ -71,7 +71,8 @@ def _is_met(tx: Transaction, goal: Goal, grant: Grant, action: Action, ruling: R
     if grant.categories is not None and not {*ruling.categories} <= {*grant.categories}:
         return False
     # It is worth what its maker's word is worth today.
-    maker, definition = tx.get(Account, grant.person_id), action.definition
+    maker = tx.get(Account, grant.person_id)
+    definition = action.definition
     if (
         not maker
         or maker.disabled

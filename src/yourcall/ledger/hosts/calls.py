@@ -44,12 +44,12 @@ class Settled(TypedDict):
 
 
 @command("pass_host_call", "POST /hosts/pass", "agent")
-def pass_host_call(tx: Transaction, caller: Caller, body: dedup.Joining) -> ActionReply:
+def pass_host_call(tx: Transaction, caller: Caller, body: dedup.HostProposal) -> ActionReply:
     """Let a host run a call, if the reply has a `lease`. Else wait, and send the same again.
 
     `approval` relays a prompt of the host's own, about a call that may already have passed here.
     """
-    goal = lifecycle.own(tx, caller, body.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     for earlier in _running(tx, goal) if body.approval else ():
         is_same = (earlier.name, tx.reveal(goal, earlier.arguments)) == (body.name, body.arguments)
         if is_same and not earlier.definition.approval:
@@ -60,25 +60,25 @@ def pass_host_call(tx: Transaction, caller: Caller, body: dedup.Joining) -> Acti
                 return msgspec.structs.replace(reply, lease=body.caller)
             gate.cancel(tx, goal, earlier, ActionReason.HOST_ASKED)
     proposal = msgspec.structs.replace(body, host_runs=True, lease=body.caller)
-    action = tx.need(Action, dedup.join_action(tx, caller, proposal).id)
+    action = tx.get_or_raise(Action, dedup.join_action(tx, caller, proposal).id)
     gate.advance(tx, goal, action, body.caller)  # an edit needs no second look: the host checks it
-    if gate.holds(action, body.caller):
+    if gate.is_lease_holder(action, body.caller):
         tx.update(action, due_at=tx.now + millis(_REPORT_WITHIN_SECONDS))
     if action.status not in (ActionStatus.WAITING, ActionStatus.PENDING):
         for request_id in filter(None, [action.request_id, action.held_for]):
-            collecting.collect(tx, goal, request_id, body.caller)
+            collecting.collect_once(tx, goal, request_id, body.caller)
     return gate.watch_and_reply(tx, goal, action, body.caller)
 
 
 @command("report_host_call", "POST /hosts/report", "agent")
 def report_host_call(tx: Transaction, caller: Caller, body: Report) -> Reported:
     """Record how a call went. A report on a call that never came here is ignored."""
-    goal = lifecycle.own(tx, caller, body.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     action = _reported_on(tx, goal, body)
     if action is None:
         return {"prompt_decisions": []}
     if action.ended_at is None and action.status is not ActionStatus.RUNNING:
-        gate.withdraw_question(tx, goal, action, ActionReason.ALLOWED_AT_HOST)
+        gate.withdraw_request(tx, goal, action, ActionReason.ALLOWED_AT_HOST)
         started: Json = {"leases": [body.caller], "started_at": tx.now, "due_at": tx.now}
         transitions.move_action(
             tx, goal, action, ActionStatus.RUNNING, ActionReason.ALLOWED_AT_HOST, **started
@@ -92,12 +92,12 @@ def report_host_call(tx: Transaction, caller: Caller, body: Report) -> Reported:
 @command("settle_host_calls", "POST /hosts/settle", "agent")
 def settle_host_calls(tx: Transaction, caller: Caller, body: lifecycle.OfGoal) -> Settled:
     """Say that the host is running nothing, so that what it has not reported on is unreported."""
-    return {"unreported": settle(tx, lifecycle.own(tx, caller, body.goal_id))}
+    return {"unreported": settle(tx, lifecycle.get_and_claim(tx, caller, body.goal_id))}
 
 
 def settle(tx: Transaction, goal: Goal) -> list[str]:
     for action in (running := _running(tx, goal)):
-        leases.lose(tx, goal, action)
+        leases.mark_lost(tx, goal, action)
     return [action.id for action in running]
 
 
@@ -109,7 +109,7 @@ def _running(tx: Transaction, goal: Goal) -> list[Action]:
 def _reported_on(tx: Transaction, goal: Goal, body: Report) -> Action | None:
     hosted = [action for action in actions.open_in(tx, goal) if action.definition.host_runs]
     for action in hosted:
-        if gate.holds(action, body.caller):
+        if gate.is_lease_holder(action, body.caller):
             return action
     prompted = [
         action

@@ -8,14 +8,14 @@ from msgspec.structs import asdict
 from yourcall.ledger import transitions
 from yourcall.ledger.goals import intake, lifecycle
 from yourcall.ledger.hosts import calls
-from yourcall.ledger.requests.collecting import collect
+from yourcall.ledger.requests.collecting import collect_once
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.event_types import (
     AgentSaid,
 )
 from yourcall.model.goals import Goal
-from yourcall.model.hosts import Collection, HostSession
+from yourcall.model.hosts import CollectedOutcome, HostSession
 from yourcall.model.reasons import GoalReason
 from yourcall.model.requests import RequestView, request_view
 from yourcall.model.states import GoalStatus, Level, RequestStatus
@@ -25,7 +25,7 @@ from yourcall.store.transaction import Transaction
 
 Saying = Literal["progress", "finished", "idle", "failed"]
 _URGENCIES: dict[Saying, Level] = {"finished": "low", "idle": "medium", "failed": "medium"}
-_MOST_NEWS = 20
+_MAX_NEWS = 20
 
 
 class OfSession(Body, frozen=True):
@@ -94,7 +94,9 @@ def say_in_session(tx: Transaction, caller: Caller, body: Say) -> InSession:
         event = AgentSaid(kind=body.kind, message=body.message)
         tx.append_event(goal, goal.id, event)
         if urgency := _URGENCIES.get(body.kind):
-            transitions.tell(tx, goal, f"agent_{body.kind}", "owner", urgency, data=asdict(event))
+            transitions.enqueue_notification(
+                tx, goal, f"agent_{body.kind}", "owner", urgency, data=asdict(event)
+            )
     return {"goal_id": goal.id}
 
 
@@ -104,9 +106,11 @@ def session_news(tx: Transaction, caller: Caller, body: AwaitNews) -> News:
     _, goal = _find(tx, caller, body)
     if goal is None or goal.has_ended:
         return {"requests": [], "waiting": 0}
-    news = [r for r in _uncollected(tx, goal) if collect(tx, goal, f"{r['id']}-news", body.caller)]
+    news = [
+        r for r in _uncollected(tx, goal) if collect_once(tx, goal, f"{r['id']}-news", body.caller)
+    ]
     if not news:
-        tx.watch(*(request.id for request in requests.open_in(tx, goal, _MOST_NEWS)))
+        tx.watch(*(request.id for request in requests.open_in(tx, goal, _MAX_NEWS)))
     return {"requests": news, "waiting": goal.requests_open}
 
 
@@ -114,7 +118,7 @@ def _find(
     tx: Transaction, caller: Caller, body: OfSession
 ) -> tuple[HostSession | None, Goal | None]:
     session = tx.get(HostSession, derived_id(caller.id, body.key))
-    return session, tx.need(Goal, session.goal_id) if session else None
+    return session, tx.get_or_raise(Goal, session.goal_id) if session else None
 
 
 def _is_completed(goal: Goal) -> bool:
@@ -124,7 +128,7 @@ def _is_completed(goal: Goal) -> bool:
 def _uncollected(tx: Transaction, goal: Goal) -> list[RequestView]:
     return [
         request_view(request, tx.settings.public_url)
-        for request in requests.decided_in(tx, goal, _MOST_NEWS)
+        for request in requests.decided_in(tx, goal, _MAX_NEWS)
         if request.status is RequestStatus.ANSWERED
-        and not tx.get(Collection, request.id, within=goal)
+        and not tx.get(CollectedOutcome, request.id, within=goal)
     ]

@@ -11,7 +11,7 @@ from yourcall.store import hosts, requests
 from yourcall.store.reader import Reader
 from yourcall.store.transaction import Transaction
 
-_AT_ONCE = 100
+_BATCH_SIZE = 100
 
 
 class InQueue(Body, frozen=True):
@@ -42,22 +42,20 @@ class Due(TypedDict):
 @command("add_wakeup", "POST /hosts/wakeups", "agent", status=201)
 def add_wakeup(tx: Transaction, caller: Caller, body: NewWakeup) -> Added:
     """Keep a sleeper, to be listed once the request ends. Not if it has ended already."""
-    request = requests.visible(tx, caller, body.request_id)
+    request = requests.get_authorized(tx, caller, body.request_id)
     queue = derived_id(caller.id, body.queue)
-    id_, sleeps = (
-        derived_id(queue, request.id, body.sleeper),
-        request.status is RequestStatus.PENDING,
-    )
+    id_ = derived_id(queue, request.id, body.sleeper)
+    sleeps = request.status is RequestStatus.PENDING
     if sleeps and tx.get(Wakeup, id_) is None:
-        place = {"goal_id": request.goal_id, "queue": queue, "request_id": request.id}
-        tx.insert(Wakeup(id=id_, sleeper=body.sleeper, **place))
+        location = {"goal_id": request.goal_id, "queue": queue, "request_id": request.id}
+        tx.insert(Wakeup(id=id_, sleeper=body.sleeper, **location))
     return {"sleeps": sleeps}
 
 
 @command("due_wakeups", "GET /hosts/wakeups", "agent", on="reader")
 def due_wakeups(reader: Reader, caller: Caller, body: DueQuery) -> Due:
     """List some of the sleepers whose requests have ended. Remove each once it is woken."""
-    due = hosts.due_wakeups(reader, derived_id(caller.id, body.queue), body.goal_id, _AT_ONCE)
+    due = hosts.due_wakeups(reader, derived_id(caller.id, body.queue), body.goal_id, _BATCH_SIZE)
     return {"sleepers": {each.id: each.sleeper for each in due}}
 
 

@@ -19,7 +19,7 @@ from yourcall.model.event_types import (
 )
 from yourcall.model.events import Event
 from yourcall.model.goals import Goal
-from yourcall.model.jobs import JOB_ENDINGS, SUBMITTED, Job, JobStatus, Sleepers, queue_of
+from yourcall.model.jobs import JOB_ENDINGS, SUBMITTED, Job, JobStatus, WaitingJobs, queue_of
 from yourcall.model.requests import Request
 from yourcall.model.states import GoalStatus
 from yourcall.model.values import Json, derived_id
@@ -28,8 +28,8 @@ from yourcall.store.transaction import Transaction
 
 _UNCLAIMED_SECONDS = 60
 _FIRST_RETRY_SECONDS = 1
-_MOST_LOSSES = 5
-_BEYOND_ANY_NUMBER = 2**48
+_MAX_LOSSES = 5
+_RANKS_PER_PRIORITY = 2**48
 # Every entry causes these, so two jobs that woke on them would wake each other for ever.
 _ROUTINE = {GoalEntered.event, GoalInterrupted.event, ActionProposed.event, JobState.event}
 
@@ -59,7 +59,7 @@ def move(tx: Transaction, goal: Goal, job: Job, to: JobStatus, **fields: Any) ->
             make_ready(tx, goal, following)
 
 
-def must_stay_behind(tx: Transaction, goal: Goal, job: Job) -> bool:
+def must_queue_behind(tx: Transaction, goal: Goal, job: Job) -> bool:
     return job.node_id is None and any(
         other.status in (JobStatus.READY, JobStatus.RUNNING) and other is not job
         for other in jobs.open_in(tx, goal)
@@ -71,7 +71,7 @@ def make_ready(tx: Transaction, goal: Goal, job: Job) -> None:
         move(tx, goal, job, JobStatus.CANCELLED)
     elif goal.status is GoalStatus.PAUSED:
         move(tx, goal, job, JobStatus.WAITING)
-    elif must_stay_behind(tx, goal, job):
+    elif must_queue_behind(tx, goal, job):
         move(tx, goal, job, JobStatus.BEHIND)
     else:
         due_at = tx.now + millis(_UNCLAIMED_SECONDS)
@@ -79,27 +79,27 @@ def make_ready(tx: Transaction, goal: Goal, job: Job) -> None:
 
 
 def _rank(goal: Goal, job: Job) -> int:
-    return (100 - goal.priority) * _BEYOND_ANY_NUMBER + job.number
+    return (100 - goal.priority) * _RANKS_PER_PRIORITY + job.number
 
 
-def put_to_sleep(tx: Transaction, goal: Goal, job: Job, waits: dict[str, int]) -> None:
+def suspend(tx: Transaction, goal: Goal, job: Job, waits: dict[str, int]) -> None:
     """`waits` has each subject that the entry stopped for, and the last event that it knew of."""
     missed = jobs.changes_since(tx, goal, min(waits.values())) if waits else []
     if goal.has_ended or any(
-        id_ > waits.get(subject, id_) and _is_news(tx, goal, name, subject)
+        id_ > waits.get(subject, id_) and _wakes_jobs(tx, goal, name, subject)
         for id_, name, subject in missed
     ):
         make_ready(tx, goal, job)
         return
     move(tx, goal, job, JobStatus.WAITING, failures=0, losses=0)
     for subject in waits or [goal.id]:
-        if (sleepers := tx.get(Sleepers, subject, within=goal)) is None:
-            tx.insert(Sleepers(id=subject, goal_id=goal.id, job_ids=[job.id]))
+        if (sleepers := tx.get(WaitingJobs, subject, within=goal)) is None:
+            tx.insert(WaitingJobs(id=subject, goal_id=goal.id, job_ids=[job.id]))
         elif job.id not in sleepers.job_ids:
             tx.update(sleepers, job_ids=[*sleepers.job_ids, job.id])
 
 
-def _is_news(tx: Transaction, goal: Goal, name: str, subject: str) -> bool:
+def _wakes_jobs(tx: Transaction, goal: Goal, name: str, subject: str) -> bool:
     """Whether a job that waits for the subject could get further. A reminder is no news."""
     request = tx.get(Request, subject, within=goal)
     return name not in _ROUTINE and (request is None or request.ended_at is not None)
@@ -117,7 +117,7 @@ def fail(
     tx.update(job, failures=job.failures + 1, error=error)
     if may_retry and (stuck := _stuck_request(tx, goal, job)):
         tx.update(job, request_id=stuck.id)
-        put_to_sleep(tx, goal, job, {stuck.id: tx.last_event})
+        suspend(tx, goal, job, {stuck.id: tx.last_event})
         return
     if may_retry and job.failures <= job.retries and not goal.has_ended:
         pause = _FIRST_RETRY_SECONDS * 4 ** min(job.failures - 1, 4)
@@ -130,25 +130,25 @@ def fail(
     tx.update(goal, interrupted=error)
     tx.append_event(goal, goal.id, GoalInterrupted())
     if not has_caller:
-        transitions.tell(tx, goal, "goal_trouble", "owner", "medium")
+        transitions.enqueue_notification(tx, goal, "goal_trouble", "owner", "medium")
     if goal.submitted_by:  # nobody will call it again, so it is kept for the person to resume
         if goal.status is GoalStatus.ACTIVE:
             lifecycle.pause(tx, goal, goal.agent_name or job.handler)
-        put_to_sleep(tx, goal, job, {})
+        suspend(tx, goal, job, {})
     else:
         move(tx, goal, job, JobStatus.FAILED)
 
 
 def _stuck_request(tx: Transaction, goal: Goal, job: Job) -> Request | None:
     """The ledger has asked a person about the job's failures, so their answer decides."""
-    asked = (stuck_detection.asked_about(tx, goal, name) for name in goal.streaks or ())
+    asked = (stuck_detection.open_request_about(tx, goal, name) for name in goal.streaks or ())
     return next((each for each in asked if each and each.run == job.run), None)
 
 
-def lose(tx: Transaction, goal: Goal, job: Job) -> None:
+def mark_lost(tx: Transaction, goal: Goal, job: Job) -> None:
     """Its worker went silent. A job that keeps killing workers must not take them all down."""
     tx.update(job, losses=job.losses + 1)
-    if job.losses < _MOST_LOSSES:
+    if job.losses < _MAX_LOSSES:
         make_ready(tx, goal, job)
         return
     fail(tx, goal, job, f"{job.losses} workers in a row went silent while they ran {job.handler}.")
@@ -158,14 +158,14 @@ def serve_due(tx: Transaction, limit: int) -> int:
     due = jobs.due(tx, tx.now, limit)
     told = set()
     for job in due:
-        goal = tx.need(Goal, job.goal_id)
+        goal = tx.get_or_raise(Goal, job.goal_id)
         tx.update(job, due_at=None)
         if job.status is JobStatus.WAITING:
             make_ready(tx, goal, job)
         elif job.queue and goal.id not in told and job.queue not in jobs.served_queues(tx, goal):
             told.add(goal.id)
             tx.append_event(goal, job.id, NoWorker(handler=job.handler), job.node_id)
-            transitions.tell(
+            transitions.enqueue_notification(
                 tx, goal, "no_worker", "owner", "medium", data={"handler": job.handler}
             )
     return len(due)
@@ -178,10 +178,10 @@ def react(tx: Transaction, goal: Goal, event: Event) -> None:
         make_ready(tx, goal, add(tx, goal, derived_id(goal.id, SUBMITTED), SUBMITTED, {}))
     elif event.name in (GoalState.event, GoalClaimed.event, PriorityChanged.event):
         _follow_goal(tx, goal, event)
-    sleepers = tx.get(Sleepers, event.subject, within=goal)
-    if sleepers and _is_news(tx, goal, event.name, event.subject):
+    sleepers = tx.get(WaitingJobs, event.subject, within=goal)
+    if sleepers and _wakes_jobs(tx, goal, event.name, event.subject):
         jobs.delete(tx, sleepers)
-        for job in (tx.need(Job, job_id) for job_id in sleepers.job_ids):
+        for job in (tx.get_or_raise(Job, job_id) for job_id in sleepers.job_ids):
             if job.status is JobStatus.WAITING:
                 make_ready(tx, goal, job)
 
@@ -198,6 +198,6 @@ def _follow_goal(tx: Transaction, goal: Goal, event: Event) -> None:
         elif goal.has_ended or (is_resumed and job.status is JobStatus.WAITING):
             make_ready(tx, goal, job)
         elif job.status is JobStatus.READY:
-            place = queue_of(goal.agent_id, job.handler), _rank(goal, job)
-            if goal.status is GoalStatus.PAUSED or place != (job.queue, job.rank):
+            location = queue_of(goal.agent_id, job.handler), _rank(goal, job)
+            if goal.status is GoalStatus.PAUSED or location != (job.queue, job.rank):
                 make_ready(tx, goal, job)

@@ -15,7 +15,7 @@ from yourcall.model.clock import iso
 from yourcall.model.commands import COMMANDS, command
 from yourcall.model.errors import Conflict, Invalid, YourCallError
 from yourcall.model.goals import Goal
-from yourcall.model.jobs import SUBMITTED, Job, JobReply, JobStatus, Presence, queue_of
+from yourcall.model.jobs import SUBMITTED, Job, JobReply, JobStatus, WorkerRow, queue_of
 from yourcall.model.masked_fields import WITHHELD
 from yourcall.model.requests import Request, request_url
 from yourcall.model.values import (
@@ -106,16 +106,16 @@ class Released(TypedDict):
 @command("renew_worker", "POST /workers/{worker_id}/heartbeat", "agent")
 def renew_worker(tx: Transaction, caller: Caller, body: Heartbeat) -> Terms:
     """Say that a worker is alive, and keep its jobs. Send it every third of `lease_seconds`."""
-    worker = _presence(tx, caller, body.worker_id)
+    worker = _worker_row(tx, caller, body.worker_id)
     queues = _queues(caller, body.handlers)
     tx.update(worker, queues=queues, only_goal=body.goal_id, due_at=gate.lease_end(tx))
     return {"lease_seconds": tx.settings.lease_seconds}
 
 
-def _presence(tx: Transaction, caller: Caller, worker_id: str) -> Presence:
+def _worker_row(tx: Transaction, caller: Caller, worker_id: str) -> WorkerRow:
     id_ = derived_id(caller.id, worker_id)
-    known = tx.get(Presence, id_)
-    return known or tx.insert(Presence(id=id_, queues=[], due_at=gate.lease_end(tx)))
+    known = tx.get(WorkerRow, id_)
+    return known or tx.insert(WorkerRow(id=id_, queues=[], due_at=gate.lease_end(tx)))
 
 
 def _queues(caller: Caller, handlers: list[str]) -> list[str]:
@@ -125,9 +125,9 @@ def _queues(caller: Caller, handlers: list[str]) -> list[str]:
 @command("retire_worker", "DELETE /workers/{worker_id}", "agent")
 def retire_worker(tx: Transaction, caller: Caller, body: OfWorker) -> Json:
     """A worker stops. Whatever it still holds is ready for others at once."""
-    worker = _presence(tx, caller, body.worker_id)
+    worker = _worker_row(tx, caller, body.worker_id)
     for job in stored.held_by(tx, worker.id):
-        scheduling.make_ready(tx, tx.need(Goal, job.goal_id), job)
+        scheduling.make_ready(tx, tx.get_or_raise(Goal, job.goal_id), job)
     stored.delete(tx, worker)
     return {}
 
@@ -137,7 +137,7 @@ def forget_call(tx: Transaction, caller: Caller, body: Forgotten) -> Json:
     """A worker never heard whether a call was leased to it, and has not run it."""
     for job in stored.held_by(tx, derived_id(caller.id, body.worker_id), body.lease):
         error = "The server's reply did not reach the worker."
-        scheduling.fail(tx, tx.need(Goal, job.goal_id), job, error, has_caller=True)
+        scheduling.fail(tx, tx.get_or_raise(Goal, job.goal_id), job, error, has_caller=True)
     return {}
 
 
@@ -145,7 +145,7 @@ def expire_due(tx: Transaction, limit: int) -> int:
     silent = stored.workers_due(tx, tx.now, limit)
     for worker in silent:
         for job in stored.held_by(tx, worker.id):
-            scheduling.lose(tx, tx.need(Goal, job.goal_id), job)
+            scheduling.mark_lost(tx, tx.get_or_raise(Goal, job.goal_id), job)
         stored.delete(tx, worker)
     return len(silent)
 
@@ -153,7 +153,8 @@ def expire_due(tx: Transaction, limit: int) -> int:
 @command("claim_jobs", "POST /workers/{worker_id}/claim", "agent")
 def claim_jobs(tx: Transaction, caller: Caller, body: Claim) -> Claimed:
     """Lease ready jobs, by priority and then by age. With `wait`, hold on until there is one."""
-    worker, queues = _presence(tx, caller, body.worker_id), _queues(caller, body.handlers)
+    worker = _worker_row(tx, caller, body.worker_id)
+    queues = _queues(caller, body.handlers)
     if not (claimed := stored.held_by(tx, worker.id, body.lease)):
         claimed = stored.first_ready(tx, queues, body.goal_id, body.limit)
         for job in claimed:
@@ -164,9 +165,9 @@ def claim_jobs(tx: Transaction, caller: Caller, body: Claim) -> Claimed:
 
 
 def _lease(
-    tx: Transaction, caller: Caller, job: Job, worker: Presence, lease: str, *, enters: bool
+    tx: Transaction, caller: Caller, job: Job, worker: WorkerRow, lease: str, *, enters: bool
 ) -> None:
-    goal = lifecycle.own(tx, caller, job.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, job.goal_id)
     if enters and (job.lease or (goal.actions and job.node_id is None)):
         intake.note_entry(tx, goal)
     scheduling.move(tx, goal, job, JobStatus.RUNNING, worker_id=worker.id, lease=lease)
@@ -180,28 +181,32 @@ def call_handler(tx: Transaction, caller: Caller, body: NewJob) -> JobReply:
     # A finished goal with a `key` alone is refused, or a weekly job would silently do nothing.
     is_settled = job and job.status is JobStatus.DONE and (body.run or not body.key)
     if job and (is_settled or job.status is JobStatus.RUNNING):
-        return _standing(tx, job, body)
+        return _job_status(tx, job, body)
     if job and body.join and job.status is not JobStatus.READY:
-        return _standing(tx, job, body)
+        return _job_status(tx, job, body)
     opening = {name: getattr(body, name) for name in intake.NewGoal.__struct_fields__}
-    goal = tx.need(Goal, intake.find_or_create(tx, caller, intake.NewGoal(**opening))["goal_id"])
+    goal = tx.get_or_raise(
+        Goal, intake.find_or_create(tx, caller, intake.NewGoal(**opening))["goal_id"]
+    )
     more = {"run": body.run, "argument_types": body.argument_types}
     job = job or scheduling.add(tx, goal, job_id, body.handler, body.arguments, **more)
     tx.update(job, failures=0, losses=0)
     if body.worker_id and body.lease and not caller.is_person:
-        if not scheduling.must_stay_behind(tx, goal, job):
-            _lease(tx, caller, job, _presence(tx, caller, body.worker_id), body.lease, enters=False)
+        if not scheduling.must_queue_behind(tx, goal, job):
+            _lease(
+                tx, caller, job, _worker_row(tx, caller, body.worker_id), body.lease, enters=False
+            )
         elif job.status is not JobStatus.BEHIND:
             scheduling.move(tx, goal, job, JobStatus.BEHIND)
     elif job.status not in (JobStatus.READY, JobStatus.BEHIND):
         scheduling.make_ready(tx, goal, job)
-    return _standing(tx, job, body)
+    return _job_status(tx, job, body)
 
 
-def _standing(tx: Transaction, job: Job, body: NewJob) -> JobReply:
+def _job_status(tx: Transaction, job: Job, body: NewJob) -> JobReply:
     reply = _reply(tx, job, body.lease)
     if body.lease and not reply.opened and job.status in (JobStatus.BEHIND, JobStatus.RUNNING):
-        tx.watch(job.id, queue_of(tx.need(Goal, job.goal_id).agent_id, job.handler))
+        tx.watch(job.id, queue_of(tx.get_or_raise(Goal, job.goal_id).agent_id, job.handler))
     return reply
 
 
@@ -210,7 +215,9 @@ def _holds(job: Job, lease: str | None) -> bool:
 
 
 def _reply(tx: Transaction, job: Job, lease: str | None) -> JobReply:
-    goal, opened, url = tx.need(Goal, job.goal_id), None, tx.settings.public_url
+    goal = tx.get_or_raise(Goal, job.goal_id)
+    opened = None
+    url = tx.settings.public_url
     if _holds(job, lease):
         decisions = [] if job.node_id else requests.decisions_in(tx, goal)
         opened = {"goal_id": goal.id, "entry": goal.entries, "decisions": decisions}
@@ -243,7 +250,7 @@ def _intake(goal: Goal) -> Json:
 
 
 def require_lease(tx: Transaction, caller: Caller, body: Leased) -> tuple[Goal, Job]:
-    goal, job = stored.visible(tx, caller, body.job_id)
+    goal, job = stored.get_authorized(tx, caller, body.job_id)
     if not _holds(job, body.lease):
         raise Conflict("The lease on this job has ended.", lease_lost=True)
     return goal, job
@@ -270,14 +277,14 @@ def fenced(tx: Transaction, caller: Caller, body: Fenced) -> FencedReply | YourC
 @command("release_job", "POST /jobs/{job_id}/release", "agent")
 def release_job(tx: Transaction, caller: Caller, body: Release) -> Released:
     """End an entry, and let go of the job. From a stale worker it changes nothing."""
-    goal, job = stored.visible(tx, caller, body.job_id)
+    goal, job = stored.get_authorized(tx, caller, body.job_id)
     if not _holds(job, body.lease):
         return {"status": job.status}
     if body.how == "waiting":
         is_own = body.request_id is not None and _is_request_in(tx, goal, body.request_id)
         tx.update(job, request_id=body.request_id if is_own else None)
         own = {subject: at for subject, at in body.waits.items() if _is_in(tx, goal, subject)}
-        scheduling.put_to_sleep(tx, goal, job, own)
+        scheduling.suspend(tx, goal, job, own)
         return {"status": job.status}
     body = credentials.withheld_if_locked(tx, goal, body, "result", "error")
     if body.result == WITHHELD:

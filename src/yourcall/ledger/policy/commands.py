@@ -37,6 +37,6 @@ async def check_action(store: Store, caller: Caller, body: Trial) -> gate.Ruling
     """Say what policy makes of an action, leaving grants aside."""
     agent = body.agent if caller.is_person else caller.name
     ruling = await asyncio.to_thread(
-        verdict_cache.at_leisure, store.settings, agent, body.name, body, body.arguments
+        verdict_cache.evaluate_blocking, store.settings, agent, body.name, body, body.arguments
     )
     return ruling.view()

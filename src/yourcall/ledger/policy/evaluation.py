@@ -21,7 +21,7 @@ def judge(
         is_readable = True
     except VaultLocked:
         is_readable = False
-    ruling = verdict_cache.ruling(tx.settings, goal.agent_name, name, definition, arguments)
+    ruling = verdict_cache.cached_ruling(tx.settings, goal.agent_name, name, definition, arguments)
     if not is_readable:
         return replace(ruling, effect="ask", unchecked=True)
     if ruling.rules:
@@ -30,7 +30,7 @@ def judge(
 
 
 def _note_matches(tx: Transaction, ruling: Ruling) -> None:
-    matched = tx.need(MatchedRules, ALL_RULES)
+    matched = tx.get_or_raise(MatchedRules, ALL_RULES)
     if new := [rule for rule in ruling.rules if rule not in matched.first_at]:
         tx.update(matched, first_at=matched.first_at | dict.fromkeys(new, tx.now))
 

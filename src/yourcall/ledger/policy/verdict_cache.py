@@ -14,44 +14,44 @@ import msgspec
 
 from yourcall.model.actions import Definition
 from yourcall.model.values import Json
-from yourcall.policy.findings import Slow
+from yourcall.policy.findings import TimeBudgetExceeded
 from yourcall.policy.gate import Ruling, for_agent, judge
 from yourcall.settings.server import Settings
-from yourcall.store.writer import NotYet
+from yourcall.store.writer import NeedsPrecompute
 
-_MOST_REMEMBERED = 4096
+_MAX_CACHED = 4096
 # A thread would take turns with the writer for the interpreter. Past this, a process is worth it.
-_LARGEST_ON_A_THREAD = 2**16
-_remembered: OrderedDict[bytes, Ruling] = OrderedDict()
+_MAX_THREADED_SIZE = 2**16
+_cache: OrderedDict[bytes, Ruling] = OrderedDict()
 
 
-def ruling(
+def cached_ruling(
     settings: Settings, agent: str | None, name: str, definition: Definition, arguments: Json
 ) -> Ruling:
     """At once, or else the command that asks is set aside until the verdict is there."""
     try:
-        return judge(settings, agent, name, definition, arguments, hurried=True)
-    except Slow:
+        return judge(settings, agent, name, definition, arguments, time_limited=True)
+    except TimeBudgetExceeded:
         case = _case(settings, agent, name, definition, arguments)
-    if known := _remembered.get(sha256(case).digest()):
+    if known := _cache.get(sha256(case).digest()):
         return known
-    raise NotYet(partial(at_leisure, settings, agent, name, definition, arguments))
+    raise NeedsPrecompute(partial(evaluate_blocking, settings, agent, name, definition, arguments))
 
 
-def at_leisure(
+def evaluate_blocking(
     settings: Settings, agent: str | None, name: str, definition: Definition, arguments: Json
 ) -> Ruling:
     """For a thread that can wait."""
     case = _case(settings, agent, name, definition, arguments)
-    if definition.judged_by and len(case) > _LARGEST_ON_A_THREAD:
+    if definition.judged_by and len(case) > _MAX_THREADED_SIZE:
         reader = [sys.executable, "-P", "-m", "yourcall.policy.subprocess_main"]
         reply = subprocess.run(reader, input=case, stdout=subprocess.PIPE, check=True)
         found = msgspec.json.decode(reply.stdout, type=Ruling)
     else:
         found = judge(settings, agent, name, definition, arguments)
-    _remembered[sha256(case).digest()] = found
-    if len(_remembered) > _MOST_REMEMBERED:
-        _remembered.popitem(last=False)
+    _cache[sha256(case).digest()] = found
+    if len(_cache) > _MAX_CACHED:
+        _cache.popitem(last=False)
     return found
 
 

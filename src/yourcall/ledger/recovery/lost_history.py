@@ -13,7 +13,7 @@ from yourcall.store import recovery
 from yourcall.store.transaction import Transaction
 
 
-def with_doubt(concerns: list[Concern], backup_at: int | None) -> list[Concern]:
+def with_restore_warning(concerns: list[Concern], backup_at: int | None) -> list[Concern]:
     others = [concern for concern in concerns if not isinstance(concern, Restored)]
     return [*others, Restored(iso(backup_at))]
 
@@ -21,24 +21,29 @@ def with_doubt(concerns: list[Concern], backup_at: int | None) -> list[Concern]:
 def may_predate_restore(tx: Transaction, goal: Goal) -> bool:
     """It is in the backup, or it has a key and was opened so soon after the restore that it may be
     a goal which the backup lacks."""
-    state = recovery.upkeep(tx)
+    state = recovery.recovery_state(tx)
     return goal.created_at < (state.doubt_until if goal.key else state.restored_at)
 
 
-def doubted(tx: Transaction, goal: Goal, run: str | None, concerns: list[Concern]) -> list[Concern]:
+def add_restore_warning(
+    tx: Transaction, goal: Goal, run: str | None, concerns: list[Concern]
+) -> list[Concern]:
     """The concerns about something new, with `Restored` if it may have run since the backup."""
     if not may_predate_restore(tx, goal):
         return concerns
-    state = recovery.upkeep(tx)
+    state = recovery.recovery_state(tx)
     is_later_run = run is not None and tx.now >= state.doubt_until
     if is_later_run and not recovery.run_began_before(tx, goal, run or "", state.doubt_until):
         return concerns
-    return with_doubt(concerns, state.restored_to)
+    return with_restore_warning(concerns, state.restored_to)
 
 
 def refuse_spent_key(tx: Transaction, goal_id: str, run_id: str | None, *, exists: bool) -> None:
     """A removed goal's key stays finished. As ever, a new run may reopen a completed one."""
-    if not recovery.upkeep(tx).has_spent_keys or (spent := tx.get(SpentKey, goal_id)) is None:
+    if (
+        not recovery.recovery_state(tx).has_spent_keys
+        or (spent := tx.get(SpentKey, goal_id)) is None
+    ):
         return
     if run_id is None:
         is_spent = not exists

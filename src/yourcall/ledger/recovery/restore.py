@@ -17,9 +17,9 @@ from yourcall.model.event_types import (
 )
 from yourcall.model.goals import Goal
 from yourcall.model.reasons import ActionReason
-from yourcall.model.recovery import Upkeep
+from yourcall.model.recovery import RecoveryState
 from yourcall.model.request_types import (
-    DeedDetails,
+    AgreementDetails,
 )
 from yourcall.model.states import ActionStatus
 from yourcall.store import recovery, vault
@@ -27,16 +27,17 @@ from yourcall.store.store import Store
 from yourcall.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
-_DOUBT = millis(DAY)
-_AT_ONCE = 200
+_WARNING_PERIOD = millis(DAY)
+_BATCH_SIZE = 200
 # Streams and webhooks know the ids of the events that were lost, so those are never used again.
 # No server has written events this fast.
-_IDS_A_MILLISECOND, _FEWEST_IDS = 100, 10**6
+_IDS_A_MILLISECOND = 100
+_MIN_IDS = 10**6
 
 
-async def make_safe(store: Store) -> None:
+async def void_after_restore(store: Store) -> None:
     """Run before any caller is served. It goes on where it left off, on any server."""
-    if (backup_at := (await store.read(recovery.upkeep)).backup_at) is None:
+    if (backup_at := (await store.read(recovery.recovery_state)).backup_at) is None:
         return
     while await store.write(_take_step):
         pass
@@ -44,12 +45,12 @@ async def make_safe(store: Store) -> None:
 
 
 def _take_step(tx: Transaction) -> bool:
-    state = recovery.upkeep(tx)
+    state = recovery.recovery_state(tx)
     if state.backup_at is None:
         return False
     if state.voided_to is None:
         _begin(tx, state, state.backup_at)
-    elif found := recovery.unstarted_actions(tx, state.voided_to, _AT_ONCE):
+    elif found := recovery.unstarted_actions(tx, state.voided_to, _BATCH_SIZE):
         for action in found:
             _ask_again(tx, action, state.backup_at)
         tx.update(state, voided_to=found[-1].number)
@@ -58,21 +59,27 @@ def _take_step(tx: Transaction) -> bool:
     return True
 
 
-def _begin(tx: Transaction, state: Upkeep, backup_at: int) -> None:
-    skipped = _FEWEST_IDS + _IDS_A_MILLISECOND * max(0, tx.now - backup_at)
+def _begin(tx: Transaction, state: RecoveryState, backup_at: int) -> None:
+    skipped = _MIN_IDS + _IDS_A_MILLISECOND * max(0, tx.now - backup_at)
     tx.last_event += skipped
     tx.append_event(None, state.id, BackupRestored(backup_at=iso(backup_at), skipped=skipped))
-    times = {"restored_to": backup_at, "restored_at": tx.now, "doubt_until": tx.now + _DOUBT}
+    times = {
+        "restored_to": backup_at,
+        "restored_at": tx.now,
+        "doubt_until": tx.now + _WARNING_PERIOD,
+    }
     tx.update(state, voided_to=0, **times)
     recovery.delete_sessions_and_links(tx)
-    vault.end_all_leave(tx)
+    vault.revoke_all_authorizations(tx)
     for grant in recovery.unrevoked_grants(tx):
         management.revoke(tx, grant, "yourcall")
     for request_id, goal_id in recovery.uncollected_approvals(tx):
-        collecting.collect(tx, tx.need(Goal, goal_id), request_id, collecting.BY_RESTORE)
+        collecting.collect_once(
+            tx, tx.get_or_raise(Goal, goal_id), request_id, collecting.BY_RESTORE
+        )
     for request in recovery.open_approvals(tx):
-        details = request.details_as(DeedDetails)
-        details.concerns = lost_history.with_doubt(details.concerns, backup_at)
+        details = request.details_as(AgreementDetails)
+        details.concerns = lost_history.with_restore_warning(details.concerns, backup_at)
         opening.update_details(tx, request, details)
 
 
@@ -81,10 +88,10 @@ def _ask_again(tx: Transaction, action: Action, backup_at: int) -> None:
     is_gated = action.definition.irreversible or action.request_id is not None
     if not is_gated or action.reason == ActionReason.OUTCOME_UNKNOWN:
         return
-    goal = tx.need(Goal, action.goal_id)
-    concerns = lost_history.with_doubt(action.concerns, backup_at)
+    goal = tx.get_or_raise(Goal, action.goal_id)
+    concerns = lost_history.with_restore_warning(action.concerns, backup_at)
     tx.update(action, concerns=concerns, approved_at=None, reason=ActionReason.RESTORED)
     if action.status is ActionStatus.WAITING:
-        gate.withdraw_question(tx, goal, action, ActionReason.RESTORED)
+        gate.withdraw_request(tx, goal, action, ActionReason.RESTORED)
         transitions.move_action(tx, goal, action, ActionStatus.PENDING, ActionReason.RESTORED)
     gate.advance(tx, goal, action, None)

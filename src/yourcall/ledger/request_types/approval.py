@@ -4,7 +4,12 @@ from yourcall.ledger import transitions
 from yourcall.ledger.actions import call_keys, gate
 from yourcall.ledger.policy import evaluation
 from yourcall.ledger.recovery import lost_history
-from yourcall.ledger.request_types.handler import Filing, Kind, Reading, choice
+from yourcall.ledger.request_types.handler import (
+    ParsedAnswer,
+    ParsedRequest,
+    RequestTypeHandler,
+    parse_choice,
+)
 from yourcall.ledger.requests import opening, schemas
 from yourcall.ledger.secrets import credentials
 from yourcall.model.accounts import fold
@@ -12,9 +17,9 @@ from yourcall.model.actions import Action, Definition
 from yourcall.model.concerns import Lost, may_have_happened
 from yourcall.model.errors import Forbidden, Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import Packet, Question
+from yourcall.model.payloads import Question, RequestPayload
 from yourcall.model.reasons import ActionReason
-from yourcall.model.request_types import ActionDetails, ApprovalDetails, DeedDetails
+from yourcall.model.request_types import ActionDetails, AgreementDetails, ApprovalDetails
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import LEVELS, ActionStatus, Level, RequestStatus, highest
 from yourcall.model.values import (
@@ -32,7 +37,7 @@ from yourcall.policy.gate import Ruling
 from yourcall.store.transaction import Transaction
 
 
-class Approval(Packet, frozen=True, kw_only=True, tag="approval_request"):
+class Approval(RequestPayload, frozen=True, kw_only=True, tag="approval_request"):
     """An approval for something that the agent does by itself, outside `@action`."""
 
     action: Question
@@ -48,21 +53,25 @@ class Approval(Packet, frozen=True, kw_only=True, tag="approval_request"):
     cut_off: bool = False  # the agent had begun this, and does not know how it ended
 
 
-def file(tx: Transaction, goal: Goal, packet: Approval) -> Filing:
-    details = ApprovalDetails(**packet.own_fields())
+def parse_request(tx: Transaction, goal: Goal, payload: Approval) -> ParsedRequest:
+    details = ApprovalDetails(**payload.own_fields())
     details.concerns = (
-        [Lost(None)] if packet.cut_off else lost_history.doubted(tx, goal, packet.run, [])
+        [Lost(None)]
+        if payload.cut_off
+        else lost_history.add_restore_warning(tx, goal, payload.run, [])
     )
-    ruling = evaluation.judge(tx, goal, packet.action, _definition(details), packet.arguments or {})
+    ruling = evaluation.judge(
+        tx, goal, payload.action, _definition(details), payload.arguments or {}
+    )
     if ruling.effect == "forbid":
         raise Forbidden(f"Policy forbids this. {ruling.reason or ''}".strip())
-    is_identifier = packet.action.replace(".", "_").isidentifier() and packet.action.isascii()
-    return Filing(
+    is_identifier = payload.action.replace(".", "_").isidentifier() and payload.action.isascii()
+    return ParsedRequest(
         details,
-        None if is_identifier else packet.action,
-        highest(ruling.urgency, packet.urgency),
+        None if is_identifier else payload.action,
+        highest(ruling.urgency, payload.urgency),
         ruling.risk,
-        fingerprints(tx, goal, packet.action, packet.arguments, packet.proposed_changes),
+        fingerprints(tx, goal, payload.action, payload.arguments, payload.proposed_changes),
         ruling.roles,
     )
 
@@ -85,40 +94,40 @@ def stated_risk(assessment: Json | None) -> Level | None:
     return next((level for level in LEVELS if level == stated), None)
 
 
-def read_approval(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+def parse_approval(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> ParsedAnswer:
     choices = ["approve", "reject", "modify"]
-    if may_have_happened(request.details_as(DeedDetails).concerns):
+    if may_have_happened(request.details_as(AgreementDetails).concerns):
         choices.append("happened")
-    decision = choice(answer, choices)
+    decision = parse_choice(answer, choices)
     if decision == "happened":
         return _happened(tx, goal, request, answer)
     if decision != "modify":
         if answer.arguments is not None and decision == "approve":
             raise Invalid("To approve with other arguments, send `modify` as the decision.")
-        return Reading(decision, {"digest": request.digest})
+        return ParsedAnswer(decision, {"digest": request.digest})
     if answer.arguments is None:
-        return Reading("modify", ends=False)
+        return ParsedAnswer("modify", ends=False)
     return _edit(tx, goal, request, answer.arguments)
 
 
-def _edit(tx: Transaction, goal: Goal, request: Request, changes: Json) -> Reading:
+def _edit(tx: Transaction, goal: Goal, request: Request, changes: Json) -> ParsedAnswer:
     details = tx.revealed_details(goal, request, ApprovalDetails)
     shown = details.arguments or {}
     arguments = shown | tx.reveal(goal, changes)
     if len(encode(arguments)) > MAX_PAYLOAD:
         raise too_large("`arguments`")
-    schemas.check(arguments, details.arguments_schema or schemas.like(shown), "arguments")
+    schemas.check(arguments, details.arguments_schema or schemas.infer_from(shown), "arguments")
     if request.action_id is None:
-        return _edit_of_deed(tx, goal, request, details, arguments)
-    action = tx.need(Action, request.action_id)
-    _require_edit_allowed(gate.ruling_on(tx, goal, action, arguments))
+        return _edit_of_escalation(tx, goal, request, details, arguments)
+    action = tx.get_or_raise(Action, request.action_id)
+    _require_edit_allowed(gate.evaluate_policy(tx, goal, action, arguments))
     agreed = call_keys.approval_digests(tx, goal, action.name, action.definition, arguments)[0]
-    return Reading("modify", {"arguments": arguments, "digest": agreed})
+    return ParsedAnswer("modify", {"arguments": arguments, "digest": agreed})
 
 
-def _edit_of_deed(
+def _edit_of_escalation(
     tx: Transaction, goal: Goal, request: Request, details: ApprovalDetails, arguments: Json
-) -> Reading:
+) -> ParsedAnswer:
     """No action is gated again afterwards, so the edit must need nobody who has not agreed."""
     ruling = evaluation.judge(tx, goal, details.action, _definition(details), arguments)
     _require_edit_allowed(ruling)
@@ -127,7 +136,9 @@ def _edit_of_deed(
             "Several people must agree to this, so it cannot be edited. Reject it and say why.",
             why="not_editable",
         )
-    return Reading("modify", {"arguments": arguments, "digest": digest(tx.mask(goal, arguments))})
+    return ParsedAnswer(
+        "modify", {"arguments": arguments, "digest": digest(tx.mask(goal, arguments))}
+    )
 
 
 def _require_edit_allowed(ruling: Ruling) -> None:
@@ -137,21 +148,23 @@ def _require_edit_allowed(ruling: Ruling) -> None:
         )
 
 
-def read_unknown(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
-    decision = choice(answer, ("happened", "retry", "stop"))
+def parse_outcome_answer(
+    tx: Transaction, goal: Goal, request: Request, answer: Answer
+) -> ParsedAnswer:
+    decision = parse_choice(answer, ("happened", "retry", "stop"))
     if decision == "happened":
         return _happened(tx, goal, request, answer)
-    return Reading(decision, {"digest": request.digest})
+    return ParsedAnswer(decision, {"digest": request.digest})
 
 
-def _happened(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+def _happened(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> ParsedAnswer:
     if answer.result is not None and (schema := request.details_as(ActionDetails).result_schema):
         schemas.check(tx.reveal(goal, answer.result), tx.reveal(goal, schema), "result")
-    return Reading("happened", {"result": answer.result})
+    return ParsedAnswer("happened", {"result": answer.result})
 
 
-def settle(tx: Transaction, goal: Goal, request: Request) -> None:
-    action = tx.need(Action, request.action_id) if request.action_id else None
+def on_ended(tx: Transaction, goal: Goal, request: Request) -> None:
+    action = tx.get_or_raise(Action, request.action_id) if request.action_id else None
     last = request.decisions[-1] if request.status is RequestStatus.ANSWERED else None
     fingerprint = action.fingerprint if action else request.fingerprint
     if last and last.decision in ("reject", "stop") and fingerprint:
@@ -188,5 +201,5 @@ def settle(tx: Transaction, goal: Goal, request: Request) -> None:
             gate.advance(tx, goal, action, None)
 
 
-APPROVAL = Kind(read_approval, file, settle)
-OUTCOME_UNKNOWN = Kind(read_unknown, None, settle)
+APPROVAL = RequestTypeHandler(parse_approval, parse_request, on_ended)
+OUTCOME_UNKNOWN = RequestTypeHandler(parse_outcome_answer, None, on_ended)

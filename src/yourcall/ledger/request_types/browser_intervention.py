@@ -3,7 +3,12 @@
 from typing import Literal
 
 from yourcall.ledger.recovery import lost_history
-from yourcall.ledger.request_types.handler import Filing, Kind, Reading, choice
+from yourcall.ledger.request_types.handler import (
+    ParsedAnswer,
+    ParsedRequest,
+    RequestTypeHandler,
+    parse_choice,
+)
 from yourcall.ledger.requests import opening
 from yourcall.model.accounts import Account
 from yourcall.model.clock import iso
@@ -21,7 +26,7 @@ from yourcall.model.requests import Answer, Decision, Request
 from yourcall.model.states import Level, RequestStatus
 from yourcall.model.templates import Language
 from yourcall.model.values import Body, convert, derived_id
-from yourcall.model.vault import Use, VaultEntry
+from yourcall.model.vault import VaultAuthorization, VaultEntry
 from yourcall.store import accounts, vault
 from yourcall.store.transaction import Transaction
 from yourcall.vault import consents, offers, uses
@@ -80,21 +85,21 @@ def fingerprint(need: PageNeed) -> str:
     return derived_id(origin_of(need.url), need.intervention_type, need.amount)
 
 
-def file(tx: Transaction, goal: Goal, need: PageNeed) -> Filing:
+def parse_request(tx: Transaction, goal: Goal, need: PageNeed) -> ParsedRequest:
     if need.required_approvals or need.assignees:
         raise Invalid("A page is handed to one person. Name them in `user_id`.")
     details = _details(tx, goal, need)
     risk: Level | None = None
     if need.intervention_type in ("payment", "wallet"):
         risk = "high"
-        earlier = vault.hand_overs(tx, goal, fingerprint(need), 100)
+        earlier = vault.interventions(tx, goal, fingerprint(need), 100)
         details.earlier = sum(_may_have_paid(tx, each) for each in earlier)
     if need.intervention_type == "payment":
         details.irreversible = True
         details.restored = lost_history.may_predate_restore(tx, goal)
     if need.oauth_url:
         details.oauth_url = origin_of(need.oauth_url) and without_query(need.oauth_url)
-    return Filing(details, None, risk or "medium", risk, [fingerprint(need)])
+    return ParsedRequest(details, None, risk or "medium", risk, [fingerprint(need)])
 
 
 def _details(tx: Transaction, goal: Goal, need: PageNeed) -> PageDetails:
@@ -119,42 +124,42 @@ def _offer(tx: Transaction, entry: VaultEntry) -> VaultOffer:
         hint=entry.hint,
         origin=entry.origin,
         provider=entry.provider,
-        owner=tx.need(Account, entry.owner_id).name,
+        owner=tx.get_or_raise(Account, entry.owner_id).name,
         stored_at=iso(entry.created_at),
     )
 
 
 def _may_have_paid(tx: Transaction, request: Request) -> bool:
-    use = tx.get(Use, request.id)
+    use = tx.get(VaultAuthorization, request.id)
     return bool(use and use.used_at) or request.decision == "done"
 
 
-def opened(tx: Transaction, goal: Goal, request: Request) -> None:
+def on_opened(tx: Transaction, goal: Goal, request: Request) -> None:
     page = request.details_as(PageDetails)
     need = page.intervention_type
     wording = _HEADLINES["amount" if need == "payment" and page.amount else need]
     values = {"site": shown(page.site), "amount": page.amount}
     tx.update(request, headline={key: text.format(**values) for key, text in wording.items()})
-    hand_to(tx, request, page.person_ids)
+    assign_to(tx, request, page.person_ids)
 
 
-def hand_to(tx: Transaction, request: Request, person_ids: list[str]) -> None:
+def assign_to(tx: Transaction, request: Request, person_ids: list[str]) -> None:
     """Assignees match roles as well as names, so the ids are what counts."""
-    names = tuple(tx.need(Account, id_).name for id_ in person_ids)
+    names = tuple(tx.get_or_raise(Account, id_).name for id_ in person_ids)
     tx.update(request, assignees=names)
     details = request.details_as(PageDetails)
     details.person_ids = person_ids
     opening.update_details(tx, request, details)
 
 
-def require_handed_to(request: Request, person_id: str) -> None:
+def require_assignee(request: Request, person_id: str) -> None:
     person_ids = request.details_as(PageDetails).person_ids
     if person_ids and person_id not in person_ids:
         who = ", ".join(request.assignees)
         raise Forbidden(f"This request is for: {who}.", why="not_for_you", who=who)
 
 
-def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+def parse_answer(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> ParsedAnswer:
     """An entry is chosen by its `vault_id`, as the `answer`. With only one, `approve` will do."""
     details = request.details
     offered = (
@@ -162,18 +167,22 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
     )
     extras = convert(answer.values or {}, _Extras)
     is_named = answer.answer in offered and answer.decision is None
-    decision = "approve" if is_named else choice(answer, ("approve",) * bool(offered) + _BY_HAND)
+    decision = (
+        "approve" if is_named else parse_choice(answer, ("approve",) * bool(offered) + _BY_HAND)
+    )
     if decision != "approve":
-        return Reading(decision, {"result": {"save": extras.save} if decision == "done" else None})
+        return ParsedAnswer(
+            decision, {"result": {"save": extras.save} if decision == "done" else None}
+        )
     named = None if answer.answer == "approve" else answer.answer
     chosen = offered[0] if named is None and len(offered) == 1 else named
     if chosen not in offered:
         raise Invalid(f"`answer` must say which: {', '.join(offered)}.", why="which_account")
     result = {"vault_id": chosen, "standing_days": extras.standing_days}
-    return Reading("approve", {"result": result, "digest": request.digest})
+    return ParsedAnswer("approve", {"result": result, "digest": request.digest})
 
 
-def settle(tx: Transaction, goal: Goal, request: Request) -> None:
+def on_ended(tx: Transaction, goal: Goal, request: Request) -> None:
     """Only here is it known who decided. A refusal that is raised undoes the decision."""
     if request.status is not RequestStatus.ANSWERED:
         return
@@ -182,7 +191,7 @@ def settle(tx: Transaction, goal: Goal, request: Request) -> None:
         assert request.fingerprint
         opening.remember_rejection(tx, goal, request.fingerprint, request)
         return
-    require_handed_to(request, last.person_id)
+    require_assignee(request, last.person_id)
     if last.decision == "approve":
         _authorise(tx, goal, request, last)
 
@@ -195,7 +204,7 @@ def _authorise(tx: Transaction, goal: Goal, request: Request, decision: Decision
         raise Forbidden("Only its owner can authorise the use of an entry.", why="not_your_entry")
     uses.grant(tx, goal, entry, request.id, page_in(request.details_as(PageDetails)), None)
     if days := decision.result["standing_days"]:
-        consents.give(tx, entry, tx.need(Account, goal.agent_id), days, decision.by)
+        consents.give(tx, entry, tx.get_or_raise(Account, goal.agent_id), days, decision.by)
 
 
-AUTHORIZATION = ASK_HUMAN = Kind(read, file, settle, opened)
+AUTHORIZATION = ASK_HUMAN = RequestTypeHandler(parse_answer, parse_request, on_ended, on_opened)

@@ -7,12 +7,17 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from yourcall.ledger.goals import budgets, lifecycle
-from yourcall.ledger.request_types.handler import Filing, Kind, Reading, choice
+from yourcall.ledger.request_types.handler import (
+    ParsedAnswer,
+    ParsedRequest,
+    RequestTypeHandler,
+    parse_choice,
+)
 from yourcall.ledger.requests import opening
 from yourcall.model.budgets import Budget
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import Packet
+from yourcall.model.payloads import RequestPayload
 from yourcall.model.reasons import GoalReason
 from yourcall.model.requests import Answer, Request
 from yourcall.model.states import GoalStatus
@@ -20,28 +25,28 @@ from yourcall.model.values import Json, convert
 from yourcall.store.transaction import Transaction
 
 
-class BudgetExhausted(Packet, frozen=True, kw_only=True, tag="budget_exhausted"):
+class BudgetExhausted(RequestPayload, frozen=True, kw_only=True, tag="budget_exhausted"):
     budget_status: Json | None = None
     current_progress: Json | None = None
     options: Annotated[list[Json], Meta(max_length=100)] = []
 
 
-def file(tx: Transaction, goal: Goal, packet: BudgetExhausted) -> Filing:
+def parse_request(tx: Transaction, goal: Goal, payload: BudgetExhausted) -> ParsedRequest:
     """What the agent leaves out is taken from the record."""
-    details = replace(budgets.exhausted_details(tx, goal), **packet.own_fields())
-    return Filing(details, None, packet.urgency or "medium")
+    details = replace(budgets.exhausted_details(tx, goal), **payload.own_fields())
+    return ParsedRequest(details, None, payload.urgency or "medium")
 
 
-def opened(tx: Transaction, goal: Goal, request: Request) -> None:
+def on_opened(tx: Transaction, goal: Goal, request: Request) -> None:
     if goal.budget_request_id:
-        opening.supersede(tx, goal, tx.need(Request, goal.budget_request_id))
+        opening.supersede(tx, goal, tx.get_or_raise(Request, goal.budget_request_id))
     tx.update(goal, budget_request_id=request.id)
 
 
-def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
-    decision = choice(answer, ("increase_budget", "complete_partial", "pause"))
+def parse_answer(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> ParsedAnswer:
+    decision = parse_choice(answer, ("increase_budget", "complete_partial", "pause"))
     if decision != "increase_budget":
-        return Reading(decision)
+        return ParsedAnswer(decision)
     beside = {name: getattr(answer, name) for name in Budget.__struct_fields__}
     limits = (answer.budget or Budget()).changed_by(convert(beside, Budget))
     if limits == Budget():
@@ -49,10 +54,10 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
             "`increase_budget` needs a new max_tokens, max_hours or max_cost_usd.", why="no_limits"
         )
     budgets.require_room(tx, goal, limits)
-    return Reading(decision, {"values": msgspec.to_builtins(limits)})
+    return ParsedAnswer(decision, {"values": msgspec.to_builtins(limits)})
 
 
-def settle(tx: Transaction, goal: Goal, request: Request) -> None:
+def on_ended(tx: Transaction, goal: Goal, request: Request) -> None:
     last = request.decisions[-1]  # its deadline only ever blocks
     if last.decision == "increase_budget":
         budgets.change(tx, goal, convert(last.values, Budget), last.by)
@@ -63,4 +68,4 @@ def settle(tx: Transaction, goal: Goal, request: Request) -> None:
         lifecycle.pause(tx, goal, last.by)
 
 
-BUDGET_EXHAUSTED = Kind(read, file, settle, opened)
+BUDGET_EXHAUSTED = RequestTypeHandler(parse_answer, parse_request, on_ended, on_opened)

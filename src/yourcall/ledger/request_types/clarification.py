@@ -4,12 +4,17 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from yourcall.ledger.request_types.handler import Filing, Kind, Reading, join_criteria
+from yourcall.ledger.request_types.handler import (
+    ParsedAnswer,
+    ParsedRequest,
+    RequestTypeHandler,
+    add_to_criteria,
+)
 from yourcall.ledger.requests import schemas
 from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import Packet, Question
+from yourcall.model.payloads import Question, RequestPayload
 from yourcall.model.request_types import (
     ClarificationDetails,
     Option,
@@ -26,7 +31,7 @@ class NewOption(Body, frozen=True):
     description: Text | None = None
 
 
-class Clarification(Packet, frozen=True, kw_only=True, tag="clarification"):
+class Clarification(RequestPayload, frozen=True, kw_only=True, tag="clarification"):
     question: Question
     context: Text | None = None
     options: Annotated[list[Scalar | NewOption], Meta(max_length=1000)] = []
@@ -35,33 +40,33 @@ class Clarification(Packet, frozen=True, kw_only=True, tag="clarification"):
     default: Any = None
 
 
-def file(tx: Transaction, goal: Goal, packet: Clarification) -> Filing:
-    if packet.form is not None:
-        if packet.options:
+def parse_request(tx: Transaction, goal: Goal, payload: Clarification) -> ParsedRequest:
+    if payload.form is not None:
+        if payload.options:
             raise Invalid("A question has `options` or a `form`, not both.")
-        schemas.check_form(packet.form)
+        schemas.check_form(payload.form)
     values = [
-        option.value if isinstance(option, NewOption) else option for option in packet.options
+        option.value if isinstance(option, NewOption) else option for option in payload.options
     ]
-    if packet.default is not None:
-        if packet.form is not None:
-            schemas.check(packet.default, packet.form, "default")
-        elif values and packet.default not in values and not packet.allow_other:
-            raise Invalid(f"`default` is {packet.default!r}, which is not among the options.")
-    return Filing(
-        ClarificationDetails(**packet.own_fields()), packet.question, packet.urgency or "medium"
+    if payload.default is not None:
+        if payload.form is not None:
+            schemas.check(payload.default, payload.form, "default")
+        elif values and payload.default not in values and not payload.allow_other:
+            raise Invalid(f"`default` is {payload.default!r}, which is not among the options.")
+    return ParsedRequest(
+        ClarificationDetails(**payload.own_fields()), payload.question, payload.urgency or "medium"
     )
 
 
-def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+def parse_answer(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> ParsedAnswer:
     given = answer.values if answer.answer is None else answer.answer
     if given is None or (isinstance(given, str) and not given.strip()):
         raise Invalid("This is a question, so it needs an `answer`.", why="no_answer")
     details = tx.revealed_details(goal, request, ClarificationDetails)
-    return Reading("answer", {"answer": _fitted(details, tx.reveal(goal, given))})
+    return ParsedAnswer("answer", {"answer": _validated(details, tx.reveal(goal, given))})
 
 
-def _fitted(details: ClarificationDetails, given: Any) -> Any:
+def _validated(details: ClarificationDetails, given: Any) -> Any:
     if (form := details.form) is not None:
         schemas.check(given, {"additionalProperties": False} | form | {"type": "object"}, "answer")
         return given
@@ -83,4 +88,4 @@ def _as_typed(value: Any) -> str:
     return fold(value if isinstance(value, str) else encode(value).decode())
 
 
-CLARIFICATION = Kind(read, file, join_criteria)
+CLARIFICATION = RequestTypeHandler(parse_answer, parse_request, add_to_criteria)

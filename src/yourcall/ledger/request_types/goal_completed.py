@@ -6,12 +6,18 @@ from msgspec import Meta
 
 from yourcall.ledger import transitions
 from yourcall.ledger.goals import lifecycle
-from yourcall.ledger.request_types.handler import Filing, Kind, Reading, choice, join_criteria
+from yourcall.ledger.request_types.handler import (
+    ParsedAnswer,
+    ParsedRequest,
+    RequestTypeHandler,
+    add_to_criteria,
+    parse_choice,
+)
 from yourcall.model.attachments import attachment_view
 from yourcall.model.budgets import budget_status
 from yourcall.model.errors import Conflict, Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import Packet, Question
+from yourcall.model.payloads import Question, RequestPayload
 from yourcall.model.reasons import GoalReason
 from yourcall.model.request_types import (
     GoalCompletedDetails,
@@ -23,7 +29,7 @@ from yourcall.store import attachments
 from yourcall.store.transaction import Transaction
 
 
-class HandOff(Packet, frozen=True, kw_only=True, tag="goal_completed"):
+class GoalCompleted(RequestPayload, frozen=True, kw_only=True, tag="goal_completed"):
     title: Question | None = None
     summary: Text | None = None
     completion_summary: Json | None = None
@@ -33,7 +39,7 @@ class HandOff(Packet, frozen=True, kw_only=True, tag="goal_completed"):
     lessons_learned: list[Text] = []
 
 
-def file(tx: Transaction, goal: Goal, packet: HandOff) -> Filing:
+def parse_request(tx: Transaction, goal: Goal, payload: GoalCompleted) -> ParsedRequest:
     if goal.status is GoalStatus.IN_REVIEW:
         raise Conflict("The goal has already been handed off, and is waiting for its review.")
     budget = budget_status(goal.budget, goal.usage(tx.now))
@@ -48,32 +54,33 @@ def file(tx: Transaction, goal: Goal, packet: HandOff) -> Filing:
     files = [
         attachment_view(each, tx.settings.public_url) for each in attachments.of_goal(tx, goal)
     ]
-    given: Json = packet.own_fields() | {
-        "completion_summary": packet.completion_summary or recorded
+    given: Json = payload.own_fields() | {
+        "completion_summary": payload.completion_summary or recorded
     }
     details = GoalCompletedDetails(recorded_summary=recorded, files=files, **given)
-    return Filing(details, packet.title or goal.title, packet.urgency or "low")
+    return ParsedRequest(details, payload.title or goal.title, payload.urgency or "low")
 
 
-def opened(tx: Transaction, goal: Goal, request: Request) -> None:
+def on_opened(tx: Transaction, goal: Goal, request: Request) -> None:
     transitions.move_goal(tx, goal, GoalStatus.IN_REVIEW, GoalReason.HANDED_OFF)
 
 
-def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
-    decision = choice(answer, ("accept", "request_changes"))
+def parse_answer(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> ParsedAnswer:
+    decision = parse_choice(answer, ("accept", "request_changes"))
     if decision == "accept":
-        return Reading(decision, {"digest": request.digest})
+        return ParsedAnswer(decision, {"digest": request.digest})
     feedback = (answer.feedback or answer.rationale or "").strip()
     if not feedback:
         raise Invalid("Say what is to change, as `feedback`.", why="no_feedback")
-    return Reading(decision, {"answer": feedback})
+    return ParsedAnswer(decision, {"answer": feedback})
 
 
-def settle(tx: Transaction, goal: Goal, request: Request) -> None:
+def on_ended(tx: Transaction, goal: Goal, request: Request) -> None:
     assert request.outcome
-    decision, by = request.outcome["decision"], request.outcome.get("by")
+    decision = request.outcome["decision"]
+    by = request.outcome.get("by")
     if decision == "request_changes":
-        join_criteria(tx, goal, request)
+        add_to_criteria(tx, goal, request)
         transitions.move_goal(tx, goal, GoalStatus.ACTIVE, GoalReason.CHANGES_REQUESTED, by)
     else:
         lifecycle.end(
@@ -85,4 +92,4 @@ def settle(tx: Transaction, goal: Goal, request: Request) -> None:
         )
 
 
-GOAL_COMPLETED = Kind(read, file, settle, opened)
+GOAL_COMPLETED = RequestTypeHandler(parse_answer, parse_request, on_ended, on_opened)

@@ -15,11 +15,11 @@ from yourcall.model.states import Level, RequestStatus
 from yourcall.model.values import Json
 from yourcall.store.transaction import Transaction
 
-_MOST_CRITERIA = 100
+_MAX_CRITERIA = 100
 
 
 @dataclass
-class Reading:
+class ParsedAnswer:
     """What an answer means. `fields` go into the `Decision`."""
 
     decision: str
@@ -28,7 +28,7 @@ class Reading:
 
 
 @dataclass
-class Filing:
+class ParsedRequest:
     """What a packet from an agent means."""
 
     details: Details
@@ -39,29 +39,29 @@ class Filing:
     roles: tuple[str, ...] = ()  # that policy requires
 
 
-def _nothing(tx: Transaction, goal: Goal, request: Request) -> None:
+def _do_nothing(tx: Transaction, goal: Goal, request: Request) -> None:
     """The agent reads the outcome, and that is all."""
 
 
 @dataclass
-class Kind:
+class RequestTypeHandler:
     # Checks an answer, and raises `Invalid` if it does not fit.
-    read: Callable[[Transaction, Goal, Request, Answer], Reading]
+    parse_answer: Callable[[Transaction, Goal, Request, Answer], ParsedAnswer]
     # Checks a packet of this type, if agents may file one.
-    file: Callable[[Transaction, Goal, Any], Filing] | None = None
+    parse_request: Callable[[Transaction, Goal, Any], ParsedRequest] | None = None
     # Called once the request has ended by an answer or by its deadline.
-    settle: Callable[[Transaction, Goal, Request], None] = _nothing
+    on_ended: Callable[[Transaction, Goal, Request], None] = _do_nothing
     # Called once a request that an agent filed is open.
-    opened: Callable[[Transaction, Goal, Request], None] = _nothing
+    on_opened: Callable[[Transaction, Goal, Request], None] = _do_nothing
 
 
-def join_criteria(tx: Transaction, goal: Goal, request: Request) -> None:
+def add_to_criteria(tx: Transaction, goal: Goal, request: Request) -> None:
     """Count the request's answer among the goal's criteria of success."""
     if request.status is not RequestStatus.EXPIRED:
-        tx.update(goal, criteria_ids=[*(goal.criteria_ids or ()), request.id][-_MOST_CRITERIA:])
+        tx.update(goal, criteria_ids=[*(goal.criteria_ids or ()), request.id][-_MAX_CRITERIA:])
 
 
-def choice(answer: Answer, choices: Sequence[str]) -> str:
+def parse_choice(answer: Answer, choices: Sequence[str]) -> str:
     """The decision, whatever its letter case, and whether it came as `decision` or `answer`."""
     given = answer.decision or answer.answer
     if isinstance(given, str) and (chosen := fold(given).replace(" ", "_")) in choices:

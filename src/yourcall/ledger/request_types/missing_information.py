@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from yourcall.ledger.request_types.handler import Filing, Kind, Reading
+from yourcall.ledger.request_types.handler import ParsedAnswer, ParsedRequest, RequestTypeHandler
 from yourcall.ledger.requests import schemas
 from yourcall.ledger.secrets import credentials
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import Packet, Question
+from yourcall.model.payloads import Question, RequestPayload
 from yourcall.model.request_types import (
     MissingInformationDetails,
 )
@@ -18,7 +18,7 @@ from yourcall.model.requests import Answer, Request
 from yourcall.model.values import Json, Name, Text
 from yourcall.store.transaction import Transaction
 
-_MOST_CREDENTIALS = 100  # in one goal, since all that it records is searched for each
+_MAX_CREDENTIALS = 100  # in one goal, since all that it records is searched for each
 # One word, a key file, or within a sentence a long run of letters and digits.
 _LIKE_A_SECRET = re.compile(
     r"\A(?:[!-~]{6,}|[0-9 -]{3,})\Z|-----BEGIN|(?<![!-~])(?!https?://)"
@@ -26,7 +26,7 @@ _LIKE_A_SECRET = re.compile(
 )
 
 
-class MissingInformation(Packet, frozen=True, kw_only=True, tag="missing_information"):
+class MissingInformation(RequestPayload, frozen=True, kw_only=True, tag="missing_information"):
     what_needed: Question
     why_needed: Text | None = None
     how_to_provide: Text | None = None
@@ -35,21 +35,23 @@ class MissingInformation(Packet, frozen=True, kw_only=True, tag="missing_informa
     plan_b: Any = None
 
 
-def file(tx: Transaction, goal: Goal, packet: MissingInformation) -> Filing:
-    if packet.form is not None:
-        schemas.check_form(packet.form)
-    return Filing(
-        MissingInformationDetails(**packet.own_fields()),
-        packet.what_needed,
-        packet.urgency or "medium",
+def parse_request(tx: Transaction, goal: Goal, payload: MissingInformation) -> ParsedRequest:
+    if payload.form is not None:
+        schemas.check_form(payload.form)
+    return ParsedRequest(
+        MissingInformationDetails(**payload.own_fields()),
+        payload.what_needed,
+        payload.urgency or "medium",
     )
 
 
-def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+def parse_answer(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> ParsedAnswer:
     secret = {name: value for name, value in (answer.credentials or {}).items() if value.strip()}
-    values, text = answer.values, answer.answer
+    values = answer.values
+    text = answer.answer
     if isinstance(text, dict):
-        values, text = text | (values or {}), None
+        values = text | (values or {})
+        text = None
     text = None if text is None else str(text).strip()
     if not (secret or values or text):
         raise Invalid("This needs `credentials`, `values` or an `answer`.", why="no_answer")
@@ -69,12 +71,12 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
             raise Invalid(f"{lacking[0]} is still missing.", why="lacking", field=lacking[0])
         if form := details.form:
             schemas.check(*tx.reveal(goal, (values or {}, form | {"type": "object"})), "values")
-    if len(secret) + len(goal.secret_ids or ()) > _MOST_CREDENTIALS:
-        raise Invalid(f"A goal may be given at most {_MOST_CREDENTIALS} credentials.")
-    references = credentials.keep(tx, goal, secret) if secret else None
-    return Reading(
+    if len(secret) + len(goal.secret_ids or ()) > _MAX_CREDENTIALS:
+        raise Invalid(f"A goal may be given at most {_MAX_CREDENTIALS} credentials.")
+    references = credentials.store_credentials(tx, goal, secret) if secret else None
+    return ParsedAnswer(
         "provided", {"answer": text or None, "values": values, "credentials": references}
     )
 
 
-MISSING_INFORMATION = Kind(read, file)
+MISSING_INFORMATION = RequestTypeHandler(parse_answer, parse_request)

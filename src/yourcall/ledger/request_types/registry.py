@@ -11,10 +11,10 @@ from yourcall.ledger.request_types import (
     risk_boundary,
     stuck,
 )
-from yourcall.ledger.request_types.handler import Kind
+from yourcall.ledger.request_types.handler import RequestTypeHandler
 from yourcall.model.request_types import RequestType
 
-KINDS: dict[RequestType, Kind] = {
+HANDLERS: dict[RequestType, RequestTypeHandler] = {
     "approval_request": approval.APPROVAL,
     "outcome_unknown": approval.OUTCOME_UNKNOWN,
     "clarification": clarification.CLARIFICATION,
@@ -29,14 +29,14 @@ KINDS: dict[RequestType, Kind] = {
 }
 
 # What an agent may file.
-AnyPacket = (
+AnyPayload = (
     clarification.Clarification
     | approval.Approval
     | missing_information.MissingInformation
     | stuck.Stuck
     | budget_exhausted.BudgetExhausted
     | risk_boundary.RiskBoundary
-    | goal_completed.HandOff
+    | goal_completed.GoalCompleted
     | browser_intervention.Authorization
     | browser_intervention.AskHuman
 )

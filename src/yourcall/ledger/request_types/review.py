@@ -1,7 +1,7 @@
 """A workflow's review: approve the draft, edit it, or reject it."""
 
 from yourcall.ledger import transitions
-from yourcall.ledger.request_types.handler import Kind, Reading, choice
+from yourcall.ledger.request_types.handler import ParsedAnswer, RequestTypeHandler, parse_choice
 from yourcall.ledger.requests import schemas
 from yourcall.model.actions import Action
 from yourcall.model.errors import Invalid
@@ -16,16 +16,18 @@ from yourcall.model.values import digest
 from yourcall.store.transaction import Transaction
 
 
-def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
-    decision = choice(answer, ("approve", "reject", "modify"))
+def parse_answer(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> ParsedAnswer:
+    decision = parse_choice(answer, ("approve", "reject", "modify"))
     if decision == "approve" and answer.arguments is not None:
         raise Invalid("To approve an edited draft, send `modify` as the decision.")
     if decision != "modify":
-        return Reading(decision, {"digest": request.digest})
+        return ParsedAnswer(decision, {"digest": request.digest})
     if not answer.arguments:
         raise Invalid("`modify` needs the edited content.", why="no_answer")
     schemas.check(
-        answer.arguments, schemas.like(request.details_as(ReviewDetails).arguments), "arguments"
+        answer.arguments,
+        schemas.infer_from(request.details_as(ReviewDetails).arguments),
+        "arguments",
     )
     if len(request.roles) > 1:
         raise Invalid(
@@ -33,12 +35,12 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
             why="not_editable",
         )
     edited = tx.mask(goal, answer.arguments)
-    return Reading("modify", {"arguments": edited, "digest": digest(edited)})
+    return ParsedAnswer("modify", {"arguments": edited, "digest": digest(edited)})
 
 
-def settle(tx: Transaction, goal: Goal, request: Request) -> None:
+def on_ended(tx: Transaction, goal: Goal, request: Request) -> None:
     """The run itself moves on from the request's event."""
-    action = tx.need(Action, request.action_id)
+    action = tx.get_or_raise(Action, request.action_id)
     if request.status is not RequestStatus.ANSWERED:
         tx.update(request, outcome={"decision": "review_skipped"})
         transitions.move_action(
@@ -54,4 +56,4 @@ def settle(tx: Transaction, goal: Goal, request: Request) -> None:
         )
 
 
-REVIEW = Kind(read, None, settle)
+REVIEW = RequestTypeHandler(parse_answer, None, on_ended)

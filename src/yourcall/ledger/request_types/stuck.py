@@ -6,11 +6,11 @@ from msgspec import Meta
 
 from yourcall.ledger.actions import stuck_detection
 from yourcall.ledger.goals import lifecycle
-from yourcall.ledger.request_types.handler import Filing, Kind, Reading
+from yourcall.ledger.request_types.handler import ParsedAnswer, ParsedRequest, RequestTypeHandler
 from yourcall.model.accounts import fold
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import Packet, Question
+from yourcall.model.payloads import Question, RequestPayload
 from yourcall.model.request_types import (
     StuckDetails,
 )
@@ -26,7 +26,7 @@ class NewSuggestion(Body, frozen=True):
     cons: list[Text] = []
 
 
-class Stuck(Packet, frozen=True, kw_only=True, tag="stuck"):
+class Stuck(RequestPayload, frozen=True, kw_only=True, tag="stuck"):
     minimal_question: Question | None = None
     error_signature: Text | None = None
     attempts: Annotated[list[Json], Meta(max_length=100)] = []
@@ -35,23 +35,25 @@ class Stuck(Packet, frozen=True, kw_only=True, tag="stuck"):
     plan_b: Any = None
 
 
-def file(tx: Transaction, goal: Goal, packet: Stuck) -> Filing:
-    names = [_bare(each.option) for each in packet.suggested_options]
+def parse_request(tx: Transaction, goal: Goal, payload: Stuck) -> ParsedRequest:
+    names = [_normalized(each.option) for each in payload.suggested_options]
     if len(set(names)) < len(names):
         raise Invalid("Two of the `suggested_options` have the same `option`.")
-    return Filing(
-        StuckDetails(**packet.own_fields()), packet.minimal_question, packet.urgency or "high"
+    return ParsedRequest(
+        StuckDetails(**payload.own_fields()), payload.minimal_question, payload.urgency or "high"
     )
 
 
-def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Reading:
+def parse_answer(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> ParsedAnswer:
     options = [each.option for each in request.details_as(StuckDetails).suggested_options]
     options, given = tx.reveal(goal, (options, answer.decision or answer.answer))
     if isinstance(given, str):
-        if chosen := next((each for each in options if _bare(each) == _bare(given)), None):
-            return Reading(f"option_{chosen}", {"answer": chosen})
-        if _bare(given) == "try again":
-            return Reading("try_again")
+        if chosen := next(
+            (each for each in options if _normalized(each) == _normalized(given)), None
+        ):
+            return ParsedAnswer(f"option_{chosen}", {"answer": chosen})
+        if _normalized(given) == "try again":
+            return ParsedAnswer("try_again")
     if answer.decision and fold(answer.decision) != "advice":
         raise Invalid(
             f"`decision` must be one of {', '.join([*options, 'try_again'])}, not "
@@ -61,11 +63,13 @@ def read(tx: Transaction, goal: Goal, request: Request, answer: Answer) -> Readi
     advice = answer.answer or answer.advice or answer.rationale
     if not isinstance(advice, str) or not advice.strip():
         raise Invalid("This needs an option, or advice as the `answer`.", why="no_answer")
-    return Reading("advice", {"answer": advice})
+    return ParsedAnswer("advice", {"answer": advice})
 
 
-def _bare(option: str) -> str:
+def _normalized(option: str) -> str:
     return fold(option.replace("_", " ")).removeprefix("option ")
 
 
-STUCK = Kind(read, file, lifecycle.complete_if_left, stuck_detection.hand_over)
+STUCK = RequestTypeHandler(
+    parse_answer, parse_request, lifecycle.complete_if_left, stuck_detection.replace_server_request
+)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from yourcall.model.clock import iso, millis
 from yourcall.model.concerns import Concern, Restored, UsedBefore
 from yourcall.model.goals import Goal
-from yourcall.model.hosts import Collection
+from yourcall.model.hosts import CollectedOutcome
 from yourcall.model.reasons import ActionReason
-from yourcall.model.request_types import APPROVALS, DeedDetails
+from yourcall.model.request_types import APPROVALS, AgreementDetails
 from yourcall.model.requests import Request
 from yourcall.model.states import GoalStatus
 from yourcall.store import recovery
@@ -21,11 +21,11 @@ class AskAgain(NamedTuple):
     reason: ActionReason | None = None
 
 
-def collect(tx: Transaction, goal: Goal, subject: str, caller: str) -> bool:
+def collect_once(tx: Transaction, goal: Goal, subject: str, caller: str) -> bool:
     """Whether this caller is the first."""
-    if first := tx.get(Collection, subject, within=goal):
+    if first := tx.get(CollectedOutcome, subject, within=goal):
         return first.caller == caller
-    tx.insert(Collection(id=subject, goal_id=goal.id, caller=caller))
+    tx.insert(CollectedOutcome(id=subject, goal_id=goal.id, caller=caller))
     return True
 
 
@@ -38,17 +38,19 @@ def is_approval(request: Request) -> bool:
 def has_lapsed(tx: Transaction, request: Request) -> bool:
     age = tx.now - (request.ended_at or 0)
     is_void = any(decision.void for decision in request.decisions)
-    is_cancelled = tx.need(Goal, request.goal_id).status is GoalStatus.CANCELLED
+    is_cancelled = tx.get_or_raise(Goal, request.goal_id).status is GoalStatus.CANCELLED
     return is_void or is_cancelled or age >= millis(tx.settings.approval_lapse_seconds)
 
 
 def why_ask_again(tx: Transaction, goal: Goal, approval: Request, caller: str) -> AskAgain | None:
     """What a new request must tell people, if this caller cannot have the approval."""
-    first = tx.get(Collection, approval.id, within=goal)
+    first = tx.get(CollectedOutcome, approval.id, within=goal)
     if first is None and has_lapsed(tx, approval):
-        return AskAgain(approval.details_as(DeedDetails).concerns, ActionReason.APPROVAL_LAPSED)
+        return AskAgain(
+            approval.details_as(AgreementDetails).concerns, ActionReason.APPROVAL_LAPSED
+        )
     if first is None or first.caller == caller:
         return None
     if first.caller == BY_RESTORE:
-        return AskAgain([Restored(iso(recovery.upkeep(tx).restored_to))])
+        return AskAgain([Restored(iso(recovery.recovery_state(tx).restored_to))])
     return AskAgain([UsedBefore(iso(approval.ended_at))])

@@ -1,7 +1,7 @@
 """What happens when nobody answers. No step approves anything."""
 
 from yourcall.ledger import transitions
-from yourcall.ledger.request_types.registry import KINDS
+from yourcall.ledger.request_types.registry import HANDLERS
 from yourcall.model.clock import millis
 from yourcall.model.event_types import (
     RequestOverdue,
@@ -16,7 +16,8 @@ from yourcall.store.transaction import Transaction
 
 def fire_due(tx: Transaction, limit: int) -> int:
     """Take the steps that are due, in the order in which they fell due."""
-    fired, next_step_at = 0, tx.now + 1
+    fired = 0
+    next_step_at = tx.now + 1
     due = requests.due(tx, tx.now, limit)
     tx.load_all(Goal, (request.goal_id for request in due))
     for request in due:
@@ -24,7 +25,7 @@ def fire_due(tx: Transaction, limit: int) -> int:
             continue
         if request.due_at > next_step_at:
             break
-        _take_step(tx, tx.need(Goal, request.goal_id), request)
+        _take_step(tx, tx.get_or_raise(Goal, request.goal_id), request)
         fired += 1
         next_step_at = min(next_step_at, request.due_at or next_step_at)
     return fired
@@ -37,13 +38,16 @@ def catch_up(tx: Transaction, goal: Goal, request: Request) -> None:
 
 
 def _take_step(tx: Transaction, goal: Goal, request: Request) -> None:
-    step, later = request.ladder[request.step], request.ladder[request.step + 1 :]
+    step = request.ladder[request.step]
+    later = request.ladder[request.step + 1 :]
     assert request.due_at is not None
     due_at = request.due_at + millis(later[0].after_seconds) if later else None
     tx.update(request, step=request.step + 1, due_at=due_at)
     if step.then == "remind":
         tx.append_event(goal, request.id, RequestReminder(request_id=request.id))
-        transitions.tell(tx, goal, "reminder", "answerers", request.urgency, request)
+        transitions.enqueue_notification(
+            tx, goal, "reminder", "answerers", request.urgency, request
+        )
         return
     tx.update(request, missed=True)
     if step.then == "block":
@@ -57,7 +61,7 @@ def _take_step(tx: Transaction, goal: Goal, request: Request) -> None:
         outcome: Outcome = {"decision": decision, "answer": request.details.fallback}
         transitions.end_request(tx, goal, request, RequestStatus.DEFAULTED, outcome)
     if step.then in ("block", "stop") or step.alert != "none":
-        transitions.tell(
+        transitions.enqueue_notification(
             tx,
             goal,
             "overdue" if request.overdue else request.status.value,
@@ -67,4 +71,4 @@ def _take_step(tx: Transaction, goal: Goal, request: Request) -> None:
             every_channel=step.alert == "every_channel",
         )
     if request.status is not RequestStatus.PENDING:
-        KINDS[request.type].settle(tx, goal, request)
+        HANDLERS[request.type].on_ended(tx, goal, request)

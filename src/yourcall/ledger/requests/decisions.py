@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from yourcall.ledger import transitions
 from yourcall.ledger.goals import lifecycle
 from yourcall.ledger.grants import management
-from yourcall.ledger.request_types.registry import KINDS
+from yourcall.ledger.request_types.registry import HANDLERS
 from yourcall.ledger.requests import deadlines
 from yourcall.ledger.secrets import credentials, totp
 from yourcall.model import quorum
@@ -23,15 +23,15 @@ from yourcall.model.values import derived_id, digest, new_id
 from yourcall.store import requests
 from yourcall.store.transaction import Transaction
 
-_MOST_DECISIONS = 100
+_MAX_DECISIONS = 100
 _NOTES = ("rationale", "conditions", "additional_context")
 
 
 @command("decide", "POST /requests/{request_id}/decision", "person")
 def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourCallError:
     """Answer a request. An invalid answer leaves it open; a late one is told who won."""
-    request = requests.visible(tx, caller, body.request_id)
-    goal = tx.need(Goal, request.goal_id)
+    request = requests.get_authorized(tx, caller, body.request_id)
+    goal = tx.get_or_raise(Goal, request.goal_id)
     for named in (body.approval_id, body.clarification_id):
         if named not in (None, request.id):
             raise Invalid(f"The answer names request {named!r}, but was sent to {request.id!r}.")
@@ -47,8 +47,8 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
 
     if body.in_bulk and not quorum.may_decide_in_bulk(request.risk, request.details):
         raise Conflict("This request must be decided by itself.", why="not_in_bulk")
-    reading = KINDS[request.type].read(tx, goal, request, body)
-    agrees = reading.ends and reading.decision in quorum.AGREEING
+    parsed = HANDLERS[request.type].parse_answer(tx, goal, request, body)
+    agrees = parsed.ends and parsed.decision in quorum.AGREEING
     needs_code = agrees and request.type == "risk_boundary"
     decision = Decision(
         id=decision_id,
@@ -57,21 +57,21 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
         by=caller.name,
         roles=caller.account.roles,
         at=iso(tx.now),
-        decision=reading.decision,
+        decision=parsed.decision,
         rationale=body.rationale or body.feedback,
         conditions=body.conditions,
         additional_context=body.additional_context,
         confirmed=body.confirm,
         otp_verified=needs_code,
-        **reading.fields,
+        **parsed.fields,
     )
     # An approval may depend on its notes, so only another decision can do without them.
     decision = credentials.withheld_if_locked(tx, goal, decision, *(() if agrees else _NOTES))
-    ends = _completes_agreement(request, decision) if agrees else reading.ends
+    ends = _completes_agreement(request, decision) if agrees else parsed.ends
     if needs_code and (refusal := totp.check(tx, caller, body.otp)):
         return refusal
-    if not ends and len(request.decisions) >= _MOST_DECISIONS:
-        raise Conflict(f"A request holds at most {_MOST_DECISIONS} notes. Approve or reject it.")
+    if not ends and len(request.decisions) >= _MAX_DECISIONS:
+        raise Conflict(f"A request holds at most {_MAX_DECISIONS} notes. Approve or reject it.")
     _record(tx, goal, request, decision, ends=ends)
     if body.grant:
         management.create_from(tx, caller, request, body.grant)
@@ -121,12 +121,13 @@ def _record(
     if decision.answer is not None:
         outcome["answer"] = decision.answer
     transitions.end_request(tx, goal, request, RequestStatus.ANSWERED, outcome)
-    KINDS[request.type].settle(tx, goal, request)
+    HANDLERS[request.type].on_ended(tx, goal, request)
 
 
 def _lost_race(request: Request) -> Conflict:
     assert request.outcome
-    decision, by = request.outcome["decision"], request.outcome.get("by")
+    decision = request.outcome["decision"]
+    by = request.outcome.get("by")
     how = f"{by} decided: {decision}" if by else f"it is {request.status}"
     winner = {"status": request.status, "decision": decision, "by": by, "at": iso(request.ended_at)}
     return Conflict(f"This request has already ended; {how}.", winner=winner, why="already_ended")

@@ -6,7 +6,7 @@ import msgspec
 
 from yourcall.ledger.actions import call_keys
 from yourcall.ledger.goals import lifecycle
-from yourcall.ledger.request_types.registry import KINDS, AnyPacket
+from yourcall.ledger.request_types.registry import HANDLERS, AnyPayload
 from yourcall.ledger.requests import collecting, opening
 from yourcall.ledger.requests.decisions import require_answerer
 from yourcall.ledger.secrets import credentials
@@ -17,9 +17,9 @@ from yourcall.model.event_types import (
     AskingAllowedAgain,
 )
 from yourcall.model.goals import Goal
-from yourcall.model.payloads import Packet
+from yourcall.model.payloads import RequestPayload
 from yourcall.model.request_types import (
-    DeedDetails,
+    AgreementDetails,
     RequestType,
 )
 from yourcall.model.requests import Request, RequestView, request_view
@@ -40,21 +40,24 @@ class AwaitRequest(OfRequest, frozen=True):
 
 
 @command("file_request", "POST /requests", "anyone", status=201)
-def file_request(tx: Transaction, caller: Caller, body: AnyPacket) -> RequestView:
+def file_request(tx: Transaction, caller: Caller, body: AnyPayload) -> RequestView:
     """Ask people for something. What was rejected in this goal comes back as that rejection.
 
     The same `key` finds the same request. An approval is given once, and after that asked anew.
     """
-    goal = lifecycle.own(tx, caller, body.goal_id)
-    request, lease = file(tx, goal, body), body.lease or body.idempotency_key or new_id()
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
+    request = find_or_open(tx, goal, body)
+    lease = body.lease or body.idempotency_key or new_id()
     while body.key and not body.replay and collecting.is_approval(request):
         if goal.has_ended or goal.status is GoalStatus.PAUSED:
             return _withheld(tx, goal, request)
         if (why := collecting.why_ask_again(tx, goal, request, lease)) is None:
             if body.spend:
-                collecting.collect(tx, goal, request.id, lease)
+                collecting.collect_once(tx, goal, request.id, lease)
             break
-        request = file(tx, goal, msgspec.structs.replace(body, key=f"after {request.id}"), why)
+        request = find_or_open(
+            tx, goal, msgspec.structs.replace(body, key=f"after {request.id}"), why
+        )
     return _reply(tx, request)
 
 
@@ -70,71 +73,72 @@ def _withheld(tx: Transaction, goal: Goal, approval: Request) -> RequestView:
     return view
 
 
-def file(
-    tx: Transaction, goal: Goal, body: Packet, again: collecting.AskAgain | None = None
+def find_or_open(
+    tx: Transaction, goal: Goal, body: RequestPayload, again: collecting.AskAgain | None = None
 ) -> Request:
     """Find the request, or open it. `again` says why an earlier approval no longer serves."""
     type_ = cast(RequestType, body.__struct_config__.tag)
-    packet = body.own_fields()
-    salts, key = credentials.salts(tx, goal, packet), body.key or body.idempotency_key
-    digests = [digest(*salt, type_, packet) for salt in salts]
+    payload = body.own_fields()
+    salts = credentials.salts(tx, goal, payload)
+    key = body.key or body.idempotency_key
+    digests = [digest(*salt, type_, payload) for salt in salts]
     ids = [derived_id(*salt, goal.id, body.run, key) for salt in salts] if key else []
     if earlier := next(filter(None, (tx.get(Request, id_, within=goal) for id_ in ids)), None):
         if earlier.digest not in digests and not body.key:
             raise Conflict("This Idempotency-Key was already used for a different request.")
         if earlier.digest in digests and not (earlier.may_ask_again and body.key):
             return earlier
-        return file(
+        return find_or_open(
             tx, goal, msgspec.structs.replace(body, key=derived_id(key, digests[-1])), again
         )
     lifecycle.require_open(goal)
     call_keys.parent_of(tx, goal, body.parent_id)
-    kind = KINDS[type_]
-    assert kind.file
-    filing = kind.file(tx, goal, body)
-    if refusal := opening.standing_rejection(tx, goal, *filing.fingerprints):
+    handler = HANDLERS[type_]
+    assert handler.parse_request
+    parsed = handler.parse_request(tx, goal, body)
+    if refusal := opening.find_rejection(tx, goal, *parsed.fingerprints):
         return refusal
-    if again and isinstance(filing.details, DeedDetails):
-        filing.details.concerns = again.concerns
-        filing.details.why_asked = again.reason
+    if again and isinstance(parsed.details, AgreementDetails):
+        parsed.details.concerns = again.concerns
+        parsed.details.why_asked = again.reason
     request = opening.open_request(
         tx,
         goal,
-        filing.details,
+        parsed.details,
         id_=ids[0] if ids else None,
-        headline=dict.fromkeys(LANGUAGES, filing.headline) if filing.headline else {},
-        urgency=highest(filing.urgency, body.urgency),
+        headline=dict.fromkeys(LANGUAGES, parsed.headline) if parsed.headline else {},
+        urgency=highest(parsed.urgency, body.urgency),
         digest=digests[0],
         timeout=body.timeout_seconds,
-        risk=filing.risk,
-        fingerprint=next(iter(filing.fingerprints), None),
-        roles=(*body.required_approvals, *(set(filing.roles) - set(body.required_approvals))),
+        risk=parsed.risk,
+        fingerprint=next(iter(parsed.fingerprints), None),
+        roles=(*body.required_approvals, *(set(parsed.roles) - set(body.required_approvals))),
         assignees=body.assignees,
         item_id=body.work_item_id,
         parent_id=body.parent_id,
         run=body.run,
     )
-    kind.opened(tx, goal, request)
+    handler.on_opened(tx, goal, request)
     return request
 
 
 @command("get_request", "GET /requests/{request_id}", "anyone")
 def get_request(tx: Transaction, caller: Caller, body: AwaitRequest) -> RequestView:
     """Read a request. With `wait`, hold on until it ends or that many seconds have passed."""
-    return _reply(tx, requests.visible(tx, caller, body.request_id))
+    return _reply(tx, requests.get_authorized(tx, caller, body.request_id))
 
 
 @command("allow_again", "POST /requests/{request_id}/allow-again", "person")
 def allow_again(tx: Transaction, caller: Caller, body: OfRequest) -> RequestView:
     """Let the agent ask again for what this request rejected."""
-    request = requests.visible(tx, caller, body.request_id)
+    request = requests.get_authorized(tx, caller, body.request_id)
     require_answerer(caller, request)
     if not request.may_ask_again:
         if not stored_goals.delete_rejections(tx, request.id):
             raise Conflict("This request holds nothing back.", why="not_rejected")
         tx.update(request, may_ask_again=True)
         event = AskingAllowedAgain(request_id=request.id, by=caller.name)
-        tx.append_event(tx.need(Goal, request.goal_id), request.id, event)
+        tx.append_event(tx.get_or_raise(Goal, request.goal_id), request.id, event)
     return _reply(tx, request)
 
 

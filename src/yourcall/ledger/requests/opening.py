@@ -21,8 +21,8 @@ from yourcall.model.values import Json, encode, new_id
 from yourcall.store import accounts
 from yourcall.store.transaction import Transaction
 
-_LONGEST_HEADLINE = 300
-_BEYOND_ANY_TIME = 2**48
+_MAX_HEADLINE_LENGTH = 300
+_RANKS_PER_URGENCY = 2**48
 
 
 def open_request(
@@ -41,7 +41,7 @@ def open_request(
     """`headline` is in the agent's words, if any. `announce` adds to the event's data."""
     type_ = details.type_name()
     packet = details.as_json()
-    ladder = deadlines.ladder(tx.settings.deadlines, details, urgency, timeout)
+    ladder = deadlines.schedule_for(tx.settings.deadlines, details, urgency, timeout)
     expires_at = tx.now + sum(millis(step.after_seconds) for step in ladder)
     request = Request(
         id=id_ or new_id(),
@@ -55,11 +55,11 @@ def open_request(
         created_at=tx.now,
         expires_at=expires_at,
         due_at=tx.now + millis(ladder[0].after_seconds),
-        rank=LEVELS[::-1].index(urgency) * _BEYOND_ANY_TIME + expires_at,
+        rank=LEVELS[::-1].index(urgency) * _RANKS_PER_URGENCY + expires_at,
         ladder=ladder,
         size=len(encode(packet)),
         digest=digest,
-        headline={key: shorten(text, _LONGEST_HEADLINE) for key, text in headline.items()},
+        headline={key: shorten(text, _MAX_HEADLINE_LENGTH) for key, text in headline.items()},
         packet=packet,
         **fields,
     )
@@ -78,13 +78,13 @@ def open_request(
         **announce,
     )
     tx.append_event(goal, request.id, event, announce.get("node_id"))
-    transitions.tell(tx, goal, "asked", "answerers", urgency, request)
+    transitions.enqueue_notification(tx, goal, "asked", "answerers", urgency, request)
     if request.roles or request.assignees:
-        _flag_unheld(tx, goal, request)
+        _flag_unheld_roles(tx, goal, request)
     return request
 
 
-def _flag_unheld(tx: Transaction, goal: Goal, request: Request) -> None:
+def _flag_unheld_roles(tx: Transaction, goal: Goal, request: Request) -> None:
     """A request that the present people cannot answer would otherwise wait in silence."""
     people = [person for person in accounts.of_kind(tx, "person") if not person.disabled]
     unheld = quorum.missing_roles(request.roles, people)
@@ -96,7 +96,7 @@ def _flag_unheld(tx: Transaction, goal: Goal, request: Request) -> None:
         update_details(tx, request, details)
         tx.append_event(goal, request.id, RoleUnheld(request_id=request.id, roles=unheld))
         urgency = highest(request.urgency, "medium")
-        transitions.tell(
+        transitions.enqueue_notification(
             tx, goal, "role_unheld", "admins", urgency, request, data={"roles": unheld}
         )
 
@@ -127,9 +127,9 @@ def remember_rejection(tx: Transaction, goal: Goal, fingerprint: str, request: R
         tx.update(goal, rejections=goal.rejections + 1)
 
 
-def standing_rejection(tx: Transaction, goal: Goal, *fingerprints: str) -> Request | None:
+def find_rejection(tx: Transaction, goal: Goal, *fingerprints: str) -> Request | None:
     """The request in which a person refused this, unless they have since let it be asked again."""
     for fingerprint in fingerprints if goal.rejections else ():
         if rejection := tx.get(Rejection, goal.id + fingerprint, within=goal):
-            return tx.need(Request, rejection.request_id)
+            return tx.get_or_raise(Request, rejection.request_id)
     return None

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from yourcall.ledger.requests.validation_errors import misfit
+from yourcall.ledger.requests.validation_errors import to_invalid
 from yourcall.model.errors import Invalid
 from yourcall.model.templates import shorten
 from yourcall.model.values import Json, encode
 
-_FIXED_STEPS, _STEPS_PER_BYTE = 2_000, 2
+_FIXED_STEPS = 2_000
+_STEPS_PER_BYTE = 2
 _JSON_TYPES = {
     bool: "boolean",
     int: "number",
@@ -30,7 +31,8 @@ def check(value: Any, schema: Json, what: str) -> None:
     from jsonschema.exceptions import best_match
     from referencing import Registry
 
-    steps, most = count(), _FIXED_STEPS + _STEPS_PER_BYTE * len(encode(value))
+    steps = count()
+    most = _FIXED_STEPS + _STEPS_PER_BYTE * len(encode(value))
 
     def follow(*args: Any) -> Any:
         if next(steps) > most:
@@ -40,7 +42,7 @@ def check(value: Any, schema: Json, what: str) -> None:
     keywords = {"$ref": follow, "$dynamicRef": follow, "pattern": _pattern}
     validator = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
     try:
-        errors = validator(_tamed(schema), registry=Registry()).iter_errors(value)
+        errors = validator(_sanitize_schema(schema), registry=Registry()).iter_errors(value)
         error = best_match(errors)
     except Exception as cause:  # a malformed schema fails in any way
         raise Invalid(
@@ -48,7 +50,7 @@ def check(value: Any, schema: Json, what: str) -> None:
             why="bad_schema",
         ) from None
     if error is not None:
-        raise misfit(error, what)
+        raise to_invalid(error, what)
 
 
 def check_form(form: Json) -> None:
@@ -63,24 +65,24 @@ def check_form(form: Json) -> None:
         raise Invalid("`form` may refer only to its own `$defs`.")
 
 
-def like(values: Json) -> Json:
+def infer_from(values: Json) -> Json:
     """For values that came with no schema: the same names, with the same JSON types."""
     kinds = {name: _JSON_TYPES.get(type(value)) for name, value in values.items()}
     properties = {name: {"type": kind} if kind else {} for name, kind in kinds.items()}
     return {"type": "object", "properties": properties, "additionalProperties": False}
 
 
-def _tamed(schema: Any) -> Any:
+def _sanitize_schema(schema: Any) -> Any:
     """`$schema` would bring back the library's own keywords; `patternProperties` uses `re`."""
     if isinstance(schema, list):
-        return [_tamed(item) for item in schema]
+        return [_sanitize_schema(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
     dropped = {"$schema"}
     if "patternProperties" in schema:
         dropped |= {"patternProperties", "additionalProperties"}
     return {
-        key: value if key in ("const", "enum") else _tamed(value)
+        key: value if key in ("const", "enum") else _sanitize_schema(value)
         for key, value in schema.items()
         if key not in dropped
     }

@@ -33,12 +33,14 @@ _BY_TYPE = {
 }
 
 
-def misfit(error: "ValidationError", what: str) -> Invalid:
+def to_invalid(error: "ValidationError", what: str) -> Invalid:
     others = [each for each in error.context or () if each.validator_value != "null"]
     if error.validator == "anyOf" and len(others) == 1:  # an optional value that was given
         error = others[0]
-    path, limit = [*map(str, error.absolute_path)], error.validator_value
-    place, cause = ".".join(path) or what, shorten(error.message, 300)
+    path = [*map(str, error.absolute_path)]
+    limit = error.validator_value
+    place = ".".join(path) or what
+    cause = shorten(error.message, 300)
     why = _BY_TYPE.get(str(limit)) if error.validator == "type" else None
     why = why or _BY_KEYWORD.get(str(error.validator), "unfit")
     if why == "left_out" and isinstance(limit, list) and isinstance(error.instance, dict):

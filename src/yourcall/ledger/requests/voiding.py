@@ -25,7 +25,7 @@ def void_agreements(tx: Transaction, person: Account, *, only_without_role: bool
     """Their signatures and unspent approvals no longer count, and people are asked again."""
     approved = {action.request_id: action for action in actions.approved(tx)}
     uncollected = [request_id for request_id, _ in recovery.uncollected_approvals(tx)]
-    ended = [tx.need(Request, request_id) for request_id in (*approved, *uncollected)]
+    ended = [tx.get_or_raise(Request, request_id) for request_id in (*approved, *uncollected)]
     for request in (*requests.partly_agreed(tx), *ended):
         if not only_without_role or _has_lost_role(person, request):
             _void(tx, request, person, approved.get(request.id))
@@ -45,7 +45,7 @@ def _void(tx: Transaction, request: Request, person: Account, action: Action | N
     ]
     if not own:
         return
-    goal = tx.need(Goal, request.goal_id)
+    goal = tx.get_or_raise(Goal, request.goal_id)
     decisions = [replace(each, void=True) if each in own else each for each in request.decisions]
     tx.update(request, decisions=decisions)
     tx.append_event(goal, request.id, DecisionVoided(request_id=request.id, by=person.name))

@@ -31,7 +31,7 @@ class Redeemed(TypedDict):
     value: str
 
 
-def keep(tx: Transaction, goal: Goal, credentials: dict[str, str]) -> dict[str, str]:
+def store_credentials(tx: Transaction, goal: Goal, credentials: dict[str, str]) -> dict[str, str]:
     """Seal them, and return the reference to each."""
     ids = {name: sealing.seal(tx, goal, name, value).id for name, value in credentials.items()}
     tx.update(goal, secret_ids=[*(goal.secret_ids or ()), *ids.values()])
@@ -42,7 +42,7 @@ def keep(tx: Transaction, goal: Goal, credentials: dict[str, str]) -> dict[str, 
 def redeem_secret(tx: Transaction, caller: Caller, body: OfSecret) -> Redeemed:
     """Get a credential that a person gave one of your open goals. Each time is recorded."""
     secret = tx.get(Secret, body.secret_id.removeprefix(REFERENCE))
-    goal = tx.need(Goal, secret.goal_id) if secret and secret.goal_id else None
+    goal = tx.get_or_raise(Goal, secret.goal_id) if secret and secret.goal_id else None
     is_own = goal and goal.agent_id == caller.id and body.goal_id in (None, goal.id)
     if not (secret and goal and is_own and secret.id in (goal.secret_ids or ())):
         raise NotFound(f"None of your goals was given a secret {body.secret_id!r}.")
@@ -54,7 +54,7 @@ def redeem_secret(tx: Transaction, caller: Caller, body: OfSecret) -> Redeemed:
 
 def open_all(tx: Transaction, goal: Goal) -> Credentials:
     known = keys.load(tx.settings)
-    sealed = [tx.need(Secret, id_) for id_ in goal.secret_ids or ()]
+    sealed = [tx.get_or_raise(Secret, id_) for id_ in goal.secret_ids or ()]
     values = {secret.id: sealing.unseal(tx.settings, secret, known) for secret in sealed}
     people = accounts.of_kind(tx, "person")
     public = {fold(name) for person in people for name in (person.name, *person.roles)}

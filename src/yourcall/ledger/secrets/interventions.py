@@ -24,7 +24,7 @@ from yourcall.model.request_types import (
 from yourcall.model.requests import Request, RequestView, request_url, request_view
 from yourcall.model.states import RequestStatus
 from yourcall.model.values import Body, Id, derived_id, new_id
-from yourcall.model.vault import Picture, Use, VaultEntry
+from yourcall.model.vault import Picture, VaultAuthorization, VaultEntry
 from yourcall.store import requests as stored_requests
 from yourcall.store import vault
 from yourcall.store.reader import Reader
@@ -68,17 +68,18 @@ def hand_over(tx: Transaction, caller: Caller, body: HandOver) -> HandedOver:
 
     The goal's open request or unspent authorisation for the same page is given again.
     """
-    goal = lifecycle.own(tx, caller, body.goal_id)
+    goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     lifecycle.require_open(goal)
-    page, person = rules.page_of(body), rules.person_for(tx, goal, body)
+    page = rules.page_of(body)
+    person = rules.person_for(tx, goal, body)
     found, _ = offers.look_up(tx, body, person)
-    request = opening.standing_rejection(tx, goal, rules.fingerprint(body))
+    request = opening.find_rejection(tx, goal, rules.fingerprint(body))
     if request is None and (use := _by_consent(tx, goal, body, found)):
         return {
             "request": None,
             "standing": {"use_id": use.id, "vault_id": use.entry_id, "person_id": use.owner_id},
         }
-    for earlier in () if request else vault.hand_overs(tx, goal, rules.fingerprint(body), 20):
+    for earlier in () if request else vault.interventions(tx, goal, rules.fingerprint(body), 20):
         details = earlier.details_as(PageDetails)
         is_same = page == rules.page_in(details)
         is_theirs = person is None or details.person_ids == [person.id]
@@ -89,19 +90,21 @@ def hand_over(tx: Transaction, caller: Caller, body: HandOver) -> HandedOver:
     return {"request": request_view(request, tx.settings.public_url), "standing": None}
 
 
-def _by_consent(tx: Transaction, goal: Goal, need: PageNeed, found: list[VaultEntry]) -> Use | None:
+def _by_consent(
+    tx: Transaction, goal: Goal, need: PageNeed, found: list[VaultEntry]
+) -> VaultAuthorization | None:
     """Never in a frame of another site's page, nor by another site's sign-in button."""
     for entry in (each for each in found if each.origin == origin_of(need.url)):
         if consent := consents.in_force(tx, entry.id, goal.agent_id):
             id_ = derived_id(goal.id, need.key or need.idempotency_key or new_id())
-            return tx.get(Use, id_) or uses.grant(
+            return tx.get(VaultAuthorization, id_) or uses.grant(
                 tx, goal, entry, id_, rules.page_of(need), consent.id
             )
     return None
 
 
 def _still_serves(tx: Transaction, request: Request, found: list[VaultEntry]) -> bool:
-    use = tx.get(Use, request.id)
+    use = tx.get(VaultAuthorization, request.id)
     is_offered = any(use and use.entry_id == entry.id for entry in found)
     return request.status is RequestStatus.PENDING or (is_offered and uses.is_unspent(tx, use))
 
@@ -109,7 +112,7 @@ def _still_serves(tx: Transaction, request: Request, found: list[VaultEntry]) ->
 def _file(tx: Transaction, goal: Goal, body: HandOver, type_: type[PageNeed]) -> Request:
     fields = msgspec.structs.asdict(body)
     content = fields.pop("screenshot")
-    request = filing.file(tx, goal, type_(**fields))
+    request = filing.find_or_open(tx, goal, type_(**fields))
     details = request.details_as(PageDetails)
     if content and details.screenshot is None:
         tx.insert(Picture(id=request.id, goal_id=goal.id, content=content))
@@ -119,12 +122,12 @@ def _file(tx: Transaction, goal: Goal, body: HandOver, type_: type[PageNeed]) ->
 
 
 def _handed_over(reader: Reader, caller: Caller, request_id: str) -> Request:
-    request = stored_requests.visible(reader, caller, request_id)
+    request = stored_requests.get_authorized(reader, caller, request_id)
     if not isinstance(request.details, PageDetails):
         raise NotFound("This request is not about a web page.", why="no_request")
     if caller.is_person:
         require_answerer(caller, request)
-        rules.require_handed_to(request, caller.id)
+        rules.require_assignee(request, caller.id)
     return request
 
 
@@ -147,9 +150,9 @@ def may_take_over(reader: Reader, caller: Caller, body: filing.OfRequest) -> Req
 def take_over(tx: Transaction, caller: Caller, body: filing.OfRequest) -> RequestView:
     """Make the page yours alone, since it may come to hold what you type."""
     request = _while_open(tx, caller, body)
-    rules.hand_to(tx, request, [caller.id])
+    rules.assign_to(tx, request, [caller.id])
     event = PageTakenOver(request_id=request.id, by=caller.name)
-    tx.append_event(tx.need(Goal, request.goal_id), request.id, event)
+    tx.append_event(tx.get_or_raise(Goal, request.goal_id), request.id, event)
     return request_view(request, tx.settings.public_url)
 
 
@@ -163,7 +166,8 @@ def _while_open(reader: Reader, caller: Caller, body: filing.OfRequest) -> Reque
 @command("save_entered", "POST /requests/{request_id}/entered", "agent", status=201)
 def save_entered(tx: Transaction, caller: Caller, body: Entered) -> Saved:
     """Store what the person entered on the page, once, if they asked for that in handing back."""
-    request, kind = _handed_over(tx, caller, body.request_id), body.entry.kind
+    request = _handed_over(tx, caller, body.request_id)
+    kind = body.entry.kind
     last = request.decisions[-1] if request.decisions else None
     wish = "state" if kind == "state" else "entered"
     asked = last and last.decision == "done" and wish in last.result["save"]
@@ -171,6 +175,6 @@ def save_entered(tx: Transaction, caller: Caller, body: Entered) -> Saved:
         raise Forbidden("The person has not just asked for this to be saved.")
     id_ = derived_id(request.id, wish)
     entry = tx.get(VaultEntry, id_) or entries.add(
-        tx, tx.need(Account, last.person_id), body.entry, id_
+        tx, tx.get_or_raise(Account, last.person_id), body.entry, id_
     )
     return {"vault_id": entry.id}

@@ -24,7 +24,7 @@ from yourcall.store.transaction import Transaction
 from yourcall.vault import sealing
 
 _PERIOD = millis(30)
-_MOST_FAILURES = 5
+_MAX_FAILURES = 5
 _LOCK = millis(15 * MINUTE)
 
 
@@ -57,7 +57,7 @@ def begin_codes(tx: Transaction, caller: Caller, body: Nothing) -> Enrolment:
         authenticator = tx.insert(Authenticator(id=caller.id, secret_id=sealed.id))
     elif authenticator.confirmed:
         raise Conflict("One-time codes are set up. Only an admin can reset them.", why="enrolled")
-    seed = sealing.release(tx, None, tx.need(Secret, authenticator.secret_id), caller.name)
+    seed = sealing.release(tx, None, tx.get_or_raise(Secret, authenticator.secret_id), caller.name)
     uri = pyotp.TOTP(seed).provisioning_uri(caller.name, issuer_name="yourcall")
     return {"secret": seed, "uri": uri}
 
@@ -104,14 +104,17 @@ def _spend(
     if (left := authenticator.locked_until - tx.now) > 0:
         message = f"Too many wrong codes. Try again in {left // 1000 + 1} seconds."
         return RateLimited(message, why="codes_locked", retry_after=left // 1000 + 1)
-    source = pyotp.HOTP(sealing.unseal(tx.settings, tx.need(Secret, authenticator.secret_id)))
-    typed, present = "".join(normalize("NFKC", code).split()).encode(), tx.now // _PERIOD
+    source = pyotp.HOTP(
+        sealing.unseal(tx.settings, tx.get_or_raise(Secret, authenticator.secret_id))
+    )
+    typed = "".join(normalize("NFKC", code).split()).encode()
+    present = tx.now // _PERIOD
     for step in range(max(present - 1, authenticator.last_step + 1), present + 2):
         if compare_digest(source.at(step).encode(), typed):
             tx.update(authenticator, last_step=step, failures=0)
             return None
     failures = authenticator.failures + 1
-    is_locked = failures % _MOST_FAILURES == 0
+    is_locked = failures % _MAX_FAILURES == 0
     tx.update(authenticator, failures=failures, locked_until=tx.now + _LOCK if is_locked else 0)
     tx.append_event(None, caller.id, CodeRefused(by=caller.name, locked=is_locked))
     return Forbidden("The one-time code is wrong, or was already used.", why="wrong_code")

@@ -10,7 +10,7 @@ from yourcall.ledger import transitions
 from yourcall.ledger.goals import intake
 from yourcall.ledger.jobs import workers
 from yourcall.ledger.requests import decisions
-from yourcall.ledger.workflows.engine import Running
+from yourcall.ledger.workflows.engine import RunStepper
 from yourcall.model.accounts import Caller
 from yourcall.model.budgets import Budget
 from yourcall.model.commands import command
@@ -39,7 +39,7 @@ from yourcall.model.values import (
     digest,
     new_id,
 )
-from yourcall.model.workflows import Step, WorkflowGraph, WorkflowRun, step_id
+from yourcall.model.workflows import NodeState, WorkflowGraph, WorkflowRun, step_id
 from yourcall.observer.workflow_runs import status_of
 from yourcall.store import workflows
 from yourcall.store.store import Store
@@ -117,7 +117,7 @@ def _start(
     if key and (run := tx.get(WorkflowRun, goal_id)):
         if (run.graph_digest, run.input_digest) != digests:
             raise Conflict("This key was already used for a run with another graph or input.")
-        goal = tx.need(Goal, goal_id)
+        goal = tx.get_or_raise(Goal, goal_id)
     else:
         opening = intake.NewGoal(
             title=body.title or plan.graph.name,
@@ -138,7 +138,7 @@ def _start(
             progress=Progress(active=1 << plan.start).dump(),
             deferred=[(plan.start, [])],
         )
-        Running(tx, goal, tx.insert(run)).go_on()
+        RunStepper(tx, goal, tx.insert(run)).go_on()
     url = f"{tx.settings.public_url}/sessions/{goal_id}"
     return {"session_uuid": goal_id, "status": status_of(goal), "url": url}
 
@@ -146,11 +146,11 @@ def _start(
 @command("review_step", "POST /sessions/{session_id}/review", "person")
 def review_step(tx: Transaction, caller: Caller, body: ReviewAnswer) -> Reviewed | YourCallError:
     """Decide a `human_review` node. This is the decision on its request, by another address."""
-    goal, run = workflows.visible(tx, caller, body.session_id)
-    plan = plan_of(run.graph_digest, lambda: tx.need(WorkflowGraph, goal.id).graph)
+    goal, run = workflows.get_authorized(tx, caller, body.session_id)
+    plan = plan_of(run.graph_digest, lambda: tx.get_or_raise(WorkflowGraph, goal.id).graph)
     if body.node_id not in plan.number:
         raise NotFound(f"The run has no node {body.node_id!r}.")
-    step = tx.get(Step, step_id(goal.id, body.node_id), within=goal)
+    step = tx.get(NodeState, step_id(goal.id, body.node_id), within=goal)
     if step is None or step.request_id is None:
         raise Conflict(f"The node {body.node_id!r} is not waiting for a review.")
     request = tx.get(Request, body.review_id or step.request_id)
@@ -184,12 +184,13 @@ def stream_text(tx: Transaction, caller: Caller, body: Written) -> Json:
     goal, job = workers.require_lease(tx, caller, body)
     if job.node_id is None:
         raise Conflict("This job is not a step of a workflow.")
-    step = tx.need(Step, step_id(goal.id, job.node_id))
+    step = tx.get_or_raise(NodeState, step_id(goal.id, job.node_id))
     shown = step.text or ""
     written = tx.reveal(goal, shown)
     if not body.offset <= len(written) <= MAX_PAYLOAD:
         return {}
-    text, offset = written[: body.offset] + body.chunk, body.offset
+    text = written[: body.offset] + body.chunk
+    offset = body.offset
     if goal.secret_ids:  # a credential may be split over chunks, so the whole text is masked
         text = tx.credentials(goal).masks.text(text, unfinished=True)
         offset = len(commonprefix([shown, text]))

@@ -28,24 +28,28 @@ from yourcall.model.request_types import (
 )
 from yourcall.model.requests import Request
 from yourcall.model.states import GoalStatus, RequestStatus
-from yourcall.model.workflows import Step, StepStatus, WorkflowGraph, WorkflowRun, step_id
+from yourcall.model.workflows import NodeState, StepStatus, WorkflowGraph, WorkflowRun, step_id
 from yourcall.store.transaction import Transaction
 from yourcall.workflow import progress
 from yourcall.workflow.plan import members, plan_of
 
-MOST_VISITS = 10_000
+MAX_VISITS = 10_000
 _EVENTS = {
     each.event for each in (GoalState, JobState, RequestEnded, RequestReminder, RequestOverdue)
 }
 _BY_JOB: dict[str, StepStatus] = {JobStatus.RUNNING: "running", JobStatus.WAITING: "suspended"}
 
 
-class Running:
+class RunStepper:
     """A run, for the length of one event."""
 
     def __init__(self, tx: Transaction, goal: Goal, run: WorkflowRun) -> None:
-        self._tx, self._goal, self._run = tx, goal, run
-        self._plan = plan_of(run.graph_digest, lambda: tx.need(WorkflowGraph, goal.id).graph)
+        self._tx = tx
+        self._goal = goal
+        self._run = run
+        self._plan = plan_of(
+            run.graph_digest, lambda: tx.get_or_raise(WorkflowGraph, goal.id).graph
+        )
         self._at = progress.Progress.load(run.progress)
         self._ready = deque(run.deferred)
 
@@ -74,10 +78,8 @@ class Running:
 
     def review_ended(self, request: Request) -> None:
         assert request.outcome
-        visit, by = (
-            self._visit(request.details_as(ReviewDetails).node_id),
-            request.outcome.get("by"),
-        )
+        visit = self._visit(request.details_as(ReviewDetails).node_id)
+        by = request.outcome.get("by")
         is_automatic = request.status is RequestStatus.DEFAULTED
         if is_automatic:
             reviews.announce(self._tx, self._goal, request, HumanReviewExpired, skipped=True)
@@ -90,18 +92,20 @@ class Running:
             self._finish(visit, reviews.ending(visit, request))
             self.go_on()
 
-    def _step(self, node_id: str) -> Step | None:
-        return self._tx.get(Step, step_id(self._goal.id, node_id), within=self._goal)
+    def _step(self, node_id: str) -> NodeState | None:
+        return self._tx.get(NodeState, step_id(self._goal.id, node_id), within=self._goal)
 
     def _visit(self, node_id: str) -> Visit:
-        tx, goal = self._tx, self._goal
+        tx = self._tx
+        goal = self._goal
         step = self._step(node_id) or tx.insert(
-            Step(id=step_id(goal.id, node_id), goal_id=goal.id, node_id=node_id)
+            NodeState(id=step_id(goal.id, node_id), goal_id=goal.id, node_id=node_id)
         )
         return Visit(tx, goal, self._plan, self._plan.graph.nodes[node_id], step, [])
 
     def _begin(self, node: int, sources: list[int]) -> None:
-        tx, visit = self._tx, self._visit(self._plan.nodes[node].id)
+        tx = self._tx
+        visit = self._visit(self._plan.nodes[node].id)
         visit.sources = [self._visit(self._plan.nodes[source].id).step for source in sources]
         latest_first = sorted(visit.sources, key=lambda step: -step.number)
         given = [*dict.fromkeys(id_ for step in visit.sources for id_ in step.carries)]
@@ -119,8 +123,8 @@ class Running:
             error=None,
         )
         try:
-            if self._run.visits > MOST_VISITS:
-                raise TooLarge(f"The run has reached the limit of {MOST_VISITS} steps.")
+            if self._run.visits > MAX_VISITS:
+                raise TooLarge(f"The run has reached the limit of {MAX_VISITS} steps.")
             ending = nodes.begin(visit)
         except (Invalid, TooLarge) as error:
             self._fail(visit, str(error))
@@ -131,7 +135,9 @@ class Running:
             self._mark(visit.step, "suspended" if visit.step.request_id else "pending")
 
     def _finish(self, visit: Visit, ending: Ending) -> None:
-        tx, step, node = self._tx, visit.step, self._plan.number[visit.node.id]
+        tx = self._tx
+        step = visit.step
+        node = self._plan.number[visit.node.id]
         is_refused = ending.refused_by is not None
         tx.update(step, output=ending.output, text=None)
         if ending.is_new_work:
@@ -183,7 +189,7 @@ class Running:
             self._tx.update(self._run, **outcome)
             lifecycle.end(self._tx, self._goal, to, reason, by)
 
-    def _mark(self, step: Step, status: StepStatus, *, again: bool = False) -> None:
+    def _mark(self, step: NodeState, status: StepStatus, *, again: bool = False) -> None:
         if again or step.status != status:
             self._tx.update(step, status=status)
             self._announce(step.node_id, status)
@@ -207,13 +213,13 @@ def react(tx: Transaction, goal: Goal, event: Event) -> None:
         if goal.status is GoalStatus.QUEUED:  # no step has needed an agent yet
             transitions.move_goal(tx, goal, GoalStatus.ACTIVE, GoalReason.RESUMED)
         elif run.deferred and goal.status is GoalStatus.ACTIVE:
-            Running(tx, goal, run).go_on()
+            RunStepper(tx, goal, run).go_on()
     elif moved := event.parsed(JobState):
         if event.node_id:
-            Running(tx, goal, run).job_moved(tx.need(Job, moved.job_id), moved.status)
-    elif (request := tx.need(Request, event.subject)).type == "review":
+            RunStepper(tx, goal, run).job_moved(tx.get_or_raise(Job, moved.job_id), moved.status)
+    elif (request := tx.get_or_raise(Request, event.subject)).type == "review":
         if event.name == RequestEnded.event:
-            Running(tx, goal, run).review_ended(request)
+            RunStepper(tx, goal, run).review_ended(request)
         elif event.name == RequestReminder.event:
             reviews.announce(tx, goal, request, HumanReviewReminder)
         else:

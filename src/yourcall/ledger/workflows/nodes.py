@@ -32,7 +32,8 @@ def begin(visit: Visit) -> Ending | None:
         case graph.Agent():
             _write(visit, properties)
         case graph.Act():
-            name, arguments = ACTION_PREFIX + properties.action, visit.fill(properties.arguments)
+            name = ACTION_PREFIX + properties.action
+            arguments = visit.fill(properties.arguments)
             _hand_to_worker(visit, name, arguments, properties.retries)
         case graph.Review():
             reviews.ask(visit, properties)
@@ -103,7 +104,9 @@ def _write(visit: Visit, agent: graph.Agent) -> None:
 def _hand_to_worker(visit: Visit, handler: str, arguments: Json, retries: int) -> None:
     """Each visit is a run of its own, so a later round does not replay an earlier one."""
     _within_limits(arguments=arguments)
-    tx, goal, run = visit.tx, visit.goal, f"{visit.node.id}/{visit.step.visits}"
+    tx = visit.tx
+    goal = visit.goal
+    run = f"{visit.node.id}/{visit.step.visits}"
     place = {"run": run, "node_id": visit.node.id, "retries": retries}
     job = scheduling.add(tx, goal, derived_id(goal.id, run), handler, arguments, **place)
     scheduling.make_ready(tx, goal, job)

@@ -21,7 +21,7 @@ from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus
 from yourcall.model.templates import LANGUAGES
 from yourcall.model.values import Json, check_limits, digest, encode, new_id
-from yourcall.model.workflows import Step, step_id
+from yourcall.model.workflows import NodeState, step_id
 from yourcall.store.transaction import Transaction
 from yourcall.workflow.fields import as_text, sole_field
 from yourcall.workflow.graph import Review
@@ -30,7 +30,9 @@ _REMINDER_SECONDS = 5 * MINUTE
 
 
 def ask(visit: Visit, review: Review) -> None:
-    tx, goal, seconds = visit.tx, visit.goal, review.timeout_minutes * MINUTE
+    tx = visit.tx
+    goal = visit.goal
+    seconds = review.timeout_minutes * MINUTE
     reason = as_text(visit.fill(review.reason))
     back_to = visit.plan.graph.nodes.get(visit.node.on_reject or "")
     details = ReviewDetails(
@@ -44,7 +46,8 @@ def ask(visit: Visit, review: Review) -> None:
         on_reject=(back_to.name or back_to.id) if back_to else None,
     )
     check_limits(details.as_json(), encode(details))
-    action, request_id = visit.new_action(), new_id()
+    action = visit.new_action()
+    request_id = new_id()
     request = opening.open_request(
         tx,
         goal,
@@ -77,22 +80,24 @@ def _draft(visit: Visit, review: Review) -> Any:
     return content
 
 
-def _drafted_by(visit: Visit) -> Step | None:
+def _drafted_by(visit: Visit) -> NodeState | None:
     """The step whose whole output is under review, if there is just one."""
     review = visit.node.properties
     assert isinstance(review, Review)
     name = sole_field(review.content)
     if name == "previous" and len(visit.step.carries) == 1:
         name = visit.step.carries[0]
-    return visit.tx.get(Step, step_id(visit.goal.id, name), within=visit.goal) if name else None
+    return (
+        visit.tx.get(NodeState, step_id(visit.goal.id, name), within=visit.goal) if name else None
+    )
 
 
-def _ladder(seconds: float, *, allow_skip: bool) -> deadlines.Ladder:
-    lapse: deadlines.Lapse = "close" if allow_skip else "block"
+def _ladder(seconds: float, *, allow_skip: bool) -> deadlines.DeadlineSchedule:
+    lapse: deadlines.DeadlineAction = "close" if allow_skip else "block"
     if seconds <= _REMINDER_SECONDS:
-        return (deadlines.Step(seconds, lapse),)
-    reminder = deadlines.Step(seconds - _REMINDER_SECONDS, "remind")
-    return reminder, deadlines.Step(_REMINDER_SECONDS, lapse)
+        return (deadlines.DeadlineStep(seconds, lapse),)
+    reminder = deadlines.DeadlineStep(seconds - _REMINDER_SECONDS, "remind")
+    return reminder, deadlines.DeadlineStep(_REMINDER_SECONDS, lapse)
 
 
 def _about(goal: Goal, request_id: str, details: ReviewDetails) -> Json:
@@ -119,10 +124,8 @@ def announce(
 def ending(visit: Visit, request: Request) -> Ending:
     """Of a review that was answered, or that its author let pass at the deadline."""
     assert request.outcome
-    content, onward = (
-        request.details_as(ReviewDetails).arguments["content"],
-        range(len(visit.node.next_ids)),
-    )
+    content = request.details_as(ReviewDetails).arguments["content"]
+    onward = range(len(visit.node.next_ids))
     last = request.decisions[-1] if request.outcome.get("by") else None
     if last and last.decision == "reject":
         back = [len(onward)] if visit.node.on_reject else []

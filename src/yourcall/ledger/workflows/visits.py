@@ -15,7 +15,7 @@ from yourcall.model.reasons import ActionReason
 from yourcall.model.states import ActionStatus
 from yourcall.model.templates import Language
 from yourcall.model.values import Json, derived_id, digest
-from yourcall.model.workflows import Step, WorkflowGraph, step_id
+from yourcall.model.workflows import NodeState, WorkflowGraph, step_id
 from yourcall.store.transaction import Transaction
 from yourcall.workflow import fields
 from yourcall.workflow.graph import Node
@@ -48,8 +48,8 @@ class Visit:
     goal: Goal
     plan: Plan
     node: Node
-    step: Step
-    sources: list[Step]  # the nodes whose edges delivered
+    step: NodeState
+    sources: list[NodeState]  # the nodes whose edges delivered
 
     @property
     def label(self) -> str:
@@ -67,8 +67,8 @@ class Visit:
 
     def output_of(self, node_id: str) -> Any:
         if node_id == self.plan.graph.start_id:
-            return self.tx.need(WorkflowGraph, self.goal.id).input
-        step = self.tx.get(Step, step_id(self.goal.id, node_id), within=self.goal)
+            return self.tx.get_or_raise(WorkflowGraph, self.goal.id).input
+        step = self.tx.get(NodeState, step_id(self.goal.id, node_id), within=self.goal)
         return step and step.output
 
     def fill(self, template: Any) -> Any:
@@ -86,7 +86,9 @@ class Visit:
 
     def new_action(self, **more: Any) -> Action:
         """For a node that the ledger runs itself. It has no effect outside, so passes no gate."""
-        tx, goal, name = self.tx, self.goal, f"workflow.{self.node.type}"
+        tx = self.tx
+        goal = self.goal
+        name = f"workflow.{self.node.type}"
         call = goal.id + derived_id("visit", self.step.number)
         arguments: Json = {"step": self.label, **more}
         action = Action(
@@ -110,7 +112,8 @@ class Visit:
 
     def record(self, result: Json | None = None, **arguments: Any) -> None:
         """Record a visit that took no time."""
-        tx, action = self.tx, self.new_action(**arguments)
+        tx = self.tx
+        action = self.new_action(**arguments)
         lease: Json = {"leases": [action.id], "due_at": gate.lease_end(tx), "started_at": tx.now}
         transitions.move_action(
             tx, self.goal, action, ActionStatus.RUNNING, ActionReason.STARTED, **lease

@@ -15,7 +15,7 @@ from yourcall.model.addresses import Channel
 from yourcall.model.templates import shorten
 from yourcall.notify.channels.http import on_thread, unlogged
 from yourcall.notify.failures import Failure, from_status, unreachable
-from yourcall.notify.rendering import Letter
+from yourcall.notify.rendering import RenderedMessage
 from yourcall.settings.paths import LOOPBACK
 from yourcall.settings.server import Settings
 
@@ -26,7 +26,7 @@ _NTFY_PRIORITIES = {"low": "2", "medium": "3", "high": "4", "critical": "5"}
 # Angle brackets open a Feishu or WeCom mention, and a Twilio call's script.
 _HARMLESS = str.maketrans("<>", "‹›")
 _CALLS_EVERYONE = re.compile(r"@(?=\*|(?:everyone|here|channel|all|room)(?![\w.])|所有人)", re.I)
-_LONGEST_BODY = 700  # with the link, within FCM's and WeCom's limits even in Chinese
+_MAX_BODY_LENGTH = 700  # with the link, within FCM's and WeCom's limits even in Chinese
 
 
 @dataclass
@@ -103,18 +103,20 @@ def service(url: str) -> "NotifyBase | None":
     return found
 
 
-async def send(settings: Settings, channel: Channel, target: str, letter: Letter) -> None:
-    await on_thread(lambda: _send(settings, channel, target, letter))
+async def send(
+    settings: Settings, channel: Channel, target: str, rendered: RenderedMessage
+) -> None:
+    await on_thread(lambda: _send(settings, channel, target, rendered))
 
 
-def _send(settings: Settings, channel: Channel, target: str, letter: Letter) -> None:
-    if (plugin := service(_url(settings, channel, target, letter))) is None:
-        raise Failure("bad_settings", passing=False)
+def _send(settings: Settings, channel: Channel, target: str, rendered: RenderedMessage) -> None:
+    if (plugin := service(_url(settings, channel, target, rendered))) is None:
+        raise Failure("bad_settings", transient=False)
     _watch(plugin)
-    title, body = _texts(channel, letter)
+    title, body = _texts(channel, rendered)
     _exchange.set(exchange := _Exchange(settings))
     if not _apprise().Apprise(plugin).notify(body, title, body_format="text"):
-        raise exchange.failure or Failure("refused", passing=True)
+        raise exchange.failure or Failure("refused", transient=True)
 
 
 def _failure(reply: Any) -> Failure:
@@ -125,17 +127,17 @@ def _failure(reply: Any) -> Failure:
     if reply.status_code >= 300:
         return from_status(reply.status_code, reply.headers.get("retry-after"), code)
     # Feishu, DingTalk and WeCom answer 200 even to a message sent too fast, so this may pass.
-    return Failure("refused", code, passing=True)
+    return Failure("refused", code, transient=True)
 
 
-def _texts(channel: Channel, letter: Letter) -> tuple[str, str]:
-    message = letter.message
+def _texts(channel: Channel, rendered: RenderedMessage) -> tuple[str, str]:
+    message = rendered.message
     title = _harmless(message.title)
     if channel == "phone":
-        return "", letter.words("notice.spoken", text=f"{title.rstrip('.。')}.")
+        return "", rendered.words("notice.spoken", text=f"{title.rstrip('.。')}.")
     if channel == "sms":
         return "", f"{shorten(title, 160)}\n{message.url}"
-    body = shorten(_harmless("\n".join(message.lines)), _LONGEST_BODY - len(title) - 100)
+    body = shorten(_harmless("\n".join(message.lines)), _MAX_BODY_LENGTH - len(title) - 100)
     return title, f"{body}\n{message.url}".strip()
 
 
@@ -143,8 +145,9 @@ def _harmless(text: str) -> str:
     return _CALLS_EVERYONE.sub("＠", text.translate(_HARMLESS))
 
 
-def _url(settings: Settings, channel: Channel, target: str, letter: Letter) -> str:
-    notify, message = settings.notify, letter.message
+def _url(settings: Settings, channel: Channel, target: str, rendered: RenderedMessage) -> str:
+    notify = settings.notify
+    message = rendered.message
     if channel in ("sms", "phone") and (twilio := notify.twilio):
         query = {"method": "sms" if channel == "sms" else "call", "to": target}
         sender = re.sub(r"[\s().-]", "", twilio.sender).removeprefix("+")
@@ -155,7 +158,7 @@ def _url(settings: Settings, channel: Channel, target: str, letter: Letter) -> s
         try:
             project = json.loads(path.read_bytes())["project_id"]
         except (OSError, ValueError, LookupError, TypeError):
-            raise Failure("bad_settings", "notify.fcm.key_file", passing=False) from None
+            raise Failure("bad_settings", "notify.fcm.key_file", transient=False) from None
         priority = "high" if message.urgency in ("high", "critical") else "normal"
         query = {"keyfile": str(path), "to": target, "priority": priority, "+url": message.url}
         return f"fcm://{project}/?{urlencode(query, safe='+', quote_via=quote)}"

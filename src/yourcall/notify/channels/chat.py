@@ -8,7 +8,7 @@ from yourcall.story.notices import Message, Piece
 
 
 @dataclass(frozen=True)
-class Heard:
+class IncomingMessage:
     """A direct message, or a button pressed in one. The provider vouches for `user`."""
 
     id: str
@@ -25,11 +25,11 @@ class Chat(Protocol):
 
     async def replace(self, reference: str, message: Message) -> None: ...
 
-    async def acknowledge(self, press: Heard, text: str = "") -> None:
+    async def acknowledge(self, press: IncomingMessage, text: str = "") -> None:
         """Tell whoever pressed a button how it went."""
 
     async def listen(
-        self, hear: Callable[[Heard], Awaitable[None]], connected: Callable[[], None]
+        self, hear: Callable[[IncomingMessage], Awaitable[None]], connected: Callable[[], None]
     ) -> None:
         """Until the connection ends or fails. It is made from here, so needs no public address."""
 

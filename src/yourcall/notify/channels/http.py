@@ -20,7 +20,7 @@ from yourcall.notify.failures import TIMEOUT_SECONDS, Failure, from_status, unre
 from yourcall.settings.paths import LOOPBACK
 
 T = TypeVar("T")
-_LONGEST_REPLY = 4 * 2**20
+_MAX_REPLY_LENGTH = 4 * 2**20
 _is_sending = ContextVar("is_sending", default=False)
 
 for _name in ("apprise", "httpx2", "urllib3.connectionpool", "websockets.client"):
@@ -62,7 +62,7 @@ class Reply(NamedTuple):
             return msgspec.json.decode(self.content, type=Json)
         except (msgspec.DecodeError, UnicodeDecodeError):
             if self.status == 200:
-                raise Failure("unreadable", passing=True) from None
+                raise Failure("unreadable", transient=True) from None
             raise self.failure() from None
 
     def failure(self, said: str = "") -> Failure:
@@ -92,7 +92,7 @@ class Http:
                     body = bytearray()
                     async for chunk in reply.aiter_raw():
                         body += chunk
-                        if len(body) > _LONGEST_REPLY:
+                        if len(body) > _MAX_REPLY_LENGTH:
                             break
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ImportError) as error:
             raise unreachable(error) from None  # ImportError: the proxy is SOCKS, without socksio

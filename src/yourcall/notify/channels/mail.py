@@ -10,7 +10,7 @@ from html import escape
 
 from yourcall.notify.channels.http import on_thread
 from yourcall.notify.failures import TIMEOUT_SECONDS, Failure, unreachable
-from yourcall.notify.rendering import Letter
+from yourcall.notify.rendering import RenderedMessage
 from yourcall.settings.notify import Smtp
 from yourcall.settings.paths import LOOPBACK
 
@@ -30,31 +30,34 @@ border-radius:8px;background:#4f46e5;color:#fff;font-weight:600;text-decoration:
 """
 
 
-async def send(smtp: Smtp, recipient: str, letter: Letter) -> None:
+async def send(smtp: Smtp, recipient: str, rendered: RenderedMessage) -> None:
     try:
-        await on_thread(lambda: _submit(smtp, recipient, _compose(smtp, recipient, letter)))
+        await on_thread(lambda: _submit(smtp, recipient, _compose(smtp, recipient, rendered)))
     except smtplib.SMTPRecipientsRefused as refusal:
         raise _refused(*refusal.recipients[recipient]) from None
     except smtplib.SMTPResponseException as refusal:
         raise _refused(refusal.smtp_code, refusal.smtp_error) from None
     except smtplib.SMTPNotSupportedError as error:
-        raise Failure("refused", str(error), passing=False) from None
+        raise Failure("refused", str(error), transient=False) from None
     except (OSError, UnicodeError) as error:
         cause = error.__context__  # smtplib reports a timeout as a disconnection
         raise unreachable(cause if isinstance(cause, TimeoutError) else error) from None
 
 
-def _compose(smtp: Smtp, recipient: str, letter: Letter) -> EmailMessage:
-    message, mail = letter.message, EmailMessage()
-    mail["From"], mail["To"], mail["Date"] = smtp.sender, recipient, formatdate(usegmt=True)
+def _compose(smtp: Smtp, recipient: str, rendered: RenderedMessage) -> EmailMessage:
+    message = rendered.message
+    mail = EmailMessage()
+    mail["From"] = smtp.sender
+    mail["To"] = recipient
+    mail["Date"] = formatdate(usegmt=True)
     # The library would decode an encoded word in the subject, and that can hold a line break.
     mail["Subject"] = message.title.replace("=?", "= ?")
-    mail["Message-ID"] = f"<{letter.id}@{parseaddr(smtp.sender)[1].rpartition('@')[2]}>"
+    mail["Message-ID"] = f"<{rendered.id}@{parseaddr(smtp.sender)[1].rpartition('@')[2]}>"
     mail["Auto-Submitted"] = "auto-generated"
     text = "\n".join([message.title, "", *message.lines, "", f"{message.link}:", message.url])
     mail.set_content(text, cte="quoted-printable")
     page = _PAGE.format(
-        language=letter.words.language,
+        language=rendered.words.language,
         title=escape(message.title),
         lines="\n".join(f'<p style="margin:6px 0">{escape(line)}</p>' for line in message.lines),
         url=escape(message.url),
@@ -91,5 +94,5 @@ def _refused(code: int, said: bytes | str) -> Failure:
     enhanced = re.match(r"\d\.\d{1,3}\.\d{1,3}\b", text)
     detail = f"SMTP {code} {enhanced[0] if enhanced else ''}".strip()
     if code < 500:
-        return Failure("busy", detail, passing=True)
-    return Failure("credentials" if code in (530, 534, 535) else "refused", detail, passing=False)
+        return Failure("busy", detail, transient=True)
+    return Failure("credentials" if code in (530, 534, 535) else "refused", detail, transient=False)

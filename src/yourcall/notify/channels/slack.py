@@ -13,15 +13,15 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import WebSocketException
 
 from yourcall.model.values import Json, encode
-from yourcall.notify.channels.chat import Heard, pieces
+from yourcall.notify.channels.chat import IncomingMessage, pieces
 from yourcall.notify.channels.http import Http, unlogged
 from yourcall.notify.failures import Failure, unreachable
 from yourcall.settings.notify import Notify
 from yourcall.settings.paths import LOOPBACK
 from yourcall.story.notices import Message
 
-_PASSING = {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable"}
-_PASSING |= {"request_timeout"}
+_TRANSIENT = {"ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable"}
+_TRANSIENT |= {"request_timeout"}
 _CREDENTIALS = {"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"}
 _LINK = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 
@@ -29,7 +29,8 @@ _LINK = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 class Slack:
     def __init__(self, settings: Notify, http: Http) -> None:
         assert settings.slack
-        self._tokens, self._http = settings.slack, http
+        self._tokens = settings.slack
+        self._http = http
         self._base = settings.rebase("https://slack.com")
 
     async def send(self, user: str, message: Message) -> str:
@@ -45,12 +46,12 @@ class Slack:
             if failure.problem.detail != "message_not_found":
                 raise
 
-    async def acknowledge(self, press: Heard, text: str = "") -> None:
+    async def acknowledge(self, press: IncomingMessage, text: str = "") -> None:
         if text:
             await self.send(press.user, Message(text))
 
     async def listen(
-        self, hear: Callable[[Heard], Awaitable[None]], connected: Callable[[], None]
+        self, hear: Callable[[IncomingMessage], Awaitable[None]], connected: Callable[[], None]
     ) -> None:
         opened = await self._call("apps.connections.open", self._tokens.app_token)
         proxy: Literal[True] | None = None if urlsplit(opened["url"]).hostname in LOOPBACK else True
@@ -67,7 +68,7 @@ class Slack:
                         if envelope["type"] == "hello":
                             connected()
                         elif envelope.get("reason") == "link_disabled":
-                            raise Failure("refused", "link_disabled", passing=True)
+                            raise Failure("refused", "link_disabled", transient=True)
                         elif envelope["type"] == "disconnect":
                             break
                         elif heard := _heard(envelope):
@@ -92,8 +93,10 @@ class Slack:
         if (body := reply.json()).get("ok"):
             return body
         error = str(body.get("error"))
-        why = "busy" if error in _PASSING else "credentials" if error in _CREDENTIALS else "refused"
-        raise Failure(why, error, passing=error in _PASSING)
+        why = (
+            "busy" if error in _TRANSIENT else "credentials" if error in _CREDENTIALS else "refused"
+        )
+        raise Failure(why, error, transient=error in _TRANSIENT)
 
 
 def _content(message: Message) -> Json:
@@ -130,16 +133,21 @@ def _inert(text: str) -> str:
     return re.sub(r"<(?=[!@#])", "<\u2060", text)
 
 
-def _heard(envelope: Json) -> Heard | None:
+def _heard(envelope: Json) -> IncomingMessage | None:
     payload = envelope.get("payload", {})
     if payload.get("type") == "block_actions":
-        place, action = payload["container"], payload["actions"][0]
+        place = payload["container"]
+        action = payload["actions"][0]
         reference = f"{place.get('channel_id')}:{place.get('message_ts')}"
-        return Heard(action["action_ts"], payload["user"]["id"], "", action["action_id"], reference)
+        return IncomingMessage(
+            action["action_ts"], payload["user"]["id"], "", action["action_id"], reference
+        )
     event = payload.get("event", {})
     is_direct = event.get("type") == "message" and event.get("channel_type") == "im"
     if not is_direct or "bot_id" in event or event.get("subtype") not in (None, "thread_broadcast"):
         return None
     text = unescape(_LINK.sub(lambda link: link[2] or link[1], event.get("text", "")))
     thread = event.get("thread_ts")
-    return Heard(event["ts"], event["user"], text, None, thread and f"{event['channel']}:{thread}")
+    return IncomingMessage(
+        event["ts"], event["user"], text, None, thread and f"{event['channel']}:{thread}"
+    )

@@ -6,7 +6,7 @@ from typing import Any
 
 from yourcall.model.templates import shorten
 from yourcall.model.values import Json, encode
-from yourcall.notify.channels.chat import Heard, pieces
+from yourcall.notify.channels.chat import IncomingMessage, pieces
 from yourcall.notify.channels.http import Http
 from yourcall.notify.failures import Failure
 from yourcall.settings.notify import Notify
@@ -19,7 +19,8 @@ _TAGS = {"plain": "{}", "bold": "<b>{}</b>", "code": "<pre>{}</pre>"}
 class Telegram:
     def __init__(self, settings: Notify, http: Http) -> None:
         assert settings.telegram
-        self._token, self._http = settings.telegram.bot_token, http
+        self._token = settings.telegram.bot_token
+        self._http = http
         self._base = settings.rebase("https://api.telegram.org")
         self._offset = 0
 
@@ -37,12 +38,12 @@ class Telegram:
             if not any(said in failure.problem.detail for said in ("not modified", "not found")):
                 raise
 
-    async def acknowledge(self, press: Heard, text: str = "") -> None:
+    async def acknowledge(self, press: IncomingMessage, text: str = "") -> None:
         alert = {"text": shorten(text, 200), "show_alert": True} if text else {}
         await self._call("answerCallbackQuery", callback_query_id=press.id, **alert)
 
     async def listen(
-        self, hear: Callable[[Heard], Awaitable[None]], connected: Callable[[], None]
+        self, hear: Callable[[IncomingMessage], Awaitable[None]], connected: Callable[[], None]
     ) -> None:
         hold = 0  # at first, to learn at once whether the token works
         while True:
@@ -55,7 +56,8 @@ class Telegram:
             )
             connected()
             # After a week of silence the ids start again at random, so no offset is kept.
-            hold, self._offset = _HOLD_SECONDS, 0
+            hold = _HOLD_SECONDS
+            self._offset = 0
             for update in updates:
                 self._offset = update["update_id"] + 1
                 if heard := _heard(update):
@@ -88,15 +90,18 @@ def _content(message: Message) -> Json:
     }
 
 
-def _heard(update: Json) -> Heard | None:
+def _heard(update: Json) -> IncomingMessage | None:
     press = update.get("callback_query")
     message = (press or update).get("message")
     if not message or message["chat"]["type"] != "private":
         return None
     sender = (press or message)["from"]
-    user, language = str(sender["id"]), sender.get("language_code")
+    user = str(sender["id"])
+    language = sender.get("language_code")
     about = message if press else message.get("reply_to_message")
     reference = f"{message['chat']['id']}:{about['message_id']}" if about else None
     if press:
-        return Heard(press["id"], user, "", press.get("data", ""), reference, language)
-    return Heard(str(update["update_id"]), user, message.get("text", ""), None, reference, language)
+        return IncomingMessage(press["id"], user, "", press.get("data", ""), reference, language)
+    return IncomingMessage(
+        str(update["update_id"]), user, message.get("text", ""), None, reference, language
+    )

@@ -15,7 +15,7 @@ from yourcall.model.ip_addresses import is_public
 from yourcall.model.values import encode
 from yourcall.notify.channels.http import Http, on_thread
 from yourcall.notify.failures import TIMEOUT_SECONDS, Failure, unreachable
-from yourcall.notify.rendering import Letter
+from yourcall.notify.rendering import RenderedMessage
 
 _PREFIX = "whsec_"
 
@@ -30,12 +30,15 @@ def key_of(secret: str) -> bytes:
     return b64decode(text + "=" * (-len(text) % 4), validate=True)
 
 
-async def send(http: Http, url: str, secret: str, letter: Letter, *, trusted: bool) -> None:
-    message = letter.message
+async def send(
+    http: Http, url: str, secret: str, rendered: RenderedMessage, *, trusted: bool
+) -> None:
+    message = rendered.message
     said = {"title": message.title, "text": "\n".join(message.lines), "url": message.url}
-    data = said | {"urgency": message.urgency} | letter.event["data"]
-    body = encode(letter.event | {"data": data})
-    id_, now = f"msg_{letter.id}", str(int(time.time()))
+    data = said | {"urgency": message.urgency} | rendered.event["data"]
+    body = encode(rendered.event | {"data": data})
+    id_ = f"msg_{rendered.id}"
+    now = str(int(time.time()))
     signature = hmac.digest(key_of(secret), f"{id_}.{now}.".encode() + body, "sha256")
     headers = {
         "webhook-id": id_,
@@ -51,7 +54,7 @@ async def send(http: Http, url: str, secret: str, letter: Letter, *, trusted: bo
         pinned = named.copy_with(host=await _public_address(url))
         reply = await http.post(str(pinned), body, headers, sni_hostname=named.raw_host.decode())
     if reply.status == 410:
-        raise Failure("gone", "HTTP 410", passing=False)
+        raise Failure("gone", "HTTP 410", transient=False)
     if not 200 <= reply.status < 300:
         raise reply.failure()
 
@@ -65,5 +68,5 @@ async def _public_address(url: str) -> str:
         raise unreachable(error) from None
     addresses = [ip_address(each[4][0]) for each in found]
     if not all(map(is_public, addresses)):
-        raise Failure("private", passing=False)
+        raise Failure("private", transient=False)
     return str(min(addresses, key=lambda each: each.version))

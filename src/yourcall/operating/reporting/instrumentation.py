@@ -15,7 +15,7 @@ _IDS = ("goal_id", "action_id", "request_id")
 _OUR_ID = re.compile(r"[0-9a-f]{20}([0-9a-f]{20}-\d+)?")
 
 
-class Ran(NamedTuple):
+class CommandRecord(NamedTuple):
     command: str
     caller: Caller
     body: Any
@@ -41,18 +41,18 @@ class Ran(NamedTuple):
 
 
 def watch(
-    sinks: list[Callable[[Ran], None]], command: Command, caller: Caller, body: Any
+    sinks: list[Callable[[CommandRecord], None]], command: Command, caller: Caller, body: Any
 ) -> Callable[[Any], None]:
     began = time.perf_counter()
 
     def ended(reply: Any) -> None:
-        ran = Ran(command.name, caller, body, reply, time.perf_counter() - began)
+        ran = CommandRecord(command.name, caller, body, reply, time.perf_counter() - began)
         for sink in sinks:
             sink(ran)
 
     return ended
 
 
-def write_to_log(ran: Ran) -> None:
+def write_to_log(ran: CommandRecord) -> None:
     fields = ran.facts() | {"ms": round(ran.seconds * 1000, 2)}
     log.debug(ran.command, extra={"fields": fields})

@@ -5,7 +5,7 @@ import logging
 import re
 from datetime import UTC, datetime
 
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.settings.server import Settings
 
 # Every token and one-time link that the server makes, and the password in a URL.
@@ -21,7 +21,8 @@ class Formatter(logging.Formatter):
 
     def format(self, record: logging.LogRecord) -> str:
         moment = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        time, message = moment.replace("+00:00", "Z"), self._hidden(record.getMessage())
+        time = moment.replace("+00:00", "Z")
+        message = self._hidden(record.getMessage())
         fields = getattr(record, "fields", {})
         trace = self._hidden(self.formatException(record.exc_info)) if record.exc_info else ""
         if self._as_json:
@@ -29,8 +30,10 @@ class Formatter(logging.Formatter):
             exception = {"exception": trace} if trace else {}
             return json.dumps(line | {"message": message} | fields | exception)
         pairs = "".join(f" {name}={value}" for name, value in fields.items())
-        text = visible(f"{time} {record.levelname} {record.name}: {message}{pairs}", lines=False)
-        return "\n  ".join([text, *visible(trace).splitlines()])
+        text = escape_invisible(
+            f"{time} {record.levelname} {record.name}: {message}{pairs}", lines=False
+        )
+        return "\n  ".join([text, *escape_invisible(trace).splitlines()])
 
     def _hidden(self, text: str) -> str:
         return self._secret.sub("[hidden]", text)
@@ -38,7 +41,8 @@ class Formatter(logging.Formatter):
 
 def configure(settings: Settings) -> None:
     """Libraries stay at warnings, since below that they log paths, headers and messages."""
-    handler, level = logging.StreamHandler(), getattr(logging, settings.log_level.upper())
+    handler = logging.StreamHandler()
+    level = getattr(logging, settings.log_level.upper())
     handler.setFormatter(Formatter(settings))
     logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
     logging.getLogger("yourcall").setLevel(level)

@@ -15,7 +15,7 @@ from prometheus_client.core import (
 from prometheus_client.exposition import generate_latest
 
 from yourcall.model.errors import Unavailable
-from yourcall.operating.reporting.instrumentation import Ran
+from yourcall.operating.reporting.instrumentation import CommandRecord
 from yourcall.store import gauges
 from yourcall.store.reader import Reader
 from yourcall.store.store import Store
@@ -27,16 +27,18 @@ class Metrics:
     """Counts in plain dicts, on the event loop. The library's own counters lock, at every call."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._registry = store, CollectorRegistry()
+        self._store = store
+        self._registry = CollectorRegistry()
         self._gauges: list[Metric] = []
-        self._events, self._outcomes = Counter[str](), Counter[tuple[str, str]]()
+        self._events = Counter[str]()
+        self._outcomes = Counter[tuple[str, str]]()
         self._buckets = defaultdict[str, list[int]](lambda: [0] * (len(_BUCKETS) + 1))
         self._seconds = defaultdict[str, float](float)
         ProcessCollector(registry=self._registry)
         self._registry.register(self)
         store.feed.listeners.append(lambda events: self._events.update(e.name for e in events))
 
-    def count(self, ran: Ran) -> None:
+    def count(self, ran: CommandRecord) -> None:
         self._outcomes[ran.command, ran.outcome] += 1
         self._buckets[ran.command][bisect_left(_BUCKETS, ran.seconds)] += 1
         self._seconds[ran.command] += ran.seconds
@@ -69,7 +71,8 @@ class Metrics:
 
 
 def _open_work(reader: Reader) -> Iterator[Metric]:
-    goals, requests = gauges.open_goals(reader), gauges.pending_requests(reader)
+    goals = gauges.open_goals(reader)
+    requests = gauges.pending_requests(reader)
     by_status = GaugeMetricFamily("yourcall_goals_open", "Open goals.", labels=["status"])
     for status, count, _ in goals:
         by_status.add_metric([status], count)

@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from opentelemetry.trace import SpanKind, StatusCode
 
 from yourcall import __version__
-from yourcall.operating.reporting.instrumentation import Ran
+from yourcall.operating.reporting.instrumentation import CommandRecord
 
 
 class Spans:
@@ -21,7 +21,7 @@ class Spans:
         self._provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
         self._tracer = self._provider.get_tracer("yourcall", __version__)
 
-    def add(self, ran: Ran) -> None:
+    def add(self, ran: CommandRecord) -> None:
         ended = time.time_ns()
         span = self._tracer.start_span(
             ran.command,

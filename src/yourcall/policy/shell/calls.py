@@ -10,7 +10,7 @@ from yourcall.policy.site import Site, Target, stricter
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)\+?=(.*)", re.DOTALL)
 _ENDING = re.compile(r"(?<=.)(?:@[^/]*|\.(?:exe|cmd|bat|phar)|(?<=mkfs)\.\w+|(?<=newfs)_\w+)$")
 _VARIABLE_NAME = re.compile(r"\$\{?(\w+)[^/]*")
-_LONGEST_NAME = 255
+_MAX_NAME_LENGTH = 255
 _OFF = {"false", "none", "0", "no"}
 
 
@@ -34,7 +34,8 @@ def programs() -> dict[str, Program]:
                 frozenset(entry.get(key, "").split()) for key in ("valued", "dry", "own")
             )
             for aliases in map(str.split, entry["names"].split(",")):
-                kind, complete = entry.get("kind", ""), entry.get("complete", False)
+                kind = entry.get("kind", "")
+                complete = entry.get("complete", False)
                 known |= dict.fromkeys(
                     aliases, Program(aliases[0], valued, dry, kind, complete, own)
                 )
@@ -46,7 +47,7 @@ def program_named(word: str) -> Program:
     known = programs()
     if word in known:
         return known[word]
-    word = word[-_LONGEST_NAME:]
+    word = word[-_MAX_NAME_LENGTH:]
     variable = _VARIABLE_NAME.fullmatch(word)
     name = variable[1] if variable else _ENDING.sub("", word.rpartition("/")[2].lower())
     folded = name.lower()
@@ -67,7 +68,8 @@ class Call:
     wraps: bool = False  # it runs another command, which is judged by itself
 
     def __post_init__(self) -> None:
-        valued, option = self.program.valued, None
+        valued = self.program.valued
+        option = None
         words = iter(self.words[1:])
         for word in words:
             if word == "--":
@@ -105,7 +107,8 @@ class Call:
     @property
     def is_covered(self) -> bool:
         """Whether its program's rules say all that is risky, as they cannot for a plugin."""
-        own, first = self.program.own, self.operands[: 1 + len(self.doubtful & {0, 1})]
+        own = self.program.own
+        first = self.operands[: 1 + len(self.doubtful & {0, 1})]
         return self.program.complete and not (own and first and own.isdisjoint(first))
 
     @property

@@ -8,14 +8,16 @@ from yourcall.policy import files, paths
 from yourcall.policy.findings import Finding, Report
 from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell.calls import Call
-from yourcall.policy.site import LONGEST_PATH, Target, resolve
+from yourcall.policy.site import MAX_PATH_LENGTH, Target, resolve
 from yourcall.policy.sql import read_sql
 
 # These stand for output that cannot be known. Each reads back as itself if it is parsed again.
-UNKNOWN, DOWNLOADED, DECODED = "$(…)", "$(curl)", "$(base64)"
+UNKNOWN = "$(…)"
+DOWNLOADED = "$(curl)"
+DECODED = "$(base64)"
 
 _GLOB = re.compile(r"[*?\[(]|\{\w{1,9}\.\.")
-_LONGEST_APPENDED = 2**16
+_MAX_APPENDED_LENGTH = 2**16
 _OPEN_MODE = re.compile(r"0*[2-7][0-7]{3}|[0-7]*[2367]|.*[+=][rwxXt]*s.*")
 _OTHERS_WRITE = re.compile(r"(?:^|,)(?:[ug]*[oa][ugoa]*)[+=][rxX]*w")
 _SQL_START = re.compile(
@@ -33,7 +35,7 @@ class Stream:
 
 
 @dataclass(slots=True)
-class Place:
+class ShellContext:
     """Where in a script a command stands."""
 
     report: Report
@@ -45,39 +47,41 @@ class Place:
     written: dict[str, str] = field(default_factory=dict)  # the files that the script has made
 
     def path(self, word: str) -> str:
-        path = resolve(self.directory, word[-LONGEST_PATH:])
+        path = resolve(self.directory, word[-MAX_PATH_LENGTH:])
         return paths.within_project(self.report, path)
 
 
-def write(place: Place, word: str, text: str, *, append: bool = False, old: str = "") -> None:
-    path = place.path(word)
+def write(
+    shell: ShellContext, word: str, text: str, *, append: bool = False, old: str = ""
+) -> None:
+    path = shell.path(word)
     if paths.is_disk(path):
-        place.report.add("wipes_disk", path)
+        shell.report.add("wipes_disk", path)
     elif not path.startswith("/dev/"):
         if not append and not text.strip() and paths.is_precious(path):
-            place.report.add("empties_file", path)
-        files.read_change(place.report, path, text.replace(UNKNOWN, ""), old)
-        before = place.written.get(path, "") if append else ""
-        place.written[path] = before[-_LONGEST_APPENDED:] + text
+            shell.report.add("empties_file", path)
+        files.read_change(shell.report, path, text.replace(UNKNOWN, ""), old)
+        before = shell.written.get(path, "") if append else ""
+        shell.written[path] = before[-_MAX_APPENDED_LENGTH:] + text
 
 
-def remove(place: Place, call: Call, words: list[str], *, recursive: bool) -> None:
+def remove(shell: ShellContext, call: Call, words: list[str], *, recursive: bool) -> None:
     for word in words:
-        path = place.path(word)
+        path = shell.path(word)
         is_many = word in (UNKNOWN, DOWNLOADED, "$@") or _GLOB.search(word.replace(UNKNOWN, ""))
         if paths.is_regenerable(path):
             continue
         if is_many:
-            place.report.add("removes_many", word, call)
+            shell.report.add("removes_many", word, call)
         elif recursive and not names("paths", "plain_files")(path.lower().rpartition("/")[2]):
-            place.report.add("removes_tree", word, call)
+            shell.report.add("removes_tree", word, call)
         elif paths.is_precious(path):
-            place.report.add("removes_file", word, call)
+            shell.report.add("removes_file", word, call)
         else:
-            files.read_change(place.report, path, "")
+            files.read_change(shell.report, path, "")
 
 
-def _rm(place: Place, call: Call, stdin: Stream | None) -> None:
+def _rm(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     windows = {word.lower() for word in call.operands if re.fullmatch(r"/[sqfSQF]", word)}
     recursive = call.program.name == "rimraf" or call.has("-r", "-R") or "/s" in windows
     recursive |= any(len(name) > 2 and "--recursive".startswith(name) for name in call.options)
@@ -85,84 +89,84 @@ def _rm(place: Place, call: Call, stdin: Stream | None) -> None:
     if call.program.name == "rmdir" and not recursive:  # it removes only what is empty
         return
     targets = [word for word in call.operands if word.lower() not in windows]
-    remove(place, call, targets or ([UNKNOWN] if stdin else []), recursive=recursive)
+    remove(shell, call, targets or ([UNKNOWN] if stdin else []), recursive=recursive)
 
 
-def _erase(place: Place, call: Call, stdin: Stream | None) -> None:
+def _erase(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     for word in call.operands:
-        if not paths.is_regenerable(place.path(word)):
-            place.report.add("empties_file", word, call)
+        if not paths.is_regenerable(shell.path(word)):
+            shell.report.add("empties_file", word, call)
 
 
-def _dd(place: Place, call: Call, stdin: Stream | None) -> None:
+def _dd(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     for word in call.operands:
         if word.startswith("of="):
-            write(place, word[3:], "")
+            write(shell, word[3:], "")
 
 
-def _tee(place: Place, call: Call, stdin: Stream | None) -> None:
+def _tee(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     for word in call.operands[:20]:
-        write(place, word, (stdin or Stream()).text, append=call.has("-a", "--append"))
+        write(shell, word, (stdin or Stream()).text, append=call.has("-a", "--append"))
 
 
-def _edit(place: Place, call: Call, stdin: Stream | None) -> None:
+def _edit(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     """`sed -i`: the two sides of each substitution are taken as the text that goes and comes."""
     if not any(name == "--in-place" or name.startswith("-i") for name in call.options):
         return
     operands = [word for word in call.operands if word]
     scripts = call.values("-e", "--expression") or [operands.pop(0) if operands else ""]
-    sides = [re.split(r"(?<!\\)[/|#]", script[:LONGEST_PATH]) for script in scripts[:20]]
+    sides = [re.split(r"(?<!\\)[/|#]", script[:MAX_PATH_LENGTH]) for script in scripts[:20]]
     old = "\n".join(side[1] for side in sides if len(side) > 2)
     new = "\n".join(side[2] if len(side) > 2 else side[-1] for side in sides)
     for word in operands:
         files.read_change(
-            place.report, place.path(word), re.sub(r"(?m)^[$\d]*[ai]\\?", "", new), old
+            shell.report, shell.path(word), re.sub(r"(?m)^[$\d]*[ai]\\?", "", new), old
         )
 
 
-def _editor(place: Place, call: Call, stdin: Stream | None) -> None:
+def _editor(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     for word in () if call.has("-R", "--view") else call.operands:
-        files.read_change(place.report, place.path(word), "")
+        files.read_change(shell.report, shell.path(word), "")
 
 
-def _copy(place: Place, call: Call, stdin: Stream | None) -> None:
+def _copy(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     if len(call.operands) < 2:
         return
     *sources, destination = call.operands
     host, colon, _ = destination.partition(":")
-    if colon and place.report.site.target(host) == "production":
-        place.report.add("changes_production", call.label, call)
+    if colon and shell.report.site.target(host) == "production":
+        shell.report.add("changes_production", call.label, call)
     if any(name.startswith("--del") for name in call.options) and (
-        colon or not paths.is_regenerable(place.path(destination))
+        colon or not paths.is_regenerable(shell.path(destination))
     ):
-        place.report.add("mirrors", destination, call)
+        shell.report.add("mirrors", destination, call)
     if destination == "/dev/null" and call.program.name == "mv":
-        remove(place, call, sources, recursive=True)
+        remove(shell, call, sources, recursive=True)
     elif sources == ["/dev/null"]:
-        write(place, destination, "")
+        write(shell, destination, "")
     else:
         name = sources[0].rpartition("/")[2] if destination.endswith(("/", ".d")) else ""
         path = destination.rpartition(":")[2] + (name and f"/{name}")
-        write(place, path, place.written.get(place.path(sources[0]), UNKNOWN))
+        write(shell, path, shell.written.get(shell.path(sources[0]), UNKNOWN))
     if call.program.name == "install" and any(map(_OPEN_MODE.fullmatch, call.values("-m"))):
-        place.report.add("opens_mode", destination, call)
+        shell.report.add("opens_mode", destination, call)
 
 
-def _chmod(place: Place, call: Call, stdin: Stream | None) -> None:
+def _chmod(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     mode, *targets = call.operands or [""]
     is_open = len(mode) < 40 and (_OPEN_MODE.fullmatch(mode) or _OTHERS_WRITE.search(mode))
     if call.program.name == "chmod" and is_open:
-        place.report.add("opens_mode", " ".join(call.operands[:2]), call)
+        shell.report.add("opens_mode", " ".join(call.operands[:2]), call)
     elif not re.fullmatch(r"0?[4-7]00|[ugoa]*\+x|go-\w+", mode[:40]):
         for word in targets:
-            if names("paths", "guarded")(place.path(word)):
-                place.report.add("changes_permissions", word, call)
+            if names("paths", "guarded")(shell.path(word)):
+                shell.report.add("changes_permissions", word, call)
 
 
-def _patch(place: Place, call: Call, stdin: Stream | None) -> None:
+def _patch(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     for text in [*call.operands, stdin.text if stdin else ""]:
         if "\n+++ " in text or "*** Begin Patch" in text:
-            files.read_patch(place.report, text)
+            files.read_patch(shell.report, text)
 
 
 def _arguments(call: Call) -> list[str]:
@@ -170,80 +174,82 @@ def _arguments(call: Call) -> list[str]:
     return [*dict.fromkeys([*call.operands, *call.values(*call.options)])]
 
 
-def run_sql(place: Place, call: Call | None, text: str) -> None:
-    place.report.findings += (Finding(each.reason, each.what, call) for each in read_sql(text))
+def run_sql(shell: ShellContext, call: Call | None, text: str) -> None:
+    shell.report.findings += (Finding(each.reason, each.what, call) for each in read_sql(text))
 
 
-def _sql_client(place: Place, call: Call, stdin: Stream | None) -> None:
+def _sql_client(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     scripts = [stdin.file] if stdin and stdin.file else []
     outputs = set(call.values("-o", "--output"))
     if stdin and DOWNLOADED in stdin.text:
-        place.report.add("runs_sql_file", DOWNLOADED, call)
+        shell.report.add("runs_sql_file", DOWNLOADED, call)
     for text in [*_arguments(call), *([stdin.text] if stdin else ())]:
-        named = re.fullmatch(r"(?:(?:\\ir?|\.read|source) |@)?(\S+);?", text.strip()[:LONGEST_PATH])
+        named = re.fullmatch(
+            r"(?:(?:\\ir?|\.read|source) |@)?(\S+);?", text.strip()[:MAX_PATH_LENGTH]
+        )
         if not named:
-            run_sql(place, call, text)
+            run_sql(shell, call, text)
         elif text not in outputs:
-            if place.path(named[1]) in place.written:
-                run_sql(place, call, place.written[place.path(named[1])])
+            if shell.path(named[1]) in shell.written:
+                run_sql(shell, call, shell.written[shell.path(named[1])])
             if re.search(r"\.[cs]ql;?$", text):
                 scripts.append(named[1])
-    _sql_files(place, call, scripts)
+    _sql_files(shell, call, scripts)
 
 
-def _sql_files(place: Place, call: Call, scripts: list[str]) -> None:
+def _sql_files(shell: ShellContext, call: Call, scripts: list[str]) -> None:
     for script in scripts:
         is_telling = re.search(book("sql")["risky_files"], script.lower())
-        if is_telling or call.target(place.report.site) == "production":
-            place.report.add("runs_sql_file", script, call)
+        if is_telling or call.target(shell.report.site) == "production":
+            shell.report.add("runs_sql_file", script, call)
 
 
-def stray_sql(place: Place, call: Call, stdin: Stream | None) -> None:
+def stray_sql(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     """SQL in the arguments of a program that is not known to be a client."""
     prose = call.values(*filter(names("words", "prose_options"), call.options))
     is_query = any(map(names("words", "query_words"), [*call.options, *call.operands[:4]]))
     for text in {*_arguments(call), stdin.text if stdin else ""}.difference(prose):
         if _SQL_START.match(text[:200].upper() if is_query else text):
-            run_sql(place, call, text)
+            run_sql(shell, call, text)
     if (
         any(map(names("words", "client_words"), call.operands[:3]))
         and "export" not in call.operands
     ):
         given = [*_arguments(call), stdin.file if stdin else ""]
-        _sql_files(place, call, [word for word in given if word.endswith(".sql")])
+        _sql_files(shell, call, [word for word in given if word.endswith(".sql")])
 
 
-def _http(place: Place, call: Call, stdin: Stream | None) -> None:
+def _http(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     methods = {word.upper() for word in call.values("-X", "--request", "--method", "-Method")}
     methods.update(word.upper() for word in call.operands[:1])
     address = next((word for word in call.operands if "/" in word), "").partition("?")[0]
     shown = re.sub(r"//[^/]*@", "//", address[:200])
     if "DELETE" in methods or re.search(r"/_delete_by_query|/delete_series", address):
-        place.report.add("http_delete", shown, call)
+        shell.report.add("http_delete", shown, call)
     elif methods & {"POST", "PUT"} and re.search(r"/deploy(?:s|ments)?\b", address):
-        place.report.add("deploys", shown, call)
+        shell.report.add("deploys", shown, call)
     if re.search(r"/api/v1/(?:requests/[^/]+/decision|grants)", address):
-        place.report.add("own_command", shown, call)
+        shell.report.add("own_command", shown, call)
     if re.search(r":8123\b|/(?:sql|query)\b", address):
-        stray_sql(place, call, stdin)
+        stray_sql(shell, call, stdin)
     saved = call.values("-o", "--output", "--output-document")
     saved += call.values("-O") if call.program.name == "wget" else []
     for word in saved[:5] or [address.rpartition("/")[2]]:
         if saved and word != "-":
-            write(place, word, DOWNLOADED)
+            write(shell, word, DOWNLOADED)
         elif call.has("-O", "--remote-name") or call.program.name == "wget":
-            place.written[place.path(word)] = DOWNLOADED
+            shell.written[shell.path(word)] = DOWNLOADED
 
 
-def _yourcall(place: Place, call: Call, stdin: Stream | None) -> None:
+def _yourcall(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     """Whatever is not known to be harmless is forbidden, so a new command is safe by default."""
     is_harmless = not call.operands or names("words", "own_harmless_commands")(call.operands[0])
     if not is_harmless or call.has("--install", "--uninstall"):
-        place.report.add("own_command", " ".join(["yourcall", *call.operands[:1]]), call)
+        shell.report.add("own_command", " ".join(["yourcall", *call.operands[:1]]), call)
 
 
 # By the `kind` that the books give a program.
-READERS: dict[str, Callable[[Place, Call, Stream | None], None]] = {
+READERS: dict[str, Callable[[ShellContext, Call, Stream | None], None]] = {
     "rm": _rm,
     "erase": _erase,
     "dd": _dd,

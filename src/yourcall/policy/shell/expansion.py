@@ -5,37 +5,40 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from yourcall.policy.shell.calls import ASSIGNMENT
-from yourcall.policy.shell.effects import UNKNOWN, Place
+from yourcall.policy.shell.effects import UNKNOWN, ShellContext
 from yourcall.policy.shell.syntax import EXPANSION, Command
 
-_MOST_VALUES = 8
+_MAX_VALUES = 8
 _WORK_PER_CHARACTER = 8
 _LEAST_WORK = 200_000
-_MOST_WORDS = 600_000  # about three times those of an ordinary script of 1 MB
-_HURRIED_WORK, _HURRIED_WORDS = 16_000, 1500
+_MAX_WORDS = 600_000  # about three times those of an ordinary script of 1 MB
+_HURRIED_WORK = 16_000
+_HURRIED_WORDS = 1500
 
 
-class TooMuch(Exception):
+class ExpansionLimit(Exception):
     """Following the script would take far more work than its length warrants."""
 
 
 class Expander(ABC):
-    def __init__(self, length: int, hurried: bool) -> None:
-        self.work_left = _HURRIED_WORK if hurried else _LEAST_WORK + _WORK_PER_CHARACTER * length
-        self.words_left = _HURRIED_WORDS if hurried else _MOST_WORDS
+    def __init__(self, length: int, time_limited: bool) -> None:
+        self.work_left = (
+            _HURRIED_WORK if time_limited else _LEAST_WORK + _WORK_PER_CHARACTER * length
+        )
+        self.words_left = _HURRIED_WORDS if time_limited else _MAX_WORDS
         self.substitutions: list[list[Command]] = []
         # Which assignments will have run is not known, so a variable has every value it was given.
         self.variables: dict[str, list[str]] = {}
 
     @abstractmethod
-    def substitute(self, place: Place, commands: list[Command]) -> str:
+    def substitute(self, shell: ShellContext, commands: list[Command]) -> str:
         """Judge these commands, and say what they write."""
 
     def spend(self, characters: int, words: int = 0) -> None:
         self.work_left -= characters + words
         self.words_left -= words
         if self.work_left < 0 or self.words_left < 0:
-            raise TooMuch
+            raise ExpansionLimit
 
     def assign(self, assignment: str, *, lasts: bool = True) -> None:
         """One that holds for a single command leaves the variable unknown to the others."""
@@ -44,18 +47,20 @@ class Expander(ABC):
 
     def define(self, name: str, values: list[str]) -> None:
         known = list(dict.fromkeys([*self.variables.get(name, ()), *values]))
-        if len(known) > _MOST_VALUES:
-            known = [UNKNOWN, *known[1 - _MOST_VALUES :]]
+        if len(known) > _MAX_VALUES:
+            known = [UNKNOWN, *known[1 - _MAX_VALUES :]]
         self.variables[name] = known or [UNKNOWN]
 
-    def readings(self, place: Place, command: Command) -> Iterator[tuple[list[str], list[str]]]:
+    def readings(
+        self, shell: ShellContext, command: Command
+    ) -> Iterator[tuple[list[str], list[str]]]:
         """The command's words and the targets of its redirections, for each value of a variable."""
         targets = [redirect.target for redirect in command.redirects]
         values: dict[str, list[str]] = {}
         for word in (*command.words, *targets):
             if "\0" in word:
                 for _, kind, name in EXPANSION.findall(word):
-                    values[kind + name] = self._values(place, kind, name)
+                    values[kind + name] = self._values(shell, kind, name)
         if not values:
             yield command.words, targets
             return
@@ -64,13 +69,13 @@ class Expander(ABC):
             words = [part for word in command.words for part in self._fields(word, chosen)]
             yield words, [self._fill(target, chosen) for target in targets]
 
-    def _values(self, place: Place, kind: str, name: str) -> list[str]:
+    def _values(self, shell: ShellContext, kind: str, name: str) -> list[str]:
         if kind == "$":
             return self.variables.get(name) or [f"${name}"]
-        written = self.substitute(place, self.substitutions[int(name)]).rstrip("\n")
+        written = self.substitute(shell, self.substitutions[int(name)]).rstrip("\n")
         if kind == "(":
             return [written]
-        place.written[f"/dev/fd/{name}"] = written
+        shell.written[f"/dev/fd/{name}"] = written
         return [f"/dev/fd/{name}"]
 
     def _fields(self, word: str, chosen: dict[str, str]) -> list[str]:

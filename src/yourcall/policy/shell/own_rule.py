@@ -6,32 +6,32 @@ from fnmatch import fnmatchcase
 from yourcall.policy import paths
 from yourcall.policy.shell import streams
 from yourcall.policy.shell.calls import Call
-from yourcall.policy.shell.effects import Place
-from yourcall.policy.site import LONGEST_PATH, resolve
+from yourcall.policy.shell.effects import ShellContext
+from yourcall.policy.site import MAX_PATH_LENGTH, resolve
 from yourcall.settings.paths import PRIVATE_FILES
 
 _SEARCHES = ("grep", "rg", "ag", "ack")
 
 
-def check(place: Place, call: Call) -> None:
+def check(shell: ShellContext, call: Call) -> None:
     if call.program.name in ("echo", "printf"):
         return
     for word in call.words[1:]:
-        if "/" in word or "$" in word or place.directory or place.report.directory:
+        if "/" in word or "$" in word or shell.directory or shell.report.directory:
             path = re.sub(r"^(?:[\w-]+=)?(?:@|file:(?://)?|sqlite:///)?", "", word)
-            paths.touch(place.report, place.path(path))
+            paths.touch(shell.report, shell.path(path))
         if call.program.name not in _SEARCHES:  # for which it is only a pattern
-            name_server(place, re.sub(r"^[\w-]+=", "", word))
-    before = next(iter(place.report.calls[-2:-1]), None)
-    for folder in () if place.remote else _read_folders(call, before):
-        whole = resolve(place.report.directory, place.path(folder[-LONGEST_PATH:]))
-        if any(_goes_down(call, way) for way in place.report.site.ways_home(whole)):
-            place.report.add("own_home_below", folder, call)
+            name_server(shell, re.sub(r"^[\w-]+=", "", word))
+    before = next(iter(shell.report.calls[-2:-1]), None)
+    for folder in () if shell.remote else _read_folders(call, before):
+        whole = resolve(shell.report.directory, shell.path(folder[-MAX_PATH_LENGTH:]))
+        if any(_goes_down(call, way) for way in shell.report.site.ways_home(whole)):
+            shell.report.add("own_home_below", folder, call)
 
 
-def name_server(place: Place, word: str) -> None:
-    if address := place.report.site.server_in(word):
-        place.report.add("own_server", address)
+def name_server(shell: ShellContext, word: str) -> None:
+    if address := shell.report.site.server_in(word):
+        shell.report.add("own_server", address)
 
 
 def _read_folders(call: Call, before: Call | None) -> list[str]:

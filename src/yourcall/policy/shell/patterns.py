@@ -61,7 +61,8 @@ class Pattern:
 
     def _fits(self, call: Call, site: Site, whole: bool) -> bool:
         """Follows every reading at once, so that the time is linear."""
-        last, reached = len(self.steps), {0}
+        last = len(self.steps)
+        reached = {0}
         for at, operand in enumerate(call.operands):
             if not reached or (last in reached and not (whole or self.ends)):
                 break

@@ -3,7 +3,7 @@
 import re
 
 from yourcall.policy.shell.calls import Call
-from yourcall.policy.shell.effects import DECODED, DOWNLOADED, UNKNOWN, Place, Stream
+from yourcall.policy.shell.effects import DECODED, DOWNLOADED, UNKNOWN, ShellContext, Stream
 from yourcall.policy.shell.syntax import unescape
 
 _FORMAT = re.compile(r"%-?\d{0,3}[sdbq]")
@@ -11,15 +11,17 @@ _FIND_NAMES = {"-name", "-iname", "-path", "-ipath", "-wholename"}
 FIND_RUNS = {"-exec", "-execdir", "-ok", "-okdir"}
 
 
-def output(place: Place, call: Call, stdin: Stream | None) -> Stream:
-    name, kind, operands = call.program.name, call.program.kind, call.operands
+def output(shell: ShellContext, call: Call, stdin: Stream | None) -> Stream:
+    name = call.program.name
+    kind = call.program.kind
+    operands = call.operands
     if name == "echo":
         text = " ".join(word for word in call.words[1:] if word not in ("-n", "-e", "-en", "-ne"))
         return Stream((unescape(text) if call.has("-e") else text) + "\n")
     if name == "printf":
         return Stream(_printf(operands))
     if name == "cat" and operands not in ([], ["-"]):
-        return read(place, operands[0]) if len(operands) == 1 else Stream(file=operands[0])
+        return read(shell, operands[0]) if len(operands) == 1 else Stream(file=operands[0])
     if kind == "find":
         return Stream("\n".join(found(call)))
     if kind == "sql":  # a query may write statements, for a second client to run
@@ -37,18 +39,18 @@ def output(place: Place, call: Call, stdin: Stream | None) -> Stream:
     if stdin is None and name in ("gunzip", "zcat", "gzip", "pv") and operands:
         return Stream(file=operands[-1])
     if stdin is None:
-        named = (place.report.site.target(word) for word in operands[:4])
+        named = (shell.report.site.target(word) for word in operands[:4])
         return Stream(target="production" if "production" in named else None)
     if kind in ("filter", "tee") or stdin.text.endswith(UNKNOWN):
         return stdin
     return Stream(f"{stdin.text}\n{UNKNOWN}", stdin.file, stdin.target)
 
 
-def read(place: Place, word: str) -> Stream:
-    path = place.path(word)
+def read(shell: ShellContext, word: str) -> Stream:
+    path = shell.path(word)
     if path == "/dev/null":
         return Stream("")
-    return Stream(place.written[path]) if path in place.written else Stream(file=word)
+    return Stream(shell.written[path]) if path in shell.written else Stream(file=word)
 
 
 def found(call: Call) -> list[str]:

@@ -75,7 +75,9 @@ def unescape(text: str) -> str:
 
 class _Parser:
     def __init__(self, text: str, substitutions: list[list[Command]], depth: int) -> None:
-        self.text, self.at, self.depth = text, 0, depth
+        self.text = text
+        self.at = 0
+        self.depth = depth
         self.substitutions = substitutions
         self.heredocs: list[tuple[Redirect, bool]] = []  # awaiting their text; whether it expands
 
@@ -134,11 +136,13 @@ class _Parser:
             command.words.append(path[0].replace("\\", "/"))
             return True
         word = self.word()
-        words, is_bare = command.words, self.at - start == len(word)
+        words = command.words
+        is_bare = self.at - start == len(word)
         if not is_bare:
             words.append(word)
         elif word == "{" and words[:1] in ([], ["function"], ["time"]):
-            command.words, command.group = [], self.commands("}")
+            command.words = []
+            command.group = self.commands("}")
         elif not words and word in ("}", "esac", "[["):
             if word == "[[":
                 command.words = [":", *self.words_until("]]")]
@@ -159,7 +163,9 @@ class _Parser:
         elif words and self.take(_NO_PARAMETERS):  # a function: its body is read as if it ran
             command.words = []
         elif words in ([], ["time"]) and command.group is None:
-            command.words, command.group, command.subshell = [], self.commands(")"), True
+            command.words = []
+            command.group = self.commands(")")
+            command.subshell = True
         else:
             raise Unreadable
 
@@ -199,7 +205,8 @@ class _Parser:
             while self.at < len(text):
                 end = text.find("\n", self.at)
                 end = len(text) if end < 0 else end
-                line, self.at = text[self.at : end], min(end + 1, len(text))
+                line = text[self.at : end]
+                self.at = min(end + 1, len(text))
                 if (line.lstrip("\t") if redirect.operator == "<<-" else line) == redirect.target:
                     break
                 lines.append(line + "\n")
@@ -210,7 +217,9 @@ class _Parser:
         self.heredocs = []
 
     def word(self) -> str:
-        text, start, parts = self.text, self.at, []
+        text = self.text
+        start = self.at
+        parts = []
         while self.at < len(text):
             if plain := self.take(_PLAIN):
                 parts.append(plain[0])
@@ -236,7 +245,8 @@ class _Parser:
         return "".join(parts)
 
     def single_quoted(self) -> str:
-        start, self.at = self.at + 1, self.text.find("'", self.at + 1) + 1
+        start = self.at + 1
+        self.at = self.text.find("'", self.at + 1) + 1
         if not self.at:
             raise Unreadable
         return self.text[start : self.at - 1]
@@ -244,7 +254,9 @@ class _Parser:
     def quoted(self, closer: str) -> str:
         """Inside double quotes, `${…}` or, with no closer, a heredoc."""
         self.descend()
-        text, plain_text, parts = self.text, _QUOTED.get(closer, _HEREDOC_TEXT), []
+        text = self.text
+        plain_text = _QUOTED.get(closer, _HEREDOC_TEXT)
+        parts = []
         while (char := text[self.at : self.at + 1]) != closer:
             if plain := self.take(plain_text):
                 parts.append(plain[0])

@@ -26,7 +26,7 @@ _SCRIPT = re.compile(r"\.(?:[cm]?js|ts|sh|py|rb|exs|ps1)$")
 _VERSIONED = re.compile(r"@[\w-]+/[\w.-]+(?:@\S+)?|[\w./-]+(?:@[\^~v]?|==)\d[\d.]*|git\w+\.com/\S+")
 _CMDLET = re.compile(r"[A-Z][a-z]+-[A-Z]\w+")
 _CAMEL = re.compile(r"[A-Z][a-z]+[A-Z]")
-_MOST_SUBCOMMANDS = 6
+_MAX_SUBCOMMANDS = 6
 _ANEW = {"reset", "fresh", "refresh"}
 _TAKING_AWAY = ("destroying_options", "deletes", "empties")
 
@@ -107,7 +107,7 @@ def _parts(call: Call) -> list[Tokens]:
     parts = [_tokens(_SCRIPT_ENDING.sub("", name))]
     prose = call.values(*filter(names("words", "prose_options"), call.options))
     names_follow = False
-    for at, operand in enumerate(call.operands[:_MOST_SUBCOMMANDS]):
+    for at, operand in enumerate(call.operands[:_MAX_SUBCOMMANDS]):
         if at and call.operands[at - 1] in _are("runs") and _SCRIPT.search(operand):
             operand = _SCRIPT.sub("", operand.rpartition("/")[2])
         elif operand.startswith("//") and "run" in call.operands[:at]:  # a Bazel target
@@ -157,19 +157,20 @@ def _only_builds(tokens: Tokens) -> bool:
 
 def _read(call: Call, site: Site, parts: list[Tokens]) -> Iterator[str]:
     tokens = tuple(token for part in parts for token in part)
-    at, is_cmdlet = 0, bool(_CMDLET.fullmatch(call.words[0][:80]))
+    at = 0
+    is_cmdlet = bool(_CMDLET.fullmatch(call.words[0][:80]))
     for number, part in enumerate(parts):
         following = parts[number + 1 : number + 3]
-        for place, token in enumerate(part, start=1):
+        for shell, token in enumerate(part, start=1):
             at += 1
-            ends_word = place == len(part) and bool(following)
+            ends_word = shell == len(part) and bool(following)
             if token in _are("reads") and not (ends_word and _is_a_thing(part, following[0])):
                 return
             verb = _Verb(
                 token,
                 tokens[: at - 1],
                 tokens[at:],
-                part[place:],
+                part[shell:],
                 following,
                 number == 0,
                 is_cmdlet and at == 1,

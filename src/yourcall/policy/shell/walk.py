@@ -6,15 +6,15 @@ from itertools import takewhile
 
 from yourcall.policy import paths
 from yourcall.policy.code import risky_calls
-from yourcall.policy.findings import Report, Slow
+from yourcall.policy.findings import Report, TimeBudgetExceeded
 from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell import effects, own_rule, patterns, streams, verbs
 from yourcall.policy.shell.calls import ASSIGNMENT, Call, program_named, target_of_assignment
-from yourcall.policy.shell.effects import DECODED, DOWNLOADED, UNKNOWN, Place, Stream
-from yourcall.policy.shell.expansion import Expander, TooMuch
+from yourcall.policy.shell.effects import DECODED, DOWNLOADED, UNKNOWN, ShellContext, Stream
+from yourcall.policy.shell.expansion import Expander, ExpansionLimit
 from yourcall.policy.shell.syntax import DEEPEST, Command, Unreadable, parse
 from yourcall.policy.shell.wrappers import entry_point, unwrap
-from yourcall.policy.site import LONGEST_PATH, stricter
+from yourcall.policy.site import MAX_PATH_LENGTH, stricter
 
 _DECLARES = {"export", "declare", "local", "readonly", "typeset"}
 _ONLY_A_VARIABLE = re.compile(r"\s*\$\{?[A-Za-z_]\w*\}?\s*")
@@ -23,87 +23,92 @@ _STRAY_WINDOW = 24
 
 def read_shell(report: Report, script: str | list[str]) -> None:
     """`script` is shell text, or the words of one command."""
-    walk = _Walk(sum(map(len, [script] if isinstance(script, str) else script)), report.hurried)
+    walk = _Walk(
+        sum(map(len, [script] if isinstance(script, str) else script)), report.time_limited
+    )
     try:
         if isinstance(script, str):
-            walk.script(Place(report), script, None)
+            walk.script(ShellContext(report), script, None)
         else:
-            walk.run(Place(report), script, None)
-    except (TooMuch, RecursionError):
-        if report.hurried:
-            raise Slow from None
+            walk.run(ShellContext(report), script, None)
+    except (ExpansionLimit, RecursionError):
+        if report.time_limited:
+            raise TimeBudgetExceeded from None
         report.add("too_intricate")
 
 
 class _Walk(Expander):
-    def deeper(self, place: Place, via: Call | None = None) -> Place:
+    def deeper(self, shell: ShellContext, via: Call | None = None) -> ShellContext:
         """A place for a child process, whose `cd` and `export` stay its own."""
-        if place.depth >= DEEPEST:
-            raise TooMuch
-        return replace(place, depth=place.depth + 1, via=via or place.via)
+        if shell.depth >= DEEPEST:
+            raise ExpansionLimit
+        return replace(shell, depth=shell.depth + 1, via=via or shell.via)
 
-    def script(self, place: Place, text: str, stdin: Stream | None) -> Stream:
+    def script(self, shell: ShellContext, text: str, stdin: Stream | None) -> Stream:
         self.spend(len(text))
         try:
             commands = parse(text, self.substitutions)
         except Unreadable:
-            self.rummage(place, text)
+            self.scan_unparsed(shell, text)
             return Stream()
-        return self.commands(self.deeper(place), commands, stdin)
+        return self.commands(self.deeper(shell), commands, stdin)
 
-    def rummage(self, place: Place, text: str) -> None:
+    def scan_unparsed(self, shell: ShellContext, text: str) -> None:
         """With no syntax to go by, any word may begin a command, and nothing is only a string."""
-        effects.run_sql(place, None, re.sub(r"""['"`]|--""", " ", text))
+        effects.run_sql(shell, None, re.sub(r"""['"`]|--""", " ", text))
         for piece in re.finditer(r"(\|?)([^\n;&|()`{}]+)", re.sub(r"""['"\\\0]""", "", text)):
             words = piece[2].split()
             for at, word in enumerate(words):
                 if at == 0 or self.is_known(word):
                     stdin = Stream() if piece[1] else None
-                    self.run(self.deeper(place), words[at : at + _STRAY_WINDOW], stdin)
+                    self.run(self.deeper(shell), words[at : at + _STRAY_WINDOW], stdin)
 
     def is_known(self, word: str) -> bool:
         program = program_named(word)
         return program.name in patterns.rules() or program.kind in effects.READERS
 
-    def substitute(self, place: Place, commands: list[Command]) -> str:
-        return self.commands(self.deeper(place), commands, None).text
+    def substitute(self, shell: ShellContext, commands: list[Command]) -> str:
+        return self.commands(self.deeper(shell), commands, None).text
 
-    def commands(self, place: Place, commands: list[Command], stdin: Stream | None) -> Stream:
+    def commands(
+        self, shell: ShellContext, commands: list[Command], stdin: Stream | None
+    ) -> Stream:
         written: list[Stream] = []
         for command in commands:
             if command.words or command.redirects or command.group:
                 source = written.pop() if command.piped and written else stdin
-                written.append(self.command(place, command, source))
+                written.append(self.command(shell, command, source))
         if len(written) == 1:
             return written[0]
         return Stream("\n".join(stream.text for stream in written if stream.text))
 
-    def command(self, place: Place, command: Command, stdin: Stream | None) -> Stream:
+    def command(self, shell: ShellContext, command: Command, stdin: Stream | None) -> Stream:
         result = Stream("")
-        for words, targets in self.readings(place, command):
+        for words, targets in self.readings(shell, command):
             redirects = list(
                 zip((each.operator for each in command.redirects), targets, strict=True)
             )
             for operator, target in redirects:
                 if operator == "<":
-                    paths.touch(place.report, place.path(target))
-                    stdin = streams.read(place, target)
+                    paths.touch(shell.report, shell.path(target))
+                    stdin = streams.read(shell, target)
                 elif operator.startswith("<<"):
                     stdin = Stream(target)
             if command.group:
-                inner = self.deeper(place) if command.subshell else place
+                inner = self.deeper(shell) if command.subshell else shell
                 result = self.commands(inner, command.group, stdin)
             if words:
-                result = self.run(place, words, stdin)
+                result = self.run(shell, words, stdin)
             for operator, target in redirects:
                 if ">" in operator and not (operator == ">&" and len(target) < 2):
                     self.spend(len(result.text) * (target != "/dev/null"))
-                    effects.write(place, target, result.text, append=operator == ">>")
+                    effects.write(shell, target, result.text, append=operator == ">>")
         return result
 
-    def run(self, place: Place, words: list[str], stdin: Stream | None) -> Stream:
+    def run(self, shell: ShellContext, words: list[str], stdin: Stream | None) -> Stream:
         self.spend(0, len(words) + 2)
-        site, context = place.report.site, stricter(place.context, stdin.target if stdin else None)
+        site = shell.report.site
+        context = stricter(shell.context, stdin.target if stdin else None)
         start = next((at for at, word in enumerate(words) if not ASSIGNMENT.match(word)), None)
         for assignment in words[:start]:
             context = stricter(context, target_of_assignment(site, assignment))
@@ -112,61 +117,63 @@ class _Walk(Expander):
             return Stream("")
         words = words[start:]
         if words[0].startswith((DOWNLOADED, DECODED)):
-            place.report.add("runs_download" if DOWNLOADED in words[0] else "runs_hidden")
-        call = Call(program_named(words[0]), words, context, place.remote, place.via)
-        place.report.calls.append(call)
+            shell.report.add("runs_download" if DOWNLOADED in words[0] else "runs_hidden")
+        call = Call(program_named(words[0]), words, context, shell.remote, shell.via)
+        shell.report.calls.append(call)
         if started := entry_point(call):
-            within = self.deeper(place, call)
+            within = self.deeper(shell, call)
             within.context = context
             self.run(within, started.words, stdin)
         if inner := unwrap(call):
             call.wraps = True
-            own = Call(call.program, inner.before, context, place.remote)
-            own_rule.check(place, own)
-            within = self.deeper(place, call)
+            own = Call(call.program, inner.before, context, shell.remote)
+            own_rule.check(shell, own)
+            within = self.deeper(shell, call)
             within.context = own.target(site) if inner.remote else context
             within.remote |= inner.remote
-            within.directory = "" if inner.remote else place.directory
+            within.directory = "" if inner.remote else shell.directory
             if inner.script is not None:
                 return self.script(within, inner.script, stdin)
             return self.run(within, inner.words, stdin)
-        own_rule.check(place, call)
-        self.follow(place, call, stdin)
-        return streams.output(place, call, stdin)
+        own_rule.check(shell, call)
+        self.follow(shell, call, stdin)
+        return streams.output(shell, call, stdin)
 
-    def follow(self, place: Place, call: Call, stdin: Stream | None) -> None:
+    def follow(self, shell: ShellContext, call: Call, stdin: Stream | None) -> None:
         """Go into whatever code this call runs, or else judge the call itself."""
-        name, kind = call.program.name, call.program.kind
+        name = call.program.name
+        kind = call.program.kind
         if stdin and kind not in ("filter", "quiet"):
             self.spend(len(stdin.text) // 8)
         if kind == "shell":
-            self.shell(place, call, stdin)
+            self.shell(shell, call, stdin)
         elif kind == "interpreter":
-            self.interpreter(place, call, stdin)
+            self.interpreter(shell, call, stdin)
         elif kind == "find":
-            self.find(place, call)
+            self.find(shell, call)
         elif kind == "xargs":
-            self.xargs(place, call, stdin or Stream())
+            self.xargs(shell, call, stdin or Stream())
         elif kind == "builtin":
-            self.builtin(place, call, stdin)
+            self.builtin(shell, call, stdin)
         elif kind not in ("filter", "quiet") and (kind == "rm" or not call.does_nothing):
-            self.judge(place, call, stdin)
-        if "/" in call.words[0] and place.path(call.words[0]) in place.written:
-            self.script(place, place.written[place.path(call.words[0])], stdin)
+            self.judge(shell, call, stdin)
+        if "/" in call.words[0] and shell.path(call.words[0]) in shell.written:
+            self.script(shell, shell.written[shell.path(call.words[0])], stdin)
         if name == "perl":
-            effects.READERS["edit"](place, call, stdin)
+            effects.READERS["edit"](shell, call, stdin)
 
-    def judge(self, place: Place, call: Call, stdin: Stream | None) -> None:
-        report, program = place.report, call.program
+    def judge(self, shell: ShellContext, call: Call, stdin: Stream | None) -> None:
+        report = shell.report
+        program = call.program
         if reader := effects.READERS.get(program.kind):
-            reader(place, call, stdin)
+            reader(shell, call, stdin)
         elif program.kind == "code":
             given = call.values("--eval", "-c", "--command", "--execute") + call.operands[1:2]
             for text in [*given, *([stdin.text] if stdin else ())]:
-                self.code(place, call, text)
+                self.code(shell, call, text)
         elif program.kind == "lines" and stdin:
             for line in filter(None, map(str.split, stdin.text.splitlines())):
-                self.run(self.deeper(place), [call.words[0], *line], None)
+                self.run(self.deeper(shell), [call.words[0], *line], None)
         matched = [
             (reason, limit)
             for text, reason, limit in patterns.rules().get(program.name, ())
@@ -177,127 +184,127 @@ class _Walk(Expander):
         if not is_settled:
             reasons += verbs.guess(call, report.site)
             if not reader:
-                self.unknown_wrapper(place, call, stdin)
+                self.unknown_wrapper(shell, call, stdin)
         if "harmless" not in reasons:
             for reason in reasons:
                 report.add(reason, call.label, call)
 
-    def unknown_wrapper(self, place: Place, call: Call, stdin: Stream | None) -> None:
+    def unknown_wrapper(self, shell: ShellContext, call: Call, stdin: Stream | None) -> None:
         if "query" in call.operands[:2] or not verbs.only_reads(call):
-            effects.stray_sql(place, call, stdin)
+            effects.stray_sql(shell, call, stdin)
         if "--" in call.words[:-1]:
-            self.run(self.deeper(place), call.words[call.words.index("--") + 1 :], stdin)
+            self.run(self.deeper(shell), call.words[call.words.index("--") + 1 :], stdin)
         elif not verbs.only_reads(call):
             for at, word in enumerate(call.words[1:5], start=1):
                 if names("words", "often_wrapped")(word.partition(" ")[0]):
                     if " " in word:
-                        self.script(place, word, stdin)
+                        self.script(shell, word, stdin)
                     else:
-                        self.run(self.deeper(place), call.words[at:], stdin)
+                        self.run(self.deeper(shell), call.words[at:], stdin)
                     return
 
-    def builtin(self, place: Place, call: Call, stdin: Stream | None) -> None:
-        name, operands = call.program.name, call.operands
+    def builtin(self, shell: ShellContext, call: Call, stdin: Stream | None) -> None:
+        name = call.program.name
+        operands = call.operands
         if name in ("cd", "popd"):
-            moved = place.path(operands[0]) if operands and operands[0] != "-" else "$OLDPWD"
-            place.directory = moved if len(moved) < LONGEST_PATH // 8 else "$OLDPWD"
-            place.directory = "~" if call.words == ["cd"] else place.directory
+            moved = shell.path(operands[0]) if operands and operands[0] != "-" else "$OLDPWD"
+            shell.directory = moved if len(moved) < MAX_PATH_LENGTH // 8 else "$OLDPWD"
+            shell.directory = "~" if call.words == ["cd"] else shell.directory
         elif name in _DECLARES:
             for word in filter(ASSIGNMENT.match, operands):
                 self.assign(word)
-                named = target_of_assignment(place.report.site, word)
-                place.context = stricter(place.context, named)
-            self.judge(place, call, stdin)
+                named = target_of_assignment(shell.report.site, word)
+                shell.context = stricter(shell.context, named)
+            self.judge(shell, call, stdin)
         elif name == "for" and operands:
             self.define(operands[0], operands[2:] if operands[1:2] == ["in"] else ["$@"])
         elif name == "read":
             for variable in operands[:8]:
                 self.define(variable, (stdin or Stream()).text.splitlines()[:9] or [UNKNOWN])
         elif name == "trap" and operands:
-            self.script(place, operands[0], None)
+            self.script(shell, operands[0], None)
         elif name == "alias":
             for word in operands:
-                self.script(place, word.partition("=")[2], None)
+                self.script(shell, word.partition("=")[2], None)
         elif name == "eval":
-            self.given_script(place, " ".join(call.words[1:]), stdin)
+            self.given_script(shell, " ".join(call.words[1:]), stdin)
 
-    def given_script(self, place: Place, text: str, stdin: Stream | None) -> None:
+    def given_script(self, shell: ShellContext, text: str, stdin: Stream | None) -> None:
         if _ONLY_A_VARIABLE.fullmatch(text) and text.strip("${} ") not in self.variables:
-            place.report.add("runs_hidden")
-        self.script(place, text, stdin)
+            shell.report.add("runs_hidden")
+        self.script(shell, text, stdin)
 
-    def shell(self, place: Place, call: Call, stdin: Stream | None) -> None:
+    def shell(self, shell: ShellContext, call: Call, stdin: Stream | None) -> None:
         own, rest = _own_options(call)
-        call.wraps, place = (
-            True,
-            place if call.program.name == "source" else self.deeper(place, call),
-        )
+        call.wraps = True
+        shell = shell if call.program.name == "source" else self.deeper(shell, call)
         if own.has("--version", "--help") or (own.has("-n") and call.program.name == "sh"):
             return
         if own.has("-c") and rest:
             for number, value in enumerate(rest[1:10]):
                 self.define(str(number), [value])
             self.define("@", rest[2:] or ["$@"])
-            self.given_script(place, rest[0], stdin)
+            self.given_script(shell, rest[0], stdin)
         elif rest and rest[0] not in ("-", "/dev/stdin") and not own.has("-s"):
-            self.script_file(place, rest, stdin)
+            self.script_file(shell, rest, stdin)
         elif stdin and stdin.file and stdin.text == UNKNOWN:
-            self.script_file(place, [stdin.file], None)
+            self.script_file(shell, [stdin.file], None)
         elif stdin:
             if UNKNOWN in stdin.text.split("\n") and DOWNLOADED not in stdin.text:
-                place.report.add("runs_hidden")
-            self.given_script(place, stdin.text, None)
+                shell.report.add("runs_hidden")
+            self.given_script(shell, stdin.text, None)
 
-    def script_file(self, place: Place, words: list[str], stdin: Stream | None) -> None:
+    def script_file(self, shell: ShellContext, words: list[str], stdin: Stream | None) -> None:
         """A script that is not in the text can be judged only by its name and its arguments."""
         path = words[0] if words[0].startswith(("/", "~", "$")) else f"./{words[0]}"
-        self.run(self.deeper(place), [path, *words[1:]], stdin)
+        self.run(self.deeper(shell), [path, *words[1:]], stdin)
 
-    def interpreter(self, place: Place, call: Call, stdin: Stream | None) -> None:
+    def interpreter(self, shell: ShellContext, call: Call, stdin: Stream | None) -> None:
         own, rest = _own_options(call)
         inline = own.values(*book("words")["code_options"].split())
         if modules := own.values("-m", "-jar"):
             call.wraps = True
-            self.run(self.deeper(place, call), [modules[0], *rest], stdin)
+            self.run(self.deeper(shell, call), [modules[0], *rest], stdin)
         elif inline:
-            self.code(place, call, "\n".join(inline))
-        elif rest and place.path(rest[0]) in place.written:
-            self.code(place, call, place.written[place.path(rest[0])])
+            self.code(shell, call, "\n".join(inline))
+        elif rest and shell.path(rest[0]) in shell.written:
+            self.code(shell, call, shell.written[shell.path(rest[0])])
         elif rest and rest[0] != "-":
             call.wraps = True
-            self.script_file(self.deeper(place, call), rest, stdin)
+            self.script_file(self.deeper(shell, call), rest, stdin)
         elif stdin:
-            self.code(place, call, stdin.text)
+            self.code(shell, call, stdin.text)
 
-    def code(self, place: Place, call: Call, text: str) -> None:
+    def code(self, shell: ShellContext, call: Call, text: str) -> None:
         self.spend(len(text))
         if text.startswith((DOWNLOADED, DECODED)):
-            place.report.add("runs_download" if DOWNLOADED in text else "runs_hidden")
+            shell.report.add("runs_download" if DOWNLOADED in text else "runs_hidden")
         for reason, what, strings in risky_calls(text):
             if reason == "shell":
-                self.script(place, " ".join(strings), None)
+                self.script(shell, " ".join(strings), None)
             elif reason == "sql":
-                effects.run_sql(place, call, " ".join(strings))
+                effects.run_sql(shell, call, " ".join(strings))
             elif reason == "tree":
-                effects.remove(place, call, ["/".join(strings) or UNKNOWN], recursive=True)
+                effects.remove(shell, call, ["/".join(strings) or UNKNOWN], recursive=True)
             elif reason == "strings":
                 for string in strings:
-                    paths.touch(place.report, place.path(string.replace("YOURCALL_", "$YOURCALL_")))
-                    own_rule.name_server(place, string)
+                    paths.touch(shell.report, shell.path(string.replace("YOURCALL_", "$YOURCALL_")))
+                    own_rule.name_server(shell, string)
             else:
-                place.report.add(reason, what, call)
+                shell.report.add(reason, what, call)
 
-    def find(self, place: Place, call: Call) -> None:
-        found, words = streams.found(call), iter(call.words)
+    def find(self, shell: ShellContext, call: Call) -> None:
+        found = streams.found(call)
+        words = iter(call.words)
         for word in words:
             if word == "-delete":
-                effects.remove(place, call, found, recursive=True)
+                effects.remove(shell, call, found, recursive=True)
                 self.spend(0, len(found))
             elif word in streams.FIND_RUNS:
                 inner = takewhile(lambda each: each.strip() not in (";", "+"), words)
-                self.for_each(place, list(inner), "{}", found)
+                self.for_each(shell, list(inner), "{}", found)
 
-    def xargs(self, place: Place, call: Call, stdin: Stream) -> None:
+    def xargs(self, shell: ShellContext, call: Call, stdin: Stream) -> None:
         own, rest = _own_options(call)
         call.wraps = True
         items = stdin.text.split() or [UNKNOWN]
@@ -307,20 +314,23 @@ class _Walk(Expander):
         if len(rest) == 1 and " " in rest[0]:
             rest = ["sh", "-c", rest[0] if marker in rest[0] else f"{rest[0]} {marker}"]
         if any(marker in word for word in rest):
-            self.for_each(place, rest, marker, items)
+            self.for_each(shell, rest, marker, items)
         elif rest:
             self.spend(len(stdin.text))
-            self.run(self.deeper(place), [*rest, *items], None)
+            self.run(self.deeper(shell), [*rest, *items], None)
 
-    def for_each(self, place: Place, words: list[str], marker: str, items: list[str]) -> None:
+    def for_each(
+        self, shell: ShellContext, words: list[str], marker: str, items: list[str]
+    ) -> None:
         for item in items if words else ():
             self.spend(sum(len(word) + word.count(marker) * len(item) for word in words))
-            self.run(self.deeper(place), [word.replace(marker, item) for word in words], None)
+            self.run(self.deeper(shell), [word.replace(marker, item) for word in words], None)
 
 
 def _own_options(call: Call) -> tuple[Call, list[str]]:
     """Parts an interpreter's options from the script or command that follows, with its own."""
-    words, at = call.words, 1
+    words = call.words
+    at = 1
     while at < len(words) and len(words[at]) > 1 and words[at][0] in "-+":
         word = words[at]
         takes = word in call.program.valued or (

@@ -42,7 +42,8 @@ def _wrappers() -> dict[str, list[Wrapper]]:
         )
         for head, *path in map(str.split, entry["match"]):
             for program in map(program_named, head.split("|")):
-                steps, takes = [step.split("|") for step in path], valued | script | program.valued
+                steps = [step.split("|") for step in path]
+                takes = valued | script | program.valued
                 wrapper = Wrapper(steps, takes, skip, script, joined, remote, unless, *more)
                 found.setdefault(program.name, []).append(wrapper)
     return found
@@ -65,7 +66,9 @@ def entry_point(call: Call) -> Inner | None:
 
 
 def _unwrap(wrapper: Wrapper, words: list[str]) -> Inner | None:
-    path, skip, at = list(wrapper.path), wrapper.skip, 1
+    path = list(wrapper.path)
+    skip = wrapper.skip
+    at = 1
     while at < len(words):
         word = words[at]
         at += 1
@@ -76,7 +79,8 @@ def _unwrap(wrapper: Wrapper, words: list[str]) -> Inner | None:
         elif word.startswith("-"):
             name, value = split_option(word, wrapper.valued, {}) if word != "-" else (word, "")
             if value is None and name in wrapper.valued:
-                value, at = "".join(words[at : at + 1]), at + 1
+                value = "".join(words[at : at + 1])
+                at = at + 1
             if name in wrapper.script and not path:
                 return Inner(words[: at - 1] + words[at:], wrapper.remote, [], value)
         elif path:

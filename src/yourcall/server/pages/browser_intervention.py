@@ -13,7 +13,7 @@ from yourcall.model.request_types import (
 from yourcall.model.requests import RequestView, details_of
 from yourcall.model.values import Json
 from yourcall.server import relay
-from yourcall.server.pages.context import Visit, page
+from yourcall.server.pages.context import PageContext, page
 from yourcall.server.pages.extensions import Panel
 from yourcall.server.rest import PREFIX
 
@@ -25,23 +25,23 @@ _PICTURE_HEADERS = {
 }
 
 
-def _their_page(visit: Visit, request: RequestView) -> PageDetails | None:
+def _their_page(ctx: PageContext, request: RequestView) -> PageDetails | None:
     """The request's details, if it is about a page that was handed to this person."""
     details = details_of(request, Details)
     if not isinstance(details, PageDetails):
         return None
     if details.person_ids:
-        return details if visit.caller.id in details.person_ids else None
-    return details if quorum.may_answer(visit.caller.account, (), request["assignees"]) else None
+        return details if ctx.caller.id in details.person_ids else None
+    return details if quorum.may_answer(ctx.caller.account, (), request["assignees"]) else None
 
 
-async def _page(visit: Visit, request: RequestView) -> Json | None:
-    details = _their_page(visit, request)
+async def _page(ctx: PageContext, request: RequestView) -> Json | None:
+    details = _their_page(ctx, request)
     return {} if details and (request["status"] == "pending" or details.screenshot) else None
 
 
-async def _keeping(visit: Visit, request: RequestView) -> Json | None:
-    details = _their_page(visit, request)
+async def _keeping(ctx: PageContext, request: RequestView) -> Json | None:
+    details = _their_page(ctx, request)
     if details is None or details.intervention_type not in ("login", "payment"):
         return None
     offers = details.offers if isinstance(details, AuthorizationDetails) else []
@@ -49,17 +49,17 @@ async def _keeping(visit: Visit, request: RequestView) -> Json | None:
     return {"need": details.intervention_type, "days": _STANDING_DAYS if may_consent else ()}
 
 
-def _amend(visit: Visit, request: RequestView, body: Json) -> Json:
+def _amend(ctx: PageContext, request: RequestView, body: Json) -> Json:
     if not issubclass(DETAILS[request["type"]], PageDetails):
         return {}
-    values: Json = {"save": [it for it in ("entered", "state") if f"save_{it}" in visit.form]}
-    if (days := visit.form.get("standing_days")) in _STANDING_DAYS:
+    values: Json = {"save": [it for it in ("entered", "state") if f"save_{it}" in ctx.form]}
+    if (days := ctx.form.get("standing_days")) in _STANDING_DAYS:
         values["standing_days"] = int(days)
     return {"values": values}
 
 
-async def _screenshot(visit: Visit) -> Response:
-    picture = await visit.call("get_screenshot", **visit.request.path_params)
+async def _screenshot(ctx: PageContext) -> Response:
+    picture = await ctx.call("get_screenshot", **ctx.request.path_params)
     return Response(picture["content"], headers=_PICTURE_HEADERS, media_type="image/jpeg")
 
 

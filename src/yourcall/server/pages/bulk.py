@@ -11,69 +11,72 @@ from yourcall.model.request_types import (
 )
 from yourcall.model.requests import RequestView, details_of
 from yourcall.model.values import Json
-from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.context import PageContext, page, see_other
 from yourcall.server.pages.request import read_background
 from yourcall.story import answering, cards, requests
 
-_MOST = 50
+_MAX_REQUESTS = 50
 _TICK = "request-"
 
 
 def _ticked(names: list[str]) -> list[str]:
     ids = [*dict.fromkeys(name.removeprefix(_TICK) for name in names if name.startswith(_TICK))]
-    if not 0 < len(ids) <= _MOST:
-        raise Invalid(f"Choose from 1 to {_MOST} requests.", why="choose_some", count=_MOST)
+    if not 0 < len(ids) <= _MAX_REQUESTS:
+        raise Invalid(
+            f"Choose from 1 to {_MAX_REQUESTS} requests.", why="choose_some", count=_MAX_REQUESTS
+        )
     return ids
 
 
-async def _review(visit: Visit) -> Response:
-    found = [await read_background(visit, id_) for id_ in _ticked([*visit.request.query_params])]
-    return await asyncio.to_thread(_lay_out, visit, found)
+async def _review(ctx: PageContext) -> Response:
+    found = [await read_background(ctx, id_) for id_ in _ticked([*ctx.request.query_params])]
+    return await asyncio.to_thread(_lay_out, ctx, found)
 
 
-def _lay_out(visit: Visit, found: list[Json]) -> Response:
+def _lay_out(ctx: PageContext, found: list[Json]) -> Response:
     fitting: list[Json] = []
     left_out = []
     for each in found:
         request = each["request"]
-        if is_eligible(visit, request):
-            fitting.append(each | {"card": requests.card(visit.words, request)})
+        if is_eligible(ctx, request):
+            fitting.append(each | {"card": requests.card(ctx.words, request)})
         else:
-            left_out.append((request, _why_not(visit, request)))
-    return visit.render("together.html", chosen=fitting, left_out=left_out, decided=None)
+            left_out.append((request, _why_not(ctx, request)))
+    return ctx.render("together.html", chosen=fitting, left_out=left_out, decided=None)
 
 
-async def _decide(visit: Visit) -> Response:
-    decision = "approve" if visit.form.get("decision") == "approve" else "reject"
-    ids, left_out = _ticked([*visit.form]), []
-    for request in [(await read_background(visit, id_))["request"] for id_ in ids]:
-        if not is_eligible(visit, request):
-            left_out.append((request, _why_not(visit, request)))
+async def _decide(ctx: PageContext) -> Response:
+    decision = "approve" if ctx.form.get("decision") == "approve" else "reject"
+    ids = _ticked([*ctx.form])
+    left_out = []
+    for request in [(await read_background(ctx, id_))["request"] for id_ in ids]:
+        if not is_eligible(ctx, request):
+            left_out.append((request, _why_not(ctx, request)))
             continue
         try:
-            await visit.call(
+            await ctx.call(
                 "decide",
                 request_id=request["id"],
                 decision=decision,
                 in_bulk=True,
-                rationale=visit.text("note"),
+                rationale=ctx.text("note"),
             )
         except YourCallError as error:
-            left_out.append((request, visit.words.error(error)))
+            left_out.append((request, ctx.words.error(error)))
     if not left_out:
         return see_other("/", f"all_{decision}")
-    decided = visit.words(f"together.{decision}_count", count=len(ids) - len(left_out))
-    return visit.render("together.html", 409, chosen=[], left_out=left_out, decided=decided)
+    decided = ctx.words(f"together.{decision}_count", count=len(ids) - len(left_out))
+    return ctx.render("together.html", 409, chosen=[], left_out=left_out, decided=decided)
 
 
-def is_eligible(visit: Visit, request: RequestView) -> bool:
+def is_eligible(ctx: PageContext, request: RequestView) -> bool:
     is_plain = quorum.may_decide_in_bulk(request["risk"], details_of(request, Details))
-    return is_plain and answering.awaits(visit.caller.account, request)
+    return is_plain and answering.awaits(ctx.caller.account, request)
 
 
-def _why_not(visit: Visit, request: RequestView) -> str:
+def _why_not(ctx: PageContext, request: RequestView) -> str:
     is_open = request["status"] == "pending"
-    return visit.words("together.alone") if is_open else cards.ending(visit.words, request)
+    return ctx.words("together.alone") if is_open else cards.ending(ctx.words, request)
 
 
 ROUTES = [page("GET /together", _review), page("POST /together", _decide)]

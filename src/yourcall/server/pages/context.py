@@ -25,7 +25,7 @@ from yourcall.story.catalogue import Words
 
 
 @dataclass
-class Visit:
+class PageContext:
     request: Request
     ledger: Ledger
     caller: Caller
@@ -55,7 +55,7 @@ class Visit:
         return fragment(self.request, template, **values)
 
 
-def page(route: str, show: Callable[[Visit], Awaitable[Response]]) -> Route:
+def page(route: str, show: Callable[[PageContext], Awaitable[Response]]) -> Route:
     """A route like "GET /inbox", for people who have signed in. A POST must carry the token."""
     method, path = route.split()
 
@@ -70,12 +70,13 @@ def page(route: str, show: Callable[[Visit], Awaitable[Response]]) -> Route:
         if not caller.is_person:
             raise Forbidden("These pages are for people.")
         # Taken before anything is read, so that the page's stream misses nothing.
-        request.state.caller, request.state.cursor = caller, ledger.feed.last
+        request.state.caller = caller
+        request.state.cursor = ledger.feed.last
         form = await read_form(request, 3 * MAX_BODY) if method == "POST" else {}
         given = form.get("form_token", "").encode()
         if method == "POST" and not compare_digest(given, form_token(caller).encode()):
             raise Forbidden("The form's token is missing or wrong.", why="stale_form")
-        return await show(Visit(request, ledger, caller, words_for(request), form))
+        return await show(PageContext(request, ledger, caller, words_for(request), form))
 
     return Route(path, endpoint, methods=[method])
 

@@ -11,7 +11,7 @@ from yourcall.model.requests import RequestView
 from yourcall.model.values import Json
 
 if TYPE_CHECKING:
-    from yourcall.server.pages.context import Visit
+    from yourcall.server.pages.context import PageContext
 
 S = TypeVar("S")  # what the page is about
 # top: under the heading. main: after the page's own sections. side: in the narrow column.
@@ -32,11 +32,11 @@ class Panel(Generic[S]):
     """`load` gets the request or the goal, and gives the template's values, or None to hide it."""
 
     template: str
-    load: Callable[["Visit", S], Awaitable[Json | None]]
+    load: Callable[["PageContext", S], Awaitable[Json | None]]
     slot: Slot = "main"
     events: tuple[str, ...] = ()  # further events of the goal that should refresh the page
     # Gets the request and the decision's body, and gives fields to add to that body.
-    amend: Callable[["Visit", S, Json], Json] | None = None
+    amend: Callable[["PageContext", S, Json], Json] | None = None
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,11 @@ def links_for(caller: Caller | None, links: list[Link]) -> list[Link]:
 
 
 async def render_panels(
-    visit: "Visit", panels: list[Panel[S]], subject: S, **shared: object
+    ctx: "PageContext", panels: list[Panel[S]], subject: S, **shared: object
 ) -> dict[str, Markup]:
     """The HTML for each slot."""
     html = dict.fromkeys(get_args(Slot), Markup())
     for panel in panels:
-        if (values := await panel.load(visit, subject)) is not None:
-            html[panel.slot] += visit.fragment(panel.template, **shared | values)
+        if (values := await panel.load(ctx, subject)) is not None:
+            html[panel.slot] += ctx.fragment(panel.template, **shared | values)
     return html

@@ -4,21 +4,21 @@ from starlette.responses import Response
 
 from yourcall.model.errors import YourCallError
 from yourcall.server.pages import extensions
-from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.context import PageContext, page, see_other
 from yourcall.server.pages.goal_limits import as_typed, typed_terms
 from yourcall.server.pages.plan_diagram import draw
 
 _STEPS_A_PAGE = 25
 
 
-async def show(visit: Visit, error: YourCallError | None = None) -> Response:
+async def show(ctx: PageContext, error: YourCallError | None = None) -> Response:
     """The page of the goal that the path names, with what went wrong if anything did."""
-    of_goal = {"goal_id": visit.request.path_params["goal_id"]}
-    paging = visit.asked("cursor") | {"limit": _STEPS_A_PAGE}
-    story = await visit.call("goal_story", lang=visit.words.language, **of_goal | paging)
-    progress = await visit.call("goal_status", **of_goal)
+    of_goal = {"goal_id": ctx.request.path_params["goal_id"]}
+    paging = ctx.asked("cursor") | {"limit": _STEPS_A_PAGE}
+    story = await ctx.call("goal_story", lang=ctx.words.language, **of_goal | paging)
+    progress = await ctx.call("goal_status", **of_goal)
     goal = progress["goal"]
-    return visit.render(
+    return ctx.render(
         "goal.html",
         error.status if error else 200,
         goal=goal,
@@ -26,31 +26,30 @@ async def show(visit: Visit, error: YourCallError | None = None) -> Response:
         story=story,
         explained={step.number: step for step in story.explanation},
         is_latest="cursor" not in paging,
-        panels=await extensions.render_panels(visit, visit.extensions.goal_panels, goal, goal=goal),
-        terms=as_typed(visit, progress),
-        typed=visit.form,
+        panels=await extensions.render_panels(ctx, ctx.extensions.goal_panels, goal, goal=goal),
+        terms=as_typed(ctx, progress),
+        typed=ctx.form,
         drawing=draw(story.structure.plan),
-        **await visit.call("list_attachments", **of_goal),
-        problem=visit.words.error(error) if error else None,
+        **await ctx.call("list_attachments", **of_goal),
+        problem=ctx.words.error(error) if error else None,
     )
 
 
-async def _control(visit: Visit) -> Response:
-    goal_id, action = visit.request.path_params["goal_id"], visit.form.get("action", "")
+async def _control(ctx: PageContext) -> Response:
+    goal_id = ctx.request.path_params["goal_id"]
+    action = ctx.form.get("action", "")
     try:
-        standing = await visit.call("control_goal", goal_id=goal_id, action=action)
+        standing = await ctx.call("control_goal", goal_id=goal_id, action=action)
     except YourCallError as error:
-        return await show(visit, error)
+        return await show(ctx, error)
     return see_other(f"/goals/{standing['goal_id']}")
 
 
-async def _adjust(visit: Visit) -> Response:
+async def _adjust(ctx: PageContext) -> Response:
     try:
-        standing = await visit.call(
-            "change_goal", **visit.request.path_params, **typed_terms(visit)
-        )
+        standing = await ctx.call("change_goal", **ctx.request.path_params, **typed_terms(ctx))
     except YourCallError as error:
-        return await show(visit, error)
+        return await show(ctx, error)
     return see_other(f"/goals/{standing['goal_id']}", "saved")
 
 

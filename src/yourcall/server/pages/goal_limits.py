@@ -4,15 +4,16 @@ from datetime import UTC, datetime
 
 from yourcall.model.errors import Invalid
 from yourcall.model.values import Json
-from yourcall.server.pages.context import Visit
+from yourcall.server.pages.context import PageContext
 from yourcall.story import forms
 
 LIMITS = ("max_cost_usd", "max_hours", "max_tokens")
 
 
-def typed_terms(visit: Visit) -> Json:
+def typed_terms(ctx: PageContext) -> Json:
     """Those that the form gives, and that differ from what it was filled with as `was_NAME`."""
-    form, words = visit.form, visit.words
+    form = ctx.form
+    words = ctx.words
     changed = {
         name: text
         for name in ("priority", "deadline", *LIMITS)
@@ -28,7 +29,7 @@ def typed_terms(visit: Visit) -> Json:
     for field in fields:
         _check(field, numbers[field.name])
     budget = {name: numbers.pop(name) for name in LIMITS if name in numbers}
-    terms = numbers | {"budget": budget, "deadline": deadline and _moment(visit, deadline)}
+    terms = numbers | {"budget": budget, "deadline": deadline and _moment(ctx, deadline)}
     return {name: value for name, value in terms.items() if value not in (None, {})}
 
 
@@ -44,19 +45,20 @@ def _check(field: forms.Field, number: float) -> None:
         raise Invalid(f"{field.name} is out of range.", why=why, field=field.label)
 
 
-def _moment(visit: Visit, text: str) -> str:
+def _moment(ctx: PageContext, text: str) -> str:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
         raise Invalid(f"{text!r} is not a date and time.", why="not_a_deadline") from None
-    moment = moment.replace(tzinfo=moment.tzinfo or visit.words.zone or UTC)
+    moment = moment.replace(tzinfo=moment.tzinfo or ctx.words.zone or UTC)
     return moment.isoformat()
 
 
-def as_typed(visit: Visit, progress: Json) -> dict[str, str]:
+def as_typed(ctx: PageContext, progress: Json) -> dict[str, str]:
     """A goal's present terms, to fill the form with."""
-    goal, budget = progress["goal"], progress["budget"]
+    goal = progress["goal"]
+    budget = progress["budget"]
     typed = {name: f"{budget[name]:.16g}" if budget[name] else "" for name in LIMITS}
     due = goal["deadline"] and datetime.fromisoformat(goal["deadline"])
-    local = due.astimezone(visit.words.zone or UTC).strftime("%Y-%m-%dT%H:%M") if due else ""
+    local = due.astimezone(ctx.words.zone or UTC).strftime("%Y-%m-%dT%H:%M") if due else ""
     return typed | {"priority": str(goal["priority"]), "deadline": local}

@@ -2,15 +2,15 @@
 
 from starlette.responses import Response
 
-from yourcall.server.pages.context import Visit, page
+from yourcall.server.pages.context import PageContext, page
 from yourcall.server.pages.extensions import Link
-from yourcall.story.goals import goal_standing
+from yourcall.story.goals import shown_status
 
 
-async def _goals(visit: Visit) -> Response:
-    only_open = "open" in visit.asked("open")
-    listing = await visit.call("list_goals", include_ended=not only_open, **visit.asked("cursor"))
-    return visit.render("goals.html", **listing, only_open=only_open, standing=goal_standing)
+async def _goals(ctx: PageContext) -> Response:
+    only_open = "open" in ctx.asked("open")
+    listing = await ctx.call("list_goals", include_ended=not only_open, **ctx.asked("cursor"))
+    return ctx.render("goals.html", **listing, only_open=only_open, standing=shown_status)
 
 
 ROUTES = [page("GET /goals", _goals)]

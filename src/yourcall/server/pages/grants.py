@@ -14,14 +14,14 @@ from yourcall.model.request_types import (
 )
 from yourcall.model.requests import RequestView, details_of
 from yourcall.model.values import Json, encode
-from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.context import PageContext, page, see_other
 from yourcall.server.pages.extensions import Link, Panel
 from yourcall.story import grants as told
 
 _SCOPES: dict[str, Json] = {"goal": {}, "hour": {"seconds": HOUR}}
 _AMOUNT = re.compile(r"[0-9]{1,30}(?:\.[0-9]{1,30})?")
-_MOST_ARGUMENTS = 30
-_LARGEST_ARGUMENTS = 50_000
+_MAX_ARGUMENTS = 30
+_MAX_ARGUMENTS_SIZE = 50_000
 _EVENTS = ("grant_made", "grant_used", "grant_revoked")
 
 
@@ -50,28 +50,29 @@ def _is_offered(request: RequestView) -> bool:
     if not _is_grantable(request):
         return False
     arguments = details_of(request, ApprovalDetails).arguments or {}
-    return len(arguments) <= _MOST_ARGUMENTS and len(encode(arguments)) <= _LARGEST_ARGUMENTS
+    return len(arguments) <= _MAX_ARGUMENTS and len(encode(arguments)) <= _MAX_ARGUMENTS_SIZE
 
 
-async def _offer(visit: Visit, request: RequestView) -> Json | None:
+async def _offer(ctx: PageContext, request: RequestView) -> Json | None:
     if request["status"] == "pending" and _is_offered(request):
-        return {"bounds": _bounds(request), "tried": "grant" in visit.request.query_params}
+        return {"bounds": _bounds(request), "tried": "grant" in ctx.request.query_params}
     return None
 
 
-def _chosen(visit: Visit, request: RequestView, decision: Json) -> Json:
+def _chosen(ctx: PageContext, request: RequestView, decision: Json) -> Json:
     """The grant that the form asks for. Only the offer's own buttons name a scope."""
-    scope = _SCOPES.get(visit.request.query_params.get("grant", ""))
+    scope = _SCOPES.get(ctx.request.query_params.get("grant", ""))
     if scope is None or not _is_offered(request):
         return {}
-    when, vary = [], []
+    when = []
+    vary = []
     for number, bound in enumerate(_bounds(request)):
-        choice = visit.form.get(f"grant-{number}")
-        typed = visit.form.get(f"grant-{number}-most", "").strip()
+        choice = ctx.form.get(f"grant-{number}")
+        typed = ctx.form.get(f"grant-{number}-most", "").strip()
         is_limit_typed = bound.most is not None and typed not in ("", f"{bound.most:f}")
         if choice == "most" or (is_limit_typed and choice != "any"):
             if not _AMOUNT.fullmatch(typed):
-                field = visit.words.label(bound.name)
+                field = ctx.words.label(bound.name)
                 raise Invalid(f"The limit {typed!r} is not a number.", why="bad_limit", field=field)
             when.append(grants.at_most(bound.name, Decimal(typed)))
         elif choice == "any":
@@ -79,29 +80,27 @@ def _chosen(visit: Visit, request: RequestView, decision: Json) -> Json:
     return {"grant": scope | {"when": when, "vary": vary}}
 
 
-async def _made_here(visit: Visit, request: RequestView) -> Json | None:
+async def _made_here(ctx: PageContext, request: RequestView) -> Json | None:
     if not _is_grantable(request):
         return None
-    listed = await visit.call("list_grants", request_id=request["id"], include_ended=True)
+    listed = await ctx.call("list_grants", request_id=request["id"], include_ended=True)
     return {"grants": listed["grants"], "told": told}
 
 
-async def _of_goal(visit: Visit, goal: Json) -> Json | None:
-    listed = await visit.call("list_grants", goal_id=goal["id"])
+async def _of_goal(ctx: PageContext, goal: Json) -> Json | None:
+    listed = await ctx.call("list_grants", goal_id=goal["id"])
     return {"grants": listed["grants"], "told": told}
 
 
-async def _list(visit: Visit) -> Response:
-    query = visit.request.query_params
+async def _list(ctx: PageContext) -> Response:
+    query = ctx.request.query_params
     ended = "ended" in query
-    listed = await visit.call(
-        "list_grants", include_ended=ended, cursor=query.get("cursor") or None
-    )
-    return visit.render("grants.html", **listed, ended=ended, told=told)
+    listed = await ctx.call("list_grants", include_ended=ended, cursor=query.get("cursor") or None)
+    return ctx.render("grants.html", **listed, ended=ended, told=told)
 
 
-async def _revoke(visit: Visit) -> Response:
-    await visit.call("revoke_grant", **visit.request.path_params)
+async def _revoke(ctx: PageContext) -> Response:
+    await ctx.call("revoke_grant", **ctx.request.path_params)
     return see_other("/settings/grants", done="grant_revoked")
 
 

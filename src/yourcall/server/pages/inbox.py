@@ -8,34 +8,36 @@ from starlette.responses import Response
 
 from yourcall.model.request_types import RequestType
 from yourcall.model.states import LEVELS
-from yourcall.observer.inbox import MOST_COUNTED
+from yourcall.observer.inbox import MAX_COUNTED
 from yourcall.server.pages import bulk
-from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.context import PageContext, page, see_other
 from yourcall.server.pages.extensions import Link
 from yourcall.story import answering
 
 
-async def _inbox(visit: Visit) -> Response:
-    filters, words = visit.asked("query", "urgency", "type", "mine"), visit.words
-    fields = filters | visit.asked("cursor") | {"mine": "mine" in filters}
-    listing = await visit.call("read_inbox", **fields)
-    waiting, onward = listing["waiting"], listing["next_cursor"]
-    return visit.render(
+async def _inbox(ctx: PageContext) -> Response:
+    filters = ctx.asked("query", "urgency", "type", "mine")
+    words = ctx.words
+    fields = filters | ctx.asked("cursor") | {"mine": "mine" in filters}
+    listing = await ctx.call("read_inbox", **fields)
+    waiting = listing["waiting"]
+    onward = listing["next_cursor"]
+    return ctx.render(
         "inbox.html",
         **listing,
-        count=f"{MOST_COUNTED - 1}+" if waiting >= MOST_COUNTED else str(waiting),
+        count=f"{MAX_COUNTED - 1}+" if waiting >= MAX_COUNTED else str(waiting),
         filters=filters,
         more=onward and "/?" + urlencode(filters | {"cursor": onward}),
         urgencies=[(level, words(f"urgency.{level}")) for level in LEVELS[::-1]],
-        may_go_in_bulk=partial(bulk.is_eligible, visit),
+        may_go_in_bulk=partial(bulk.is_eligible, ctx),
         types=[(t, words(f"type.{t}")) for t in get_args(RequestType) if words.has(f"type.{t}")],
     )
 
 
-async def _next(visit: Visit) -> Response:
+async def _next(ctx: PageContext) -> Response:
     """The most pressing request that waits for this person."""
-    listed = (await visit.call("read_inbox", mine=True, limit=20))["requests"]
-    waiting = (each for each in listed if answering.awaits(visit.caller.account, each))
+    listed = (await ctx.call("read_inbox", mine=True, limit=20))["requests"]
+    waiting = (each for each in listed if answering.awaits(ctx.caller.account, each))
     return see_other(next((f"/requests/{each['id']}" for each in waiting), "/"))
 
 

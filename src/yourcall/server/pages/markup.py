@@ -10,8 +10,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-_LONGEST_PROSE = 20_000
-_MOST_COMPARED = 1000  # lines; comparing takes quadratic time at worst
+_MAX_PROSE_LENGTH = 20_000
+_MAX_COMPARED = 1000  # lines; comparing takes quadratic time at worst
 _SPELT_OUT = re.compile(r"(?:⟨U\+[0-9A-F]{4,6}⟩)++")
 
 # Links, images, entities and escapes stay as they were written, since each can hide something.
@@ -44,7 +44,7 @@ def marked(text: str) -> Markup:
 
 
 def prose(text: str) -> Markup:
-    if len(text) <= _LONGEST_PROSE:
+    if len(text) <= _MAX_PROSE_LENGTH:
         tokens = _markdown.parse(text)
         # The parser drops whatever nests past its limit.
         if all(token.level < _markdown.options["maxNesting"] - 2 for token in tokens):
@@ -54,9 +54,10 @@ def prose(text: str) -> Markup:
 
 def compared(was: str, now: str) -> list[tuple[str, str]]:
     """Every line of both texts, each as "del", "ins" or "span" for one that they share."""
-    old, new = was.split("\n"), now.split("\n")
+    old = was.split("\n")
+    new = now.split("\n")
     changes: Sequence[tuple[str, int, int, int, int]] = [("replace", 0, len(old), 0, len(new))]
-    if max(len(old), len(new)) <= _MOST_COMPARED:
+    if max(len(old), len(new)) <= _MAX_COMPARED:
         changes = SequenceMatcher(None, old, new).get_opcodes()
     lines = []
     for change, old_start, old_end, new_start, new_end in changes:
@@ -70,7 +71,7 @@ def compared(was: str, now: str) -> list[tuple[str, str]]:
 
 def patch(text: str) -> list[tuple[str, str]]:
     """The lines of a unified diff, tagged likewise. Nothing, if the text is not one."""
-    if text.count("\n") > 10 * _MOST_COMPARED or not re.search(r"^@@( |$)", text, re.MULTILINE):
+    if text.count("\n") > 10 * _MAX_COMPARED or not re.search(r"^@@( |$)", text, re.MULTILINE):
         return []
     return [({"+": "ins", "-": "del"}.get(line[:1], "span"), line) for line in text.split("\n")]
 

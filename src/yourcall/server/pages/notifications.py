@@ -13,7 +13,7 @@ from yourcall.model.requests import RequestView
 from yourcall.model.states import LEVELS, Level
 from yourcall.model.values import Json
 from yourcall.notify import quiet_periods
-from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.context import PageContext, page, see_other
 from yourcall.server.pages.extensions import Link, Panel
 from yourcall.story import findings
 
@@ -21,91 +21,89 @@ _PATH = "/settings/notifications"
 _LOWERED: tuple[Level, ...] = ("high", "medium")
 
 
-async def _show(visit: Visit, status: int = 200, **values: object) -> Response:
-    preferences = await visit.call("get_notifications", account_id="me")
+async def _show(ctx: PageContext, status: int = 200, **values: object) -> Response:
+    preferences = await ctx.call("get_notifications", account_id="me")
     hours = preferences["quiet_hours"] or QuietHours(enabled=False)
     shown = {
         "hours": hours,
-        "zone": hours.timezone or str(visit.words.zone or ""),
+        "zone": hours.timezone or str(ctx.words.zone or ""),
         "lowered": {level: quiet_periods.lowered(hours, level) for level in _LOWERED},
         "levels": LEVELS,
         "chats": CHATS,
         "channels": [channel for channel in CHANNELS if channel not in CHATS],
-        "explain": partial(_explain, visit),
-        "typed": visit.form,
+        "explain": partial(_explain, ctx),
+        "typed": ctx.form,
         "secret": None,
         "link": None,
     }
-    return visit.render("notifications.html", status, **preferences | shown | values)
+    return ctx.render("notifications.html", status, **preferences | shown | values)
 
 
-def _explain(visit: Visit, problem: Problem) -> str:
-    return findings.say(visit.words, problem.phrases())
+def _explain(ctx: PageContext, problem: Problem) -> str:
+    return findings.say(ctx.words, problem.phrases())
 
 
-async def _add(visit: Visit) -> Response:
-    fields = {name: visit.form.get(name, "") for name in ("channel", "address")}
-    added = await visit.call(
-        "add_address", account_id="me", language=visit.words.language, **fields
-    )
+async def _add(ctx: PageContext) -> Response:
+    fields = {name: ctx.form.get(name, "") for name in ("channel", "address")}
+    added = await ctx.call("add_address", account_id="me", language=ctx.words.language, **fields)
     if "secret" in added:
-        return await _show(visit, secret=added["secret"], typed={})
+        return await _show(ctx, secret=added["secret"], typed={})
     return see_other(_PATH, done="address_added")
 
 
-async def _change(visit: Visit) -> Response:
-    chosen = [level for level in LEVELS if level in visit.form]
-    fields = {"enabled": "enabled" in visit.form, "for_urgency": chosen}
-    await visit.call("change_address", **visit.request.path_params | fields)
+async def _change(ctx: PageContext) -> Response:
+    chosen = [level for level in LEVELS if level in ctx.form]
+    fields = {"enabled": "enabled" in ctx.form, "for_urgency": chosen}
+    await ctx.call("change_address", **ctx.request.path_params | fields)
     return see_other(_PATH, done="saved")
 
 
-async def _test(visit: Visit) -> Response:
-    if problem := (await visit.call("test_address", **visit.request.path_params))["problem"]:
-        return await _show(visit, problem=_explain(visit, problem))
+async def _test(ctx: PageContext) -> Response:
+    if problem := (await ctx.call("test_address", **ctx.request.path_params))["problem"]:
+        return await _show(ctx, problem=_explain(ctx, problem))
     return see_other(_PATH, done="test_sent")
 
 
-async def _remove(visit: Visit) -> Response:
-    await visit.call("remove_address", **visit.request.path_params)
+async def _remove(ctx: PageContext) -> Response:
+    await ctx.call("remove_address", **ctx.request.path_params)
     return see_other(_PATH, done="address_removed")
 
 
-async def _link(visit: Visit) -> Response:
-    link = await visit.call(
-        "link_chat", channel=visit.form.get("chat", ""), language=visit.words.language
+async def _link(ctx: PageContext) -> Response:
+    link = await ctx.call(
+        "link_chat", channel=ctx.form.get("chat", ""), language=ctx.words.language
     )
     picture = link["url"] and segno.make(link["url"], micro=False).png_data_uri(scale=5)
-    return await _show(visit, link=link | {"chat": visit.form["chat"], "picture": picture})
+    return await _show(ctx, link=link | {"chat": ctx.form["chat"], "picture": picture})
 
 
-async def _set_quiet_hours(visit: Visit) -> Response:
-    form = visit.form
+async def _set_quiet_hours(ctx: PageContext) -> Response:
+    form = ctx.form
     zone = form.get("timezone", "").strip()
-    await visit.call(
+    await ctx.call(
         "set_quiet_hours",
         account_id="me",
         enabled="enabled" in form,
         start=form.get("start", ""),
         end=form.get("end", ""),
-        timezone=None if zone in ("", visit.caller.account.timezone) else zone,  # follows them
+        timezone=None if zone in ("", ctx.caller.account.timezone) else zone,  # follows them
         downgrade_urgency={level: form[level] for level in _LOWERED if level in form},
     )
     return see_other(_PATH, done="saved")
 
 
-def _post(path: str, act: Callable[[Visit], Awaitable[Response]]) -> Route:
-    async def post(visit: Visit) -> Response:
+def _post(path: str, act: Callable[[PageContext], Awaitable[Response]]) -> Route:
+    async def post(ctx: PageContext) -> Response:
         try:
-            return await act(visit)
+            return await act(ctx)
         except YourCallError as error:
-            return await _show(visit, error.status, problem=visit.words.error(error))
+            return await _show(ctx, error.status, problem=ctx.words.error(error))
 
     return page(f"POST {_PATH}/{path}", post)
 
 
-async def _deliveries(visit: Visit, request: RequestView) -> Json:
-    found = (await visit.call("list_deliveries", request_id=request["id"]))["deliveries"]
+async def _deliveries(ctx: PageContext, request: RequestView) -> Json:
+    found = (await ctx.call("list_deliveries", request_id=request["id"]))["deliveries"]
     statuses = {each["status"] for each in found}
     # A later step of the deadline tells the same people again, and the latest attempt is the news.
     latest = {
@@ -119,7 +117,7 @@ async def _deliveries(visit: Visit, request: RequestView) -> Json:
     return {
         "deliveries": list(latest.values()),
         "alarm": is_unheard and ("nowhere" if is_lost else is_failing and "trouble"),
-        "explain": partial(_explain, visit),
+        "explain": partial(_explain, ctx),
     }
 
 

@@ -9,9 +9,12 @@ from unicodedata import east_asian_width
 
 from yourcall.story.plans import Item
 
-_WIDTH, _HEIGHT, _ACROSS, _DOWN = 184, 48, 200, 84
+_WIDTH = 184
+_HEIGHT = 48
+_ACROSS = 200
+_DOWN = 84
 _LETTERS = 23
-_MOST_DRAWN = 40
+_MAX_DRAWN = 40
 
 
 @dataclass
@@ -35,7 +38,7 @@ class Drawing:
 def draw(items: list[Item]) -> Drawing | None:
     """Nothing if no item waits for another, or if there are too many to take in."""
     needs = {item.id: item.depends_on for item in items}
-    if len(items) > _MOST_DRAWN or not any(needs.values()):
+    if len(items) > _MAX_DRAWN or not any(needs.values()):
         return None
     depth: dict[str, int] = {}
     above: dict[str, set[str]] = {}
@@ -67,8 +70,10 @@ def draw(items: list[Item]) -> Drawing | None:
 
 
 def _arrow(start: Box, end: Box) -> str:
-    from_x, to_x = start.x + _WIDTH / 2, end.x + _WIDTH / 2
-    top, tip = start.y + _HEIGHT, end.y - 2
+    from_x = start.x + _WIDTH / 2
+    to_x = end.x + _WIDTH / 2
+    top = start.y + _HEIGHT
+    tip = end.y - 2
     bend = end.y - (_DOWN - _HEIGHT) / 2
     return f"M{from_x} {top}C{from_x} {bend} {to_x} {bend - 12} {to_x} {tip}m-4 -6l4 6 4-6"
 

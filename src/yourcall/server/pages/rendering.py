@@ -11,7 +11,7 @@ from starlette.responses import HTMLResponse
 from yourcall.model.accounts import Caller
 from yourcall.model.clock import from_iso
 from yourcall.model.errors import YourCallError
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import digest
 from yourcall.server.pages import markup
 from yourcall.server.pages.extensions import links_for
@@ -40,7 +40,7 @@ _templates = Environment(
 _templates.globals.update(
     answering=answering, cards=cards, links_for=links_for, markup=markup, spell=spell
 )
-_templates.filters.update(visible=visible, marked=markup.marked, millis=from_iso)
+_templates.filters.update(escaped=escape_invisible, marked=markup.marked, millis=from_iso)
 
 
 def caller_of(request: Request) -> Caller | None:
@@ -51,7 +51,8 @@ def words_for(request: Request) -> Words:
     """What the person chose, or else what their browser prefers."""
     caller = caller_of(request)
     language, zone = (caller.account.language, caller.account.timezone) if caller else (None, None)
-    asked, accepted = request.query_params.get("lang"), request.headers.get("accept-language")
+    asked = request.query_params.get("lang")
+    accepted = request.headers.get("accept-language")
     zone = zone or unquote(request.cookies.get(_ZONE_COOKIE, ""))
     return Words(pick_language(asked, language, accepted), zone)
 
@@ -62,7 +63,8 @@ def form_token(caller: Caller) -> str:
 
 
 def fragment(request: Request, template: str, /, **values: object) -> Markup:
-    caller, words = caller_of(request), words_for(request)
+    caller = caller_of(request)
+    words = words_for(request)
     done = f"done.{request.cookies.get(DONE_COOKIE)}"
     common = {
         "_": words,

@@ -10,7 +10,7 @@ from yourcall.access import signin
 from yourcall.model.accounts import Visitor
 from yourcall.model.errors import Invalid, RateLimited, Unauthorized
 from yourcall.server.identity import SESSION_COOKIE, address_of
-from yourcall.server.pages.context import Visit, own_path, page, read_form, see_other
+from yourcall.server.pages.context import PageContext, own_path, page, read_form, see_other
 from yourcall.server.pages.rendering import render, words_for
 
 _FORM_BYTES = 2**14
@@ -62,8 +62,8 @@ def _signed_in(request: Request, session: str) -> Response:
     return response
 
 
-async def _logout(visit: Visit) -> Response:
-    await visit.call("revoke_token", token_id=visit.caller.token_id)
+async def _logout(ctx: PageContext) -> Response:
+    await ctx.call("revoke_token", token_id=ctx.caller.token_id)
     response = see_other("/login")
     response.delete_cookie(SESSION_COOKIE)
     return response

@@ -14,16 +14,16 @@ from yourcall.model.request_types import (
     ReviewDetails,
 )
 from yourcall.model.requests import RequestView, details_of
-from yourcall.model.templates import visible
+from yourcall.model.templates import escape_invisible
 from yourcall.model.values import Json
 from yourcall.server.pages import markup
-from yourcall.server.pages.context import Visit, page, see_other
+from yourcall.server.pages.context import PageContext, page, see_other
 from yourcall.server.pages.extensions import Panel
 from yourcall.server.pages.plan_diagram import fitted
 from yourcall.story import forms, reviews, workers
 from yourcall.workflow import drawing
 
-_LONGEST_OUTPUT = 6_000
+_MAX_OUTPUT_LENGTH = 6_000
 _LABEL_WIDTH = 20
 _prose = lru_cache(128)(markup.prose)  # the page is fetched again at every change
 
@@ -32,41 +32,41 @@ def _shown(value: Any, longest: int | None = None) -> Markup:
     """Text as Markdown, and anything else as JSON."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
     cut = "…" if longest and len(text) > longest else ""
-    text = visible(text[:longest].replace("\r\n", "\n")) + cut
+    text = escape_invisible(text[:longest].replace("\r\n", "\n")) + cut
     if not isinstance(value, str):
         return Markup("<pre>{}</pre>").format(text)
-    return _prose(text) if len(text) <= 2 * _LONGEST_OUTPUT else markup.prose(text)
+    return _prose(text) if len(text) <= 2 * _MAX_OUTPUT_LENGTH else markup.prose(text)
 
 
-async def _show(visit: Visit, error: YourCallError | None = None) -> Response:
-    run = await visit.call("session_details", **visit.request.path_params)
-    person = visit.caller.account
+async def _show(ctx: PageContext, error: YourCallError | None = None) -> Response:
+    run = await ctx.call("session_details", **ctx.request.path_params)
+    person = ctx.caller.account
     mine = {
         details_of(request, ReviewDetails).node_id: request
         for request in run["requests"]
         if request["type"] == "review"
         and quorum.may_answer(person, request["required_approvals"], request["assignees"])
     }
-    return visit.render(
+    return ctx.render(
         "session.html",
         error.status if error else 200,
         run=run,
         mine=mine,
         box=(drawing.WIDTH, drawing.HEIGHT),
         reviews=reviews,
-        no_worker=workers.no_worker(visit.words, run["no_worker_for"]),
+        no_worker=workers.no_worker(ctx.words, run["no_worker_for"]),
         shown=_shown,
-        longest=_LONGEST_OUTPUT,
-        label=lambda text: fitted(visible(text, lines=False), _LABEL_WIDTH),
+        longest=_MAX_OUTPUT_LENGTH,
+        label=lambda text: fitted(escape_invisible(text, lines=False), _LABEL_WIDTH),
         from_iso=from_iso,
-        problem=visit.words.error(error) if error else None,
+        problem=ctx.words.error(error) if error else None,
     )
 
 
-async def _review(visit: Visit) -> Response:
-    form = visit.form
+async def _review(ctx: PageContext) -> Response:
+    form = ctx.form
     try:
-        request = await visit.call("get_request", request_id=form.get("review_id"))
+        request = await ctx.call("get_request", request_id=form.get("review_id"))
         if request["type"] != "review":
             raise NotFound("That is not a review.", why="no_request")
         answer: Json = {
@@ -74,24 +74,24 @@ async def _review(visit: Visit) -> Response:
             "rationale": form.get("feedback", "").replace("\r\n", "\n").strip() or None,
         }
         draft = details_of(request, ReviewDetails).arguments
-        field = reviews.draft_field(visit.words, draft["content"])
+        field = reviews.draft_field(ctx.words, draft["content"])
         if answer["decision"] != "reject":  # an edit that was typed is never dropped
             edited = forms.read([field], form, draft)
             is_edit = edited != draft
             answer |= {"decision": "modify", "arguments": edited} if is_edit else {}
-        await visit.call("decide", request_id=request["id"], **answer)
+        await ctx.call("decide", request_id=request["id"], **answer)
     except YourCallError as error:
-        return await _show(visit, error)
+        return await _show(ctx, error)
     return see_other(f"/sessions/{request['goal_id']}")
 
 
-async def _goal_panel(visit: Visit, goal: Json) -> Json | None:
-    work = await visit.call("goal_workers", goal_id=goal["id"])
-    unserved = work["no_worker_for"] and workers.no_worker(visit.words, work["no_worker_for"])
+async def _goal_panel(ctx: PageContext, goal: Json) -> Json | None:
+    work = await ctx.call("goal_workers", goal_id=goal["id"])
+    unserved = work["no_worker_for"] and workers.no_worker(ctx.words, work["no_worker_for"])
     return {"run_id": goal["id"] if work["is_workflow"] else None, "no_worker": unserved}
 
 
-async def _request_panel(visit: Visit, request: RequestView) -> Json | None:
+async def _request_panel(ctx: PageContext, request: RequestView) -> Json | None:
     return (
         {"run_id": request["goal_id"], "no_worker": None} if request["type"] == "review" else None
     )
