@@ -1,4 +1,4 @@
-"""What a server sees to at every start: the first person, and the agent of this machine."""
+"""What a server sets up at every start: the first admin, and this machine's agent."""
 
 import json
 

@@ -1,1 +1,1 @@
-"""The SDK. Its logic is written once, as coroutines; the sync face drives them."""
+"""The SDK. Its logic is written once, as coroutines, which the blocking interface runs."""

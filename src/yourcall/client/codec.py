@@ -181,7 +181,7 @@ class Codec:
         return _plain(json, self.what, 0)
 
     def load(self, json: Any, *, validated: bool = True) -> Any:
-        """The value whose JSON this is. Validators that have had their say get no second one."""
+        """The value whose JSON this is. Validators that have already run are not run again."""
         if self._is_simple(json):
             return json
         if self._annotation is Any:

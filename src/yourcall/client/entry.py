@@ -55,7 +55,7 @@ class Entry:
 
 
 class Ordinals:
-    """Numbers identical calls: each gets the lowest that none holds, in flight or succeeded."""
+    """Numbers identical calls. Each gets the lowest number that no running or succeeded call has."""
 
     def __init__(self) -> None:
         self._next: dict[str, int] = {}

@@ -106,7 +106,9 @@ class ActionCall:
                 if freshness.is_fresh(at_most=action.lease_seconds / 2):
                     return await self._run(action, lease)
             elif reply.held is None:
-                raise Unavailable("The server neither started the action nor made it wait.")
+                raise Unavailable(
+                    "Protocol error: an action that has not started got no `held` reply."
+                )
             elif action.status is ActionStatus.PENDING and action.edited and not action.held_by:
                 await self.wire.changed(reply.held, 0)
                 if unfit := self._unfit_edit(action):
@@ -118,7 +120,7 @@ class ActionCall:
                 await wait.for_change(reply.held, request_id, action.url, self._about(action))
 
     async def _fetch_credentials(self, action: ActionReply) -> None:
-        """Those in what the caller's code is about to be given."""
+        """Fetch the credentials that occur in what the caller's code is about to be given."""
         needed = action.arguments if action.status in ACTION_MOVES else action.result
         credentials = self.scope.entry.credentials
         credentials.given_ids.update(action.credential_ids)

@@ -46,7 +46,7 @@ async def file_and_wait(scope: Scope, wire: Wire, payload: Json) -> RequestView:
                     break
                 continue
             if reply.held is None:
-                raise Unavailable("The server neither answered the request nor made it wait.")
+                raise Unavailable("Protocol error: a pending request got no `held` reply.")
             what = f"waiting for an answer: {view['headline'].get('en', view['type'])}"
             await wait.for_change(reply.held, view["id"], view["url"], what.__str__)
             if view["type"] not in APPROVALS:  # else only filing it again spends the answer
@@ -64,7 +64,7 @@ async def file_and_wait(scope: Scope, wire: Wire, payload: Json) -> RequestView:
 
 
 async def ask_question(scope: Scope, wire: Wire, payload: Json) -> Any:
-    """A clarification. `packet` has the arguments of `goal.ask`."""
+    """Ask a clarification. `payload` has the arguments of `goal.ask`."""
     form = payload["form"]
     options = payload["options"]
     default = payload["default"]

@@ -1,1 +1,1 @@
-"""Doors for agents that were written for other hosts. Each only translates to `gating`."""
+"""Adapters for agents that were written for other frameworks. Each translates to `gating`."""

@@ -10,9 +10,9 @@ _ROOM = 2**32  # for identical calls in one place
 
 
 class KeyedOrdinals(Ordinals):
-    """Numbers identical calls within each place, in a range that no other place shares.
+    """Numbers identical calls within each of a host's durable steps, in a range of its own.
 
-    `locate` gives the caller's place and which try of it this is. Each try numbers afresh.
+    `locate` gives the caller's step and which try of it this is. Each try numbers afresh.
     """
 
     def __init__(self, locate: Callable[[], tuple[object, int]]) -> None:

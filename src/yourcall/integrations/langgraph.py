@@ -57,7 +57,7 @@ async def ainvoke(graph: Graph, input: Any, config: RunnableConfig, **options: A
 
 @dataclass
 class _Thread:
-    """A turn is one input's way through the graph. It is an action, so one process drives it."""
+    """Runs a graph's thread. A turn, which handles one input, is an action, so one process runs it."""
 
     graph: Graph
     config: RunnableConfig

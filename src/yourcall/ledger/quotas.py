@@ -1,4 +1,4 @@
-"""Each caller's share of the server. One that sends too much queues behind itself alone."""
+"""Per-account limits on rate and concurrency, so that one busy caller slows only itself."""
 
 import asyncio
 import math
@@ -11,7 +11,7 @@ from yourcall.model.accounts import Caller
 from yourcall.model.errors import RateLimited
 from yourcall.settings.server import Settings
 
-# Enough to keep the writer's batches full, and no more: this is what others may wait behind.
+# Slots in the writer's queue: enough to keep its batches full, and few for others to wait behind.
 _SLOTS = 384
 _BYTES_PER_SLOT = 4096
 _READS = 2
@@ -33,7 +33,7 @@ class CallerQuota:
         self._booked_until = 0.0
 
     def take(self, slots: int) -> bool:
-        """Take places in the writer's queue, if there is no need to `wait` for them."""
+        """Take slots in the writer's queue. False if the caller must `wait` for them."""
         if self._taken >= _SLOTS or self._rate:
             return False
         self._taken += slots
@@ -43,7 +43,8 @@ class CallerQuota:
         """Past `calls_per_second`, a `patient` caller is slowed and any other is refused."""
         if self._rate:
             now = time.monotonic()
-            early = self._booked_until - now - 1 + 1 / self._rate  # a second's worth may be at once
+            # allows a burst of one second's calls
+            early = self._booked_until - now - 1 + 1 / self._rate
             if early > 0 and not patient:
                 raise RateLimited(
                     f"An agent may make {self._rate:g} calls a second (`calls_per_second`).",

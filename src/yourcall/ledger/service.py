@@ -1,4 +1,4 @@
-"""The ledger as its doors see it: who is calling, and a way to run any command."""
+"""`Ledger`: authenticates callers and runs commands, for every interface."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -39,7 +39,9 @@ class Ledger:
         self._storage = StorageQuota(self.settings, self.clock)
 
     def charge(self, command: Command, caller: Caller, size: int) -> None:
-        """For a door that agents use, before it runs a command whose body has this size."""
+        """Count a command's body against the agent's storage quota. Call it before running the
+        command.
+        """
         if not caller.is_person:
             self._storage.charge(caller.id, command, size)
 
@@ -49,7 +51,7 @@ class Ledger:
         return self._quotas[caller.id]
 
     async def call(self, name: str, caller: Caller, /, **fields: Any) -> Any:
-        """Run the command of this name, for a door that has the fields at hand."""
+        """Authorise the caller, validate the fields and run the command of this name."""
         command = COMMANDS[name]
         command.authorize(caller)
         return await self.execute(command, caller, convert(fields, command.body))
@@ -59,7 +61,7 @@ class Ledger:
         return await command.run(self.store, visitor, convert(fields, command.body))
 
     async def execute(self, command: Command, caller: Caller, body: Any) -> Any:
-        """Run a command that has admitted its caller. A body's `wait` holds the reply back."""
+        """Run a command whose caller is authorised. If the body has `wait`, long-poll for a change."""
         loop = asyncio.get_running_loop()
         until = loop.time() + min(MAX_WAIT_SECONDS, getattr(body, "wait", 0))
         while True:
@@ -95,7 +97,9 @@ class Ledger:
     def submit(
         self, command: Command, caller: Caller, fields: Json, done: Callable[[Outcome], None]
     ) -> None:
-        """Queue a `ledger` command without the cost of a task. Raises if it is not admitted."""
+        """Queue a writer command without the cost of a task. Raises if the caller is not
+        authorised.
+        """
         command.authorize(caller)
         body = convert(fields, command.body)
         if self.watch:

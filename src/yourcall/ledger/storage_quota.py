@@ -38,7 +38,7 @@ class StorageQuota:
         day = millis(DAY)
         booked = max(now, self._booked_until.get(agent_id, 0))
         booked += day * (size + _BYTES_A_CALL) / self._allowance
-        # Those that are always taken have a second allowance, or they would be a way round it.
+        # These commands have a separate allowance, so that they cannot be used to evade the quota.
         is_report = command.name in _ALWAYS_TAKEN
         if (over := booked - now - day * (2 if is_report else 1)) > 0:
             raise RateLimited(

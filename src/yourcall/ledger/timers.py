@@ -1,4 +1,4 @@
-"""The one loop that serves every lease and deadline. What is waiting costs it nothing."""
+"""The one loop that fires every deadline and expires every lease, from indexed `due_at` columns."""
 
 import asyncio
 import logging
@@ -22,7 +22,7 @@ from yourcall.store.store import Store
 
 log = logging.getLogger(__name__)
 
-# Each table has an indexed `due_at`. Its duty serves up to `limit` due rows, and counts them.
+# For each table: a function that handles up to `limit` due rows, and returns their count.
 HANDLERS: dict[type[Row], Callable[..., int]] = {
     Action: leases.expire_due,
     Request: deadlines.fire_due,
@@ -43,7 +43,7 @@ async def fire_due(store: Store) -> None:
                 await asyncio.sleep(0)
         except Unavailable:
             raise
-        except YourCallError:  # the writer has logged it, and the other duties go on
+        except YourCallError:  # the writer has logged it, and the other tables go on
             await asyncio.sleep(_TICK_SECONDS)
 
 

@@ -94,7 +94,7 @@ def move_action(
     by: str | None = None,
     **fields: Any,
 ) -> None:
-    """`by` is the person whose word moved it, if anyone's did. `fields` change with the status."""
+    """Change an action's status, and `fields` with it. `by` names the person who caused it."""
     was = action.status
     _require_move("action", ACTION_MOVES, was, to)
     count_time(tx, goal)

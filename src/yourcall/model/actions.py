@@ -96,11 +96,12 @@ class Action(Row, frozen=True, kw_only=True):
     parent_id: str | None = None
     item_id: str | None = None
     entry: int = 1  # the latest entry into the goal that made this call
-    # On a call's latest attempt: its body has begun, and only a person may repeat it. That lasts
-    # if it is irreversible. If it needed an approval or a grant, it lasts until it is reported.
+    # True once its body has begun and may have had a side effect, so that only a person may repeat
+    # it. For an irreversible action it stays true. For one that only needed an approval or a grant,
+    # it is cleared when the outcome is reported. Kept on a call's latest attempt.
     exposed: bool = False
     request_id: str | None = None  # its latest request
-    held_for: str | None = None  # a request about its goal that it has had to wait for
+    held_for: str | None = None  # the budget or `stuck` request that blocked it, if one did
     approved_at: int | None = None  # set while an approval is unspent
     due_at: int | None = None  # when the lease expires
     started_at: int | None = None

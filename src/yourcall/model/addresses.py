@@ -73,7 +73,7 @@ class Contact(Row, frozen=True, kw_only=True):
 
 
 class Roster(Row, frozen=True, kw_only=True):
-    """The one row that says whether anybody can be reached, so that no command has to search."""
+    """One cached row that says whether anybody has an address, so that no command has to query."""
 
     table = "roster"
     address_ids: dict[str, list[str]]  # by person

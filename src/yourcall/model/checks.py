@@ -27,7 +27,9 @@ CHECKS: dict[str, Callable[[Any], Iterable[Finding]]] = {}
 
 
 def check(name: str) -> Callable[[F], F]:
-    """Enter a function from a `Reader` to its findings. `check.<name>` is its word."""
+    """Register a function from a `Reader` to its findings. Its label is `check.<name>` in the
+    catalogue.
+    """
 
     def enter(run: F) -> F:
         assert name not in CHECKS, f"two checks are named {name}"

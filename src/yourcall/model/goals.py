@@ -11,7 +11,7 @@ from yourcall.model.rows import AnyText, Row
 from yourcall.model.states import GOAL_ENDINGS, GoalStatus
 
 Priority = Annotated[int, Meta(ge=0, le=100)]
-# Between two steps an agent thinks. A longer silence is an agent that is not there.
+# The gap between two steps counts as work, up to this long.
 _MAX_IDLE_MS = millis(15 * MINUTE)
 
 

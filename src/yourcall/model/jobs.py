@@ -17,7 +17,7 @@ VOTE_STEP = "vote steps"
 
 class JobStatus(StrEnum):
     READY = "ready"
-    BEHIND = "behind"  # ready, once the job that has its goal lets go
+    BEHIND = "behind"  # queued behind another job of the same goal
     RUNNING = "running"
     WAITING = "waiting"
     DONE = "done"

@@ -29,7 +29,7 @@ class RequestPayload(Body, frozen=True, kw_only=True, tag_field="type"):
     # An approval that is found by its `key` is spent by the first call that is given it.
     lease: Key | None = None  # any id. Sending it again repeats that same call
     spend: bool = True  # false: only see whether there is an unspent one
-    replay: bool = False  # true: it approves no deed, so any call may be given it again
+    replay: bool = False  # true: any call may be given it again, since it approves no side effect
 
     def own_fields(self) -> Json:
         """Those of its type that the agent gave, as JSON."""

@@ -1,4 +1,4 @@
-"""What the ledger keeps about history that it has lost, to a restore or to retention."""
+"""What the server keeps about history that it has lost, to a restore or to retention."""
 
 from yourcall.model.rows import Row
 
@@ -6,11 +6,11 @@ RECOVERY_STATE_ID = "only"
 
 
 class RecoveryState(Row, frozen=True, kw_only=True):
-    """One row, which stays in memory, so that a ledger that has lost nothing pays no query."""
+    """One cached row, so that a server that has lost nothing needs no query."""
 
     table = "upkeep"
-    backup_at: int | None  # set in a backup, until a server has made it safe to use
-    voided_to: int | None  # meanwhile: the number of the last action that it has seen to
+    backup_at: int | None  # set in a backup, until a server has voided its approvals
+    voided_to: int | None  # progress of that pass: the number of the last action handled
     restored_to: int | None  # when the backup that was last restored was taken
     doubt_until: int  # work that began before this may have run further than the ledger knows
     restored_at: int

@@ -111,7 +111,7 @@ class Request(Row, frozen=True, kw_only=True):
     expires_at: int
     due_at: int | None  # the next step of its deadline
     rank: int  # the most pressing has the lowest
-    size: int  # of the packet, in bytes
+    size: int  # of its details, in bytes
     digest: str  # of what is asked
     goal_title: str
     agent_id: str | None

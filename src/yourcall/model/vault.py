@@ -47,9 +47,10 @@ class Consent(Row, frozen=True, kw_only=True):
 
 
 class VaultAuthorization(Row, frozen=True, kw_only=True):
-    """Leave to use an entry once, and then the record of it, which outlives entry and goal.
+    """A one-time authorisation to use a vault entry, and then the record of its use.
 
-    Its id is that of the request that authorised it, if one did.
+    It outlives the entry and the goal. Its id is that of the request that authorised it, if one
+    did.
     """
 
     table = "vault_uses"

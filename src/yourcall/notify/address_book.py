@@ -1,4 +1,4 @@
-"""The changes to a person's addresses and quiet hours that every door makes alike."""
+"""Adds, changes and removes a person's addresses and quiet hours."""
 
 from typing import Any
 

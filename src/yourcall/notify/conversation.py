@@ -1,4 +1,4 @@
-"""What a chat does with what it hears. It is a door to the commands, with no rules of its own."""
+"""Handles incoming chat messages and button presses, by calling commands."""
 
 import logging
 import re

@@ -1,4 +1,7 @@
-"""The two transactions around sending: taking what is due, and recording how it went."""
+"""The two transactions around sending: claim what is due, and record the results.
+
+This is where a failed notification is scheduled for retry, with backoff, or given up.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -34,13 +37,13 @@ class AddressWork(NamedTuple):
 
 class Claimed(NamedTuple):
     jobs: list[AddressWork]
-    unheard: list[Delivery]  # critical, and reached nobody
+    unheard: list[Delivery]  # critical, and delivered to nobody
     more: bool
     has_addresses: bool
 
 
 class Result(NamedTuple):
-    """With neither a failure nor `sent`, the parcel was no longer needed."""
+    """With neither a failure nor `sent`, the batch was no longer needed."""
 
     batch: DeliveryBatch
     sent: bool = False
@@ -49,7 +52,7 @@ class Result(NamedTuple):
 
 
 def claim_due(tx: Transaction, holder: str, busy: Collection[str]) -> Claimed:
-    """Address new notices, and lease each address that has work. Those `busy` are renewed."""
+    """Turn new notices into deliveries, and lease each address with work. Renew those in `busy`."""
     lease = millis(tx.settings.lease_seconds)
     for address in filter(None, (tx.get(Address, id_) for id_ in busy)):
         if address.holder == holder and (address.due_at or 0) < tx.now + lease * 2 // 3:
@@ -77,7 +80,7 @@ def claim_due(tx: Transaction, holder: str, busy: Collection[str]) -> Claimed:
 def record_results(
     tx: Transaction, holder: str, address_id: str, results: list[Result]
 ) -> list[Delivery]:
-    """Mark what was sent and reschedule what was not. Returns what has now reached nobody."""
+    """Mark what was sent and schedule retries. Returns the critical messages that reached nobody."""
     unheard: list[Delivery] = []
     failed = []
     for result in results:
@@ -118,7 +121,7 @@ def give_up(tx: Transaction, delivery: Delivery, problem: Problem) -> list[Deliv
 
 
 def _reroute_rate_limited(tx: Transaction, address: Address) -> list[Delivery]:
-    """What cannot wait out a `Retry-After` goes elsewhere too, and keeps its place in front."""
+    """While a provider rate-limits, also send urgent messages on another channel."""
     unheard = []
     for delivery in outbox.due(tx, address.id, fanout.DUE_IMMEDIATELY, outbox.NEVER):
         tx.update(
@@ -200,7 +203,9 @@ def _mark(tx: Transaction, delivery: Delivery, result: Result) -> None:
 
 
 def _is_time_for_another(delivery: Delivery) -> bool:
-    """A passing failure is given a moment to pass, unless the message is critical."""
+    """Whether to try another address. A transient failure gets a retry first, unless it is
+    critical.
+    """
     patience = 1 if delivery.urgency == "critical" else 3
     return delivery.status == "failed" or delivery.attempts == patience
 

@@ -34,7 +34,7 @@ from yourcall.store.store import Store
 log = logging.getLogger(__name__)
 Written = RenderedMessage | Failure | None
 _TICK_SECONDS = 0.25
-_TURN_SECONDS = 5  # after which an address starts no more of its job, so that the urgent is next
+_TURN_SECONDS = 5  # after this, claim the address's work again, so that urgent messages come first
 _WEBHOOKS_IN_FLIGHT = 4
 _PER_PROVIDER = 3  # mail servers, above all, refuse more connections from one account
 _KEPT = millis(30 * DAY)
@@ -86,7 +86,9 @@ class Dispatcher:
             await asyncio.wait(tasks)
 
     def _on_events(self, events: list[Event]) -> None:
-        """A notice follows an event. With nobody to tell, or for an action's, the tick will do."""
+        """Wake the loop, since a notice always comes with an event. The tick covers the other
+        cases.
+        """
         if self._has_addresses:
             if any(event.name != ExecutionState.event for event in events):
                 self.wake()
@@ -124,7 +126,7 @@ class Dispatcher:
             self.wake()
 
     async def _send_all(self, job: AddressWork) -> list[Result]:
-        """Stops at a passing failure, since the rest would meet it too."""
+        """Stops at a transient failure, since the rest would meet it too."""
         address = job.address
         results = list[Result]()
         target, letters = await self._store.read(partial(_write_all, job=job))
@@ -203,7 +205,7 @@ def _write_all(reader: Reader, job: AddressWork) -> tuple[Target | Failure, list
 
 @asynccontextmanager
 async def delivering(ledger: Ledger) -> AsyncIterator[None]:
-    """Send notifications and hear the chats, for as long as the block lasts."""
+    """Send notifications and listen to the chats, for as long as the block lasts."""
     async with aclosing(Sender(ledger.settings)) as post:
         courier = Dispatcher(ledger.store, post)
         tasks = [asyncio.create_task(courier.run())]

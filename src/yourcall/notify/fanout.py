@@ -80,7 +80,9 @@ def update_chat(tx: Transaction, delivery: Delivery) -> None:
 
 
 def wake(tx: Transaction, address: Address, *, at_once: bool = False) -> None:
-    """New work ends a backoff. In a wait that the provider asked for, the urgent is rerouted."""
+    """End the address's backoff for new work. During a provider's `Retry-After`, reroute what is
+    urgent.
+    """
     if address.holder is None:
         due_at = tx.now if at_once else max(tx.now, address.not_before)
         tx.update(address, due_at=min(due_at, address.due_at or due_at))
@@ -145,7 +147,7 @@ def _audience(
 
 
 def _last_resort(tx: Transaction, like: Delivery, tried: set[str | None]) -> list[Delivery]:
-    """What is critical goes to the backup people and the admins before it goes nowhere."""
+    """Send a critical notice that reaches nobody else to the backup people and the admins."""
     is_critical = like.urgency == "critical"
     others = [
         address

@@ -16,7 +16,7 @@ _MINUTE = 60_000
 
 
 def checked(hours: QuietHours, own_timezone: str | None) -> QuietHours:
-    """The same hours in their one spelling. Raises `Invalid` if they cannot be meant."""
+    """The same hours in canonical form. Raises `Invalid` if they make no sense."""
     start = _read_time(hours.start)
     end = _read_time(hours.end)
     if start == end:

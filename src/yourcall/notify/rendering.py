@@ -1,4 +1,4 @@
-"""A parcel of deliveries, written out in its reader's language as things stand now."""
+"""Renders a batch of deliveries as one message, in its reader's language."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -29,7 +29,7 @@ THROUGH_APPRISE: Sequence[Channel] = ("phone", "sms", "ntfy", "fcm", "apprise")
 
 
 def lacking(settings: Notify, channel: Channel) -> str | None:
-    """What this server lacks to send on the channel: a table of settings, or an extra."""
+    """What is missing to send on this channel: a table of settings, or an extra."""
     if (provider := _PROVIDERS.get(channel)) and getattr(settings, provider) is None:
         return f"[notify.{provider}]"
     if channel in THROUGH_APPRISE and not _has_apprise():

@@ -1,4 +1,4 @@
-"""Sends one letter to one address, on whichever channel that is."""
+"""Sends one rendered message to one address, on whichever channel that is."""
 
 from yourcall.model.addresses import Address, Channel
 from yourcall.notify import routing

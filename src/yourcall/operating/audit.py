@@ -156,9 +156,9 @@ def _entry(event: Event) -> ExportedEvent:
 
 
 def against(earlier: Iterable[ExportedEvent], present: Iterable[ExportedEvent]) -> list[Fault]:
-    """What an earlier export has that the log no longer does. Both are in the order of their ids.
+    """The events of an earlier export that the log has lost or changed. Both are in id order.
 
-    Whoever can write the database can also work out new hashes, and only this shows that.
+    Whoever can write the database can also recompute its hashes, so only this detects that.
     """
     faults: list[Fault] = []
     gone: dict[str | None, Fault] = {}  # by goal: its first event that is no longer there

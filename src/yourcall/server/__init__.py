@@ -1,1 +1,1 @@
-"""REST, streams and web pages: doors to the commands, with no rules of their own."""
+"""REST, streams and web pages. They translate to commands, and hold no rules."""

@@ -170,7 +170,8 @@ class _CallSocket:
 
     def _wake(self, id_: int) -> None:
         self._watches.pop(id_, None)
-        if not self._ledger.feed.closed:  # else the connection is about to end, which says it all
+        # otherwise the connection is closing, which wakes the client anyway
+        if not self._ledger.feed.closed:
             self._enqueue(id_, "wake", None)
 
     def _enqueue(self, id_: int, kind: str, value: Any) -> None:

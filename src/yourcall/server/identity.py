@@ -48,7 +48,7 @@ def is_loopback(host: str) -> bool:
 
 
 def is_own_host(host_header: str, public_url: str) -> bool:
-    """On loopback, any other name is a web page that has pointed its own domain at us."""
+    """On loopback, any other name means DNS rebinding by a web page."""
     try:
         name = urlsplit(f"//{host_header}").hostname or ""
     except ValueError:

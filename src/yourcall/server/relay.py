@@ -66,7 +66,9 @@ class _End:
 
 @dataclass
 class _Room:
-    """One request's ends. The agent that came last is the one shown: an earlier may be dead."""
+    """The sockets of one request. The agent that connected last is shown, since an earlier may be
+    dead.
+    """
 
     is_only_server: bool
     agents: list[_End] = field(default_factory=list)

@@ -1,6 +1,6 @@
-"""Limits how large the head of an HTTP request is, and how long a request takes to arrive.
+"""Limits the size of an HTTP request's headers, and how long a request may take to arrive.
 
-uvicorn's fast parser would keep any amount, from anyone, and wait for the rest for ever.
+uvicorn's httptools parser would buffer any amount, from anyone, and wait for the rest for ever.
 """
 
 import asyncio

@@ -219,9 +219,9 @@ class PostgresConnection:
         return Head(*self._cursor.fetchall()[0])
 
     def _is_quiet(self) -> bool:
-        """A database that has gone says so unasked. Better to learn it now than in a commit."""
+        """Poll the socket, to detect a dropped connection now rather than in a commit."""
         try:
-            for _ in range(2):  # its last words, and then the end of the stream
+            for _ in range(2):  # its final message, and then the end of the stream
                 self._db.pgconn.consume_input()
         except psycopg.OperationalError:
             return False

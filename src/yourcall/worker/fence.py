@@ -1,4 +1,4 @@
-"""The link as one entry of a job uses it: the server refuses its calls once its lease has ended."""
+"""Wraps the link for one entry of a job, so that the server refuses its calls once its lease ends."""
 
 from typing import Any, TypedDict
 
@@ -11,7 +11,7 @@ from yourcall.model.errors import Conflict, Pending
 from yourcall.model.jobs import JobReply
 from yourcall.model.values import Json, encode
 
-# These begin something or wait. What only reports the past is recorded whoever says it.
+# These start something or wait. Reports of what has happened are accepted without a lease.
 _FENCED = {
     "propose_action",
     "start_action",

@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
 
 
 def tool_call(server: Api, event: Json, goal_id: str, caller: str, *, prompt: bool) -> Verdict:
-    """With `prompt`, Claude Code itself wants a person's word."""
+    """Gate one tool call. With `prompt`, Claude Code itself is asking for permission."""
     body = tools.proposal(event) | {"goal_id": goal_id, "caller": caller}
     if prompt:
         body |= {"approval": True, "urgency": "medium"}  # the agent stands still meanwhile
@@ -46,7 +46,7 @@ def tool_call(server: Api, event: Json, goal_id: str, caller: str, *, prompt: bo
     if action["status"] != "running":
         return Verdict(deny=model_messages.refusal(action))
     if action["lease"] != caller:
-        raise ServerUnreachable("The server let the call through for another.")
+        raise ServerUnreachable("Protocol error: the action started under another lease.")
     edit = tools.edited_input(event, action["arguments"]) if action["edited"] else None
     is_agreed = prompt or bool(edit) or action["reason"] in _BY_A_PERSON
     return Verdict(allow=is_agreed, input=edit, note=model_messages.remarks(action["decisions"]))

@@ -46,7 +46,7 @@ def is_gated(event: Json) -> bool:
 
 
 def reads_home(event: Json) -> bool:
-    """Reading is none of our business, but for the folder with yourcall's keys."""
+    """Whether a read reaches yourcall's home folder. No other read is gated."""
     if event["tool_name"] not in READERS:
         return False
     given = event["tool_input"].get("file_path") or event["tool_input"].get("path") or "."

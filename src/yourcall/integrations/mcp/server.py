@@ -18,7 +18,7 @@ from yourcall.integrations.mcp.session import McpSession
 from yourcall.model.errors import Invalid
 from yourcall.settings.paths import find_server
 
-# Modules with an `add_tools(server, door)`, and the package that each needs.
+# Modules with an `add_tools(server, session)`, and the package that each needs.
 FURTHER_TOOLS = {
     "yourcall.integrations.mcp.tools": "mcp",
     "yourcall.browser.mcp_tool": "playwright",

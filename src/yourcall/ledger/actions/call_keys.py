@@ -1,4 +1,4 @@
-"""Which call is which. Everything here goes by true values, never by masks."""
+"""The keys and digests that identify a call. They are computed from true values, never masks."""
 
 import re
 
@@ -49,7 +49,7 @@ def parent_of(tx: Transaction, goal: Goal, parent_id: str | None) -> Action | No
 
 
 def fingerprints(tx: Transaction, goal: Goal, body: Proposal) -> list[str]:
-    """What identical calls are known by, wherever in the goal. A new one takes the first."""
+    """Identify identical calls anywhere in the goal. Store the first; look up by any."""
     return [
         derived_id(*salt, body.name, arguments, *callee)
         for arguments in _spellings(body, body.arguments)
@@ -61,7 +61,7 @@ def fingerprints(tx: Transaction, goal: Goal, body: Proposal) -> list[str]:
 def approval_digests(
     tx: Transaction, goal: Goal, name: str, definition: Definition, arguments: Json
 ) -> list[str]:
-    """What an approval of exactly this is tied to. A new one takes the first."""
+    """Identify exactly what an approval allows. Store the first; look up by any."""
     arguments = tx.reveal(goal, arguments)
     salts = credentials.salts(tx, goal, arguments)
     return [

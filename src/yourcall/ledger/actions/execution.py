@@ -127,7 +127,7 @@ def _result(body: Finish) -> Json:
 
 
 def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body: Finish) -> None:
-    """The matter was settled otherwise, or the action has started again."""
+    """Record an outcome that arrives after the action has ended or has started again."""
     start = derived_id(body.lease)
     if any(earlier["start"] == start for earlier in action.late_outcomes):
         return

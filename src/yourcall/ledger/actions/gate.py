@@ -35,7 +35,10 @@ def evaluate_policy(tx: Transaction, goal: Goal, action: Action, arguments: Json
 
 
 def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
-    """Take the action as far as it may go now. Without a lease it stops short of starting."""
+    """Start the action, ask a person for it, or refuse it. Without a lease it never starts.
+
+    This is where an action's approval is spent: starting clears `approved_at`.
+    """
     if action.status is not ActionStatus.PENDING:
         return
     budgets.enforce(tx, goal)
@@ -60,7 +63,7 @@ def advance(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
             _ask_for_approval(tx, goal, action, ruling, agreed)
             return
     if lease is not None:
-        tx.reveal(goal, action.arguments)  # what policy could not read does not start
+        tx.reveal(goal, action.arguments)  # raises if the vault is locked: nothing starts unchecked
         reason = (
             ActionReason.STARTED if action.approved_at is None else ActionReason.STARTED_AS_APPROVED
         )
@@ -114,7 +117,7 @@ def lease_end(tx: Transaction) -> int:
 
 
 def _unspent_agreements(tx: Transaction, action: Action, ruling: Ruling) -> list[Decision]:
-    """Decisions that still stand, and were made about exactly what would run now."""
+    """The unexpired, unspent approvals of exactly what would run now."""
     lapse = millis(tx.settings.approval_lapse_seconds)
     if action.approved_at is None or tx.now - action.approved_at >= lapse:
         return []

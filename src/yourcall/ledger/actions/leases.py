@@ -1,4 +1,4 @@
-"""Leases: how the ledger learns that a running action's process is lost, or is back."""
+"""Leases: how the server learns that a running action's process has died, or has come back."""
 
 from typing import Annotated, TypedDict
 
@@ -50,7 +50,7 @@ def renew_leases(tx: Transaction, caller: Caller, body: Renewal) -> Renewed:
 
 
 def reclaim(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
-    """The last holder is alive. If it was taken for lost and nothing has run since, it was not."""
+    """Renew the lease. If it had expired and nothing has run since, set the action running again."""
     if action.ended_at is not None or action.leases[-1:] != [lease]:
         return
     if action.status is ActionStatus.RUNNING:
@@ -69,9 +69,9 @@ def reclaim(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> N
 
 
 def repeat_start(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
-    """The last holder asks to start again, so it has not begun the body. It may have slept.
+    """Handle a repeated start by the lease's holder, which has therefore not begun the body.
 
-    If people have said stop meanwhile, the start is taken back.
+    The process may have been suspended. If people have stopped the work meanwhile, undo the start.
     """
     if action.ended_at is not None or action.leases[-1:] != [lease]:
         return
@@ -103,7 +103,7 @@ def _take_back_start(tx: Transaction, goal: Goal, action: Action) -> None:
 
 
 def mark_lost(tx: Transaction, goal: Goal, action: Action) -> None:
-    """A running action will report no outcome. Only a person may repeat an exposed one."""
+    """Give up on a running action. If it may have had a side effect, ask a person."""
     if action.definition.host_runs and not action.definition.irreversible:
         gate.cancel(tx, goal, action, ActionReason.UNREPORTED)
     elif goal.has_ended:

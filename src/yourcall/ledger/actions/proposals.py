@@ -62,7 +62,7 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
 def _rejoin(
     tx: Transaction, goal: Goal, action: Action, definition: Definition, entry: int
 ) -> None:
-    """Note that this entry has made the call, and hold an unstarted action to the present code."""
+    """Note that this entry made the call. Cancel an unstarted action whose definition has changed."""
     if action.entry < entry and (action.exposed or action.ended_at is None):
         tx.update(action, entry=entry)
     if action.status not in (ActionStatus.PENDING, ActionStatus.WAITING):
@@ -148,7 +148,7 @@ def _concerns(
             return previous.concerns or [leases.lost_concern(previous)]
         since = [_summary(other) for other in actions.ended_after(tx, previous, _MAX_SHOWN)]
         return [FailedBefore(previous.error, iso(previous.ended_at), since)]
-    # A reversible action is exposed only from its start to its report, so only while it is open.
+    # A reversible action is `exposed` only while it is open.
     if action.entry > 1 and (action.definition.irreversible or goal.actions_open):
         return [
             Similar(other.arguments, *astuple(_summary(other)))

@@ -1,4 +1,4 @@
-"""Noticing that a goal is stuck: the same error three times running, of one action or one call."""
+"""Detects a stuck goal: the same error three times in a row, from one action or one call."""
 
 from msgspec.structs import replace
 
@@ -45,7 +45,7 @@ def note_outcome(tx: Transaction, goal: Goal, action: Action) -> None:
 
 
 def _same_call(tx: Transaction, action: Action, signature: str, before: Streak) -> list[str]:
-    """A test that fails after every edit is stuck too, though the edits between succeed."""
+    """The ids of this call's latest attempts that failed alike, whatever succeeded between them."""
     ids = [action.id]
     asked = tx.get_or_raise(Request, before.request_id).number if before.request_id else 0
     while len(ids) < _STUCK_AFTER and action.attempt > 1:
@@ -109,7 +109,7 @@ def open_request_about(tx: Transaction, goal: Goal, name: str) -> Request | None
 
 
 def replace_server_request(tx: Transaction, goal: Goal, request: Request) -> None:
-    """The agent's own account of being stuck takes the place of the ledger's."""
+    """Replace the server's `stuck` request with the one that the agent has filed."""
     streaks = dict(goal.streaks or {})
     earlier = {name: open_request_about(tx, goal, name) for name in streaks}
     for name, old in earlier.items():

@@ -1,4 +1,4 @@
-"""Holding a goal to its budget: two warnings, then a request that no action starts past."""
+"""Enforces a goal's budget: two warnings, then a request that blocks every further action."""
 
 from msgspec.structs import astuple
 

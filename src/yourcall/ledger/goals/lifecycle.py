@@ -53,7 +53,7 @@ def run_id(goal_id: str, run: str) -> str:
 
 
 def get_and_claim(tx: Transaction, caller: Caller, goal_id: str) -> Goal:
-    """The goal that the caller works in. The first agent to work in a submitted goal takes it."""
+    """Get a goal that the caller may see. If no agent has it yet, a calling agent claims it."""
     goal = goals.get_authorized(tx, caller, goal_id)
     if goal.agent_id is None and not caller.is_person:
         require_open(goal)
@@ -77,7 +77,7 @@ def require_open(goal: Goal) -> None:
 
 
 def open_run(tx: Transaction, goal: Goal, run: str | None) -> None:
-    """Until the run leaves, no other run's ending ends the goal."""
+    """Mark the run as open, so that another run's ending does not end the goal."""
     if (id_ := derived_id(run)) not in (goal.open_runs or ()):
         tx.update(goal, open_runs=[*(goal.open_runs or ()), id_][-_MAX_OPEN_RUNS:])
 

@@ -1,4 +1,4 @@
-"""A goal's own time: its estimate, its deadline, its daily check-ins and its abandonment."""
+"""A goal's timers: its estimate, its deadline, its daily check-ins and its abandonment."""
 
 from statistics import median
 
@@ -22,7 +22,7 @@ _AT_RISK_AFTER = 0.9  # of the time that the goal was given
 
 
 def typical_size(tx: Transaction) -> tuple[int | None, int | None]:
-    """The work items and the milliseconds of a typical recent goal, where there is a basis."""
+    """The median number of work items, and duration in milliseconds, of recent goals."""
     finished = goals.lately_completed(tx)
     planned = [count for count, _ in finished if count]
     return (

@@ -75,7 +75,7 @@ def create_grant(tx: Transaction, caller: Caller, body: NewGrant) -> GrantView:
 def create_from(
     tx: Transaction, caller: Caller, request: Request, terms: GrantTerms, id_: str | None = None
 ) -> Grant:
-    """A grant that goes no further than a request which the caller has approved."""
+    """Make a grant from a request that the caller has approved, bounded by what it showed."""
     origin = tx.get_or_raise(Goal, request.goal_id)
     if terms.goal_id and stored_goals.get_authorized(tx, caller, terms.goal_id) is not origin:
         raise Invalid("`goal_id` is not the goal of that request.")
@@ -109,7 +109,7 @@ def create_from(
         "risk": request.risk,
         "categories": tuple(details.categories),
         "covers_nothing": is_exact and action.definition.irreversible,
-        # One that outlasts its goal is no row of that goal, and would be stored as it is.
+        # A grant that outlasts its goal has no `goal_id`, so `insert` would not mask it.
         "bounds": tuple(_masked_bound(tx, origin, bound) for bound in bounds),
     }
     goal = None if terms.seconds and not terms.goal_id else origin
@@ -195,7 +195,7 @@ def _create(
 
 
 def _release_waiting(tx: Transaction, goal: Goal, grant: Grant) -> None:
-    """A request on which someone has begun to decide is left to them."""
+    """Let the goal's waiting actions use a new grant, unless a person has begun to decide one."""
     for action in actions.open_in(tx, goal):
         if action.status is not ActionStatus.WAITING or action.name != grant.name:
             continue

@@ -1,4 +1,4 @@
-"""Whether a grant answers for an action, in place of a person."""
+"""Finds the grant that lets an action run without asking."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ from yourcall.store.transaction import Transaction
 
 
 def is_grantable(action: Action, ruling: Ruling) -> bool:
-    """What needs a second look, or a second person, is asked every time."""
+    """An action with a warning, or that needs several people, is asked about every time."""
     return not (
         action.concerns
         or action.definition.approval
@@ -48,7 +48,7 @@ def matching(tx: Transaction, goal: Goal, action: Action, ruling: Ruling) -> Gra
 
 
 def _is_repeat(tx: Transaction, goal: Goal, action: Action) -> bool:
-    """Of an identical irreversible call in any goal, or of one in this goal that was cut off."""
+    """Whether it repeats an irreversible call in any goal, or a call in this goal that was cut off."""
     digests = call_keys.approval_digests(tx, goal, action.name, action.definition, action.arguments)
     return any(
         action.definition.irreversible
@@ -70,7 +70,7 @@ def _is_met(tx: Transaction, goal: Goal, grant: Grant, action: Action, ruling: R
         return False
     if grant.categories is not None and not {*ruling.categories} <= {*grant.categories}:
         return False
-    # It is worth what its maker's word is worth today.
+    # A grant holds only while its creator may still approve the action.
     maker = tx.get(Account, grant.person_id)
     definition = action.definition
     if (

@@ -1,4 +1,4 @@
-"""Actions that a host runs by itself once let through, and reports on later, if at all."""
+"""Actions that a host runs itself once they are allowed. It may report the outcome later."""
 
 from typing import TypedDict
 

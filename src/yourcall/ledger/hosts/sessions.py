@@ -34,7 +34,8 @@ class OfSession(Body, frozen=True):
 
 class OpenSession(OfSession, frozen=True):
     title: Title
-    fresh_start: bool = False  # a person has started the agent again, so a cancellation is past
+    # a person has restarted the agent, so an earlier cancellation no longer applies
+    fresh_start: bool = False
 
 
 class Say(OfSession, frozen=True):

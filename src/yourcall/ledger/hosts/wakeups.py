@@ -1,4 +1,7 @@
-"""Who is to be woken when a request ends. It is kept until they are, over any downtime."""
+"""Durable wake-ups for something outside yourcall, such as a Temporal workflow.
+
+A wake-up is listed from when its request ends until its owner removes it.
+"""
 
 from typing import TypedDict
 

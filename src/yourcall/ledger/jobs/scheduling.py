@@ -1,4 +1,4 @@
-"""A job's life: ready, leased to one worker, and asleep in between, when it is only a row."""
+"""A job's states: ready, leased to one worker, or waiting. A waiting job is only a row."""
 
 from typing import Any
 
@@ -45,7 +45,9 @@ def add(tx: Transaction, goal: Goal, id_: str, handler: str, arguments: Json, **
 
 
 def move(tx: Transaction, goal: Goal, job: Job, to: JobStatus, **fields: Any) -> None:
-    """Idle workers watch their queues, so the event of a ready job has its queue for a subject."""
+    """Change the job's status. A ready job's event has its queue as subject, which wakes idle
+    workers.
+    """
     had_goal = job.status in (JobStatus.READY, JobStatus.RUNNING)
     queue = queue_of(goal.agent_id, job.handler) if to is JobStatus.READY else None
     ended_at = tx.now if to in JOB_ENDINGS else None
@@ -83,7 +85,7 @@ def _rank(goal: Goal, job: Job) -> int:
 
 
 def suspend(tx: Transaction, goal: Goal, job: Job, waits: dict[str, int]) -> None:
-    """`waits` has each subject that the entry stopped for, and the last event that it knew of."""
+    """Make the job wait. `waits` maps each id that it waits for to the last event that it saw."""
     missed = jobs.changes_since(tx, goal, min(waits.values())) if waits else []
     if goal.has_ended or any(
         id_ > waits.get(subject, id_) and _wakes_jobs(tx, goal, name, subject)
@@ -100,7 +102,7 @@ def suspend(tx: Transaction, goal: Goal, job: Job, waits: dict[str, int]) -> Non
 
 
 def _wakes_jobs(tx: Transaction, goal: Goal, name: str, subject: str) -> bool:
-    """Whether a job that waits for the subject could get further. A reminder is no news."""
+    """Whether this event could let a waiting job go on. A reminder cannot."""
     request = tx.get(Request, subject, within=goal)
     return name not in _ROUTINE and (request is None or request.ended_at is not None)
 

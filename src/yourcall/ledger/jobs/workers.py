@@ -1,4 +1,4 @@
-"""The commands of workers: call a handler, claim jobs, work under a lease, and let go."""
+"""The commands of workers: call a handler, claim jobs, work under a lease, and release them."""
 
 from typing import Annotated, Any, Literal, TypedDict
 
@@ -70,7 +70,7 @@ class NewJob(intake.NewGoal, frozen=True, kw_only=True):
     argument_types: Json | None = None  # given back with them, for the SDK to rebuild them
     worker_id: Id | None = None
     lease: Key | None = None
-    join: bool = False  # only say how the job stands, if it has had its turn since
+    join: bool = False  # return the job's status without queueing it again, if it has run since
 
 
 class Leased(Body, frozen=True):

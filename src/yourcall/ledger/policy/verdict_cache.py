@@ -1,7 +1,7 @@
-"""Policy's verdicts for the writer, which must not wait while a long script is read.
+"""Caches policy's verdicts, so that the writer never waits while a long script is analysed.
 
-Such a verdict is reached elsewhere and remembered by all that it depends on, so that proposing,
-approving and starting an action read its script once.
+A slow verdict is computed on a thread or in a process, and cached by all its inputs. Proposing,
+approving and starting an action then analyse its script once.
 """
 
 import subprocess
@@ -20,7 +20,7 @@ from yourcall.settings.server import Settings
 from yourcall.store.writer import NeedsPrecompute
 
 _MAX_CACHED = 4096
-# A thread would take turns with the writer for the interpreter. Past this, a process is worth it.
+# A thread competes with the writer for the GIL. Above this size, use a process.
 _MAX_THREADED_SIZE = 2**16
 _cache: OrderedDict[bytes, Ruling] = OrderedDict()
 
@@ -28,7 +28,7 @@ _cache: OrderedDict[bytes, Ruling] = OrderedDict()
 def cached_ruling(
     settings: Settings, agent: str | None, name: str, definition: Definition, arguments: Json
 ) -> Ruling:
-    """At once, or else the command that asks is set aside until the verdict is there."""
+    """The verdict. If it would be slow, raise `NeedsPrecompute`, which retries the command later."""
     try:
         return judge(settings, agent, name, definition, arguments, time_limited=True)
     except TimeBudgetExceeded:
@@ -41,7 +41,7 @@ def cached_ruling(
 def evaluate_blocking(
     settings: Settings, agent: str | None, name: str, definition: Definition, arguments: Json
 ) -> Ruling:
-    """For a thread that can wait."""
+    """The verdict, however long it takes. Never call this on the writer."""
     case = _case(settings, agent, name, definition, arguments)
     if definition.judged_by and len(case) > _MAX_THREADED_SIZE:
         reader = [sys.executable, "-P", "-m", "yourcall.policy.subprocess_main"]

@@ -1,1 +1,1 @@
-"""What a restored backup or retention has made the ledger forget."""
+"""Recovery from lost history: a restored backup, or goals that retention has removed."""

@@ -1,4 +1,4 @@
-"""Keeps what the ledger has forgotten, by a restore or by retention, from being done twice."""
+"""Prevents repeats of work that a restore or retention has erased from the database."""
 
 from yourcall.model.clock import iso
 from yourcall.model.concerns import (
@@ -39,7 +39,7 @@ def add_restore_warning(
 
 
 def refuse_spent_key(tx: Transaction, goal_id: str, run_id: str | None, *, exists: bool) -> None:
-    """A removed goal's key stays finished. As ever, a new run may reopen a completed one."""
+    """Refuse the key of a goal that retention has removed, unless a new run may reopen it."""
     if (
         not recovery.recovery_state(tx).has_spent_keys
         or (spent := tx.get(SpentKey, goal_id)) is None

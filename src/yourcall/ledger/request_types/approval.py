@@ -128,7 +128,9 @@ def _edit(tx: Transaction, goal: Goal, request: Request, changes: Json) -> Parse
 def _edit_of_escalation(
     tx: Transaction, goal: Goal, request: Request, details: ApprovalDetails, arguments: Json
 ) -> ParsedAnswer:
-    """No action is gated again afterwards, so the edit must need nobody who has not agreed."""
+    """Check the edit of a `goal.escalate` approval. No gate follows, so it must need no further
+    role.
+    """
     ruling = evaluation.judge(tx, goal, details.action, _definition(details), arguments)
     _require_edit_allowed(ruling)
     if len(request.roles) > 1 or {*map(fold, ruling.roles)} - {*map(fold, request.roles)}:

@@ -29,7 +29,7 @@ class ParsedAnswer:
 
 @dataclass
 class ParsedRequest:
-    """What a packet from an agent means."""
+    """What an agent's payload means."""
 
     details: Details
     headline: str | None
@@ -47,7 +47,7 @@ def _do_nothing(tx: Transaction, goal: Goal, request: Request) -> None:
 class RequestTypeHandler:
     # Checks an answer, and raises `Invalid` if it does not fit.
     parse_answer: Callable[[Transaction, Goal, Request, Answer], ParsedAnswer]
-    # Checks a packet of this type, if agents may file one.
+    # Checks a payload of this type. None if only the server opens such requests.
     parse_request: Callable[[Transaction, Goal, Any], ParsedRequest] | None = None
     # Called once the request has ended by an answer or by its deadline.
     on_ended: Callable[[Transaction, Goal, Request], None] = _do_nothing

@@ -1,4 +1,4 @@
-"""Handing a request's outcome to one caller. That spends an approval which gates no action."""
+"""Gives a request's outcome to one caller. This is where a `goal.escalate` approval is spent."""
 
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ def collect_once(tx: Transaction, goal: Goal, subject: str, caller: str) -> bool
 
 
 def is_approval(request: Request) -> bool:
-    """Whether it has ended in leave for something that the agent does by itself."""
+    """Whether it approved something that the agent does by itself, outside `@action`."""
     is_about_a_deed = request.type in APPROVALS and not request.action_id
     return is_about_a_deed and request.decision in ("approve", "modify")
 

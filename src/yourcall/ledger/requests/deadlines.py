@@ -1,4 +1,4 @@
-"""What happens when nobody answers. No step approves anything."""
+"""Applies a request's deadline when nobody answers. `ledger/timers.py` calls it. It never approves."""
 
 from yourcall.ledger import transitions
 from yourcall.ledger.request_types.registry import HANDLERS

@@ -1,4 +1,4 @@
-"""A person decides. Every door that takes an answer ends here."""
+"""The `decide` command. Pages, the command line, chats and the API all answer through it."""
 
 from msgspec.structs import replace
 
@@ -65,7 +65,7 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
         otp_verified=needs_code,
         **parsed.fields,
     )
-    # An approval may depend on its notes, so only another decision can do without them.
+    # An approval may depend on its notes, so only other decisions may drop them.
     decision = credentials.withheld_if_locked(tx, goal, decision, *(() if agrees else _NOTES))
     ends = _completes_agreement(request, decision) if agrees else parsed.ends
     if needs_code and (refusal := totp.check(tx, caller, body.otp)):

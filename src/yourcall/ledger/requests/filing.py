@@ -135,7 +135,10 @@ def allow_again(tx: Transaction, caller: Caller, body: OfRequest) -> RequestView
     require_answerer(caller, request)
     if not request.may_ask_again:
         if not stored_goals.delete_rejections(tx, request.id):
-            raise Conflict("This request holds nothing back.", why="not_rejected")
+            raise Conflict(
+                "This request was not rejected, so there is nothing to allow again.",
+                why="not_rejected",
+            )
         tx.update(request, may_ask_again=True)
         event = AskingAllowedAgain(request_id=request.id, by=caller.name)
         tx.append_event(tx.get_or_raise(Goal, request.goal_id), request.id, event)

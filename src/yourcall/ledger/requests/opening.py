@@ -85,7 +85,7 @@ def open_request(
 
 
 def _flag_unheld_roles(tx: Transaction, goal: Goal, request: Request) -> None:
-    """A request that the present people cannot answer would otherwise wait in silence."""
+    """Warn the admins if no existing person can answer the request."""
     people = [person for person in accounts.of_kind(tx, "person") if not person.disabled]
     unheld = quorum.missing_roles(request.roles, people)
     if not any(quorum.may_answer(each, request.roles, request.assignees) for each in people):

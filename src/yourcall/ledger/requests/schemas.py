@@ -73,7 +73,9 @@ def infer_from(values: Json) -> Json:
 
 
 def _sanitize_schema(schema: Any) -> Any:
-    """`$schema` would bring back the library's own keywords; `patternProperties` uses `re`."""
+    """Drop `$schema`, which would restore the library's validators, and `patternProperties`, which
+    uses `re`.
+    """
     if isinstance(schema, list):
         return [_sanitize_schema(item) for item in schema]
     if not isinstance(schema, dict):

@@ -1,4 +1,4 @@
-"""Why a value does not fit its schema: exactly for a program, and by a `why` for a person."""
+"""Turns a jsonschema error into `Invalid`, with a `why` that selects its wording for people."""
 
 from typing import TYPE_CHECKING
 

@@ -62,10 +62,10 @@ def open_all(tx: Transaction, goal: Goal) -> Credentials:
 
 
 def salts(tx: Transaction, goal: Goal, value: Any) -> list[tuple[str, ...]]:
-    """What to hash beside a value: the first for a new id, and any to find an earlier one.
+    """The salts to hash with a value. Use the first for a new id, and any to find an earlier one.
 
-    Anyone who reads an id could try guesses at a credential in it, so such an id is salted. The
-    same value may have been hashed without salt, before a person made it a credential.
+    Anyone who reads an id could guess at a credential in it, so such an id is salted. The same
+    value may have been hashed without salt before a person made it a credential.
     """
     if goal.secret_ids and (opened := tx.credentials(goal)).masks.occur_in(value):
         return [(opened.salt,), ()]
@@ -73,9 +73,9 @@ def salts(tx: Transaction, goal: Goal, value: Any) -> list[tuple[str, ...]]:
 
 
 def withheld_if_locked(tx: Transaction, goal: Goal, body: B, *fields: str) -> B:
-    """For what must be recorded even without the vault's key: a report, or a person's stop.
+    """Replace these fields by a placeholder if the vault is locked, since they cannot be masked.
 
-    Nobody can then tell whether a text holds a credential, so these fields lose theirs.
+    For what must be recorded all the same: an action's outcome, or a person's stop.
     """
     try:
         if goal.secret_ids:

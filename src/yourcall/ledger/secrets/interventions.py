@@ -43,7 +43,7 @@ class ByConsent(TypedDict):
 
 
 class HandedOver(TypedDict):
-    """A request; or under a standing consent, leave to fill the page at once."""
+    """A request or, if the owner has given consent, an authorisation to fill the page at once."""
 
     request: RequestView | None
     standing: ByConsent | None
@@ -172,7 +172,7 @@ def save_entered(tx: Transaction, caller: Caller, body: Entered) -> Saved:
     wish = "state" if kind == "state" else "entered"
     asked = last and last.decision == "done" and wish in last.result["save"]
     if not (last and asked and tx.now < (request.ended_at or 0) + uses.LIFETIME):
-        raise Forbidden("The person has not just asked for this to be saved.")
+        raise Forbidden("Saving was not requested, or the time for it has passed.")
     id_ = derived_id(request.id, wish)
     entry = tx.get(VaultEntry, id_) or entries.add(
         tx, tx.get_or_raise(Account, last.person_id), body.entry, id_

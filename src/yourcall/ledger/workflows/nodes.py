@@ -1,4 +1,4 @@
-"""What each type of node does. One that needs a worker or a person has no ending yet."""
+"""What each type of node does. One that needs a worker or a person returns None."""
 
 from typing import Any
 
@@ -62,7 +62,7 @@ def _count(visit: Visit, vote: graph.Vote) -> Ending:
     ballots = [votes.ballot(each.name or each.id, visit.output_of(each.id)) for each in voters]
     result = votes.tally(ballots, vote.threshold)
     visit.record({name: result[name] for name in ("passed", "yes", "no", "abstain")})
-    # What goes on is what was voted on, which is what the voters were given.
+    # Pass on what was voted on, which is what the voters were given.
     shown = (node_id for source in visit.sources for node_id in source.given)
     visit.tx.update(visit.step, carries=[*dict.fromkeys(shown)])
     return _branch(visit, result)

@@ -33,7 +33,7 @@ _INTENTS: dict[str, dict[Language, str]] = {
 
 @dataclass
 class Ending:
-    """How a visit ended. `taken` counts among the node's edges, and is all of them by default."""
+    """How a visit ended. `taken` has indexes into the node's edges; None means all."""
 
     output: Any = None
     taken: list[int] | None = None

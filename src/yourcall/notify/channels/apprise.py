@@ -126,7 +126,7 @@ def _failure(reply: Any) -> Failure:
         code = f"error {(body := reply.json()).get('errcode', body.get('code')):d}"
     if reply.status_code >= 300:
         return from_status(reply.status_code, reply.headers.get("retry-after"), code)
-    # Feishu, DingTalk and WeCom answer 200 even to a message sent too fast, so this may pass.
+    # Feishu, DingTalk and WeCom answer 200 even when they rate-limit, so this may be transient.
     return Failure("refused", code, transient=True)
 
 

@@ -1,4 +1,4 @@
-"""A Slack app, which speaks in direct messages and hears by Socket Mode."""
+"""A Slack app: sends direct messages, and receives by Socket Mode."""
 
 import asyncio
 import re

@@ -1,4 +1,4 @@
-"""A Telegram bot, which hears by long polling."""
+"""A Telegram bot, which receives by long polling."""
 
 from collections.abc import Awaitable, Callable
 from html import escape

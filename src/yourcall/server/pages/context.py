@@ -1,4 +1,4 @@
-"""A signed-in person's visit to a page."""
+"""What a page handler is given, and the sign-in and CSRF checks before it."""
 
 import re
 from collections.abc import Awaitable, Callable

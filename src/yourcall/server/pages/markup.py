@@ -39,7 +39,7 @@ _markdown.add_render_rule("heading_close", lambda *_: "</strong></p>")
 
 
 def marked(text: str) -> Markup:
-    """Escaped, with the characters that `visible` spelt out made to stand out."""
+    """Escaped, with the characters that `escape_invisible` spelt out highlighted."""
     return Markup(_SPELT_OUT.sub(r"<mark>\g<0></mark>", str(escape(text))))
 
 

@@ -28,7 +28,7 @@ _MAX_RAW_SIZE = 200_000
 
 
 async def read_background(ctx: PageContext, request_id: str) -> Json:
-    """The request, and in words its own action, the like ones and the earlier ones."""
+    """The request, with its action, similar actions and earlier actions in words."""
     words = ctx.words
     seen = await ctx.call("request_background", request_id=request_id, lang=words.language)
     return {
