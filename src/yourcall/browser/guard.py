@@ -37,7 +37,7 @@ class OtherRoute(Rejected):
 
 @dataclass
 class _Use:
-    """Leave to use one entry. A sign-in may take several pages."""
+    """An authorisation to use one vault entry. A sign-in may take several pages."""
 
     id: str
     entry_id: str | None = None

@@ -140,7 +140,7 @@ class _Jobs:
             except tools.Refused as refusal:
                 message = f"The task was stopped. {refusal}"
                 outcome = {"status": refusal.details["cause"], "message": message}
-            except (Cancelled, GoalFinished) as error:  # else the door would begin it again
+            except (Cancelled, GoalFinished) as error:  # else the session would begin it again
                 outcome = {"status": "cancelled", "message": f"The task was stopped. {error}"}
             except YourCallError:
                 raise

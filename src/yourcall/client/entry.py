@@ -55,7 +55,9 @@ class Entry:
 
 
 class Ordinals:
-    """Numbers identical calls. Each gets the lowest number that no running or succeeded call has."""
+    """Numbers identical calls. Each gets the lowest number that no running or succeeded call
+    has.
+    """
 
     def __init__(self) -> None:
         self._next: dict[str, int] = {}

@@ -57,7 +57,9 @@ async def ainvoke(graph: Graph, input: Any, config: RunnableConfig, **options: A
 
 @dataclass
 class _Thread:
-    """Runs a graph's thread. A turn, which handles one input, is an action, so one process runs it."""
+    """Runs a graph's thread. A turn, which handles one input, is an action, so one process
+    runs it.
+    """
 
     graph: Graph
     config: RunnableConfig

@@ -61,7 +61,9 @@ class Ledger:
         return await command.run(self.store, visitor, convert(fields, command.body))
 
     async def execute(self, command: Command, caller: Caller, body: Any) -> Any:
-        """Run a command whose caller is authorised. If the body has `wait`, long-poll for a change."""
+        """Run a command whose caller is authorised. If the body has `wait`, long-poll for a
+        change.
+        """
         loop = asyncio.get_running_loop()
         until = loop.time() + min(MAX_WAIT_SECONDS, getattr(body, "wait", 0))
         while True:

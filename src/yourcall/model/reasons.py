@@ -48,6 +48,7 @@ class ActionReason(StrEnum):
 class GoalReason(StrEnum):
     """Why a goal's status changed."""
 
+    # queued, active, paused or in_review
     CLAIMED = auto()
     STARTED = auto()
     PAUSED = auto()
@@ -74,6 +75,7 @@ class GoalReason(StrEnum):
 class WithdrawalReason(StrEnum):
     """Why a request that gates no action was withdrawn. One that does has its action's reason."""
 
+    # cancelled
     SUPERSEDED = auto()
     BUDGET_CHANGED = auto()
     GOAL_ENDED = auto()

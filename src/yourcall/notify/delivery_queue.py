@@ -80,7 +80,9 @@ def claim_due(tx: Transaction, holder: str, busy: Collection[str]) -> Claimed:
 def record_results(
     tx: Transaction, holder: str, address_id: str, results: list[Result]
 ) -> list[Delivery]:
-    """Mark what was sent and schedule retries. Returns the critical messages that reached nobody."""
+    """Mark what was sent and schedule retries. Returns the critical messages that reached
+    nobody.
+    """
     unheard: list[Delivery] = []
     failed = []
     for result in results:

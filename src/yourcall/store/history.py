@@ -18,7 +18,7 @@ _decisions = msgspec.json.Decoder(list[Decision]).decode
 
 
 class Asked(NamedTuple):
-    """A request, without its packet."""
+    """A request, without its details."""
 
     id: str
     number: int

@@ -25,7 +25,7 @@ class Candidate(NamedTuple):
     roles: str  # JSON
     assignees: str  # JSON
     names: str  # of the goal and the agent
-    said: str  # JSON: the headline, and the packet unless it is large
+    said: str  # JSON: the headline, and the details unless they are large
 
 
 def count_up_to(reader: Reader, most: int) -> int:

@@ -86,7 +86,7 @@ def set_aside_foreign_log(path: Path) -> None:
 
 
 def require_no_rescue_waiting(path: Path) -> None:
-    """Or a restart would begin an empty database beside the copy that has all the data."""
+    """Refuse to start an empty database beside a rescued copy that has all the data."""
     if not path.exists() and (copies := sorted(path.parent.glob(f"{path.name}.rescued-*"))):
         raise Conflict(
             f"{path} is missing, and its data was saved. Run: yourcall restore {copies[-1]}\n"

@@ -1,4 +1,4 @@
-"""The one question that the clock asks of the database."""
+"""The query that tells the timers when to wake."""
 
 from collections.abc import Iterable
 

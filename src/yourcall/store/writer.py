@@ -113,8 +113,8 @@ class Writer:
         while self._queue:
             batch = [self._queue.popleft() for _ in range(min(len(self._queue), _MAX_BATCH_SIZE))]
             self._batch_began = time.monotonic()
-            # A healthy local commit is quicker than handing the interpreter to a thread and back.
-            # Any other may hang, and must not take the event loop with it.
+            # A healthy local commit is quicker than a hop to a thread and back. Any other commit
+            # may hang, and must not block the event loop.
             if self._is_remote or self.is_failing:
                 settled, events = await loop.run_in_executor(self._thread, self._run_batch, batch)
             else:
@@ -151,7 +151,7 @@ class Writer:
             except _RetryBatch as retry:
                 refused[retry.index] = retry.error
             except HeadConflict:
-                refused.clear()  # they were judged by rows that were out of date
+                refused.clear()  # they were refused on the basis of stale rows
             except Unavailable as outage:
                 if not self.is_failing:
                     log.warning("Changes are being refused. %s", outage)

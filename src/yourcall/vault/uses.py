@@ -1,4 +1,4 @@
-"""Leave to use an entry once, what it releases to a page, and the log of it all."""
+"""One-time authorisations to use a vault entry, what each releases to a page, and their log."""
 
 from typing import Literal, NamedTuple, TypedDict
 

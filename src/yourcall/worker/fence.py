@@ -1,4 +1,6 @@
-"""Wraps the link for one entry of a job, so that the server refuses its calls once its lease ends."""
+"""Wraps the link for one entry of a job, so that the server refuses its calls once its lease
+ends.
+"""
 
 from typing import Any, TypedDict
 

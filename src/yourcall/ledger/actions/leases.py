@@ -50,7 +50,9 @@ def renew_leases(tx: Transaction, caller: Caller, body: Renewal) -> Renewed:
 
 
 def reclaim(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> None:
-    """Renew the lease. If it had expired and nothing has run since, set the action running again."""
+    """Renew the lease. If it had expired and nothing has run since, set the action running
+    again.
+    """
     if action.ended_at is not None or action.leases[-1:] != [lease]:
         return
     if action.status is ActionStatus.RUNNING:

@@ -62,7 +62,9 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
 def _rejoin(
     tx: Transaction, goal: Goal, action: Action, definition: Definition, entry: int
 ) -> None:
-    """Note that this entry made the call. Cancel an unstarted action whose definition has changed."""
+    """Note that this entry made the call. Cancel an unstarted action whose definition has
+    changed.
+    """
     if action.entry < entry and (action.exposed or action.ended_at is None):
         tx.update(action, entry=entry)
     if action.status not in (ActionStatus.PENDING, ActionStatus.WAITING):

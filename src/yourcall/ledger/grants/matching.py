@@ -48,7 +48,9 @@ def matching(tx: Transaction, goal: Goal, action: Action, ruling: Ruling) -> Gra
 
 
 def _is_repeat(tx: Transaction, goal: Goal, action: Action) -> bool:
-    """Whether it repeats an irreversible call in any goal, or a call in this goal that was cut off."""
+    """Whether it repeats an irreversible call in any goal, or a call in this goal that was
+    cut off.
+    """
     digests = call_keys.approval_digests(tx, goal, action.name, action.definition, action.arguments)
     return any(
         action.definition.irreversible

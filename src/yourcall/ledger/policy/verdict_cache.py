@@ -28,7 +28,9 @@ _cache: OrderedDict[bytes, Ruling] = OrderedDict()
 def cached_ruling(
     settings: Settings, agent: str | None, name: str, definition: Definition, arguments: Json
 ) -> Ruling:
-    """The verdict. If it would be slow, raise `NeedsPrecompute`, which retries the command later."""
+    """The verdict. If it would be slow, raise `NeedsPrecompute`, which retries the command
+    later.
+    """
     try:
         return judge(settings, agent, name, definition, arguments, time_limited=True)
     except TimeBudgetExceeded:

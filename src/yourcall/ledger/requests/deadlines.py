@@ -1,4 +1,6 @@
-"""Applies a request's deadline when nobody answers. `ledger/timers.py` calls it. It never approves."""
+"""Applies a request's deadline when nobody answers. `ledger/timers.py` calls it. It never
+approves.
+"""
 
 from yourcall.ledger import transitions
 from yourcall.ledger.request_types.registry import HANDLERS
