@@ -20,6 +20,7 @@ from yourcall import (
     action,
 )
 from yourcall.client.http import Api
+from yourcall.model.protocol import PROTOCOL
 
 
 @action(irreversible=True)
@@ -49,7 +50,7 @@ def test_with_a_malformed_reply_nothing_runs(rubbish):
             for frame in socket:
                 socket.send(opened if b"open_goal" in frame else rubbish)
 
-    with serve(babble, "127.0.0.1", 0) as fake:
+    with serve(babble, "127.0.0.1", 0, subprotocols=[PROTOCOL]) as fake:
         threading.Thread(target=fake.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{fake.socket.getsockname()[1]}"
         with (

@@ -12,7 +12,6 @@ from tests.support.shop import pay_approved, try_to_pay
 from tests.support.site import Site
 from tests.support.waiting import in_background, until
 from yourcall import Conflict, Unauthorized
-from yourcall.access.signin import link_holder, use_link
 from yourcall.client.http import Api
 from yourcall.testing import Server, approve
 
@@ -90,7 +89,7 @@ def test_whatever_may_have_run_since_the_backup_says_so(server, back_up, restore
 
 def set_password(server, name, password):
     link = server.person.api.post(f"/accounts/{name}/links")["url"]
-    server.run(use_link(server.ledger.store, link.rpartition("/")[2], password))
+    server.person.api.post("/links/use", secret=link.rpartition("/")[2], password=password)
 
 
 def test_access_that_was_withdrawn_since_the_backup_stays_withdrawn(server, back_up, restored):
@@ -133,7 +132,7 @@ def test_a_restore_ends_sessions_and_never_reuses_an_event_id(server, back_up, r
         until(lambda: again.ledger.feed.last > seen)
         assert again.person.api.get("/audit/verify")["intact"]
         with pytest.raises(Unauthorized):
-            again.run(link_holder(again.ledger.store, link.rpartition("/")[2]))
+            again.person.api.post("/links/read", secret=link.rpartition("/")[2])
         again.restart()
         assert [name for name, _ in recorded(again)].count("backup_restored") == 1
 

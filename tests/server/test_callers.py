@@ -23,6 +23,8 @@ from yourcall.server.identity import SESSION_COOKIE
 from yourcall.testing import Server
 
 OPEN_TO_ALL = {
+    "/api/v1/links/read",
+    "/api/v1/links/use",
     *("/healthz", "/login", "/api/v1/login", "/static"),
     *("/openapi.json", "/api/v1/openapi.json"),
 }

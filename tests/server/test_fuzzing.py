@@ -16,6 +16,7 @@ from schemathesis import GenerationMode
 from tests.support import specimens
 from tests.support.notices import Receiver
 from tests.support.site import Page, Site
+from yourcall.model.commands import VISITOR_COMMANDS
 from yourcall.server import registry
 from yourcall.server.pages.registry import ROUTES
 
@@ -79,7 +80,8 @@ def test_no_operation_fails(server, receiver, tmp_path):
                 # The stream never ends, so only its head is read.
                 with session.request(**request, stream=name == "events", timeout=60) as reply:
                     statuses[reply.status_code] += 1
-                    if reply.status_code >= 500 or (reply.status_code == 401 and name != "login"):
+                    is_shut_out = reply.status_code == 401 and name not in VISITOR_COMMANDS
+                    if reply.status_code >= 500 or is_shut_out:
                         failures[name] = f"{request['url']} {case.query} {case.body!r:.500}"
 
         with requests.Session() as session:

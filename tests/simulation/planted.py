@@ -52,7 +52,7 @@ BUGS = {
     "anyone may answer": (decisions, "require_answerer", _nothing, "Guarantee 6"),
     "agents see each other": (Caller, "may_see", lambda *_: True, "Guarantee 6"),
     "results are not masked": (Transaction, "_masked", lambda *a: a[2], "Guarantee 7"),
-    "a rejection is forgotten": (opening, "standing_rejection", _nothing, "Guarantee 8"),
+    "a rejection is forgotten": (opening, "find_rejection", _nothing, "Guarantee 8"),
     "a cancelled goal keeps asking": (requests, "open_in", lambda *_: [], "Guarantee 8"),
     "a stream repeats an event": (
         Feed,
