@@ -20,6 +20,7 @@ from tests.support.specimens import MARK, NOTHING
 from yourcall.model.values import digest
 from yourcall.server import app, registry
 from yourcall.server.identity import SESSION_COOKIE
+from yourcall.server.rest import CommandEndpoint
 from yourcall.testing import Server
 
 OPEN_TO_ALL = {
@@ -149,6 +150,8 @@ def visits(scene, who):
     token = scene.tokens[who]
     headers = {"cookie": f"{SESSION_COOKIE}={token}"} if token else {}
     for route in scene.routes:
+        if isinstance(getattr(route, "app", None), CommandEndpoint):  # the tests above try those
+            continue
         if route.path in OPEN_TO_ALL or route.path == "/logout":
             continue
         assert not isinstance(route, Mount)

@@ -15,7 +15,6 @@ from urllib.parse import urlsplit
 
 import msgspec
 from websockets.asyncio.client import ClientConnection, connect
-from websockets.asyncio.connection import broadcast
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.typing import Subprotocol
 
@@ -69,7 +68,6 @@ class Connection:
         self._has_out = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._has_connected = self._is_closed = False
-        self._idle_socket: ClientConnection | None = None  # while nothing waits to be sent on it
 
     async def call(self, name: str, body: bytes, patience: float | None = None) -> Reply:
         """Raises `Unavailable` once the server has been away for `patience` seconds."""
@@ -119,10 +117,6 @@ class Connection:
         return _dial(*find_server(self._url, self._token), path, _FIRST_OPEN_SECONDS)
 
     def _send(self, item: bytes) -> None:
-        if self._idle_socket and len(self._calls) <= 1 and len(item) < _FRAME_BYTES:
-            broadcast([self._idle_socket], b"[%b]" % item)  # the one way to send without a task
-            return
-        self._idle_socket = None
         self._out.append(item)
         self._has_out.set()
 
@@ -179,7 +173,6 @@ class Connection:
         except (msgspec.DecodeError, LookupError, TypeError, AttributeError):
             return "its reply was malformed", False
         finally:
-            self._idle_socket = None
             sending.cancel()
             timing.cancel()
 
@@ -212,7 +205,6 @@ class Connection:
                     size += len(item)
                 if frame:
                     await socket.send(b"[%b]" % b",".join(frame))
-                self._idle_socket = None if self._out else socket
 
     def _on_reply(self, id_: int, kind: _ReplyKind, value: Any) -> None:
         call = self._calls.get(id_)

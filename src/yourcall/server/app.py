@@ -1,4 +1,4 @@
-"""The ASGI application: commands first, then streams and pages."""
+"""The ASGI application: commands, streams and pages."""
 
 from functools import cache, lru_cache
 from pathlib import Path
@@ -17,19 +17,19 @@ from yourcall.model.commands import VISITOR_COMMANDS, Command
 from yourcall.model.errors import Forbidden, Invalid, NotFound, WrongMethod, YourCallError
 from yourcall.model.values import Json, parse
 from yourcall.operating.background_tasks import Scrape
-from yourcall.server import calls, downloads, metrics, openapi, registry, streams
+from yourcall.server import calls, downloads, metrics, openapi, registry, rest, streams
 from yourcall.server.identity import address_of, is_own_host
 from yourcall.server.pages.registry import EXTENSIONS, ROUTES
 from yourcall.server.pages.rendering import error_page
 from yourcall.server.problems import problem_response
-from yourcall.server.rest import PREFIX, Rest, read_body
+from yourcall.server.rest import PREFIX, read_body
 
 _MAX_VISITOR_BODY = 2**14
 
 
 def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGIApp:
     commands = registry.commands().values()
-    rest = Rest(ledger, commands)
+    api = rest.routes(ledger, commands)
 
     @cache
     def description() -> Json:
@@ -39,7 +39,7 @@ def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGI
         path = request.url.path
         allowed = None
         if isinstance(error, HTTPException):
-            allowed = ", ".join(rest.methods(path)) or (error.headers or {}).get("Allow")
+            allowed = ", ".join(_methods(api, path)) or (error.headers or {}).get("Allow")
             if allowed:
                 error = WrongMethod(f"{path} takes {allowed}.")
             elif error.status_code == 404:
@@ -55,6 +55,7 @@ def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGI
 
     site = Starlette(
         routes=[
+            *api,
             Route("/healthz", _health),
             Route("/metrics", metrics.metrics),
             WebSocketRoute("/ws", streams.events_socket),
@@ -85,10 +86,16 @@ def create_app(ledger: Ledger, scrape: Scrape | None, *, loopback: bool) -> ASGI
                 "Behind a proxy, set YOURCALL_PUBLIC_URL."
             )
             await problem_response(error)(scope, receive, send)
-        elif scope["type"] != "http" or not await rest.serve(scope, receive, send):
+        else:
             await site(scope, receive, send)
 
     return app
+
+
+def _methods(routes: list[Route], path: str) -> list[str]:
+    """Starlette itself would name only those of the first route that has this path."""
+    matching = (route for route in routes if route.path_regex.match(path))
+    return [method for route in matching for method in route.methods or () if method != "HEAD"]
 
 
 async def _health(request: Request) -> Response:

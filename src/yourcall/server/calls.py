@@ -29,7 +29,6 @@ from yourcall.model.protocol import SUPPORTED
 from yourcall.model.values import Json, encode, parse
 from yourcall.server.identity import bearer
 from yourcall.server.problems import problem_response
-from yourcall.server.sockets import CONNECTION, WatchedSocket
 from yourcall.server.streams import accept, while_allowed
 
 _Frame = Annotated[list[tuple[int, str, msgspec.Raw]], msgspec.Meta(max_length=10_000)]
@@ -75,8 +74,6 @@ class _CallSocket:
         self._watches: dict[int, Callable[[], None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._closed = False
-        self._direct: WatchedSocket = socket.scope["extensions"][CONNECTION]["socket"]
-        self._is_sending = False
 
     async def receive_loop(self) -> None:
         while (message := await self._socket.receive())["type"] == "websocket.receive":
@@ -99,9 +96,7 @@ class _CallSocket:
         with suppress(WebSocketDisconnect, RuntimeError):  # the other side has gone
             while await self._has_out.wait():
                 self._has_out.clear()
-                self._is_sending = True
                 await self._socket.send({"type": "websocket.send", "bytes": self._take_frame()})
-                self._is_sending = False
                 self._has_room.set()
 
     def close(self) -> None:
@@ -177,11 +172,7 @@ class _CallSocket:
     def _enqueue(self, id_: int, kind: str, value: Any) -> None:
         self._out.append(item := encode((id_, kind, value)))
         self._unsent_bytes += len(item)
-        is_lone = not (self._unanswered or self._has_out.is_set() or self._is_sending)
-        if is_lone and self._direct.is_writable:
-            self._direct.write(self._take_frame())
-        else:  # there may be more in a moment, to go in the same frame
-            self._has_out.set()
+        self._has_out.set()
 
     def _take_frame(self) -> bytes:
         items = self._out

@@ -1,33 +1,26 @@
-"""The commands as REST routes. Plain ASGI, since every decision comes through here."""
+"""The commands as REST routes."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import nullcontext
-from typing import NamedTuple, get_args
+from typing import get_args
 from urllib.parse import parse_qsl
 
-from starlette.routing import compile_path
+from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from yourcall.ledger.quotas import slots_for
 from yourcall.ledger.service import Ledger
 from yourcall.model.commands import Command
 from yourcall.model.errors import Invalid, TooLarge, YourCallError
-from yourcall.model.values import MAX_BODY, Json, convert, encode, parse, too_large
+from yourcall.model.values import MAX_BODY, convert, encode, parse, too_large
 from yourcall.server.identity import bearer
 from yourcall.server.problems import problem_response
 
 PREFIX = "/api/v1"
-_HEADERS = [(b"content-type", b"application/json"), (b"cache-control", b"no-store")]
+_HEADERS = {"cache-control": "no-store"}
 _SMALL_BODY = 2**16
-_Headers = dict[bytes, bytes]
-
-
-class _Route(NamedTuple):
-    pattern: re.Pattern[str]
-    command: Command
-    takes_key: bool
+_BUSIEST = ("/requests", "/actions")
 
 
 def takes_key(command: Command) -> bool:
@@ -35,46 +28,35 @@ def takes_key(command: Command) -> bool:
     return "idempotency_key" in (get_args(command.body) or [command.body])[0].__struct_fields__
 
 
-class Rest:
-    def __init__(self, ledger: Ledger, commands: Iterable[Command]) -> None:
+def routes(ledger: Ledger, commands: Iterable[Command]) -> list[Route]:
+    """Starlette tries routes in order: the busiest first, and a fixed path before a parameter."""
+
+    def order(command: Command) -> tuple[bool, int]:
+        return not command.path.startswith(_BUSIEST), command.path.count("{")
+
+    return [
+        Route(PREFIX + command.path, CommandEndpoint(ledger, command), methods=[command.method])
+        for command in sorted(commands, key=order)
+    ]
+
+
+class CommandEndpoint:
+    def __init__(self, ledger: Ledger, command: Command) -> None:
         self._ledger = ledger
-        self._routes: dict[tuple[str, int], list[_Route]] = defaultdict(list)
-        for command in sorted(commands, key=lambda each: each.path.count("{")):
-            path = PREFIX + command.path
-            route = _Route(compile_path(path)[0], command, takes_key(command))
-            self._routes[path.split("/")[3], path.count("/")].append(route)
+        self._command = command
+        self._takes_key = takes_key(command)
 
-    def methods(self, path: str) -> list[str]:
-        return [route.command.method for route in self._near(path) if route.pattern.match(path)]
-
-    async def serve(self, scope: Scope, receive: Receive, send: Send) -> bool:
-        """Answer the request, if it is for a command."""
-        for route in self._near(scope["path"]):
-            if route.command.method == scope["method"] and (
-                match := route.pattern.match(scope["path"])
-            ):
-                break
-        else:
-            return False
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            body = encode(await self._run(route, match.groupdict(), scope, receive))
+            reply = encode(await self._run(scope, receive))
+            response = Response(reply, self._command.status, _HEADERS, "application/json")
         except YourCallError as error:
-            await problem_response(error)(scope, receive, send)
-            return True
-        headers = [*_HEADERS, (b"content-length", b"%d" % len(body))]
-        status = route.command.status
-        await send({"type": "http.response.start", "status": status, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
-        return True
+            response = problem_response(error)
+        await response(scope, receive, send)
 
-    def _near(self, path: str) -> list[_Route]:
-        if not path.startswith(PREFIX + "/"):
-            return []
-        return self._routes.get((path.split("/", 4)[3], path.count("/")), [])
-
-    async def _run(self, route: _Route, in_path: Json, scope: Scope, receive: Receive) -> object:
+    async def _run(self, scope: Scope, receive: Receive) -> object:
+        command = self._command
         headers = dict(scope["headers"])
-        command = route.command
         token = bearer(headers.get(b"authorization", b"").decode("latin-1"))
         caller = await self._ledger.callers.identify(token)
         command.authorize(caller)
@@ -84,11 +66,12 @@ class Rest:
             is_large = MAX_BODY >= size > _SMALL_BODY or b"transfer-encoding" in headers
             async with quota.uploads if is_large else nullcontext():
                 raw = await read_body(size, receive, MAX_BODY)
-                if not quota.take(slots := slots_for(len(raw))):
+                slots = slots_for(len(raw))
+                if not quota.take(slots):
                     await quota.wait(slots, patient=False)
             try:
                 self._ledger.charge(command, caller, len(raw))
-                body = _body(route, in_path, scope, headers, raw)
+                body = self._body(scope, headers, raw)
                 if command.executor == "task" or getattr(body, "wait", False):  # it may last
                     quota.release(slots)
                     slots = 0
@@ -96,18 +79,18 @@ class Rest:
             finally:
                 quota.release(slots)
 
-
-def _body(route: _Route, in_path: Json, scope: Scope, headers: _Headers, raw: bytes) -> object:
-    if has_body := route.command.method not in ("GET", "DELETE"):
-        fields = parse(raw.removeprefix(b"\xef\xbb\xbf")) if raw else {}
-    else:
-        fields = dict(parse_qsl(scope["query_string"].decode("latin-1")))
-    for name, value in in_path.items():
-        if fields.setdefault(name, value) != value:
-            raise Invalid(f"`{name}` is {fields[name]!r}, but the path names {value!r}.")
-    if route.takes_key and (key := headers.get(b"idempotency-key")):
-        fields["idempotency_key"] = key.decode("latin-1")
-    return convert(fields, route.command.body, strict=has_body)
+    def _body(self, scope: Scope, headers: dict[bytes, bytes], raw: bytes) -> object:
+        has_body = self._command.method not in ("GET", "DELETE")
+        if has_body:
+            fields = parse(raw.removeprefix(b"\xef\xbb\xbf")) if raw else {}
+        else:
+            fields = dict(parse_qsl(scope["query_string"].decode("latin-1")))
+        for name, value in scope["path_params"].items():
+            if fields.setdefault(name, value) != value:
+                raise Invalid(f"`{name}` is {fields[name]!r}, but the path names {value!r}.")
+        if self._takes_key and (key := headers.get(b"idempotency-key")):
+            fields["idempotency_key"] = key.decode("latin-1")
+        return convert(fields, self._command.body, strict=has_body)
 
 
 async def read_body(declared_size: int, receive: Receive, limit: int) -> bytes:

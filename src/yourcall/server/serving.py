@@ -22,7 +22,6 @@ from yourcall.operating.background_tasks import start_background_tasks
 from yourcall.server.app import create_app
 from yourcall.server.identity import is_loopback
 from yourcall.server.request_limits import limited_protocol
-from yourcall.server.sockets import WatchedSocket
 from yourcall.settings.server import Settings
 
 T = TypeVar("T")
@@ -65,7 +64,7 @@ async def serve(
                 create_app(ledger, scrape, loopback=is_loopback(host)),
                 lifespan="off",
                 http=limited_protocol(settings.request_seconds),
-                ws=WatchedSocket,
+                ws="websockets-sansio",
                 ws_max_size=MAX_BODY + 2**16,
                 ws_per_message_deflate=False,
                 log_config=None,

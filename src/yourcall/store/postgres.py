@@ -10,7 +10,7 @@ from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.pq import Escaping, ExecStatus, TransactionStatus
+from psycopg.pq import TransactionStatus
 
 from yourcall.model.errors import Invalid, Unavailable
 from yourcall.model.values import derived_id, encode, new_id
@@ -21,11 +21,14 @@ from yourcall.store.postgres_watchdog import Watchdog
 _CHANNEL = "'yourcall_' || md5(current_schema())"
 _NOTIFY = f"SELECT pg_notify({_CHANNEL}, $1::text)"
 _GREETING_SECONDS = 5
-# Takes the writers' lock, and fails unless the new head follows the stored one.
+# Takes the writers' lock, and fails unless the new head follows the stored one. It fails by
+# violating NOT NULL, since only an error can stop the rest of a pipeline.
 _MOVE_HEAD = """
     UPDATE head SET last_event = ($1::json->>1)::bigint, chain = $1::json->>2,
     revision = CASE WHEN revision + 1 = ($1::json->>0)::bigint THEN revision + 1 END
 """
+_Statement = tuple[str, list[str]]
+_MAX_PREPARED = 1000
 _MIGRATION_LOCK = 0x796F7572
 _TEXT_TYPE = re.compile(r"('[^']*'|--.*)|\bTEXT\b")  # outside strings and comments
 _CONNECTION_DEFAULTS = {
@@ -164,7 +167,7 @@ class PostgresConnection:
         self._db = self._database.open()
         self._descriptor = self._db.fileno()
         self._cursor = self._db.cursor()
-        self._prepared: dict[str, bytes] = {}
+        self._db.prepared_max = _MAX_PREPARED
         self._execute(self._setup, prepare=False)
 
     def _execute(self, sql: str, params: Values | None = None, prepare: bool | None = None) -> None:
@@ -236,43 +239,30 @@ class PostgresConnection:
     def write(self, writes: Sequence[Write]) -> None:
         if writes:
             self.confirm()
-            with _translated():
-                self._send(self._writing(writes))
+            self._pipeline(_write_statements(writes))
 
     def commit(self, writes: Sequence[Write], head: Head) -> None:
-        assumed = self._assumed
+        statements: list[_Statement] = [("BEGIN", [])] if self._assumed else []
         self._assumed = None
-        with _translated():
-            steps = [self._execution(_MOVE_HEAD, encode(head)), *self._writing(writes)]
-            if not self._database.is_alone:
-                steps.append(self._execution(_NOTIFY, self._database.server_id.encode()))
-            self._send(steps if assumed else [*steps, b"COMMIT"])  # one message is one transaction
+        statements += [(_MOVE_HEAD, [encode(head).decode()]), *_write_statements(writes)]
+        if not self._database.is_alone:
+            statements.append((_NOTIFY, [self._database.server_id]))
+        self._pipeline([*statements, ("COMMIT", [])])
 
-    def _writing(self, writes: Sequence[Write]) -> list[bytes]:
-        return [
-            self._execution(
-                _statement(inserts, table, columns),
-                encode([dict(zip(columns, row, strict=True)) for row in rows]),
-            )
-            for inserts, table, columns, rows in writes
-        ]
-
-    def _execution(self, sql: str, parameter: bytes) -> bytes:
-        if sql not in self._prepared:
-            name = b"write_%d" % len(self._prepared)
-            self._send([b"PREPARE %b AS %b" % (name, sql.encode())])
-            self._prepared[sql] = name
-        literal = Escaping(self._db.pgconn).escape_literal(parameter)
-        return b"EXECUTE %b(%b)" % (self._prepared[sql], literal)
-
-    def _send(self, statements: list[bytes]) -> None:
-        with self._database.watchdog.watching(self._descriptor):
-            result = self._db.pgconn.exec_(b";".join(statements))
-        if result.status == ExecStatus.FATAL_ERROR:
-            error = psycopg.errors.error_from_result(result)
-            if error.diag.table_name == "head" and error.diag.column_name == "revision":
-                raise HeadConflict("Another server has written.")
-            raise psycopg.OperationalError(str(error)) if self._db.closed else error
+    def _pipeline(self, statements: list[_Statement]) -> None:
+        """Send them all in one round trip."""
+        try:
+            with (
+                _translated(),
+                self._database.watchdog.watching(self._descriptor),
+                self._db.pipeline(),
+            ):
+                for sql, params in statements:
+                    self._cursor.execute(sql, params, prepare=True)
+        except psycopg.errors.NotNullViolation as error:
+            if (error.diag.table_name, error.diag.column_name) == ("head", "revision"):
+                raise HeadConflict("Another server has written.") from None
+            raise
 
     def rollback(self) -> None:
         self._assumed = None
@@ -298,6 +288,14 @@ def _translated() -> Iterator[None]:
 def _numbered(sql: str) -> str:
     first, *rest = sql.split("?")
     return first + "".join(f"${number}{part}" for number, part in enumerate(rest, 1))
+
+
+def _write_statements(writes: Sequence[Write]) -> list[_Statement]:
+    statements = []
+    for inserts, table, columns, rows in writes:
+        records = encode([dict(zip(columns, row, strict=True)) for row in rows])
+        statements.append((_statement(inserts, table, columns), [records.decode()]))
+    return statements
 
 
 @lru_cache(512)
