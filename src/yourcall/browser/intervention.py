@@ -31,8 +31,8 @@ async def decision_on(entry: Entry, request: RequestView, tab: Tab, secrets: Sec
     entered = CapturedInput(secrets)
     if request["status"] == "pending":
         try:
-            stage = RemoteControl(entry.link, request["id"], tab, entered)
-            request = await _attended(entry, request["id"], stage)
+            remote = RemoteControl(entry.link, request["id"], tab, entered)
+            request = await _attended(entry, request["id"], remote)
             await entered.read(tab.page)
         finally:
             entered.hide_all()
@@ -49,9 +49,9 @@ async def decision_on(entry: Entry, request: RequestView, tab: Tab, secrets: Sec
     return decision
 
 
-async def _attended(entry: Entry, request_id: str, stage: RemoteControl) -> RequestView:
-    attending = asyncio.create_task(stage.attend())
-    waiting = asyncio.create_task(_ended(entry, request_id, stage))
+async def _attended(entry: Entry, request_id: str, remote: RemoteControl) -> RequestView:
+    attending = asyncio.create_task(remote.attend())
+    waiting = asyncio.create_task(_ended(entry, request_id, remote))
     try:
         await asyncio.wait([attending, waiting], return_when=asyncio.FIRST_COMPLETED)
         if not waiting.done():
@@ -59,7 +59,7 @@ async def _attended(entry: Entry, request_id: str, stage: RemoteControl) -> Requ
         if isinstance(ended := waiting.result(), Pending):
             raise ended
         with suppress(TimeoutError):
-            await asyncio.wait_for(stage.is_idle.wait(), _LAST_INPUT_SECONDS)
+            await asyncio.wait_for(remote.is_idle.wait(), _LAST_INPUT_SECONDS)
         return ended
     finally:
         attending.cancel()
@@ -67,7 +67,7 @@ async def _attended(entry: Entry, request_id: str, stage: RemoteControl) -> Requ
         await asyncio.gather(attending, waiting, return_exceptions=True)
 
 
-async def _ended(entry: Entry, request_id: str, stage: RemoteControl) -> RequestView | Pending:
+async def _ended(entry: Entry, request_id: str, remote: RemoteControl) -> RequestView | Pending:
     wire = entry.link.awaiting
     wait = Wait(entry, wire, request_id)
     while True:
@@ -78,11 +78,11 @@ async def _ended(entry: Entry, request_id: str, stage: RemoteControl) -> Request
             return request
         what = f"waiting for a person: {request['headline']['en']}"
         try:
-            await wait.for_change(reply.held, request_id, request["url"], what.__str__)
+            await wait.for_change(reply.held, request_id, request["url"], what)
         except Pending as pending:
-            if stage.is_unattended.is_set():
+            if remote.is_unattended.is_set():
                 return pending
-            await stage.is_unattended.wait()  # the page is not taken from someone who has it
+            await remote.is_unattended.wait()  # the page is not taken from someone who has it
 
 
 async def _save(

@@ -89,8 +89,10 @@ class _Jobs:
         if job := next(named, None) or next(same, None):
             return job
         if not (asked[0].strip() and asked[1].strip()):
-            lost = "No task here has that `request_id`: the browser may have died. " * bool(
-                request_id
+            lost = (
+                "No task here has that `request_id`: the browser may have died. "
+                if request_id
+                else ""
             )
             raise ToolError(f"{lost}Give `url` and `task`, and the page will be opened.")
         running = [job for job in self._jobs if not job.task.done()]

@@ -162,10 +162,10 @@ class RemoteControl:
 
     async def _give(self, page: Page, message: take_over.Input) -> None:
         if isinstance(message, take_over.Pointer | take_over.Wheel):
-            place = (page, message.x * self._size[0], message.y * self._size[1])
-            if place != self._pointer:  # a move waits for the page to be drawn, and so is slow
-                self._pointer = place
-                await page.mouse.move(*place[1:])
+            position = (page, message.x * self._size[0], message.y * self._size[1])
+            if position != self._pointer:  # a move waits for the page to be drawn, and so is slow
+                self._pointer = position
+                await page.mouse.move(*position[1:])
         match message:
             case take_over.Pointer(does="down"):
                 await page.mouse.down(click_count=message.clicks)

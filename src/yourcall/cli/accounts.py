@@ -45,7 +45,7 @@ def _group(kind: str, plural: str) -> click.Group:
         if as_json:
             return print_json(listing)
         for each in listing[plural]:
-            marks = [*each["roles"], *["(disabled)"] * each["disabled"]]
+            marks = [*each["roles"], "(disabled)"] if each["disabled"] else each["roles"]
             line = f"{each['id'][:SHORT_ID]}  {each['name']}  {', '.join(marks)}"
             click.echo(escape_invisible(line.rstrip(), lines=False))
         return None

@@ -54,11 +54,11 @@ def _control(action: str, summary: str) -> click.Command:
     @click.argument("goal_id")
     @json_option
     def control(goal_id: str, as_json: bool) -> None:
-        standing = person_api().post(f"/goals/{segment(goal_id)}/control", action=action)
+        reply = person_api().post(f"/goals/{segment(goal_id)}/control", action=action)
         if as_json:
-            print_json(standing)
+            print_json(reply)
         else:
-            click.echo(words()(f"goal_status.{standing['status']}"))
+            click.echo(words()(f"goal_status.{reply['status']}"))
 
     return control
 

@@ -102,18 +102,18 @@ def run(
             resolve(name or model)
         offered += model_steps(model)
     try:
-        session = asyncio.run(_follow(start | {"graph": graph}, plan, offered))
+        run_view = asyncio.run(_follow(start | {"graph": graph}, plan, offered))
     except KeyboardInterrupt:
         raise click.ClickException(words()("run.left", key=start["key"])) from None
     if as_json:
-        print_json(session)
-    elif (output := session["output"]) is not None:
+        print_json(run_view)
+    elif (output := run_view["output"]) is not None:
         text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
         click.echo(escape_invisible(text))
-    if session["status"] != "completed":
-        by = session["rejected_by"]
-        ending = words()("ending.reject" if by else f"goal_status.{session['status']}", by=by)
-        raise click.ClickException(escape_invisible(session["error"] or ending))
+    if run_view["status"] != "completed":
+        by = run_view["rejected_by"]
+        ending = words()("ending.reject" if by else f"goal_status.{run_view['status']}", by=by)
+        raise click.ClickException(escape_invisible(run_view["error"] or ending))
 
 
 def _input(values: tuple[str, ...], given: str | None) -> Any:
@@ -147,17 +147,17 @@ async def _follow(start: Json, plan: "Plan", offered: list[object]) -> Json:
         unserved: list[list[str]] = [[], []]
         while True:
             reply = await link.awaiting.call("get_session", {"session_id": run_id}, FOREVER)
-            session: Json = reply.value
+            run_view: Json = reply.value
             for node in (plan.nodes[number] for number in plan.order):
-                status = session["node_statuses"][node.id]
+                status = run_view["node_statuses"][node.id]
                 if status not in (told[node.id], "pending"):
                     name = escape_invisible(node.name or node.id, lines=False)
                     click.echo(f"  {name}: {say(f'step_status.{status}')}", err=True)
                 told[node.id] = status
-            if session["status"] in _ENDINGS:
-                return session
+            if run_view["status"] in _ENDINGS:
+                return run_view
             # Only what lasts is worth saying: its own worker takes a moment to appear.
-            if unserved[0] != unserved[1] == session["no_worker_for"] != []:
+            if unserved[0] != unserved[1] == run_view["no_worker_for"] != []:
                 click.echo(no_worker(say, unserved[1]), err=True)
-            unserved = [unserved[1], session["no_worker_for"]]
+            unserved = [unserved[1], run_view["no_worker_for"]]
             await asyncio.sleep(0.25)

@@ -37,27 +37,27 @@ def parse(raw: bytes) -> tuple[Any, dict[str, int]]:
         raise Invalid(f"This is not valid YAML: {cause}") from None
 
 
-def line_of(place: str, lines: dict[str, int]) -> int | None:
+def line_of(location: str, lines: dict[str, int]) -> int | None:
     """Of the place, or else of the nearest that holds it."""
-    while place and place not in lines:
-        place = place[: max(place.rfind("."), place.rfind("["), 0)]
-    return lines.get(place)
+    while location and location not in lines:
+        location = location[: max(location.rfind("."), location.rfind("["), 0)]
+    return lines.get(location)
 
 
 def _value(
-    node: yaml.Node, place: str, depth: int, lines: dict[str, int], seen: "count[int]"
+    node: yaml.Node, location: str, depth: int, lines: dict[str, int], seen: "count[int]"
 ) -> Any:
     if depth > MAX_DEPTH:
         raise too_deep("The file")
     if next(seen) > _MAX_VALUES:
         raise TooLarge(f"The file holds more than {_MAX_VALUES} values.")
-    lines.setdefault(place, node.start_mark.line + 1)
+    lines.setdefault(location, node.start_mark.line + 1)
     if isinstance(node, yaml.ScalarNode):
         value = node.value if node.style else _plain(node.value)
-        return node.value if value is not None and _TEXT_PLACES.fullmatch(place) else value
+        return node.value if value is not None and _TEXT_PLACES.fullmatch(location) else value
     if isinstance(node, yaml.SequenceNode):
         items = enumerate(node.value)
-        return [_value(item, f"{place}[{at}]", depth + 1, lines, seen) for at, item in items]
+        return [_value(item, f"{location}[{at}]", depth + 1, lines, seen) for at, item in items]
     found: Json = {}
     for key, item in node.value:
         line = key.start_mark.line + 1
@@ -65,7 +65,7 @@ def _value(
             raise ValueError(f'line {line}: put a template in quotes, as in "{{{{ input }}}}"')
         if key.value in found:
             raise ValueError(f"line {line}: {key.value!r} is given twice")
-        lines[inner := f"{place}.{key.value}".lstrip(".")] = line
+        lines[inner := f"{location}.{key.value}".lstrip(".")] = line
         found[key.value] = _value(item, inner, depth + 1, lines, seen)
     merged = found.pop("<<", [])
     for other in merged if isinstance(merged, list) else [merged]:

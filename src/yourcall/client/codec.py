@@ -244,7 +244,7 @@ class Codec:
 
     def _unfit(self, error: "ValidationError") -> Invalid:
         causes = (
-            ".".join(map(str, each["loc"])) + ": " * bool(each["loc"]) + each["msg"]
+            ": ".join(filter(None, [".".join(map(str, each["loc"])), each["msg"]]))
             for each in error.errors()[:5]
         )
         return Invalid(f"{self.what} does not fit its annotation: {'; '.join(causes)}.")

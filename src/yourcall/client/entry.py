@@ -125,17 +125,17 @@ class Wait:
         entry.left_pending.discard(call)
 
     async def for_change(
-        self, held: int, request_id: str | None, url: str, what: Callable[[], str]
+        self, held: int, request_id: str | None, url: str, what: str | Callable[[], str]
     ) -> None:
         """Return when it is worth asking again, or raise `Pending`."""
         if self._until is None:  # no outage should end a wait that has no limit
             self.patience = FOREVER
         left = None if self._until is None else self._until - time.monotonic()
-        if (left is None or left > 0) and (
-            subject := request_id or url
-        ) not in self._entry.announced:
+        subject = request_id or url
+        if (left is None or left > 0) and subject not in self._entry.announced:
             self._entry.announced.add(subject)
-            sys.stderr.write(f"yourcall: {escape_invisible(what(), lines=False)}\n  {url}\n")
+            sentence = what if isinstance(what, str) else what()
+            sys.stderr.write(f"yourcall: {escape_invisible(sentence, lines=False)}\n  {url}\n")
         if request_id and self._entry.on_wait:
             self._entry.on_wait(request_id)
         if not await self._wire.changed(held, left):

@@ -48,7 +48,7 @@ async def file_and_wait(scope: Scope, wire: Wire, payload: Json) -> RequestView:
             if reply.held is None:
                 raise Unavailable("Protocol error: a pending request got no `held` reply.")
             what = f"waiting for an answer: {view['headline'].get('en', view['type'])}"
-            await wait.for_change(reply.held, view["id"], view["url"], what.__str__)
+            await wait.for_change(reply.held, view["id"], view["url"], what)
             if view["type"] not in APPROVALS:  # else only filing it again spends the answer
                 step = "get_request"
                 fields = {"request_id": view["id"]}

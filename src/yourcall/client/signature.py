@@ -112,7 +112,8 @@ class Signature:
             self._function.__module__,
             defined_in,
         )
-        own = [f"{kind.__module__}.{kind.__qualname__.rpartition('<locals>.')[2]}"] * is_inherited
+        name = kind.__qualname__.rpartition("<locals>.")[2]
+        own = [f"{kind.__module__}.{name}"] if is_inherited else []
         parts = () if hasattr(receiver, "__yourcall__") else _undeclared_classes(receiver)
         return shorten(", ".join([*own, *dict.fromkeys(parts)]), 1000) or None
 

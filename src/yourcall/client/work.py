@@ -64,8 +64,8 @@ def _location(scope: Scope, *identity: object) -> Json:
 
 async def spend(scope: Scope, wire: Wire, tokens: int, cost_usd: float) -> Json:
     charge = {"tokens": tokens, "cost_usd": cost_usd}
-    standing: Json = (await wire.call("spend", charge | _location(scope, "spend", charge))).value
-    return standing
+    reply: Json = (await wire.call("spend", charge | _location(scope, "spend", charge))).value
+    return reply
 
 
 async def attach(scope: Scope, wire: Wire, path: Path, name: str | None) -> Json:

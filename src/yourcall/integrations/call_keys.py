@@ -20,13 +20,13 @@ class KeyedOrdinals(Ordinals):
         self._locate = locate
 
     def take(self, *identity: object) -> tuple[str, int]:
-        place, attempt = self._locate()
-        call, ordinal = super().take(place, attempt, *identity)
-        return call, int(derived_id(place), 16) * _ROOM + ordinal
+        step, attempt = self._locate()
+        call, ordinal = super().take(step, attempt, *identity)
+        return call, int(derived_id(step), 16) * _ROOM + ordinal
 
     def free(self, call: str, ordinal: int) -> None:
         super().free(call, ordinal % _ROOM)
 
 
-def keyed_scope(scope: Scope, *place: object) -> Scope:
-    return replace(scope, ordinals=KeyedOrdinals(lambda: (place, 1)))
+def keyed_scope(scope: Scope, *step: object) -> Scope:
+    return replace(scope, ordinals=KeyedOrdinals(lambda: (step, 1)))

@@ -21,13 +21,13 @@ _YES_NO = {"yes": True, "no": False}
 async def answer_all(scope: Scope, wire: Wire, interrupts: Sequence[Interrupt[Any]]) -> Json:
     """By the interrupt's id. People see all the requests before any is waited for."""
     asked = {each.id: _packets(each) for each in interrupts}
-    places = [(id_, n, payload) for id_ in asked for n, payload in enumerate(asked[id_])]
+    pending = [(id_, n, payload) for id_ in asked for n, payload in enumerate(asked[id_])]
     hasty = replace(scope, entry=replace(scope.entry, wait=0))
-    for id_, n, payload in places if len(places) > 1 else ():
+    for id_, n, payload in pending if len(pending) > 1 else ():
         with suppress(Pending, Expired):
             await file_and_wait(keyed_scope(hasty, id_, n), wire, payload | {"spend": False})
     # No approval is spent until all are there, or a wait that ran out would waste the first.
-    for id_, n, payload in places if len(places) > 1 else ():
+    for id_, n, payload in pending if len(pending) > 1 else ():
         with suppress(Expired):
             await file_and_wait(keyed_scope(scope, id_, n), wire, payload | {"spend": False})
     answers = {}

@@ -45,7 +45,7 @@ class YourCall(AgentMiddleware[Any, Any]):
         ask_person: bool = True,
     ) -> None:
         self._toolbox = Toolbox(read_only, tools)
-        self.tools = [_ASK_PERSON] * ask_person
+        self.tools = [_ASK_PERSON] if ask_person else []
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Result]

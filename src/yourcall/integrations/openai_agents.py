@@ -64,7 +64,7 @@ def gated(
 class _Gate:
     def __init__(self, toolbox: Toolbox, ask_person: bool) -> None:
         self._toolbox = toolbox
-        self._offered = [_ask_person] * ask_person
+        self._offered = [_ask_person] if ask_person else []
 
     def cover(self, agent: Agent[Any]) -> None:
         if not isinstance(agent.hooks, _Hooks):

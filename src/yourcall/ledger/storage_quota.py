@@ -10,6 +10,7 @@ from yourcall.model.errors import RateLimited, Unavailable
 from yourcall.settings.server import Settings
 
 _MIB = 2**20
+_DAY = millis(DAY)
 _BYTES_A_CALL = 1024  # for its rows and events
 _RESERVE = 200 * _MIB
 # An agent can always report on what it has begun, and stop.
@@ -35,12 +36,11 @@ class StorageQuota:
         if command.method == "GET":
             return
         now = self._clock.now()
-        day = millis(DAY)
         booked = max(now, self._booked_until.get(agent_id, 0))
-        booked += day * (size + _BYTES_A_CALL) / self._allowance
+        booked += _DAY * (size + _BYTES_A_CALL) / self._allowance
         # These commands have a separate allowance, so that they cannot be used to evade the quota.
         is_report = command.name in _ALWAYS_TAKEN
-        if (over := booked - now - day * (2 if is_report else 1)) > 0:
+        if (over := booked - now - _DAY * (2 if is_report else 1)) > 0:
             raise RateLimited(
                 f"An agent may send {self._settings.agent_mib_per_day:g} MiB a day "
                 "(`agent_mib_per_day`).",

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from yourcall.model.actions import Action
 from yourcall.model.errors import Conflict
 from yourcall.model.event_types import (
+    ActionProposed,
     ExecutionState,
     GoalState,
     RequestEnded,
@@ -83,6 +84,13 @@ def count_request(tx: Transaction, goal: Goal, request: Request, step: int) -> N
         change_item(
             tx, goal, item, requests_open=max(0, item.requests_open + step), escalated=escalated
         )
+
+
+def add_action(tx: Transaction, goal: Goal, action: Action, node_id: str | None = None) -> None:
+    tx.insert(action)
+    tx.update(goal, actions=goal.actions + 1, actions_open=goal.actions_open + 1)
+    event = ActionProposed(action_id=action.id, name=action.name, attempt=action.attempt)
+    tx.append_event(goal, action.id, event, node_id)
 
 
 def move_action(

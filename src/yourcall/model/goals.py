@@ -34,28 +34,44 @@ class CheckIn(msgspec.Struct, frozen=True):
 
 
 class Goal(Row, frozen=True, kw_only=True):
-    """The counters are kept as things happen, so that no reader has to count."""
+    """The counters are kept as things happen, so that no reader has to count.
+
+    It is one row, since starting an action reads most of these subjects and writes several.
+    """
 
     table = "goals"
     depth = 0
+
+    # Identity and status
     number: int
     status: GoalStatus
     title: str
-    created_at: int
-    updated_at: int
+    description: AnyText = None
     key: str | None = None
     agent_id: str | None = None
     agent_name: str | None = None
     submitted_by: str | None = None
     priority: int = 50
+    created_at: int
+    updated_at: int
+    ended_at: int | None = None
+    chain: str = ""  # the hash of its latest event
+
+    # Entries and runs
+    entries: int = 0
+    open_runs: list[str] | None = None  # the ids of runs that have entered it and not left
+    left_done: bool = False  # its agent has finished, and only a request keeps it open
+    interrupted: AnyText = None  # the exception that ended its latest entry
+    has_jobs: bool = False
+
+    # Schedule, kept by `ledger/goals/schedule.py`
     deadline_at: int | None = None
     deadline_state: Literal["at_risk", "missed"] | None = None
     estimated_at: int | None = None  # when it is expected to be done
     due_at: int | None = None  # its next check-in, or look at its deadline
-    ended_at: int | None = None
-    entries: int = 0
-    left_done: bool = False  # its agent has finished, and only a request keeps it open
-    chain: str = ""  # the hash of its latest event
+    check_in: CheckIn | None = None
+
+    # Counts of actions and requests
     actions: int = 0
     actions_open: int = 0
     actions_running: int = 0
@@ -65,28 +81,29 @@ class Goal(Row, frozen=True, kw_only=True):
     requests_nested: int = 0  # open, and holding up the body of a running action
     requests_overdue: int = 0
     rejections: int = 0
-    has_jobs: bool = False
     escalations: int = 0
+
+    # Plan, kept by `ledger/goals/plans.py`
     items: int = 0
     items_done: int = 0
     items_active: int = 0
     items_blocked: int = 0
     items_escalated: int = 0  # done, but not without an escalation
     work_began_at: int | None = None  # when its first item started
+    criteria_ids: list[str] | None = None  # of the requests whose answers say what success is
+
+    # Budget, kept by `ledger/goals/budgets.py`
+    budget: Budget | None = None
     used_tokens: int = 0
     used_cost_usd: float = 0
     worked_ms: int = 0  # up to `counted_at`
     counted_at: int
     budget_warned: int = 0  # the highest percentage that people have been told of
     budget_request_id: str | None = None  # while this is open, no action starts
-    interrupted: AnyText = None  # the exception that ended its latest entry
-    budget: Budget | None = None
-    check_in: CheckIn | None = None
+
+    # Stuck detection and credentials
     streaks: dict[str, Streak] | None = None  # by the name of the action
     secret_ids: list[str] | None = None  # of the credentials that people have given it
-    criteria_ids: list[str] | None = None  # of the requests whose answers say what success is
-    description: AnyText = None
-    open_runs: list[str] | None = None  # the ids of runs that have entered it and not left
 
     @property
     def has_ended(self) -> bool:

@@ -16,10 +16,11 @@ from yourcall.model.request_types import (
     RequestType,
 )
 from yourcall.model.rows import Row
-from yourcall.model.states import Level, RequestStatus
+from yourcall.model.states import LEVELS, Level, RequestStatus
 from yourcall.model.templates import Language
 from yourcall.model.values import Body, Count, Id, Json, Key, Name, Text
 
+RANKS_PER_URGENCY = 2**48  # more than any time in milliseconds
 D = TypeVar("D", bound=Details)
 
 
@@ -195,6 +196,11 @@ def _details(type_: RequestType, fields: Mapping[str, Any], expected: type[D]) -
     details = msgspec.convert(fields, DETAILS[type_])
     assert isinstance(details, expected), f"a {type_} request has no {expected.__name__}"
     return details
+
+
+def first_rank(urgency: Level) -> int:
+    """A request's `rank` is this plus its `expires_at`."""
+    return LEVELS[::-1].index(urgency) * RANKS_PER_URGENCY
 
 
 def request_url(public_url: str, request_id: str) -> str:

@@ -55,10 +55,10 @@ def _until(start: str, end: str, zone: str, minute: int) -> int | None:
     """Walks the wall clock, so a time that daylight saving skips or repeats needs no rule."""
     first = time.fromisoformat(start)
     last = time.fromisoformat(end)
-    place = ZoneInfo(zone)
+    zone_name = ZoneInfo(zone)
 
     def is_quiet(at: datetime) -> bool:
-        wall = at.astimezone(place).time()
+        wall = at.astimezone(zone_name).time()
         return first <= wall < last if first < last else not last <= wall < first
 
     at = now = datetime.fromtimestamp(minute * 60, UTC)

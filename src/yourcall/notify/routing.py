@@ -77,7 +77,7 @@ def next_best(addresses: Sequence[Address], urgency: Level) -> list[Address]:
         return lowest <= LEVELS.index(urgency)
 
     def rank(address: Address) -> tuple[bool, int]:
-        place = _LOUDEST_FIRST.index(address.channel)
-        return address.problem is not None, place if is_urgent else -place
+        position = _LOUDEST_FIRST.index(address.channel)
+        return address.problem is not None, position if is_urgent else -position
 
     return sorted(filter(will_do, addresses), key=rank)[:1]

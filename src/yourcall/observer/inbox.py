@@ -11,8 +11,8 @@ from yourcall.model import quorum
 from yourcall.model.accounts import Caller
 from yourcall.model.commands import command
 from yourcall.model.request_types import RequestType
-from yourcall.model.requests import RequestView, request_view
-from yourcall.model.states import LEVELS, Level
+from yourcall.model.requests import RANKS_PER_URGENCY, RequestView, first_rank, request_view
+from yourcall.model.states import Level
 from yourcall.model.values import Body, Id, Key, PageSize
 from yourcall.observer.paging import read_cursor, write_cursor
 from yourcall.store import inbox, searching
@@ -22,7 +22,6 @@ from yourcall.store.reader import Reader, count_that_fits
 MAX_COUNTED = 100
 FIRST_WINDOW = 1000
 LATER_WINDOW = 10_000
-_RANKS_OF_A_LEVEL = 2**48
 
 
 class InboxQuery(Body, frozen=True):
@@ -67,9 +66,9 @@ def _bounds(body: InboxQuery) -> tuple[SortKey, SortKey]:
     after = (-1, -1)
     until = (2**62, 0)
     if body.urgency:
-        start = LEVELS[::-1].index(body.urgency) * _RANKS_OF_A_LEVEL
+        start = first_rank(body.urgency)
         after = (start, -1)
-        until = (start + _RANKS_OF_A_LEVEL, -1)
+        until = (start + RANKS_PER_URGENCY, -1)
     if body.cursor:
         rank, number = read_cursor(body.cursor, 2)
         after = max(after, (rank, number))

@@ -45,7 +45,8 @@ async def replay_revocations(store: Store) -> None:
 
 def _append(path: Path, committed: list[Event]) -> None:
     # Each line has its break before it, so that one cut short by a crash spoils no other.
-    if lines := [b"\n" + encode(event) for event in committed if _is_revocation(event)]:
+    revocations = (each for each in committed if each.goal_id is None and _is_revocation(each))
+    if lines := [b"\n" + encode(event) for event in revocations]:
         try:
             with open(path, "ab", opener=partial(os.open, mode=0o600)) as file:
                 file.writelines(lines)

@@ -76,7 +76,7 @@ def judge(
 ) -> Ruling:
     """What must happen before this agent runs this action with these arguments.
 
-    If `time_limited`, it raises `Slow` rather than take more than some milliseconds.
+    If `time_limited`, it raises `TimeBudgetExceeded` rather than take many milliseconds.
     """
     policy = settings.policy
     rules = _rules_for(policy, agent)

@@ -243,8 +243,9 @@ class Transaction(Reader):
         return writes
 
     def _goal_with_secrets(self, row: Row) -> Goal | None:
-        goal_id = getattr(row, "goal_id", None)
-        goal = self.get(Goal, goal_id) if goal_id else row
+        goal: Row | None = row
+        if goal_id := getattr(row, "goal_id", None):
+            goal = self._cache.rows[Goal].get(goal_id) or self.get(Goal, goal_id)
         return goal if isinstance(goal, Goal) and goal.secret_ids else None
 
     def _masked(self, goal: Goal, fields: Json, row: Row | None) -> Json:

@@ -191,6 +191,6 @@ def _brief(value: Any, depth: int = 3) -> Any:
         return "…"
     is_cut = len(value) > _MAX_FACTS
     if isinstance(value, list):
-        return [_brief(item, depth - 1) for item in value[:_MAX_FACTS]] + ["…"] * is_cut
+        return [_brief(item, depth - 1) for item in value[:_MAX_FACTS]] + (["…"] if is_cut else [])
     kept = {shorten(key): _brief(value[key], depth - 1) for key in islice(value, _MAX_FACTS)}
     return kept | {"…": "…"} if is_cut else kept

@@ -17,7 +17,8 @@ def name(entry: Json) -> str:
 def about(words: Words, entry: Json) -> str:
     parts = [words(f"vault.kind_{entry['kind']}"), shown(entry["origin"] or ""), entry["hint"]]
     parts = [part for part in parts if part != entry["name"]]
-    parts += [words("vault.with_codes")] * entry["has_totp"]
+    if entry["has_totp"]:
+        parts.append(words("vault.with_codes"))
     if entry["expires_at"]:
         key = "vault.expired_on" if entry["expired"] else "vault.until"
         parts.append(words(key, day=entry["expires_at"][:10]))
@@ -43,7 +44,8 @@ def imported(words: Words, report: Json) -> list[str]:
     for remark in report["remarks"]:
         by_cause[remark["cause"]].append(str(remark["line"]))
     lines = [words("vault.imported", count=report["added"])]
-    lines += [words("vault.known", count=report["known"])] * bool(report["known"])
+    if report["known"]:
+        lines.append(words("vault.known", count=report["known"]))
     for cause, numbers in by_cause.items():
         listed = ", ".join(numbers[:_MAX_LINES_NAMED]) + "…" * (len(numbers) > _MAX_LINES_NAMED)
         where = words("vault.lines", count=len(numbers), lines=listed)

@@ -150,8 +150,8 @@ class Graph:
         return named
 
 
-def refusal(place: str, problem: str) -> Invalid:
-    return Invalid(f"{shorten(place)}: {problem}", place=place)
+def refusal(location: str, problem: str) -> Invalid:
+    return Invalid(f"{shorten(location)}: {problem}", place=location)
 
 
 def read(written: Json) -> Graph:
@@ -172,45 +172,45 @@ def read(written: Json) -> Graph:
 
 
 def _node(id_: str, given: object) -> Node:
-    place = f"nodes.{id_}"
+    location = f"nodes.{id_}"
     if not re.fullmatch(r"[\w-]{1,100}", id_):
-        raise refusal(place, "an id is 1 to 100 letters, digits, `_` or `-`.")
-    written = _typed(given, _WrittenNode, place)
+        raise refusal(location, "an id is 1 to 100 letters, digits, `_` or `-`.")
+    written = _typed(given, _WrittenNode, location)
     if written.node_id is not None and str(written.node_id) != id_:
-        raise refusal(f"{place}.node_id", f"{written.node_id!r} is not its key, {id_!r}.")
+        raise refusal(f"{location}.node_id", f"{written.node_id!r} is not its key, {id_!r}.")
     type_ = written.type.strip().lower()
     if type_ not in _TYPES:
-        raise refusal(f"{place}.type", _unknown("type", written.type, [*_TYPES]))
+        raise refusal(f"{location}.type", _unknown("type", written.type, [*_TYPES]))
     if id_ in fields.BUILT_IN and (id_, type_) != ("input", "start"):
-        raise refusal(place, f"in a template, {id_!r} means something else. Choose another id.")
+        raise refusal(location, f"in a template, {id_!r} means something else. Choose another id.")
     kind, fewest, most = _TYPES[type_]
     next_ids = [str(each) for each in written.next_ids or ()]
     if not fewest <= len(next_ids) <= most:
         wanted = f"at least {fewest}" if len(next_ids) < fewest else f"at most {most}"
-        raise refusal(f"{place}.next_ids", f"a `{type_}` has {wanted}, not {len(next_ids)}.")
-    properties = _typed(written.properties or {}, kind, f"{place}.properties")
+        raise refusal(f"{location}.next_ids", f"a `{type_}` has {wanted}, not {len(next_ids)}.")
+    properties = _typed(written.properties or {}, kind, f"{location}.properties")
     return Node(id_, type_, written.name, next_ids, properties)
 
 
-def _typed(given: object, kind: type[B], place: str) -> B:
+def _typed(given: object, kind: type[B], location: str) -> B:
     known = [field.name for field in msgspec.structs.fields(kind)]
     for key in given if isinstance(given, dict) else ():
         if key not in known:
-            raise refusal(f"{place}.{key}".lstrip("."), _unknown("key", key, known))
+            raise refusal(f"{location}.{key}".lstrip("."), _unknown("key", key, known))
     try:
         return convert(given, kind, strict=False)
     except Invalid as error:
         problem, _, path = str(error).partition(" - at `$")
-        raise refusal((place + path.rstrip("`")).lstrip(".") or "graph", f"{problem}.") from None
+        raise refusal((location + path.rstrip("`")).lstrip(".") or "graph", f"{problem}.") from None
 
 
 def _check_names(graph: Graph, node: Node) -> None:
-    place = f"nodes.{node.id}"
+    location = f"nodes.{node.id}"
     if (node.type == "start") != (node.id == graph.start_id):
-        raise refusal(f"{place}.type", "`start_node_id` must name the one node of type `start`.")
-    targets = {f"{place}.next_ids[{index}]": id_ for index, id_ in enumerate(node.next_ids)}
+        raise refusal(f"{location}.type", "`start_node_id` must name the one node of type `start`.")
+    targets = {f"{location}.next_ids[{index}]": id_ for index, id_ in enumerate(node.next_ids)}
     if node.on_reject is not None:
-        targets[f"{place}.properties.on_reject"] = node.on_reject
+        targets[f"{location}.properties.on_reject"] = node.on_reject
     for where, id_ in targets.items():
         _require_node(graph, id_, where)
         if id_ == graph.start_id:
@@ -220,9 +220,9 @@ def _check_names(graph: Graph, node: Node) -> None:
             raise refusal(where, _unknown("name", name, [*fields.BUILT_IN, *graph.nodes]))
 
 
-def _require_node(graph: Graph, id_: str, place: str) -> None:
+def _require_node(graph: Graph, id_: str, location: str) -> None:
     if id_ not in graph.nodes:
-        raise refusal(place, _unknown("node", id_, [*graph.nodes]))
+        raise refusal(location, _unknown("node", id_, [*graph.nodes]))
 
 
 def _unknown(what: str, given: str, known: list[str]) -> str:
@@ -235,9 +235,9 @@ def _unknown(what: str, given: str, known: list[str]) -> str:
 def check_input(graph: Graph, given: Any) -> None:
     """Refuse an input that lacks what a template asks of it."""
     for node in graph.nodes.values():
-        for place, field in node.references():
+        for location, field in node.references():
             if field.startswith("input."):
                 try:
                     fields.find(field, lambda name: given or {})
                 except Invalid as error:
-                    raise refusal(place, str(error)) from None
+                    raise refusal(location, str(error)) from None

@@ -80,7 +80,7 @@ class Api:
         return reply
 
     def _exchange(self, method: str, path: str, body: Json | None, seconds: float) -> Json:
-        """On a bare socket: importing `http.client` would take a third of the hook's time."""
+        """On a bare socket: importing `http.client` would add almost half to the hook's time."""
         address = urlsplit(self.url)
         content = b""
         if body is not None:
@@ -88,7 +88,8 @@ class Api:
             content = json.dumps(given, ensure_ascii=False).encode(errors="replace")
         lines = [f"{method} {address.path}/api/v1{path} HTTP/1.1", f"host: {address.netloc}"]
         lines += ["connection: close", f"content-length: {len(content)}"]
-        lines += [f"authorization: Bearer {self._token}"] * bool(self._token)
+        if self._token:
+            lines.append(f"authorization: Bearer {self._token}")
         if not all(line.isprintable() for line in lines):
             raise ValueError("the address, the token or an id has a control character")
         with _connect(address, seconds) as line, line.makefile("rb") as incoming:

@@ -19,9 +19,6 @@ from yourcall.model.concerns import (
     FailedBefore,
     Similar,
 )
-from yourcall.model.event_types import (
-    ActionProposed,
-)
 from yourcall.model.goals import Goal
 from yourcall.model.reasons import ActionReason, HeldBy
 from yourcall.model.states import ActionStatus
@@ -129,11 +126,9 @@ def _new_attempt(
         concerns = lost_history.add_restore_warning(tx, goal, action.run, concerns)
     if previous:
         tx.update(previous, exposed=False)
-    tx.insert(action)
-    tx.update(action, concerns=concerns)
-    tx.update(goal, actions=goal.actions + 1, actions_open=goal.actions_open + 1)
-    event = ActionProposed(action_id=action.id, name=action.name, attempt=attempt)
-    tx.append_event(goal, action.id, event)
+    transitions.add_action(tx, goal, action)
+    if concerns:
+        tx.update(action, concerns=concerns)
     if refusal := opening.find_rejection(tx, goal, *fingerprints):
         transitions.move_action(
             tx, goal, action, ActionStatus.REJECTED, ActionReason.REJECTED, request_id=refusal.id

@@ -168,7 +168,9 @@ def parse_answer(tx: Transaction, goal: Goal, request: Request, answer: Answer) 
     extras = convert(answer.values or {}, _Extras)
     is_named = answer.answer in offered and answer.decision is None
     decision = (
-        "approve" if is_named else parse_choice(answer, ("approve",) * bool(offered) + _BY_HAND)
+        "approve"
+        if is_named
+        else parse_choice(answer, ("approve", *_BY_HAND) if offered else _BY_HAND)
     )
     if decision != "approve":
         return ParsedAnswer(

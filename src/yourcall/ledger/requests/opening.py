@@ -14,15 +14,14 @@ from yourcall.model.reasons import ActionReason, WithdrawalReason
 from yourcall.model.request_types import (
     Details,
 )
-from yourcall.model.requests import Outcome, Request
-from yourcall.model.states import LEVELS, Level, RequestStatus, highest
+from yourcall.model.requests import Outcome, Request, first_rank
+from yourcall.model.states import Level, RequestStatus, highest
 from yourcall.model.templates import Language, shorten
 from yourcall.model.values import Json, encode, new_id
 from yourcall.store import accounts
 from yourcall.store.transaction import Transaction
 
 _MAX_HEADLINE_LENGTH = 300
-_RANKS_PER_URGENCY = 2**48
 
 
 def open_request(
@@ -55,7 +54,7 @@ def open_request(
         created_at=tx.now,
         expires_at=expires_at,
         due_at=tx.now + millis(ladder[0].after_seconds),
-        rank=LEVELS[::-1].index(urgency) * _RANKS_PER_URGENCY + expires_at,
+        rank=first_rank(urgency) + expires_at,
         ladder=ladder,
         size=len(encode(packet)),
         digest=digest,

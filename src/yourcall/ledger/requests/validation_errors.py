@@ -39,11 +39,11 @@ def to_invalid(error: "ValidationError", what: str) -> Invalid:
         error = others[0]
     path = [*map(str, error.absolute_path)]
     limit = error.validator_value
-    place = ".".join(path) or what
+    location = ".".join(path) or what
     cause = shorten(error.message, 300)
     why = _BY_TYPE.get(str(limit)) if error.validator == "type" else None
     why = why or _BY_KEYWORD.get(str(error.validator), "unfit")
     if why == "left_out" and isinstance(limit, list) and isinstance(error.instance, dict):
         path.append(next(str(name) for name in limit if name not in error.instance))
     details = {"path": ".".join(path) or what, "cause": cause, "limit": shorten(str(limit))}
-    return Invalid(f"`{place}` does not fit: {cause}.", why=why, **details)
+    return Invalid(f"`{location}` does not fit: {cause}.", why=why, **details)

@@ -72,7 +72,8 @@ def _branch(visit: Visit, result: Json) -> Ending:
     visit.tx.update(visit.step, vote_id=visit.node.id)
     if result["passed"]:
         return Ending(result, [0], feedback="")
-    return Ending(result, [1][: len(visit.edges) - 1], feedback=votes.objections(result))
+    failing_edge = [1] if len(visit.edges) > 1 else []
+    return Ending(result, failing_edge, feedback=votes.objections(result))
 
 
 def _poll(visit: Visit, vote: graph.Vote) -> None:

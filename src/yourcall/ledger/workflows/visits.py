@@ -7,9 +7,6 @@ from typing import Any
 from yourcall.ledger import transitions
 from yourcall.ledger.actions import gate
 from yourcall.model.actions import Action, Definition
-from yourcall.model.event_types import (
-    ActionProposed,
-)
 from yourcall.model.goals import Goal
 from yourcall.model.reasons import ActionReason
 from yourcall.model.states import ActionStatus
@@ -104,10 +101,7 @@ class Visit:
             definition=Definition(intent=_INTENTS[self.node.type]),
             proposed=arguments,
         )
-        tx.insert(action)
-        tx.update(goal, actions=goal.actions + 1, actions_open=goal.actions_open + 1)
-        event = ActionProposed(action_id=action.id, name=name, attempt=1)
-        tx.append_event(goal, action.id, event, self.node.id)
+        transitions.add_action(tx, goal, action, self.node.id)
         return action
 
     def record(self, result: Json | None = None, **arguments: Any) -> None:

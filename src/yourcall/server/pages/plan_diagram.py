@@ -55,8 +55,8 @@ def draw(items: list[Item]) -> Drawing | None:
     boxes: dict[str, Box] = {}
     for level in range(len(rows)):
         row = sorted(rows[level], key=lambda i: fmean([boxes[n].x for n in i.depends_on] or [0]))
-        for place, item in enumerate(row):
-            x = (place + (widest - len(row)) / 2) * _ACROSS + (_ACROSS - _WIDTH) / 2
+        for position, item in enumerate(row):
+            x = (position + (widest - len(row)) / 2) * _ACROSS + (_ACROSS - _WIDTH) / 2
             boxes[item.id] = Box(item, fitted(item.title, _LETTERS), x, level * _DOWN + 2)
     arrows = [
         _arrow(boxes[needed], boxes[name])
