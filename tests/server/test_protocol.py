@@ -2,9 +2,10 @@
 
 import json
 import threading
+from contextlib import suppress
 
 import pytest
-from websockets.exceptions import InvalidStatus
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 from websockets.sync.server import serve
 
@@ -34,7 +35,12 @@ def test_a_newer_client_is_told_to_upgrade_the_server(server, agent):
 
 def test_the_sdk_sends_nothing_to_a_server_of_the_first_release():
     received = []
-    with serve(received.extend, "127.0.0.1", 0) as old:
+
+    def listen(socket):
+        with suppress(ConnectionClosed):
+            received.extend(socket)
+
+    with serve(listen, "127.0.0.1", 0) as old:
         threading.Thread(target=old.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{old.socket.getsockname()[1]}"
         refused = pytest.raises(UnsupportedProtocol, match="Upgrade the server")

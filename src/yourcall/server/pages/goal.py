@@ -39,18 +39,18 @@ async def _control(ctx: PageContext) -> Response:
     goal_id = ctx.request.path_params["goal_id"]
     action = ctx.form.get("action", "")
     try:
-        standing = await ctx.call("control_goal", goal_id=goal_id, action=action)
+        reply = await ctx.call("control_goal", goal_id=goal_id, action=action)
     except YourCallError as error:
         return await show(ctx, error)
-    return see_other(f"/goals/{standing['goal_id']}")
+    return see_other(f"/goals/{reply['goal_id']}")
 
 
 async def _adjust(ctx: PageContext) -> Response:
     try:
-        standing = await ctx.call("change_goal", **ctx.request.path_params, **typed_terms(ctx))
+        reply = await ctx.call("change_goal", **ctx.request.path_params, **typed_terms(ctx))
     except YourCallError as error:
         return await show(ctx, error)
-    return see_other(f"/goals/{standing['goal_id']}", "saved")
+    return see_other(f"/goals/{reply['goal_id']}", "saved")
 
 
 ROUTES = [
