@@ -149,6 +149,8 @@ def test_an_agent_and_a_person_of_one_name_are_never_mixed_up(server, person, cl
 def test_a_disabled_admin_keeps_no_way_to_act_as_another_person(server, person, ann):
     eve = server.add_person("Eve", ["admin"])
     link, token = eve.api.post("/accounts/Ann/links"), eve.api.post("/accounts/Ann/tokens")["token"]
+    with Api(server.url, token) as as_ann:
+        token = as_ann.post("/accounts/Ann/tokens")["token"]  # made with the one that Eve made
     of_agent = eve.api.post("/agents", name="biller")["token"]
     person.api.call("PATCH", "/accounts/Eve", {"disabled": True})
     assert (works(server, token), works(server, of_agent), use(link, NEW)) == (False, True, 401)
@@ -157,3 +159,9 @@ def test_a_disabled_admin_keeps_no_way_to_act_as_another_person(server, person, 
 def test_a_password_change_that_is_sent_twice_succeeds_twice(ann):
     for _ in range(2):
         assert ann.api.post("/me/password", old_password=OLD, new_password=NEW) == {}
+
+
+def test_a_reset_link_ends_the_tokens_of_someone_who_never_had_a_password(server, person):
+    bob = server.add_person("Bob", [])
+    assert use(person.api.post("/accounts/Bob/links", reset=True), NEW) == 303
+    assert not works(server, bob.api.token)

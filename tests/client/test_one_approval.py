@@ -315,3 +315,26 @@ def test_asking_twice_for_a_grant_makes_one(agent, person, goal_id):
     first, second = (person.api.post("/grants", request_id=asked)["id"] for _ in range(2))
     person.api.call("DELETE", f"/grants/{first}", {})
     assert first == second != person.api.post("/grants", request_id=asked)["id"]
+
+
+@dataclass
+class Mailer:
+    sent: int = 0
+
+    def deliver(self, to: str) -> int:
+        wiped.append(to)
+        self.sent += 1
+        return self.sent
+
+    send = action(deliver)
+
+
+@pytest.mark.parametrize("method", [lambda it: it.send, lambda it: action(it.deliver)])
+def test_a_method_that_changes_its_object_replays_that_change(client, method):
+    def send_all(recipients):
+        send = method(Mailer())
+        return enter(client, lambda goal: [send(to) for to in recipients])
+
+    wiped.clear()
+    assert [send_all(each) for each in ("ab", "abc", "abc")] == [[1, 2], [1, 2, 3], [1, 2, 3]]
+    assert wiped == ["a", "b", "c"]

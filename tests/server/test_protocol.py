@@ -3,6 +3,7 @@
 import json
 import threading
 from contextlib import suppress
+from typing import get_args
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
@@ -10,6 +11,10 @@ from websockets.sync.client import connect
 from websockets.sync.server import serve
 
 from yourcall import Client, Conflict, Invalid, UnsupportedProtocol
+from yourcall.ledger.request_types.registry import HANDLERS, AnyPayload
+from yourcall.model.request_types import DETAILS, RequestType
+from yourcall.story.catalogue import Words
+from yourcall.story.requests import CARD_BUILDERS
 
 
 def dial(server, agent, offered):
@@ -61,3 +66,17 @@ def test_the_api_refuses_what_the_pages_refuse(agent, person, goal_id):
     risky = agent.post("/actions", goal_id=goal_id, name="deploy", category="production_deploy")
     with pytest.raises(Conflict, match="by itself"):
         person.decide({"id": risky["request_id"]}, {"decision": "approve", "in_bulk": True})
+
+
+def test_every_type_of_request_has_all_its_parts():
+    types = set(get_args(RequestType))
+    assert set(DETAILS) == set(HANDLERS) == set(CARD_BUILDERS) == types
+    payloads = {each.__struct_config__.tag for each in get_args(AnyPayload)}
+    assert payloads == {name for name, handler in HANDLERS.items() if handler.parse_request}
+    keys = [f"{section}.{name}" for section in ("type", "lead") for name in types]
+    assert [key for key in keys if not Words("en").has(key)] == []
+
+
+def test_the_rest_client_refuses_the_stream_instead_of_hanging(person):
+    with pytest.raises(Invalid, match="endless stream"):
+        person.api.get("/events")

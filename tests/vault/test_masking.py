@@ -276,3 +276,22 @@ def test_a_secret_given_as_a_plain_answer_is_refused(server, agent, person, goal
     with pytest.raises(Invalid, match="Send KEY in `credentials`"):
         person.decide(asked, answer(typed))
     assert person.decide(asked, answer("Ask Ann, I have none"))["status"] == "answered"
+
+
+@pytest.mark.parametrize(
+    "escape",
+    [
+        lambda text: text.replace("'", "''"),
+        lambda text: repr(["sh", "-c", shlex.quote(text)]),
+        lambda text: repr(json.dumps(json.dumps(text))),
+        lambda text: urlencode({"payload": json.dumps(text)}),
+        lambda text: quote(quote(text)),
+        ascii,
+    ],
+)
+def test_a_password_is_found_under_any_stack_of_escapes(escape):
+    secret = "it's-Tr0ub4dor&é\"\\Zq9xK"
+    masks, text = Masks({ID: secret}), f"Refused: {escape(secret)}. Tr0ub4dor alone is no secret."
+    masked = masks.text(text)
+    assert "Zq9xK" not in masked and masked.count("Tr0ub4dor") == 1
+    assert (masks.reveal(masked), masks.text(masked)) == (text, masked)

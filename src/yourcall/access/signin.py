@@ -29,6 +29,7 @@ MIN_PASSWORD_LENGTH = 8
 LinkKind = Literal["password", "signin"]
 _LINK_SECONDS = {"password": 3 * DAY, "signin": 15 * MINUTE}
 
+_RESET = "reset link"
 _hasher = PasswordHasher()
 _hashing = ThreadPoolExecutor(1, "yourcall-passwords")  # each hash takes 64 MiB
 
@@ -45,6 +46,7 @@ class PasswordChange(Body, frozen=True, kw_only=True):
 
 class NewLink(tokens.OfAccount, frozen=True):
     kind: LinkKind = "password"
+    reset: bool = False  # using it ends all that they hold, even if they have no password
 
 
 class OfLink(Body, frozen=True):
@@ -66,14 +68,24 @@ class Link(TypedDict):
 
 
 def new_link(
-    tx: Transaction, person: Account, kind: LinkKind, issued_by: str | None = None
+    tx: Transaction,
+    person: Account,
+    kind: LinkKind,
+    issued_by: str | None = None,
+    *,
+    reset: bool = False,
 ) -> Link:
     """A link that works once, and replaces any earlier one of its kind."""
     for earlier in accounts.tokens_of(tx, person.id):
         if earlier.kind == kind:
             accounts.delete_token(tx, earlier)
     secret = tokens.issue(
-        tx, person, kind, "link", seconds=_LINK_SECONDS[kind], issued_by=issued_by
+        tx,
+        person,
+        kind,
+        _RESET if reset else "link",
+        seconds=_LINK_SECONDS[kind],
+        issued_by=issued_by,
     )
     url = f"{tx.settings.public_url}/welcome/{secret}"
     return {"url": url, "expires_in_seconds": _LINK_SECONDS[kind]}
@@ -91,7 +103,7 @@ def create_link(tx: Transaction, caller: Caller, body: NewLink) -> Link:
         )
     if account.kind != "person":
         raise Invalid(f"{account.name!r} is an agent, and agents do not sign in.")
-    return new_link(tx, account, body.kind, caller.id)
+    return new_link(tx, account, body.kind, caller.issuer_for(account), reset=body.reset)
 
 
 @command("read_link", "POST /links/read", "visitor", on="task")
@@ -123,7 +135,7 @@ async def use_link(store: Store, visitor: Visitor, body: LinkUse) -> tokens.Issu
         person = tx.get_or_raise(Account, link.account_id)
         tokens.revoke(tx, link, person.name)
         if password_hash:
-            if person.password_hash:
+            if person.password_hash or link.label == _RESET:
                 event = AccessChanged(change="access_ended", by=person.name)
                 tx.append_event(None, person.id, event)
             _set_password(tx, person, password_hash)

@@ -160,7 +160,7 @@ def create_token(tx: Transaction, caller: Caller, body: NewToken) -> Issued:
         body.label,
         seconds=body.expires_in_seconds,
         secret=secret,
-        issued_by=caller.id,
+        issued_by=caller.issuer_for(account),
     )
     return {"id": token_id(secret), "token": secret}
 

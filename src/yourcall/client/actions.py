@@ -95,6 +95,8 @@ def _wrap(function: Callable[..., Any], options: Json, namespace: Json) -> Calla
         receiver = signature.receiver_classes(proposed.receiver)
         proposal = declared | {"arguments": proposed.arguments, "receiver": receiver}
         proposal["scope"] = None if is_named else _scope_of(function)
+        if inspect.ismethod(function) and not is_named:
+            proposed = proposed._replace(receiver=function.__self__)
         if proposed.arguments:
             proposal["arguments_schema"] = signature.schema_for(proposed.arguments)
         if declared.get("irreversible"):

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from inspect import BoundArguments
 from typing import Any, Protocol
 
+from yourcall.client import receivers
 from yourcall.client.codec import Changed, Codec
 from yourcall.client.entry import SCOPE, Ordinals, Scope, Wait, parsed
 from yourcall.client.freshness import Freshness
 from yourcall.client.signature import Proposed
 from yourcall.client.transport import BRIEFLY, FOREVER, Wire
-from yourcall.model.actions import ActionReply
+from yourcall.model.actions import RECEIVER_CHANGE, ActionReply
 from yourcall.model.errors import (
     ActionFailed,
     Cancelled,
@@ -121,7 +122,8 @@ class ActionCall:
 
     async def _fetch_credentials(self, action: ActionReply) -> None:
         """Fetch the credentials that occur in what the caller's code is about to be given."""
-        needed = action.arguments if action.status in ACTION_MOVES else action.result
+        is_open = action.status in ACTION_MOVES
+        needed = action.arguments if is_open else [action.result, action.result_types]
         credentials = self.scope.entry.credentials
         credentials.given_ids.update(action.credential_ids)
         await credentials.fetch_for(self.wire, needed)
@@ -162,6 +164,7 @@ class ActionCall:
         report = {"action_id": action.id, "lease": lease}
         link.hold(action.id, lease, action.lease_seconds)
         inner = SCOPE.set(Scope(self.scope.entry, Ordinals(), action.id, self.scope.item_id))
+        before = receivers.state_of(self.proposed.receiver)
         try:
             try:
                 result = await self.body(self._bind(action))
@@ -175,7 +178,7 @@ class ActionCall:
                 with suppress(YourCallError):  # else its lease runs out, to the same effect
                     await self.wire.call("finish_action", report | {"outcome": "lost"}, BRIEFLY)
                 raise
-            body, result = self._success(report, result)
+            body, result = self._success(report, result, before)
             await self.wire.send("finish_action", body, FOREVER)
             return result
         finally:
@@ -183,15 +186,19 @@ class ActionCall:
             with suppress(ValueError):  # an abandoned coroutine is closed in another context
                 SCOPE.reset(inner)
 
-    def _success(self, report: Json, result: Any) -> tuple[bytes, Any]:
+    def _success(self, report: Json, result: Any, before: Any) -> tuple[bytes, Any]:
         """The report, and what the caller is given. A bad result is still success."""
         codec = self.signature.result
         try:
             stored = codec.store(result)
             hidden = self.scope.entry.hidden(stored.json)
-            if hidden != stored.json:
-                return pack(report | {"result": hidden}), codec.load(hidden)
-            return pack(report | {"result": hidden, "result_types": stored.note}), stored.value
+            note, value = (
+                (stored.note, stored.value) if hidden == stored.json else (None, codec.load(hidden))
+            )
+            if (after := receivers.state_of(self.proposed.receiver)) != before:
+                change = self.scope.entry.hidden({"before": before, "after": after})
+                note = (note or {}) | {RECEIVER_CHANGE: change}
+            return pack(report | {"result": hidden, "result_types": note}), value
         except Exception as error:
             cause = str(error) if isinstance(error, Invalid | TooLarge) else describe(error)
             return pack(report | {"result_lost": _storable(cause)}), result
@@ -224,8 +231,11 @@ class ActionCall:
             return None
         try:
             if action.result_lost is None:
-                result = self.scope.entry.credentials.unmasked(action.result)
-                return self.signature.result.restore(result, action.result_types)
+                unmasked = self.scope.entry.credentials.unmasked
+                note = dict(action.result_types or {})
+                if change := note.pop(RECEIVER_CHANGE, None):
+                    receivers.replay_change(self.proposed.receiver, unmasked(change))
+                return self.signature.result.restore(unmasked(action.result), note)
             cause = action.result_lost
         except Invalid as error:
             cause = str(error)

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import httpx2
 
 from yourcall.client import addresses
-from yourcall.model.errors import Unavailable, from_problem
+from yourcall.model.errors import Invalid, Unavailable, from_problem
 from yourcall.model.values import Json, pack
 from yourcall.settings.paths import LOOPBACK
 
@@ -39,9 +39,12 @@ class Api:
             headers["authorization"] = f"Bearer {self.token}"
         content = None if body is None else pack(body)
         try:
-            reply = self._http.request(
+            with self._http.stream(
                 method, f"{self.url}/api/v1{path}", content=content, params=query, headers=headers
-            )
+            ) as reply:
+                if reply.headers.get("content-type", "").startswith("text/event-stream"):
+                    raise Invalid(f"{path} is an endless stream, which this client cannot read.")
+                reply.read()
             if reply.is_success:
                 return reply.json()
             raise from_problem(reply.json())

@@ -194,7 +194,7 @@ def shown(receiver: Any) -> Any:
     if declared := getattr(receiver, "__yourcall__", None):
         return Codec(Any, f"{kind.__name__}.__yourcall__()").dump(declared())
     if dataclasses.is_dataclass(receiver) or hasattr(kind, "__pydantic_core_schema__"):
-        return _codec_of(kind).dump(receiver)
+        return codec_of(kind).dump(receiver)
     raise Invalid(
         f"A person cannot be shown which {kind.__name__} this is. Make it a dataclass or a "
         "Pydantic model, or give it a `__yourcall__(self)` that returns JSON, such as its name."
@@ -202,5 +202,5 @@ def shown(receiver: Any) -> Any:
 
 
 @cache
-def _codec_of(kind: type) -> Codec:
+def codec_of(kind: type) -> Codec:
     return Codec(kind, f"`self` (or give {kind.__name__} a `__yourcall__` method)")

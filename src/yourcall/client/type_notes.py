@@ -114,7 +114,9 @@ def _of_collection(given: Any, decoded: Any) -> Json:
     if isinstance(decoded, _SETS):
         if set(given) != decoded or not isinstance(given, _SETS):
             raise Lossy(given, decoded)
-        return {"inexact": not all(type(item) in _SCALARS for item in given)}
+        are_scalars = all(type(item) in _SCALARS for item in given)
+        is_same = {(type(it), it) for it in given} == {(type(it), it) for it in decoded}
+        return {"inexact": not (are_scalars and is_same)}
     if isinstance(given, _SETS):
         from pydantic_core import to_jsonable_python
 

@@ -23,7 +23,7 @@ from yourcall.store.store import Store
 log = logging.getLogger(__name__)
 
 # For each table: a function that handles up to `limit` due rows, and returns their count.
-HANDLERS: dict[type[Row], Callable[..., int]] = {
+_TIMERS: dict[type[Row], Callable[..., int]] = {
     Action: leases.expire_due,
     Request: deadlines.fire_due,
     Goal: schedule.fire_due,
@@ -37,9 +37,9 @@ _BATCH_SIZE = 200
 
 async def fire_due(store: Store) -> None:
     """Serve all that is due, a little at a time so that other commands get their turn."""
-    for duty in HANDLERS.values():
+    for fire in _TIMERS.values():
         try:
-            while await store.write(partial(duty, limit=_BATCH_SIZE)):
+            while await store.write(partial(fire, limit=_BATCH_SIZE)):
                 await asyncio.sleep(0)
         except Unavailable:
             raise
@@ -57,7 +57,7 @@ async def run_timers(store: Store) -> None:
             due = False
             if store.feed.last != seen or store.clock.now() >= look_at:
                 seen = store.feed.last
-                due_at = await store.read(lambda reader: timers.next_due(reader, HANDLERS))
+                due_at = await store.read(lambda reader: timers.next_due(reader, _TIMERS))
                 due = due_at <= store.clock.now()
                 look_at = min(due_at, store.clock.now() + _QUIET_MILLISECONDS)
             # Agents cannot renew while the server is down, frozen or cut off from its database.
@@ -68,7 +68,8 @@ async def run_timers(store: Store) -> None:
             last_served = time.monotonic()
         except YourCallError as error:
             log.warning("Deadlines must wait: %s", error)
-            with suppress(YourCallError):  # only the writer can save a file that was deleted
+            # If the SQLite file was deleted, the next write is what rescues its data.
+            with suppress(YourCallError):
                 await store.write(lambda tx: None)
             await asyncio.sleep(1)
         await asyncio.sleep(_TICK_SECONDS)

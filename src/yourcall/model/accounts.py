@@ -66,6 +66,11 @@ class Caller(msgspec.Struct, frozen=True):
     def is_admin(self) -> bool:
         return self.is_person and ADMIN in map(fold, self.account.roles)
 
+    def issuer_for(self, account: Account) -> str:
+        """Who answers for a new token. One's own has the maker of the token that made it."""
+        inherited = self.token.issued_by if self.token and account.id == self.id else None
+        return inherited or self.id
+
     def may_see(self, agent_id: str | None) -> bool:
         """People see every goal; an agent sees its own."""
         return self.is_person or agent_id == self.account.id

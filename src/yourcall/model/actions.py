@@ -19,7 +19,10 @@ Roles = Annotated[tuple[Name, ...], Meta(max_length=16)]
 # What an argument is, for policy to read it. A file change is a `path` with its new `content` and
 # the text that this `replaces`, or else a `patch`. Relative paths start from the `directory`.
 # One that is `unknown` may change what the others do, so the action asks.
-Meaning = Literal["shell", "sql", "path", "content", "replaces", "patch", "directory", "unknown"]
+Meaning = Literal[
+    "shell", "sql", "path", "content", "replaces", "patch", "directory", "unknown"
+]  # The key in `result_types` of what the body changed in its own object.
+RECEIVER_CHANGE = "receiver_change"
 
 
 class Definition(Body, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from yourcall.model.request_types import Details
 
 DeadlineAction = Literal["remind", "default", "plan_b", "block", "stop", "close"]
-DeadlineRow = Literal["clarification", "approval", "escalation", "hand_off"]
+DeadlineGroup = Literal["clarification", "approval", "escalation", "hand_off"]
 
 
 class DeadlineStep(Body, frozen=True):
@@ -23,7 +23,7 @@ class DeadlineStep(Body, frozen=True):
 
 
 DeadlineSchedule = tuple[DeadlineStep, ...]
-Table = Mapping[DeadlineRow, Mapping[Level, DeadlineSchedule]]
+Table = Mapping[DeadlineGroup, Mapping[Level, DeadlineSchedule]]
 
 TABLE: Table = {
     "clarification": {
@@ -48,7 +48,7 @@ TABLE: Table = {
 }
 
 # No row can hold an outcome that approves.
-ALLOWED: Mapping[DeadlineRow, tuple[DeadlineAction, ...]] = {
+ALLOWED: Mapping[DeadlineGroup, tuple[DeadlineAction, ...]] = {
     "clarification": ("default", "block", "stop"),
     "approval": ("block", "stop"),
     "escalation": ("plan_b", "block", "stop"),
@@ -60,7 +60,7 @@ def schedule_for(
     overrides: Table, details: "Details", urgency: Level, timeout: float | None
 ) -> DeadlineSchedule:
     """The steps for one request. Its own `timeout` moves the last step, and the others with it."""
-    row = details.deadline_row
+    row = details.deadline_group
     *reminders, last = overrides.get(row, {}).get(urgency) or TABLE[row][urgency]
     lacks_fallback = last.then in ("default", "plan_b") and details.fallback is None
     if lacks_fallback or details.only_blocks:

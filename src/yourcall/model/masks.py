@@ -12,6 +12,7 @@ import shlex
 from base64 import b64encode, urlsafe_b64encode
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
+from itertools import pairwise
 from os.path import commonprefix
 from typing import Any, NamedTuple
 from urllib.parse import quote, quote_plus
@@ -23,11 +24,15 @@ from yourcall.model.values import ID_LENGTH, encode
 _MASK = re.compile(
     f"«{REFERENCE}([0-9a-f]{{{ID_LENGTH}}})(?::([0-9]{{1,3}}))?(?::(-?[0-9]{{1,7}}|#))?»"
 )
+_ANY_MASK = re.compile(f"(«{REFERENCE}[0-9a-f:#-]+»)")
 MIN_LENGTH = 3  # anything shorter is in every text
 _MIN_ENCODED_LENGTH = _MIN_CUT_LENGTH = 8
 _MIN_UNFINISHED_LENGTH = 4
 _MIN_NUMBER = 10**11  # a smaller one may be an amount that equals a PIN by chance
-_MAX_LINES = 900
+_MAX_LINES = 800
+_MAX_PASSWORD_LENGTH = 200
+_MAX_ESCAPE_LENGTH = 40  # of one character, escaped several times over
+_RUN = re.compile("[A-Za-z0-9]+")
 _CUT = re.compile(r"\s?(?:…|\.\.\.)")
 _ENDS_IN_CUT = re.compile(r"(?:…|\.\.\.)\s?\Z")
 _CARD_NUMBER = re.compile(r"(?:[0-9][ -]?){12,19}")
@@ -110,6 +115,50 @@ class _Spelling(NamedTuple):
         return f"«{REFERENCE}{self.secret_id}:{self.number}:{part}»"
 
 
+class _Runs:
+    """Finds a password under any stack of escapes, which all leave its letters and digits alone.
+
+    Each run of those is masked by itself, so that the text between them comes back exactly.
+    """
+
+    def __init__(self, secret_id: str, secret: str, first_number: int) -> None:
+        found = [*_RUN.finditer(secret)] if len(secret) <= _MAX_PASSWORD_LENGTH else []
+        self.runs = [
+            _Spelling(run[0], secret_id, number, False)
+            for number, run in enumerate(found, first_number)
+        ]
+        self._gaps = [secret[one.end() : other.start()] for one, other in pairwise(found)]
+        letters = "".join(run.text for run in self.runs)
+        is_ordinary = letters.isdigit() or (len(found) == 1 and letters.isalpha())
+        self.can_match = _MIN_ENCODED_LENGTH <= len(letters) < len(secret) and not is_ordinary
+        self._longest = max((run.text for run in self.runs), key=len, default="")
+
+    def replace(self, text: str) -> str:
+        if self._longest not in text:
+            return text
+        pieces = []
+        copied = 0
+        start = text.find(self.runs[0].text)
+        while start >= 0:
+            for run, at in zip(self.runs, self._positions(text, start), strict=False):
+                pieces += [text[copied:at], run.mask(len(run.text))]
+                copied = at + len(run.text)
+            start = text.find(self.runs[0].text, max(copied, start + 1))
+        return "".join([*pieces, text[copied:]])
+
+    def _positions(self, text: str, start: int) -> list[int]:
+        """Of each run, if they all follow from here. Otherwise none."""
+        positions = [start]
+        for (run, following), gap in zip(pairwise(self.runs), self._gaps, strict=True):
+            end = positions[-1] + len(run.text)
+            limit = end + _MAX_ESCAPE_LENGTH * len(gap) + len(following.text)
+            at = text.find(following.text, end + 1, limit)
+            if at < 0 or (" " in text[end:at] and " " not in gap):
+                return []
+            positions.append(at)
+        return positions
+
+
 class Masks:
     """The masks of some secrets, given by id. `public` has folded names that are no secret."""
 
@@ -123,6 +172,12 @@ class Masks:
                 if text:
                     is_ordinary = is_plain or bool(text in bare and _ORDINARY.fullmatch(text))
                     found.setdefault(text, _Spelling(text, id_, number, is_ordinary))
+        self._runs = []
+        for id_, spellings in self._spellings.items():
+            runs = _Runs(id_, secrets[id_].strip(), len(spellings))
+            spellings.extend(run.text for run in runs.runs)
+            if runs.can_match:
+                self._runs.append(runs)
         # A credential may be a whole key file, so the pattern holds only how each begins.
         self._by_start = defaultdict[str, list[_Spelling]](list)
         for text in sorted(found, key=len, reverse=True):
@@ -140,7 +195,13 @@ class Masks:
     def text(self, text: str, *, unfinished: bool = False) -> str:
         """Mask every credential. With `unfinished`, the text may end in the middle of one."""
         text = self._replace(text, ordinary=True, unfinished=unfinished)
-        return self._replace_tails(text) if "…" in text or "..." in text else text
+        if "…" in text or "..." in text:
+            text = self._replace_tails(text)
+        for runs in self._runs:
+            pieces = _ANY_MASK.split(text)
+            pieces[::2] = map(runs.replace, pieces[::2])
+            text = "".join(pieces)
+        return text
 
     def label(self, text: str) -> str:
         """For a name, a key or an option: mask only what cannot be there by chance."""

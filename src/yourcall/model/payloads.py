@@ -27,7 +27,7 @@ class RequestPayload(Body, frozen=True, kw_only=True, tag_field="type"):
     required_approvals: Roles = ()
     assignees: Roles = ()
     # An approval that is found by its `key` is spent by the first call that is given it.
-    lease: Key | None = None  # any id. Sending it again repeats that same call
+    lease: Key | None = None  # any id for this call, so that sending it again gets the same reply
     spend: bool = True  # false: only see whether there is an unspent one
     replay: bool = False  # true: any call may be given it again, since it approves no side effect
 

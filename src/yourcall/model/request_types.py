@@ -2,8 +2,8 @@
 
 Details are what the agent sent and what the server added. They are stored, so they have no limits
 of their own and a released field never changes. The limits are on the payloads in
-`ledger/request_types`. A field that an agent supplies has a default, since format 1 could mask its
-name.
+`ledger/request_types`. Every field that an agent supplies has a default, since a row from
+release 0.1 may lack it: that release masked a field's name if it equalled a credential.
 """
 
 from typing import Any, ClassVar, Literal, cast, get_args
@@ -12,7 +12,7 @@ import msgspec
 
 from yourcall.model.attachments import AttachmentView
 from yourcall.model.concerns import Concern
-from yourcall.model.deadlines import DeadlineRow
+from yourcall.model.deadlines import DeadlineGroup
 from yourcall.model.reasons import ActionReason
 from yourcall.model.states import Level
 from yourcall.model.templates import Language, Wording
@@ -36,12 +36,12 @@ RequestType = Literal[
 
 
 class Details(msgspec.Struct, kw_only=True, omit_defaults=True, tag_field="type"):
-    deadline_row: ClassVar[DeadlineRow] = "escalation"  # in the deadline table
+    deadline_group: ClassVar[DeadlineGroup] = "escalation"  # in the deadline table
     only_blocks: ClassVar[bool] = False  # whatever that table says, its deadline never ends it
     is_escalation: ClassVar[bool] = False  # its agent could not go on alone
     note_field: ClassVar[str] = "rationale"  # of the decision, for a person's note
 
-    unheld_roles: list[str] = []  # that it needs, and nobody had when it opened
+    unheld_roles: list[str] = []  # required roles that no person had when it opened
 
     @classmethod
     def type_name(cls) -> RequestType:
@@ -64,7 +64,7 @@ class Option(msgspec.Struct, omit_defaults=True):
 
 
 class ClarificationDetails(Details, kw_only=True, tag="clarification"):
-    deadline_row = "clarification"
+    deadline_group = "clarification"
     note_field = "additional_context"
 
     question: str = ""
@@ -82,7 +82,7 @@ class ClarificationDetails(Details, kw_only=True, tag="clarification"):
 class AgreementDetails(Details, kw_only=True):
     """About one thing that the agent would do."""
 
-    deadline_row: ClassVar[DeadlineRow] = "approval"
+    deadline_group: ClassVar[DeadlineGroup] = "approval"
 
     rationale: str | None = None
     why_asked: ActionReason | None = None
@@ -113,11 +113,11 @@ class ApprovalDetails(ActionDetails, kw_only=True, tag="approval_request"):
     impact_analysis: Json | None = None
     proposed_changes: Json | list[Json] | None = None
     options: list[Json] = []
-    cut_off: bool = False
+    cut_off: bool = False  # the agent had begun it, and does not know how it ended
 
 
 class OutcomeUnknownDetails(ActionDetails, kw_only=True, tag="outcome_unknown"):
-    deadline_row = "escalation"
+    deadline_group = "escalation"
     only_blocks = True
     is_escalation = True
 
@@ -180,7 +180,7 @@ class BudgetExhaustedDetails(Details, kw_only=True, tag="budget_exhausted"):
 
 
 class GoalCompletedDetails(Details, kw_only=True, tag="goal_completed"):
-    deadline_row = "hand_off"
+    deadline_group = "hand_off"
 
     title: str | None = None
     summary: str | None = None
@@ -194,7 +194,7 @@ class GoalCompletedDetails(Details, kw_only=True, tag="goal_completed"):
 
 
 class ReviewDetails(Details, kw_only=True, tag="review"):
-    deadline_row = "approval"
+    deadline_group = "approval"
 
     node_id: str
     step: str  # the node's label
@@ -242,7 +242,7 @@ class PageDetails(Details, kw_only=True):
 
 
 class AuthorizationDetails(PageDetails, kw_only=True, tag="request_authorization"):
-    deadline_row = "approval"
+    deadline_group = "approval"
 
     offers: list[VaultOffer]
 

@@ -32,12 +32,12 @@ class AddressWork(NamedTuple):
     """Copies of rows, since the writer goes on changing its own."""
 
     address: Address
-    parcels: list[DeliveryBatch]
+    batches: list[DeliveryBatch]
 
 
 class Claimed(NamedTuple):
-    jobs: list[AddressWork]
-    unheard: list[Delivery]  # critical, and delivered to nobody
+    work: list[AddressWork]
+    undelivered: list[Delivery]  # critical, and delivered to nobody
     more: bool
     has_addresses: bool
 
@@ -58,23 +58,23 @@ def claim_due(tx: Transaction, holder: str, busy: Collection[str]) -> Claimed:
         if address.holder == holder and (address.due_at or 0) < tx.now + lease * 2 // 3:
             tx.update(address, due_at=tx.now + lease)
     notices = outbox.take_notices(tx, _NOTICES_BATCH_SIZE)
-    unheard = [each for notice in notices for each in fanout.address_notice(tx, notice)]
-    jobs = []
+    undelivered = [each for notice in notices for each in fanout.address_notice(tx, notice)]
+    work = []
     more = len(notices) == _NOTICES_BATCH_SIZE
     for address in addresses.due(tx):
         if address.id in busy:
             continue
         if address.not_before > tx.now:
-            unheard += _reroute_rate_limited(tx, address)
+            undelivered += _reroute_rate_limited(tx, address)
             _release(tx, address)
             more = True
-        elif parcels := _pack(tx, address, _drop_obsolete(tx, address, unheard)):
+        elif batches := _pack(tx, address, _drop_obsolete(tx, address, undelivered)):
             tx.update(address, holder=holder, due_at=tx.now + lease)
-            jobs.append(AddressWork(replace(address), [[*map(replace, each)] for each in parcels]))
+            work.append(AddressWork(replace(address), [[*map(replace, each)] for each in batches]))
         else:
             _release(tx, address)
             more = True
-    return Claimed(jobs, unheard, more, bool(addresses.roster(tx).address_ids))
+    return Claimed(work, undelivered, more, bool(addresses.roster(tx).address_ids))
 
 
 def record_results(
@@ -83,25 +83,25 @@ def record_results(
     """Mark what was sent and schedule retries. Returns the critical messages that reached
     nobody.
     """
-    unheard: list[Delivery] = []
+    undelivered: list[Delivery] = []
     failed = []
     for result in results:
         for delivery in filter(None, (tx.get(Delivery, each.id) for each in result.batch)):
             _mark(tx, delivery, result)
-            if result.failure and _is_time_for_another(delivery):
+            if result.failure and _should_reroute(delivery):
                 failed.append(delivery)
     if (address := tx.get(Address, address_id)) is None:
-        return unheard
+        return undelivered
     tried = [result for result in results if result.sent or result.failure]
     failures = [result.failure for result in tried if result.failure]
     if tried:
         note_attempt(tx, address, failures)
     for delivery in failed:
-        unheard += fanout.reroute(tx, delivery)
+        undelivered += fanout.reroute(tx, delivery)
     if address.holder == holder:
         is_down = any(each.transient for each in failures) and len(failures) == len(tried)
         _release(tx, address, tx.now + _backoff(address.failures) if is_down else 0)
-    return unheard
+    return undelivered
 
 
 def note_attempt(tx: Transaction, address: Address, failures: list[Failure]) -> None:
@@ -124,16 +124,18 @@ def give_up(tx: Transaction, delivery: Delivery, problem: Problem) -> list[Deliv
 
 def _reroute_rate_limited(tx: Transaction, address: Address) -> list[Delivery]:
     """While a provider rate-limits, also send urgent messages on another channel."""
-    unheard = []
+    undelivered = []
     for delivery in outbox.due(tx, address.id, fanout.DUE_IMMEDIATELY, outbox.NEVER):
         tx.update(
             delivery, due_at=fanout.DUE_IMMEDIATELY + 1, problem=address.problem or Problem("busy")
         )
-        unheard += fanout.reroute(tx, delivery)
-    return unheard
+        undelivered += fanout.reroute(tx, delivery)
+    return undelivered
 
 
-def _drop_obsolete(tx: Transaction, address: Address, unheard: list[Delivery]) -> list[Delivery]:
+def _drop_obsolete(
+    tx: Transaction, address: Address, undelivered: list[Delivery]
+) -> list[Delivery]:
     """What is due, less what is no longer needed, cannot be sent, or must wait for morning."""
     limit = _WEBHOOKS_BATCH_SIZE if address.channel == "webhook" else _MAX_DIGEST_SIZE
     due = outbox.due(tx, address.id, tx.now, limit)
@@ -147,9 +149,11 @@ def _drop_obsolete(tx: Transaction, address: Address, unheard: list[Delivery]) -
         if person.disabled or (delivery.needs_open_request and delivery.id in ended):
             _drop(tx, delivery)
         elif lacks or not (address.enabled or delivery.reference):
-            unheard += give_up(tx, delivery, Problem("not_set_up" if lacks else "off", lacks or ""))
+            undelivered += give_up(
+                tx, delivery, Problem("not_set_up" if lacks else "off", lacks or "")
+            )
         elif address.problem and not delivery.reference and _is_too_old(tx, delivery):
-            unheard += give_up(tx, delivery, address.problem)
+            undelivered += give_up(tx, delivery, address.problem)
         elif (
             quiet_hours
             and not delivery.cannot_wait
@@ -165,22 +169,22 @@ def _pack(tx: Transaction, address: Address, ready: list[Delivery]) -> list[Deli
     """A message each, or for a burst, a digest. A webhook feeds a program, so it has none."""
     if address.channel == "webhook":
         return [[delivery] for delivery in ready]
-    parcels = [[delivery] for delivery in ready if delivery.cannot_wait]
+    batches = [[delivery] for delivery in ready if delivery.cannot_wait]
     latest: dict[str, Delivery] = {}
     for delivery in sorted((each for each in ready if not each.cannot_wait), key=_number):
         if earlier := latest.get(subject := delivery.request_id or delivery.id):
             _drop(tx, earlier)
         latest[subject] = delivery
     if not (rest := list(latest.values())):
-        return parcels
+        return batches
     recent = [at for at in address.recent if at > tx.now - BURST_WINDOW]
     if len(recent) >= BURST and not address.problem:
         for delivery in rest:
             tx.update(delivery, status="queued", due_at=recent[-1] + BURST_WINDOW)
-        return parcels
+        return batches
     tx.update(address, recent=(recent + [tx.now] * min(len(rest), BURST))[-BURST:])
     is_burst = len(rest) + (0 if address.problem else len(recent)) > BURST
-    return parcels + ([rest] if is_burst else [[delivery] for delivery in rest])
+    return batches + ([rest] if is_burst else [[delivery] for delivery in rest])
 
 
 def _mark(tx: Transaction, delivery: Delivery, result: Result) -> None:
@@ -204,12 +208,12 @@ def _mark(tx: Transaction, delivery: Delivery, result: Result) -> None:
             fanout.update_chat(tx, delivery)
 
 
-def _is_time_for_another(delivery: Delivery) -> bool:
-    """Whether to try another address. A transient failure gets a retry first, unless it is
+def _should_reroute(delivery: Delivery) -> bool:
+    """Whether to try another address. A transient failure is retried first, unless it is
     critical.
     """
-    patience = 1 if delivery.urgency == "critical" else 3
-    return delivery.status == "failed" or delivery.attempts == patience
+    max_attempts = 1 if delivery.urgency == "critical" else 3
+    return delivery.status == "failed" or delivery.attempts == max_attempts
 
 
 def _is_too_old(tx: Transaction, delivery: Delivery) -> bool:

@@ -101,8 +101,8 @@ class Dispatcher:
         take = partial(delivery_queue.claim_due, holder=self.id, busy=frozenset(self._tasks))
         taken = await self._store.write(take)
         self._has_addresses = taken.has_addresses
-        self._warn_undelivered(taken.unheard)
-        for job in taken.jobs:
+        self._warn_undelivered(taken.undelivered)
+        for job in taken.work:
             self._ended[job.address.id] = set()
             self._tasks[job.address.id] = asyncio.create_task(self._serve(job))
         if taken.more:
@@ -130,7 +130,7 @@ class Dispatcher:
         address = job.address
         results = list[Result]()
         target, letters = await self._store.read(partial(_write_all, job=job))
-        waiting = zip(job.parcels, letters, strict=True)
+        waiting = zip(job.batches, letters, strict=True)
         loop = asyncio.get_running_loop()
         until = loop.time() + _TURN_SECONDS
 
@@ -168,9 +168,9 @@ class Dispatcher:
                 log.error("Sending by %s raised %s", address.channel, kind)
                 return Result(batch, failure=Failure("internal", kind, transient=True))
 
-    def _warn_undelivered(self, unheard: list[Delivery]) -> None:
+    def _warn_undelivered(self, undelivered: list[Delivery]) -> None:
         url = self._store.settings.public_url
-        for each in unheard:
+        for each in undelivered:
             link = (
                 request_url(url, each.request_id)
                 if each.request_id
@@ -189,10 +189,10 @@ class Dispatcher:
 
 def _write_all(reader: Reader, job: AddressWork) -> tuple[Target | Failure, list[Written]]:
     if (address := reader.get(Address, job.address.id)) is None:  # removed just now
-        return Target(""), [Failure("removed", transient=False)] * len(job.parcels)
-    writer = Renderer(reader, address, [batch[0] for batch in job.parcels])
+        return Target(""), [Failure("removed", transient=False)] * len(job.batches)
+    writer = Renderer(reader, address, [batch[0] for batch in job.batches])
     letters: list[Written] = []
-    for batch in job.parcels:
+    for batch in job.batches:
         try:
             letters.append(writer.letter(batch))
         except YourCallError:

@@ -192,7 +192,7 @@ def _criterion(request: Request) -> Json:
 def _issue(reader: Reader, request: Request) -> Json:
     details = request.details
     action = details.action if isinstance(details, ActionDetails | StuckDetails) else None
-    is_approval = details.deadline_row == "approval"
+    is_approval = details.deadline_group == "approval"
     return {
         "type": request.type,
         "description": request.headline.get("en") or action or request.type.replace("_", " "),

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from yourcall.ledger.timers import HANDLERS
+from yourcall.ledger.timers import _TIMERS
 from yourcall.model.checks import Finding, check, finding
 from yourcall.model.clock import MINUTE, millis
 from yourcall.model.errors import VaultLocked
@@ -35,7 +35,7 @@ def _commits_last(reader: Reader) -> Iterator[Finding]:
 
 @check("deadlines")
 def _time_is_kept(reader: Reader) -> Iterator[Finding]:
-    is_late = timers.next_due(reader, HANDLERS) <= reader.now - millis(MINUTE)
+    is_late = timers.next_due(reader, _TIMERS) <= reader.now - millis(MINUTE)
     yield finding("failed", "timer_late") if is_late else finding("ok", "timer_on_time")
 
 

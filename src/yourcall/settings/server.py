@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from yourcall.model.clock import DAY
-from yourcall.model.deadlines import ALLOWED, DeadlineRow, DeadlineSchedule
+from yourcall.model.deadlines import ALLOWED, DeadlineGroup, DeadlineSchedule
 from yourcall.model.errors import Invalid
 from yourcall.model.states import Level
 from yourcall.model.values import Json, Name, Seconds
@@ -34,7 +34,7 @@ class Settings(Operating, frozen=True, kw_only=True):
     policy: Policy = Policy()
     notify: Notify = Notify()
     backup_people: tuple[Name, ...] = ()
-    deadlines: dict[DeadlineRow, dict[Level, DeadlineSchedule]] = {}
+    deadlines: dict[DeadlineGroup, dict[Level, DeadlineSchedule]] = {}
 
     def __post_init__(self) -> None:
         if self.database_url and not self.database_url.startswith(("postgresql://", "postgres://")):
@@ -56,7 +56,7 @@ class Settings(Operating, frozen=True, kw_only=True):
         return f"Settings(home={str(self.home)!r})"  # the rest may hold credentials
 
 
-def _check_ladder(row: DeadlineRow, level: Level, steps: DeadlineSchedule) -> None:
+def _check_ladder(row: DeadlineGroup, level: Level, steps: DeadlineSchedule) -> None:
     lapses = [step.then for step in steps]
     if not lapses or lapses[-1] not in ALLOWED[row] or set(lapses[:-1]) - {"remind"}:
         raise ValueError(

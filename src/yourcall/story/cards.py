@@ -71,10 +71,10 @@ def time_left(words: Words, request: RequestView, now: int) -> str:
 
 
 def if_unanswered(words: Words, request: RequestView) -> str:
-    lapse = "overdue" if request["overdue"] else request["if_unanswered"]
-    own = f"unanswered.{request['type']}_{lapse}"
+    action = "overdue" if request["overdue"] else request["if_unanswered"]
+    own = f"unanswered.{request['type']}_{action}"
     fallback = spell(words, details_of(request, Details).fallback)
-    return words(own if words.has(own) else f"unanswered.{lapse}", fallback=fallback)
+    return words(own if words.has(own) else f"unanswered.{action}", fallback=fallback)
 
 
 def ending(words: Words, request: RequestView) -> str:

@@ -41,7 +41,7 @@ class Start(OfAction, frozen=True):
     idempotency_key: Key | None = None
     # With `seen`, an edited action starts only if that is the request in which it was approved.
     seen: Id | None = None
-    standing: bool = False  # as in a proposal
+    standing: bool = False  # ignored. The 0.1 SDK sends it
 
 
 class Finish(OfAction, frozen=True):
@@ -60,7 +60,7 @@ class Finished(TypedDict):
     late: bool
 
 
-class InvalidEdit(OfAction, frozen=True):
+class UnfitEditReport(OfAction, frozen=True):
     """Either the `arguments` that the agent's validators made of the edit, or their `problem`."""
 
     seen: Id
@@ -95,9 +95,10 @@ def finish_action(tx: Transaction, caller: Caller, body: Finish) -> Finished:
     goal, action = actions.get_authorized(tx, caller, body.action_id)
     if body.lease not in action.leases:
         raise Conflict("The action was never started with this `lease`.")
-    body = credentials.withheld_if_locked(tx, goal, body, "result", "result_lost", "error")
-    if body.result == WITHHELD:
-        body = replace(body, result=None, result_lost=WITHHELD)
+    texts = ("result", "result_types", "result_lost", "error")
+    body = credentials.withheld_if_locked(tx, goal, body, *texts)
+    if WITHHELD in (body.result, body.result_types):
+        body = replace(body, result=None, result_types=None, result_lost=WITHHELD)
     outcome = body.outcome or ("completed" if body.error is None else "failed")
     if outcome == "completed" and body.error is not None:
         raise Invalid("A completed action has no `error`.")
@@ -162,7 +163,7 @@ def _record_late(tx: Transaction, goal: Goal, action: Action, outcome: str, body
 
 
 @command("refit_action", "POST /actions/{action_id}/refit", "agent")
-def report_invalid_edit(tx: Transaction, caller: Caller, body: InvalidEdit) -> ActionReply:
+def report_unfit_edit(tx: Transaction, caller: Caller, body: UnfitEditReport) -> ActionReply:
     """Say that a person's edit cannot run as written. They are asked again, and told why."""
     goal, action = actions.get_authorized(tx, caller, body.action_id)
     is_current = action.status is ActionStatus.PENDING and action.request_id == body.seen

@@ -23,7 +23,8 @@ from yourcall.model.values import Json
 from yourcall.policy.gate import Ruling
 from yourcall.store.transaction import Transaction
 
-_ENDED_UNSEEN = (
+# Endings that no process saw happen. The first caller to learn of one is kept in `collected_by`.
+_REPORTED_ONCE = (
     ActionReason.EXPIRED,
     ActionReason.PERSON_SAYS_IT_HAPPENED,
     ActionReason.REPORTED_LATE,
@@ -93,9 +94,9 @@ def _ask_for_approval(
     else:
         reason = ActionReason.NEEDS_APPROVAL
     if action.request_id is None and (
-        doubt := lost_history.add_restore_warning(tx, goal, action.run, [])
+        warnings := lost_history.add_restore_warning(tx, goal, action.run, [])
     ):
-        tx.update(action, concerns=action.concerns or doubt)
+        tx.update(action, concerns=action.concerns or warnings)
     ask(tx, goal, action, ApprovalDetails, reason, ruling, agreed)
 
 
@@ -194,14 +195,14 @@ def is_lease_holder(action: Action, lease: str | None) -> bool:
 
 
 def watch_and_reply(tx: Transaction, goal: Goal, action: Action, lease: str | None) -> ActionReply:
-    """A caller that must wait is woken at the next change. With `lease`, it collects the ending."""
+    """Reply with the action. If the caller must wait, wake it at the next change."""
     is_pending = action.status is ActionStatus.PENDING
     awaited = _blocking_request(tx, goal, action) if is_pending else None
     if awaited:
         tx.watch(action.id, goal.id, awaited.id)
     elif action.status in ACTION_MOVES and not is_lease_holder(action, lease):
         tx.watch(action.id, goal.id)
-    if action.reason in _ENDED_UNSEEN and lease and action.collected_by is None:
+    if action.reason in _REPORTED_ONCE and lease and action.collected_by is None:
         tx.update(action, collected_by=lease)
     return _view(tx, goal, action, lease, awaited)
 

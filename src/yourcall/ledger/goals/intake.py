@@ -132,9 +132,7 @@ def create(
 
 
 def _deadline_at(tx: Transaction, caller: Caller, deadline: datetime) -> int:
-    """A person's deadline must be in the future. An agent may be starting late, so its need
-    not be.
-    """
+    """A person's deadline must be in the future. An agent may be starting late."""
     if not 1970 < deadline.year < _LAST_YEAR:
         raise Invalid(f"`deadline` must be between 1971 and 2999, not in the year {deadline.year}.")
     if caller.is_person and millis(deadline.timestamp()) <= tx.now:

@@ -35,7 +35,7 @@ class ParsedRequest:
     headline: str | None
     urgency: Level = "medium"
     risk: Level | None = None
-    fingerprints: Sequence[str] = ()  # what a rejection is found by. It is kept under the first
+    fingerprints: Sequence[str] = ()  # a rejection is stored under the first, and found by any
     roles: tuple[str, ...] = ()  # that policy requires
 
 

@@ -21,18 +21,18 @@ class AskAgain(NamedTuple):
     reason: ActionReason | None = None
 
 
-def collect_once(tx: Transaction, goal: Goal, subject: str, caller: str) -> bool:
-    """Whether this caller is the first."""
+def collect_once(tx: Transaction, goal: Goal, subject: str, caller_id: str) -> bool:
+    """Give the outcome to the call with this id. False if another call already has it."""
     if first := tx.get(CollectedOutcome, subject, within=goal):
-        return first.caller == caller
-    tx.insert(CollectedOutcome(id=subject, goal_id=goal.id, caller=caller))
+        return first.caller == caller_id
+    tx.insert(CollectedOutcome(id=subject, goal_id=goal.id, caller=caller_id))
     return True
 
 
 def is_approval(request: Request) -> bool:
     """Whether it approved something that the agent does by itself, outside `@action`."""
-    is_about_a_deed = request.type in APPROVALS and not request.action_id
-    return is_about_a_deed and request.decision in ("approve", "modify")
+    gates_no_action = request.type in APPROVALS and not request.action_id
+    return gates_no_action and request.decision in ("approve", "modify")
 
 
 def has_lapsed(tx: Transaction, request: Request) -> bool:
@@ -42,14 +42,16 @@ def has_lapsed(tx: Transaction, request: Request) -> bool:
     return is_void or is_cancelled or age >= millis(tx.settings.approval_lapse_seconds)
 
 
-def why_ask_again(tx: Transaction, goal: Goal, approval: Request, caller: str) -> AskAgain | None:
+def why_ask_again(
+    tx: Transaction, goal: Goal, approval: Request, caller_id: str
+) -> AskAgain | None:
     """What a new request must tell people, if this caller cannot have the approval."""
     first = tx.get(CollectedOutcome, approval.id, within=goal)
     if first is None and has_lapsed(tx, approval):
         return AskAgain(
             approval.details_as(AgreementDetails).concerns, ActionReason.APPROVAL_LAPSED
         )
-    if first is None or first.caller == caller:
+    if first is None or first.caller == caller_id:
         return None
     if first.caller == BY_RESTORE:
         return AskAgain([Restored(iso(recovery.recovery_state(tx).restored_to))])

@@ -1,4 +1,4 @@
-"""Requests that agents file, and waiting for any request."""
+"""The commands that file a request and wait for one."""
 
 from typing import cast
 
@@ -50,7 +50,7 @@ def file_request(tx: Transaction, caller: Caller, body: AnyPayload) -> RequestVi
     lease = body.lease or body.idempotency_key or new_id()
     while body.key and not body.replay and collecting.is_approval(request):
         if goal.has_ended or goal.status is GoalStatus.PAUSED:
-            return _withheld(tx, goal, request)
+            return _reply_for_stopped_goal(tx, goal, request)
         if (why := collecting.why_ask_again(tx, goal, request, lease)) is None:
             if body.spend:
                 collecting.collect_once(tx, goal, request.id, lease)
@@ -61,7 +61,7 @@ def file_request(tx: Transaction, caller: Caller, body: AnyPayload) -> RequestVi
     return _reply(tx, request)
 
 
-def _withheld(tx: Transaction, goal: Goal, approval: Request) -> RequestView:
+def _reply_for_stopped_goal(tx: Transaction, goal: Goal, approval: Request) -> RequestView:
     """People have stopped the goal since they approved. If they only paused it, the agent waits."""
     if goal.has_ended:
         raise Cancelled(

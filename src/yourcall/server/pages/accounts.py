@@ -42,7 +42,7 @@ async def _add(plural: str, ctx: PageContext) -> Response:
         return await _listing(plural, ctx, issued=_token_for(ctx, name, added["token"]))
     # A person signs in by the link, and a token that nobody was shown should not stay valid.
     await ctx.call("revoke_token", token_id=token_id(added["token"]))
-    return await _listing(plural, ctx, issued=await _link_for(ctx, added["id"], name))
+    return await _listing(plural, ctx, issued=await _link_for(ctx, added["id"], name, reset=False))
 
 
 def _token_for(ctx: PageContext, name: str, token: str) -> Json:
@@ -50,8 +50,8 @@ def _token_for(ctx: PageContext, name: str, token: str) -> Json:
     return {"about": ctx.words("accounts.token_for", name=name), "secret": settings}
 
 
-async def _link_for(ctx: PageContext, account_id: str, name: str) -> Json:
-    link = await ctx.call("create_link", account_id=account_id)
+async def _link_for(ctx: PageContext, account_id: str, name: str, *, reset: bool) -> Json:
+    link = await ctx.call("create_link", account_id=account_id, reset=reset)
     span = ctx.words.span(link["expires_in_seconds"])
     return {"about": ctx.words("accounts.link_for", name=name, span=span), "secret": link["url"]}
 
@@ -94,7 +94,9 @@ async def _change(ctx: PageContext) -> Response:
                 issued = await ctx.call("create_token", label=label, **of)
                 return await _show(ctx, issued=_token_for(ctx, name, issued["token"]))
             case "link":
-                return await _show(ctx, issued=await _link_for(ctx, account["id"], name))
+                return await _show(
+                    ctx, issued=await _link_for(ctx, account["id"], name, reset=True)
+                )
             case "revoke":
                 await ctx.call("revoke_token", token_id=form.get("token_id", ""))
                 return see_other(account["path"], "revoked")
