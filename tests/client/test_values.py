@@ -218,6 +218,8 @@ def taking(annotation, got, **options):
         (list[int], (1, 2)),
         (dict[str, list[int]], defaultdict(list, a=[1])),
         (Any, {"pair": (1, 2)}),
+        (set[str] | None, {Size.SMALL}),
+        (dict[str, int] | None, {Size.SMALL: 1}),
         (Path | str, "./a"),
         (os.PathLike, Path("a")),
         (Iterable[str], ["a"]),

@@ -6,6 +6,7 @@ Pydantic is slow to import, and is left alone for as long as only the simplest t
 import math
 import re
 from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -262,11 +263,13 @@ def _is_json_form(given: Any, value: Any) -> bool:
                     fields[alias] = fields[name]
         return all(key in fields and _is_json_form(it, fields[key]) for key, it in given.items())
     if type(given) is dict and isinstance(value, dict):
+        if not _keeps_types(given, value):
+            return False
         items = value.values() if given.keys() != value.keys() else map(value.get, given)
         return len(given) == len(value) and all(map(_is_json_form, given.values(), items))
     if type(given) is type(value) or type(given) is list:
         if isinstance(value, set | frozenset):
-            return type(given) is list or given == value
+            return type(given) is list or (given == value and _keeps_types(given, value))
         if isinstance(value, list | tuple | deque):
             return len(given) == len(value) and all(map(_is_json_form, given, value))
         return bool(given == value)
@@ -276,6 +279,11 @@ def _is_json_form(given: Any, value: Any) -> bool:
         number = value.value if isinstance(value, Enum) else value
         return bool(number == given or number == Decimal(repr(given)))
     return False
+
+
+def _keeps_types(given: Iterable[Any], converted: Iterable[Any]) -> bool:
+    """Of keys or members. A string enum's member is equal to its text, so `==` cannot tell."""
+    return set(map(type, given)) <= {int, str, *map(type, converted)}
 
 
 def _plain(value: Any, what: str, depth: int) -> Any:

@@ -210,7 +210,12 @@ def restore(decoded: Any, note: Json | None) -> Any:
         decoded = _parser(note["as"])(encode(decoded), strict=False)
     if "zone" in note:
         zone = ZoneInfo(note["zone"]) if note["zone"] else timezone(decoded.utcoffset())
-        return decoded.astimezone(zone)
+        moved = decoded.astimezone(zone)
+        if moved.utcoffset() == decoded.utcoffset():
+            return moved
+        # It is in the hour that daylight saving skips, which only `fold` gives an offset.
+        folds = (decoded.replace(tzinfo=zone, fold=fold) for fold in (0, 1))
+        return next((it for it in folds if it.utcoffset() == decoded.utcoffset()), moved)
     return decoded
 
 
