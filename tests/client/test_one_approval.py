@@ -338,3 +338,30 @@ def test_a_method_that_changes_its_object_replays_that_change(client, method):
     wiped.clear()
     assert [send_all(each) for each in ("ab", "abc", "abc")] == [[1, 2], [1, 2, 3], [1, 2, 3]]
     assert wiped == ["a", "b", "c"]
+
+
+@dataclass
+class Payer:
+    name: str
+    book: dict[str, list[int]]
+
+    @action
+    def pay(self, amount: int) -> None:
+        wiped.append(amount)
+        self.book["paid"].append(amount)
+
+
+def test_a_replayed_change_reaches_whoever_shares_the_object(client):
+    wiped.clear()
+    for _ in range(2):
+        paid = []
+        ann, bob = Payer("Ann", {"paid": paid}), Payer("Bob", {"paid": paid})
+        enter(client, lambda goal, ann=ann, bob=bob: (ann.pay(1), bob.pay(2)))
+        assert (paid, wiped) == ([1, 2], [1, 2])
+
+
+def test_a_replayable_approval_ends_with_its_persons_access(server, agent, person, goal_id):
+    plan = {"goal_id": goal_id, "type": "approval_request", "action": "Plan", "key": "plan"}
+    server.add_person("Ann", []).decide(agent.post("/requests", **plan, replay=True), approve())
+    person.api.call("PATCH", "/accounts/Ann", {"disabled": True})
+    assert agent.post("/requests", **plan, replay=True)["status"] == "pending"

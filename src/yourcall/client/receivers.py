@@ -31,7 +31,28 @@ def replay_change(receiver: Any, change: Json) -> None:
         )
     kind: type = type(receiver)
     codec = codec_of(kind)
-    before = type_notes.fields_of(codec.load(change["before"]))
-    for name, value in type_notes.fields_of(codec.load(change["after"])).items():
-        if name not in before or value != before[name]:
-            object.__setattr__(receiver, name, value)
+    _changed(receiver, codec.load(change["before"]), codec.load(change["after"]))
+
+
+def _changed(present: Any, before: Any, after: Any) -> Any:
+    """`present` with that change, made in place where it can be, since others may share it."""
+    if before == after:
+        return present
+    if not (type(present) is type(before) is type(after)):
+        return after
+    if type_notes.has_fields(present):
+        own = type_notes.fields_of(present)
+        old = type_notes.fields_of(before)
+        for name, value in type_notes.fields_of(after).items():
+            object.__setattr__(present, name, _changed(own.get(name), old.get(name), value))
+        return present
+    if isinstance(present, list):
+        present[:] = [*present, *after[len(before) :]] if after[: len(before)] == before else after
+        return present
+    if isinstance(present, dict):
+        after = {key: _changed(present.get(key), before.get(key), it) for key, it in after.items()}
+    if isinstance(present, dict | set):
+        present.clear()
+        present.update(after)
+        return present
+    return after

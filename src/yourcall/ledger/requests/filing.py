@@ -48,7 +48,9 @@ def file_request(tx: Transaction, caller: Caller, body: AnyPayload) -> RequestVi
     goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     request = find_or_open(tx, goal, body)
     lease = body.lease or body.idempotency_key or new_id()
-    while body.key and not body.replay and collecting.is_approval(request):
+    while body.key and collecting.is_approval(request):
+        if body.replay and not any(decision.void for decision in request.decisions):
+            break
         if goal.has_ended or goal.status is GoalStatus.PAUSED:
             return _reply_for_stopped_goal(tx, goal, request)
         if (why := collecting.why_ask_again(tx, goal, request, lease)) is None:
