@@ -176,7 +176,9 @@ async def change_password(store: Store, caller: Caller, body: PasswordChange) ->
     def change(tx: Transaction) -> Json:
         person = tx.get_or_raise(Account, caller.id)
         if person.password_hash != stored or not tokens.holder(tx, caller.secret, "api", "session"):
-            raise Unauthorized("Your access has ended meanwhile.")
+            raise Unauthorized(
+                "Your session ended, or the password was changed elsewhere. Sign in again."
+            )
         login_attempts.forgive(tx, given.name, source)
         _set_password(tx, person, password_hash, keep=caller.token_id)
         tx.append_event(None, person.id, AccessChanged(change="password", by=person.name))

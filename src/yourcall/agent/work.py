@@ -55,7 +55,7 @@ def built_in_agent(
 
 @dataclass
 class _Work:
-    """One entry. It decides by replayed calls alone, so each entry takes the same path."""
+    """One entry. It branches only on replayed results, so each entry takes the same path."""
 
     goal: AsyncGoal
     model: Model
@@ -124,7 +124,7 @@ class _Work:
             )
 
     async def _if_stuck(self) -> str | None:
-        """The ledger has asked a person, who is better served with the model's own account."""
+        """If the server has filed `stuck`, replace that with the model's own account."""
         wire = current_scope("remark").entry.link.awaiting
         status = (await wire.call("goal_status", {"goal_id": self.goal.id})).value
         is_stuck = any(issue["type"] == "stuck" for issue in status["blocking_issues"])

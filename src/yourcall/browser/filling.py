@@ -14,7 +14,7 @@ from yourcall.model.values import Json
 from yourcall.model.vault import Slot
 
 SECRET_SLOTS = ("password", "new_password", "otp", "card_number", "card_cvc")
-# Keystrokes would go wherever the focus is, and another frame can take that at any moment.
+# The value is set by script. Keystrokes would follow the focus, which another frame can take.
 _SET = """(field, value) => {
     field.focus();
     Object.getOwnPropertyDescriptor(Object.getPrototypeOf(field), "value").set.call(field, value);

@@ -48,7 +48,7 @@ class _Use:
 
 @dataclass
 class _Round:
-    """What one `check` has been through."""
+    """The state of one call of `check`."""
 
     tried: list[str] = field(default_factory=list)
     sent: set[str] = field(default_factory=set)
@@ -306,7 +306,7 @@ class Guard:
                         return
 
     def _is_between(self, now: Detection) -> bool:
-        """A provider's pop-up has yet to close, or the page under it has yet to hear from it."""
+        """Whether a sign-in provider's pop-up is still open, or its page has not yet reacted."""
         if self._use is None or self._use.began_on is None:
             return False
         return now.auth_type == ("social" if self.page is self._use.began_on else None)

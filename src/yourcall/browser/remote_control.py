@@ -27,7 +27,7 @@ _decode = msgspec.json.Decoder(take_over.ToAgent).decode
 
 
 class RemoteControl:
-    """Nothing is filmed until a person has taken over."""
+    """Streams the page to a person and applies their input, once they have taken over."""
 
     def __init__(self, link: Link, request_id: str, tab: Tab, entered: CapturedInput) -> None:
         self._link = link
@@ -93,7 +93,7 @@ class RemoteControl:
             (self.is_unattended.clear if self._start else self.is_unattended.set)()
             self._tab.changed.set()
             return
-        # The page may be slower than the hand, so only the latest of several moves is kept.
+        # The page may be slower than the mouse, so only the latest of several moves is kept.
         last = self._inputs[-1] if self._inputs else None
         if isinstance(message, take_over.Wheel) and isinstance(last, take_over.Wheel):
             message = take_over.Wheel(

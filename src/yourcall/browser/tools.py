@@ -44,7 +44,7 @@ class Refused(Cancelled):
 
 
 def _verb(name: str, english: str, chinese: str) -> Verb:
-    """The deed is no argument: it holds live objects, and is the same for the same arguments."""
+    """The `PageAction` is not stored: it holds live objects, and follows from the arguments."""
 
     async def perform(site: str, what: str, value: Any = None) -> Any:
         return await _DEED.get()(site, what, value)
@@ -111,12 +111,12 @@ class Tools:
     async def browser_type(self, ref: str, text: str, submit: bool = False) -> str:
         """Replace a field's text. With `submit`, press Enter after it."""
 
-        async def deed(field: Locator) -> None:
+        async def page_action(field: Locator) -> None:
             await field.fill(text)
             if submit:
                 await field.press("Enter")
 
-        return await self._act(_type, ref, deed, text, pays=submit)
+        return await self._act(_type, ref, page_action, text, pays=submit)
 
     async def browser_select(self, ref: str, option: str) -> str:
         """Choose an option of a list, by its label."""
@@ -163,27 +163,27 @@ class Tools:
         async with self._using() as session:
             path = session.readable(file)
 
-        async def deed(button: Locator) -> None:
+        async def page_action(button: Locator) -> None:
             async with button.page.expect_file_chooser() as chooser:
                 await button.click()
             await (await chooser.value).set_files(path)
 
-        return await self._act(_upload, ref, deed, file, pays="if_submit")
+        return await self._act(_upload, ref, page_action, file, pays="if_submit")
 
     async def browser_download(self, ref: str) -> str:
         """Click what starts a download, and attach the file to the goal for people to get."""
 
-        async def deed(link: Locator) -> None:
+        async def page_action(link: Locator) -> None:
             async with link.page.context.expect_event("download"):
                 await link.click()
 
-        return await self._act(_download, ref, deed, pays="if_submit")
+        return await self._act(_download, ref, page_action, pays="if_submit")
 
     async def _act(
         self,
         verb: Verb,
         ref: str | None,
-        deed: Callable[[Locator], Awaitable[Any]],
+        page_action: Callable[[Locator], Awaitable[Any]],
         value: Any = None,
         *,
         what: str = "",
@@ -216,7 +216,7 @@ class Tools:
                 session.proxy.refused = None
                 session.confirms = (verb, value) == (_click, _CONFIRM)
                 try:
-                    await deed(target)
+                    await page_action(target)
                 finally:
                     session.confirms = False
 
@@ -250,13 +250,13 @@ class Tools:
 
 
 async def _perform(
-    session: Session, verb: Verb, deed: PageAction, site: str, what: str, value: Any = None
+    session: Session, verb: Verb, page_action: PageAction, site: str, what: str, value: Any = None
 ) -> None:
     async def explained(*approved: Any) -> None:
-        if approved != (site, what, value):  # the deed is the proposed one, so it must not run
+        if approved != (site, what, value):  # the step would use what was proposed, not the edit
             raise Invalid(f"This was not done. A person wants this step instead: {approved}")
         try:
-            await deed()
+            await page_action()
         except Error as error:
             raise _explained(session, error) from None
 

@@ -104,7 +104,7 @@ def _exported(path: Path) -> Iterator[log.ExportedEvent]:
     except ValueError as error:
         raise Invalid(f"{path}, line {number}, is not from `audit export`: {error}") from None
     if not last:
-        raise Invalid(f"{path} holds no event, so it proves nothing.")
+        raise Invalid(f"{path} holds no event to compare with.")
 
 
 @audit.command()

@@ -162,7 +162,9 @@ async def _masked(result: Any) -> Any:
 
 
 class _Numbered(Ordinals):
-    """Numbers the calls of one tool call apart from all others, which a replay does not make."""
+    """Numbers the actions inside one tool call by themselves, since a replay skips whole tool
+    calls.
+    """
 
     def __init__(self, key: str) -> None:
         super().__init__()

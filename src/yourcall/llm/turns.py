@@ -84,7 +84,7 @@ async def turn(
     entry = copy(scope.entry)
     # A replayed turn goes back to the model, so it keeps its masks.
     entry.credentials = Credentials(None, scope.entry.credentials.given_ids)
-    # The key alone says which turn this is, so it must not be numbered among its like.
+    # The key alone identifies the turn, so it gets no number among identical calls.
     outer = SCOPE.set(replace(scope, entry=entry, ordinals=Ordinals()))
     calling = _CALL.set(call)
     try:

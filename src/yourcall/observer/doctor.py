@@ -1,4 +1,4 @@
-"""Runs every check. Any module that the table of commands imports may add one."""
+"""Runs every `@check` of the modules in `server/registry.py`."""
 
 from yourcall.model.accounts import Caller
 from yourcall.model.checks import CHECKS, Finding

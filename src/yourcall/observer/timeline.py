@@ -1,4 +1,4 @@
-"""A goal's actions in order, the moves that each made, and the moves that any could make."""
+"""A goal's actions in order, their status changes, and the table of possible changes."""
 
 from collections.abc import Sequence
 from typing import Literal, TypedDict

@@ -1,4 +1,4 @@
-"""What reading a text turns up, and the verdict that it comes to."""
+"""Findings about a text, and the verdict that they add up to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -55,7 +55,7 @@ class Finding:
 
 
 class TimeBudgetExceeded(Exception):
-    """A time_limited reading was given up. It says nothing of the verdict."""
+    """An analysis with a time limit was abandoned. That says nothing about the verdict."""
 
 
 @dataclass(slots=True)

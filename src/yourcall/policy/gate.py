@@ -1,4 +1,4 @@
-"""The verdict on one action. The ledger asks when it is proposed, edited and started."""
+"""The verdict on one action. It is computed when the action is proposed, edited and started."""
 
 from functools import lru_cache
 from pathlib import Path

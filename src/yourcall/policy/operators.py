@@ -18,7 +18,7 @@ from yourcall.settings.policy import Rule, Several, items
 
 
 def for_agent(rule: Rule, agent: str | None) -> Rule | None:
-    """The rule as it concerns this agent, if it does. A strict one that nearly names it asks."""
+    """The rule as it applies to this agent, or None. A near miss of a strict rule asks."""
     if _selects(rule.agent, [agent or ""]):
         return rule
     if rule.effect != "allow" and _nearly_selects(rule.agent, [agent or ""]):
@@ -33,7 +33,7 @@ def digest_of(rule: Rule) -> str:
 def applies(
     rule: Rule, name: str, definition: Definition, arguments: Json, report: Report
 ) -> bool | Finding:
-    """Or why that cannot be told. A strict rule that nearly names the action may mean it."""
+    """Whether the rule applies, or a finding that says why that cannot be told."""
     names = [name] if rule.effect == "allow" else _names(name, definition)
     # A wildcard is for the action's own names: `shop*` does not mean all of the module `shop`.
     is_named = _selects(rule.action, names[:2]) or _is_listed(rule.action, names[2:])
@@ -66,14 +66,14 @@ def _names(name: str, definition: Definition) -> list[str]:
 
 
 def excuses(rule: Rule, finding: Finding, report: Report) -> bool:
-    """An `allow` answers only for the command or the category that it names."""
+    """Whether an `allow` rule covers a finding: only the command or category that it names."""
     if rule.command and not _names_call(rule, finding.call, report):
         return False
     return not rule.category or set(finding.categories) <= set(items(rule.category))
 
 
 def excuse_action(rules: list[Rule], definition: Definition, report: Report) -> bool:
-    """Whether these `allow` rules cover the action as a whole, and so what it says of itself."""
+    """Whether these `allow` rules cover the whole action, and so override what it declares."""
     for rule in rules:
         if not rule.command and (not rule.category or definition.category in items(rule.category)):
             return True

@@ -160,7 +160,7 @@ def _masked(line: str, masks: list[tuple[re.Pattern[str], str]]) -> str:
 
 
 def _unless_made_up(found: re.Match[str]) -> str:
-    """A name is mostly words. A made-up id breaks into many scraps."""
+    """Keep a word that looks like a name. A generated id splits into many short pieces."""
     word = found[0]
     pieces = _SYLLABLES.findall(word)
     readable = [len(piece) for piece in pieces if _READABLE.fullmatch(piece)]

@@ -29,7 +29,7 @@ class Link:
 
 @dataclass
 class Block:
-    """All its text has been through `visible`, and none of it is cut short."""
+    """All its text has been through `escape_invisible`, and none of it is cut short."""
 
     title: str
     text: str = ""

@@ -104,7 +104,7 @@ def decisions_of(request: RequestView) -> list[Decision]:
 
 
 def agreement(words: Words, request: RequestView) -> list[Block]:
-    """Who has said what, and whose word is still needed."""
+    """Who has decided what, and whose approval is still needed."""
     blocks = []
     decisions = decisions_of(request)
     details = details_of(request, Details)

@@ -129,7 +129,7 @@ def budget_exhausted(words: Words, request: RequestView) -> Card:
 
 
 def named(words: Words, values: dict[str, Any]) -> list[Fact]:
-    """Facts, with the names that the contracts define put into the reader's language."""
+    """Labelled values, with the field names that the API defines translated."""
     found = []
     for name, value in values.items():
         own = facts(words, {name: value})

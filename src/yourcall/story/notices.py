@@ -29,7 +29,7 @@ class Button(NamedTuple):
 
 @dataclass
 class Message:
-    """All its text has been through `visible`. Only chats have `details` and `buttons`."""
+    """All its text has been through `escape_invisible`. Only chats have `details` and `buttons`."""
 
     title: str  # on one line
     lines: list[str] = field(default_factory=list)

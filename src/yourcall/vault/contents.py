@@ -107,7 +107,9 @@ def _number(text: str) -> str:
         doubled = (int(digit) * (1 + place % 2) for place, digit in enumerate(digits[::-1]))
         if sum(sum(divmod(each, 10)) for each in doubled) % 10 == 0:  # Luhn
             return digits
-    raise Invalid("`number` is not a card's number. Check it for a slip.", why="bad_card_number")
+    raise Invalid(
+        "`number` is not a card's number. Check it for a typing error.", why="bad_card_number"
+    )
 
 
 def _expiry(text: str) -> str:

@@ -93,7 +93,7 @@ def _streamer() -> OnText:
                 await fence.outside.call("stream_text", written, 0)
                 sent = sent + len(chunk)
                 sent_at = time.monotonic()
-            except YourCallError:  # only the picture suffers
+            except YourCallError:  # only the live text is lost
                 sent_at = time.monotonic() + 25 * _STREAM_SECONDS
 
     return on_text

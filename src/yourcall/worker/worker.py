@@ -115,7 +115,7 @@ class AsyncWorker:
     async def _beat(self) -> None:
         while True:
             pause = BRIEFLY
-            with suppress(YourCallError):  # claiming fails for the same cause, and says so
+            with suppress(YourCallError):  # claiming will fail for the same cause, and report it
                 reply = await self._link.thread_connection.call(
                     "renew_worker", pack(self._who), FOREVER
                 )

@@ -28,7 +28,7 @@ Held = list[tuple[Frame, JSHandle]]
 
 
 async def take_snapshot(page: Page) -> tuple[Snapshot, Held]:
-    """Raises `Unavailable` where the page cannot be read: that must not pass for a calm page."""
+    """Raises `Unavailable` if the page cannot be read, so that it is not taken to need nobody."""
     cause = ""
     try:
         async with asyncio.timeout(PAGE_SECONDS):

@@ -6,7 +6,8 @@ from yourcall.browser.detection.snapshot import Button, Control, View
 from yourcall.browser.detection.verdict import AuthType, Role
 from yourcall.browser.detection.vocabulary import brands, says
 
-# A rule's belief that a person is needed: ranks, not measured odds. Above NEEDED, it counts.
+# A rule's confidence that a person is needed. These are ranks, not probabilities. Above NEEDED, it
+# counts.
 CERTAIN = 0.97
 LIKELY = 0.85
 LEANING = 0.65

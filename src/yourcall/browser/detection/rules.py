@@ -21,7 +21,7 @@ def judge(sight: Snapshot) -> tuple[Finding | None, bool]:
 
 
 def unreadable_reason(sight: Snapshot) -> float:
-    """The doubt that is due to a blocking layer that no rule knows, or a page without words."""
+    """A weak finding for a page that the rules cannot read: an unknown overlay, or no text."""
     is_wordless = sight.page.length < 20 and not sight.page.controls
     return DOUBTFUL if sight.front or is_wordless else 0
 

@@ -45,7 +45,7 @@ class Opinion(BaseModel):
 async def second_opinion(
     found: Detection, page: Page, model: Model | str, screenshot: Screenshot | None
 ) -> Detection:
-    """The model's verdict if it is surer than `found`. Whatever goes wrong, `found` stands."""
+    """The model's verdict if it is more confident than `found`. On any failure, `found`."""
     try:
         async with asyncio.timeout(SECONDS):
             picture = await (screenshot() if screenshot else _without_fields(page))

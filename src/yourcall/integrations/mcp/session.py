@@ -16,10 +16,12 @@ _MAX_WAIT_SECONDS = 3600
 
 
 class McpSession:
-    """A process that is started again in the same folder goes on with the same goals."""
+    """A process that is restarted in the same folder continues with the same goals."""
 
     def __init__(self, identity: object, title: str, hold: float, patience: float = 3) -> None:
-        """Seconds until a call says that it is pending, and that the server is away."""
+        """`hold` is the seconds until a call says it is pending; `patience`, until it says
+        unreachable.
+        """
         self.title = title
         self.hold = hold
         self.client = AsyncClient(patience=patience)

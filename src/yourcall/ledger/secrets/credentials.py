@@ -47,7 +47,7 @@ def redeem_secret(tx: Transaction, caller: Caller, body: OfSecret) -> Redeemed:
     if not (secret and goal and is_own and secret.id in (goal.secret_ids or ())):
         raise NotFound(f"None of your goals was given a secret {body.secret_id!r}.")
     if goal.has_ended:
-        raise GoalFinished("The goal has ended, and with it the use of its credentials.")
+        raise GoalFinished("The goal has ended, so its credentials can no longer be read.")
     value = sealing.release(tx, goal, secret, caller.name)
     return {"id": secret.id, "name": secret.name, "value": value}
 

@@ -26,7 +26,7 @@ class Program:
 
 @cache
 def programs() -> dict[str, Program]:
-    """By each name of each program. In the books, a comma parts programs and a space aliases."""
+    """Programs by name. In the rule files, commas separate programs and spaces separate aliases."""
     known: dict[str, Program] = {}
     for ecosystem in ecosystems():
         for entry in ecosystem.get("program", ()):

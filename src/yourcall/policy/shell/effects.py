@@ -11,7 +11,7 @@ from yourcall.policy.shell.calls import Call
 from yourcall.policy.site import MAX_PATH_LENGTH, Target, resolve
 from yourcall.policy.sql import read_sql
 
-# These stand for output that cannot be known. Each reads back as itself if it is parsed again.
+# Placeholders for output that cannot be known. Each parses as itself if it is parsed again.
 UNKNOWN = "$(…)"
 DOWNLOADED = "$(curl)"
 DECODED = "$(base64)"
@@ -248,7 +248,7 @@ def _yourcall(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
         shell.report.add("own_command", " ".join(["yourcall", *call.operands[:1]]), call)
 
 
-# By the `kind` that the books give a program.
+# By the `kind` that the rule files give a program.
 READERS: dict[str, Callable[[ShellContext, Call, Stream | None], None]] = {
     "rm": _rm,
     "erase": _erase,

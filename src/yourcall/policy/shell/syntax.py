@@ -27,7 +27,7 @@ _BRACES = re.compile(r"([^{}]*)\{([^{},]*,[^{}]*)\}([^{}]*)")
 _NO_PARAMETERS = re.compile(r"[ \t]*\)")
 _QUOTED = {'"': re.compile(r'[^"\\$`]+'), "}": re.compile(r"[^}\"'\\$`]+")}
 _HEREDOC_TEXT = re.compile(r"[^\\$`]+")
-# On Windows a backslash parts folders. Such a path is known by its start, or by its program.
+# On Windows a backslash separates folders. Such a path is known by its start, or by its program.
 _WINDOWS_PATH = re.compile(r"[\w.:%*-]*+\\(?!\n)[\w.:%*\\-]*+(?![^\s;&|)])")
 _WINDOWS_START = re.compile(r"(?:[A-Za-z]:|\.\.?|%\w+%|HK[A-Z_]+:?)\\")
 _WINDOWS_PROGRAM = re.compile(r"[A-Z][a-z]+-[A-Z]\w+|rd|del|rmdir|robocopy|xcopy|icacls")

@@ -1,7 +1,7 @@
-"""General reasoning about a program that has no rule for the case, from the words of its command.
+"""Guesses the risk of a program that has no rule, from the words of its command.
 
 Most tools are called as `tool [noun…] verb`, and the first clear verb says what happens. What
-follows that verb is a name, and cannot take its meaning back.
+follows that verb is a name, and cannot make it harmless.
 """
 
 import re
@@ -91,7 +91,7 @@ def guess(call: Call, site: Site) -> Iterator[str]:
 
 
 def _task(word: str, is_runner: bool) -> str:
-    """Without its arguments. Makefiles part the words of a task with `/` too."""
+    """Judge a task's name, without its arguments. Makefiles also separate its words with `/`."""
     task = word.partition("[")[0]
     return task.replace("/", ":") if is_runner and "." not in task else task
 
@@ -124,7 +124,7 @@ def _parts(call: Call) -> list[Tokens]:
             parts.append(tokens)
             names_follow |= operand in _are("takes_names") and call.program.name != "aws"
         elif at < 2 or operand in _are("destroys") or operand in _are("deletes"):
-            # What may be an option's value can raise suspicion, but never lay it to rest.
+            # A word that may be an option's value can make the command risky, but never harmless.
             calming = _are("reads") | _are("trifles") | _are("builds") | _are("makes")
             calming |= {"release"}  # as in `-c Release`
             parts.append(tuple(token for token in tokens if token not in calming))
@@ -187,7 +187,7 @@ def _read(call: Call, site: Site, parts: list[Tokens]) -> Iterator[str]:
 
 
 def _is_a_thing(word: Tokens, following: Tokens) -> bool:
-    """Words for reading name things too: `view delete`, `access-list update`."""
+    """Whether a verb for reading is a noun here, as in `view delete` or `access-list update`."""
     if len(following) != 1:
         return False
     loses = _any("deletes", following) or _any("destroys", following)

@@ -39,7 +39,7 @@ def read_shell(report: Report, script: str | list[str]) -> None:
 
 class _Walk(Expander):
     def deeper(self, shell: ShellContext, via: Call | None = None) -> ShellContext:
-        """A place for a child process, whose `cd` and `export` stay its own."""
+        """The context of a child process, whose `cd` and `export` do not affect its parent."""
         if shell.depth >= DEEPEST:
             raise ExpansionLimit
         return replace(shell, depth=shell.depth + 1, via=via or shell.via)
@@ -54,7 +54,7 @@ class _Walk(Expander):
         return self.commands(self.deeper(shell), commands, stdin)
 
     def scan_unparsed(self, shell: ShellContext, text: str) -> None:
-        """With no syntax to go by, any word may begin a command, and nothing is only a string."""
+        """Scan a script that does not parse. Any word may begin a command, even inside quotes."""
         effects.run_sql(shell, None, re.sub(r"""['"`]|--""", " ", text))
         for piece in re.finditer(r"(\|?)([^\n;&|()`{}]+)", re.sub(r"""['"\\\0]""", "", text)):
             words = piece[2].split()
@@ -328,7 +328,7 @@ class _Walk(Expander):
 
 
 def _own_options(call: Call) -> tuple[Call, list[str]]:
-    """Parts an interpreter's options from the script or command that follows, with its own."""
+    """Split an interpreter's own options from the script or command that follows."""
     words = call.words
     at = 1
     while at < len(words) and len(words[at]) > 1 and words[at][0] in "-+":
