@@ -9,6 +9,7 @@ import psutil
 from benchmarks.measuring import calling, database, options, report, served
 from benchmarks.servers import cycles
 from tests.support.processes import kill, output
+from yourcall.ledger.secrets import credentials
 from yourcall.model.clock import Clock
 from yourcall.operating.retention import remove_old
 from yourcall.settings.server import build
@@ -67,7 +68,7 @@ def cpu_a_cycle(machine, seconds):
 async def removal(machine, database_url):
     (clock := Clock()).advance(2 * 86400)
     settings = build(machine.folder / "home", {"database_url": database_url})
-    async with open_store(settings, clock) as store:
+    async with open_store(settings, clock, credentials.open_all) as store:
         began = time.perf_counter()
         return await remove_old(store, 1) / (time.perf_counter() - began)
 
