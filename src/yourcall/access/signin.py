@@ -164,11 +164,10 @@ async def change_password(store: Store, caller: Caller, body: PasswordChange) ->
     """Change your password. Your other sessions and your links end, and your tokens stay."""
     password_hash = await _hash(body.new_password)
     stored = await store.read(lambda reader: reader.get_or_raise(Account, caller.id).password_hash)
-    given = Credentials(caller.name, body.old_password)
     source = caller.token_id or caller.id  # attempts are counted by it
     if stored:
-        await store.write(lambda tx: login_attempts.count(tx, given.name, source))
-        if not await asyncio.wrap_future(_hashing.submit(_matches, stored, given.password)):
+        await store.write(lambda tx: login_attempts.count(tx, caller.name, source))
+        if not await _verify(stored, body.old_password):
             if await _is_already_set(store, caller, body.new_password):
                 return {}
             raise Forbidden("The present password is wrong.", why="wrong_old_password")
@@ -179,7 +178,7 @@ async def change_password(store: Store, caller: Caller, body: PasswordChange) ->
             raise Unauthorized(
                 "Your session ended, or the password was changed elsewhere. Sign in again."
             )
-        login_attempts.forgive(tx, given.name, source)
+        login_attempts.forgive(tx, caller.name, source)
         _set_password(tx, person, password_hash, keep=caller.token_id)
         tx.append_event(None, person.id, AccessChanged(change="password", by=person.name))
         return {}
@@ -196,6 +195,10 @@ async def _is_already_set(store: Store, caller: Caller, password: str) -> bool:
     """A double click sends the change twice, and the second must not be told that it failed."""
     holder = await store.read(lambda reader: tokens.holder(reader, caller.secret, "api", "session"))
     stored = holder.account.password_hash if holder else None
+    return await _verify(stored, password)
+
+
+async def _verify(stored: str | None, password: str) -> bool:
     return await asyncio.wrap_future(_hashing.submit(_matches, stored, password))
 
 
@@ -226,7 +229,7 @@ async def login(store: Store, visitor: Visitor, body: Credentials) -> tokens.Iss
     await store.write(lambda tx: login_attempts.count(tx, body.name, visitor.address))
     person = await store.read(lambda reader: accounts.named(reader, "person", body.name))
     stored = person.password_hash if person and not person.disabled else None
-    if not await asyncio.wrap_future(_hashing.submit(_matches, stored, body.password)):
+    if not await _verify(stored, body.password):
         raise _wrong_password()
 
     def admit(tx: Transaction) -> tokens.Issued:

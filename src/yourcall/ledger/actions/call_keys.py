@@ -50,11 +50,12 @@ def parent_of(tx: Transaction, goal: Goal, parent_id: str | None) -> Action | No
 
 def fingerprints(tx: Transaction, goal: Goal, body: Proposal) -> list[str]:
     """Identify identical calls anywhere in the goal. Store the first; look up by any."""
+    salts = credentials.salts(tx, goal, body.arguments)
     return [
         derived_id(*salt, body.name, arguments, *callee)
         for arguments in _spellings(body, body.arguments)
         for callee in dict.fromkeys([body.callee, ()])
-        for salt in credentials.salts(tx, goal, body.arguments)
+        for salt in salts
     ]
 
 
