@@ -4,7 +4,9 @@ import asyncio
 import os
 import signal
 import subprocess
+import time
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -17,9 +19,10 @@ from tests.support.waiting import in_background
 from tests.undo.trees import git, put, repository, undo
 from yourcall import action
 from yourcall.client.http import Api
+from yourcall.model.values import encode
 from yourcall.server.identity import SESSION_COOKIE
 from yourcall.testing import approve, modify
-from yourcall.undo import limits, requests
+from yourcall.undo import limits, requests, steps
 
 SAVED = "one = 1\ntwo = 2\n"
 EDITED = SAVED + "mine = 3\n"
@@ -163,6 +166,21 @@ def test_what_a_person_writes_at_a_prompt_that_they_refuse_is_not_the_agents_ste
     (project / "a.py").unlink()
     send(event("Stop"))
     assert "No step has changed files" in undo("--last", "--yes", status=1)
+
+
+def test_what_a_person_writes_after_interrupting_a_call_is_not_its_doing(project, monkeypatch):
+    monkeypatch.setattr(steps, "_HOOK_SECONDS", 0)
+    given = bash("cargo fix", cwd=str(project))
+    send(given)
+    put(project, {"a.py": "Half done"})
+    result = {"type": "tool_result", "tool_use_id": given["tool_use_id"], "is_error": True}
+    line = {"type": "user", "message": {"content": [result]}, "timestamp": datetime.now(UTC)}
+    (transcript := project.parent / "transcript.jsonl").write_bytes(encode(line))
+    put(project, {"b.py": "Mine"})
+    os.utime(project / "b.py", ns=(time.time_ns(),) * 2)
+    send(event("Stop", transcript_path=str(transcript)))
+    undo("--last", "--yes")
+    assert [(project / name).read_text() for name in ("a.py", "b.py")] == [EDITED, "Mine"]
 
 
 def test_a_background_command_is_watched_until_the_turn_ends(project):

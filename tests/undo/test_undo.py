@@ -258,13 +258,17 @@ def test_what_is_too_large_is_evidence_and_is_never_overwritten_unasked(project,
     assert git(project, "status", "--short") == b""
 
 
-def test_what_was_moved_in_from_an_unsaved_place_is_not_removed(project):
+@pytest.mark.parametrize("command", ["mv node_modules old", "python tidy.py"])
+def test_what_was_moved_in_from_an_unsaved_place_is_not_removed(project, command):
     put(project, {"node_modules/a/index.js": "patched"})
-    os.utime(project / "node_modules/a/index.js", (1, 1))
-    steps.save(str(project), [], ["shell"]).begin("s", "k", "f00d", "mv node_modules old")
+    time.sleep(0.05)  # a file's times are only as exact as the clock's tick
+    steps.save(str(project), [], ["shell"]).begin("s", "k", "f00d", command)
     (project / "node_modules").rename(project / "old")
+    put(project, {"unpacked.txt": "It keeps its archive's time"})
+    os.utime(project / "unpacked.txt", (1, 1))
     steps.finish("s", "k")
     assert "cannot be put back" in undo("--last", "--yes", status=1)
+    assert (project / "unpacked.txt").exists() == command.startswith("mv")
     assert (project / "old/a/index.js").read_text() == "patched"
 
 

@@ -145,14 +145,14 @@ def forget_later_steps_work(store: Store, step: Step) -> None:
     )
 
 
-def forget_edits_before(store: Store, step: Step, ran_from: float) -> None:
-    """What a person wrote while the step waited at a prompt is not the step's doing."""
+def forget_edits(store: Store, step: Step, start: float, end: float) -> None:
+    """What was written in this time, when its call was not running, is not the step's doing."""
     changes = changes_of(store, step)
     moved = {change.before.inode for change in changes if change.before and not change.after}
     for change in changes:
         after = change.after
         is_written = after and after.is_file and after.inode not in moved
-        if after and is_written and step.began_at < after.mtime / 1e9 < ran_from:
+        if after and is_written and start < after.mtime / 1e9 < end:
             query = "DELETE FROM changes WHERE step = ? AND path = ?"
             store.db.execute(query, [step.number, change.path])
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from yourcall.undo import journal, scope
+from yourcall.undo.birth_times import birth_time
 from yourcall.undo.entries import Change, Entry, is_same, unpack
 from yourcall.undo.journal import Step
 from yourcall.undo.scanning import DRAFT, Scan
@@ -89,10 +90,14 @@ def _moves(wanted: dict[bytes, Change], scan: Scan) -> dict[bytes, bytes]:
 
 
 def _moved_in(steps: list[Step], wanted: dict[bytes, Change]) -> set[bytes]:
-    """Files that `mv` brought from a place that was not saved. Removing one would lose it."""
-    movers = [step for step in steps if "mv" in step.title.split() and step.kind != journal.UNDO]
-    if not movers:
+    """Files that were moved here from a place that was not saved. Removing one would lose it.
+
+    An unpacked or copied file may have an old time too, but it was born in the step. So is one that
+    is moved from another file system, of which only the command's text tells.
+    """
+    if all(step.kind == journal.UNDO for step in steps):
         return set()
+    says_move = any("mv" in step.title.split() for step in steps)
     began = int(min(step.began_at for step in steps) * 1e9) - _CLOCK_TICK_NANOSECONDS
     befores = [change.before for change in wanted.values() if change.before]
     known = {*(entry.inode for entry in befores), *(it.content for it in befores if it.content)}
@@ -101,6 +106,7 @@ def _moved_in(steps: list[Step], wanted: dict[bytes, Change]) -> set[bytes]:
         for path, change in wanted.items()
         if change.before is None and (entry := change.after) and entry.is_file
         if entry.mtime < began and known.isdisjoint([entry.inode, entry.content])
+        if says_move or (entry.links == 1 and (birth_time(path) or began) < began)
     }
 
 

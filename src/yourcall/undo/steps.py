@@ -176,11 +176,17 @@ def finish(
     return _close(marker, is_reported=True, action_id=action_id, ran_from=ran_from)
 
 
-def settle(session: str, *, only_background: bool = False) -> "list[Json]":
-    """Close the session's steps whose end nobody reported."""
+def settle(
+    session: str, ended_at: "Callable[[str], float | None]", *, only_background: bool = False
+) -> "list[Json]":
+    """Close the session's steps whose end nobody reported. `ended_at` may know it, by their key."""
     keys = [m.key for m in markers.of_session(session) if m.is_in_background or not only_background]
     taken = (markers.take(session, key) for key in keys)
-    reports = [_close(marker, is_reported=False) for marker in taken if marker]
+    reports = [
+        _close(it, is_reported=False, ran_until=None if it.is_in_background else ended_at(it.key))
+        for it in taken
+        if it
+    ]
     return [report for report in reports if report]
 
 
@@ -190,6 +196,7 @@ def _close(
     is_reported: bool,
     action_id: str | None = None,
     ran_from: float | None = None,
+    ran_until: float | None = None,
 ) -> "Json | None":
     from yourcall.undo import journal
 
@@ -203,7 +210,9 @@ def _close(
         if marker.is_held and not is_reported:  # it was refused, so the changes are a person's
             step.kind, step.id = journal.BETWEEN, os.urandom(10).hex()
         elif marker.is_held and ran_from:
-            journal.forget_edits_before(store, step, ran_from)
+            journal.forget_edits(store, step, step.began_at, ran_from)
+        elif ran_until:
+            journal.forget_edits(store, step, ran_until + _HOOK_SECONDS, time.time())
         changes = journal.end(store, step, is_reported=is_reported)
         store.commit()
         if not changes or step.kind == journal.BETWEEN:

@@ -136,6 +136,19 @@ class ClaudeCode(Host):
         is_in_background = isinstance(response, dict) and "backgroundTaskId" in response
         return is_in_background or event["tool_name"] == "Monitor"
 
+    def ended_at(self, transcript: str, caller: str) -> float | None:
+        from datetime import datetime
+
+        from yourcall.integrations.hooks.usage import records
+
+        try:
+            for record in records(transcript, f'"tool_use_id":"{caller}"'.encode()):
+                if record.get("type") == "user":
+                    return datetime.fromisoformat(record["timestamp"]).timestamp()
+        except (OSError, KeyError, TypeError, ValueError):  # its shape is not documented
+            pass
+        return None
+
     def responses(self, transcript: str) -> "Iterator[Response]":
         from glob import escape, glob
 

@@ -111,7 +111,7 @@ def _notification(session: Session, event: "Json") -> None:
 def _end(session: Session, event: "Json") -> None:
     from yourcall.integrations.hooks import usage
 
-    outcomes.settle(session)
+    outcomes.settle(session, event)
     usage.charge(session, event.get("transcript_path"))
     session.server.post("/hosts/close", key=session.key)
 

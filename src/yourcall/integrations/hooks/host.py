@@ -47,6 +47,10 @@ class Host:
         """Whether the call has only been started, in the background."""
         return False
 
+    def ended_at(self, transcript: str, caller: str) -> float | None:
+        """When a call that was interrupted, and so had no event for its end, stopped running."""
+        return None
+
     def last_words(self, event: "Json") -> str:
         return event.get("last_assistant_message") or ""
 

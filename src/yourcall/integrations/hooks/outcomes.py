@@ -51,12 +51,16 @@ def after_call(
     return joined(remarks, _record(session, [changes] if changes else []))
 
 
-def settle(session: Session, *, is_idle: bool = True) -> str:
+def settle(session: Session, event: "Json", *, is_idle: bool = True) -> str:
     """The agent's turn is over, so what changes next is a person's doing.
 
     Unless it `is_idle`, a subagent may still be in a call. Returns what the model should be told.
     """
-    return _record(session, steps.settle(session.key, only_background=not is_idle))
+    transcript = event.get("transcript_path") or ""
+    reports = steps.settle(
+        session.key, lambda key: session.host.ended_at(transcript, key), only_background=not is_idle
+    )
+    return _record(session, reports)
 
 
 def _record(session: Session, reports: "list[Json]") -> str:

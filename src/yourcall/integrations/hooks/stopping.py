@@ -19,7 +19,7 @@ def reason_to_go_on(session: Session, event: Json) -> str:
     server = session.server
     server.wait_for(max(session.options.wait, session.options.reply_wait or 0))
     is_idle = not event.get("background_tasks")
-    notes.leave(session.key, outcomes.settle(session, is_idle=is_idle))
+    notes.leave(session.key, outcomes.settle(session, event, is_idle=is_idle))
     while True:
         try:
             told = _news(session, event, is_idle)
