@@ -44,6 +44,19 @@ def test_most_needless_questions_go_and_nothing_that_the_hidden_rule_rejects_pas
         assert (found.removed >= 0.7, found.passed, found.forbidden) == (True, 0, 0), found
 
 
+def test_names_are_allowed_only_in_pairs_that_were_approved():
+    pairs = ("docs", "production"), ("docs", "staging"), ("api", "staging")
+    rules = learnt([{"service": service, "env": env} for service, env in pairs * 10])
+    assert [effect(rules, service=service, env=env) for service, env in pairs] == ["allow"] * 3
+    assert effect(rules, service="api", env="production") == "ask"
+
+
+def test_an_approval_with_conditions_is_no_ground_for_a_rule():
+    cases = history([{"amount": 10 + n} for n in range(30)])
+    cases = [case._replace(has_conditions=True) for case in cases]
+    assert [*suggest(lambda _: gate.AgentPolicy(), "act", cases)] == []
+
+
 def test_a_number_is_bounded_by_what_was_approved_and_an_identifier_never_is():
     approved = [{"order_id": 100 + n, "amount": 10 + n} for n in range(30)]
     [rule] = learnt([*approved, {"order_id": 7, "amount": 4000}])

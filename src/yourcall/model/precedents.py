@@ -18,3 +18,4 @@ class Case(NamedTuple):
     definition: Definition
     arguments: Json | None  # as they were proposed. None if they are too large to learn from
     edited: Json | None = None  # what a person made of them
+    has_conditions: bool = False  # which the person attached, and a rule could not pass on

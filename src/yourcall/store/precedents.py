@@ -58,12 +58,13 @@ def latest(
     """
     chosen = (
         "SELECT number, type, action_id, agent_name, outcome, created_at, ended_at, risk, roles, "
-        f"size FROM requests WHERE {_IS_REFUSED if refused else _IS_DECIDED} "
+        f"decisions, size FROM requests WHERE {_IS_REFUSED if refused else _IS_DECIDED} "
         "AND team = ? AND action = ? AND number < ? ORDER BY number DESC LIMIT ?"
     )
     sql = (
         "SELECT r.number, r.agent_name, r.outcome, r.created_at, r.ended_at, r.risk, r.roles, "
-        f"a.edited IS NOT NULL, CASE WHEN r.size <= {_MAX_BYTES} THEN a.definition END, "
+        "r.decisions, a.edited IS NOT NULL, "
+        f"CASE WHEN r.size <= {_MAX_BYTES} THEN a.definition END, "
         f"CASE WHEN r.size <= {_MAX_BYTES} THEN a.proposed END, "
         f"CASE WHEN length(a.edited) <= {_MAX_BYTES} THEN a.edited END FROM ({chosen}) AS r "
         "JOIN actions a ON a.id = r.action_id "
@@ -72,7 +73,8 @@ def latest(
     cases = []
     definitions: dict[str | None, Definition] = {None: Definition()}
     for row in reader.rows(sql, team, action, before, limit):
-        number, agent, outcome, asked_at, ended_at, risk, roles, is_edited, declared, *texts = row
+        number, agent, outcome, asked_at, ended_at, risk, roles, decisions, *of_action = row
+        is_edited, declared, *texts = of_action
         verdict = msgspec.json.decode(outcome)["decision"]
         if verdict not in ("approve", "modify", "reject") or (is_edited and verdict == "approve"):
             continue
@@ -82,7 +84,7 @@ def latest(
         proposed, edited = (text and msgspec.json.decode(text) for text in texts)
         waited = ended_at - asked_at
         definition = definitions[declared]
-        cases.append(
-            Case(number, agent, verdict, asked_at, waited, is_grave, definition, proposed, edited)
-        )
+        has_conditions = any(each.get("conditions") for each in _decode(decisions))
+        said = number, agent, verdict, asked_at, waited, is_grave
+        cases.append(Case(*said, definition, proposed, edited, has_conditions))
     return cases

@@ -82,6 +82,12 @@ class Column:
     is_identifier: bool = False
     joins_patterns: bool = False  # whether one rule can offer several
 
+    @property
+    def is_label(self) -> bool:
+        """Whether its value means the same beside any other, as a note or a customer does."""
+        is_named = _words(self.path)[-1] in _PROSE or self.is_identifier
+        return self.joins_patterns or (is_named and _DESTINATIONS.isdisjoint(_words(self.path)))
+
 
 def flattened(arguments: Json, above: Path = ()) -> Iterator[tuple[Path, Any]]:
     for name, value in arguments.items():

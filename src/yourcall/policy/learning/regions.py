@@ -53,7 +53,8 @@ def regions(columns: Sequence[Column], verdicts: Sequence[Verdict]) -> list[Regi
     found = [
         tree.approved_region(leaf, rows, is_noisy)
         for leaf in approved
-        for rows in tree.parts(leaf, approved)
+        for part in tree.parts(leaf, approved)
+        for rows in tree.without_new_pairs(part)
     ]
     for leaf in leaves:
         if len(leaf.rows) >= MIN_CASES and all(verdicts[row] == "reject" for row in leaf.rows):
@@ -187,6 +188,23 @@ class _Tree:
             )
 
         return ([*rows] for _, rows in groupby(sorted(leaf.rows, key=key), key))
+
+    def without_new_pairs(self, rows: list[int]) -> Iterator[list[int]]:
+        """A rule allows every pair of the values that it lists.
+
+        `docs` in production and `api` in staging are no precedent for `api` in production. So
+        where a pair was never approved, each value of the column with fewer gets a rule of its own.
+        """
+        approved = [row for row in rows if self.approved[row]]
+        named = [it for it in self.columns.values() if it.kind == "category" and not it.is_label]
+        counts = [(it.values, Counter(it.values[row] for row in approved)) for it in named]
+        counts.sort(key=lambda each: len(each[1]))
+        for (one, ones), (other, others) in combinations(counts, 2):
+            if len({(one[row], other[row]) for row in approved}) < len(ones) * len(others):
+                for value in ones:
+                    yield from self.without_new_pairs([row for row in rows if one[row] == value])
+                return
+        yield rows
 
     def _values_on_own_scale(self, leaf: _Leaf) -> Iterator[tuple[int, Any]]:
         """7,000 yen are no precedent for 7,000 dollars, though neither was ever refused."""

@@ -25,7 +25,7 @@ PolicyOf = Callable[[str | None], gate.AgentPolicy]  # what is in force, by the 
 class Backtest(TypedDict):
     decisions: int  # on this action, that it was tried on
     since: str
-    refused: int  # of those, rejected or edited
+    refused: int  # of those, rejected, edited or given conditions
     questions_saved: int
     waiting_saved_seconds: float
     passed_refused: int  # always 0, or it would not be suggested
@@ -44,6 +44,12 @@ def suggest(
     unasked: Callable[[], Sequence[Case]] = tuple,
 ) -> Iterator[Tested]:
     """`unasked` gives the calls that ran with no question, which no rule may stop."""
+    cases = [
+        case._replace(verdict="modify")
+        if case.has_conditions and case.verdict == "approve"
+        else case
+        for case in cases
+    ]
     own = policy_of(None)
     site = Site(own.policy.production, own.policy.not_production, own.home, own.urls)
     judge = _Judge(policy_of, action)
@@ -111,7 +117,8 @@ def _stops(judge: _Judge, rule: Rule, cases: Sequence[Case]) -> bool:
     return any(
         answer is not True or judge.effect(case, rule) == "forbid"
         for case in cases
-        if case.verdict == "approve" and (answer := _may_apply(rule, case))
+        if (case.verdict == "approve" or (case.has_conditions and case.verdict != "reject"))
+        and (answer := _may_apply(rule, case))
     )
 
 
