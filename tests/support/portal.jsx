@@ -59,7 +59,7 @@ function Code({ answered }) {
   useEffect(() => void (digits.every(Boolean) && send()), [digits]);
   return (
     <main>
-      <h1>Enter the code from your authenticator app</h1>
+      <h1>{options.prompt ?? "Enter the code from your authenticator app"}</h1>
       {digits.map((digit, at) => (
         <input
           key={at}

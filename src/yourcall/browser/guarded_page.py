@@ -129,6 +129,7 @@ class GuardedPage:
             "work_item_id": scope.item_id,
             "failures": attempts.handed_back.count(challenge),
             "tried": attempts.tried,
+            "is_code_sent": found.is_code_sent,
             "frames": form.frames,
             "user_id": self._person,
             "checkout": msgspec.to_builtins(checkout),

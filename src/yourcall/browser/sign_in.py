@@ -46,7 +46,7 @@ class SignIn:
         """False unless the sign-in that is under way can serve this page."""
         use = self._use
         step = found.auth_type
-        if use is None or step not in _STEPS:
+        if use is None or step not in _STEPS or found.is_code_sent:
             return False
         if use.is_unsent and _is_filled(found):
             await self._send(use, found, attempts)

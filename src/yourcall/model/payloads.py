@@ -49,6 +49,7 @@ class PageNeed(RequestPayload, frozen=True, kw_only=True):
         "login", "captcha", "payment", "wallet", "verification", "confirmation"
     ] = "login"
     auth_type: Name | None = None
+    is_code_sent: bool = False  # in a message, so that no authenticator can make it
     provider: Name | None = None
     amount: Name | None = None  # as the page writes it
     checkout: Checkout | None = None  # of a payment

@@ -251,6 +251,7 @@ class PageDetails(Details, kw_only=True):
     taken_over: bool = False
     saved: dict[SaveWish, SaveOutcome] = {}  # what came of what the person asked to save
     auth_type: str | None = None
+    is_code_sent: bool = False
     provider: str | None = None
     details: str | None = None
     instructions: str | None = None

@@ -80,7 +80,7 @@ def _fitting(reader: Reader, need: Need) -> list[VaultEntry]:
         if need.auth_type == "express":
             return vault.of_kind(reader, "wallet", provider) if provider else []
         return vault.of_kind(reader, "card")
-    if need.auth_type in ("signup", "oauth"):
+    if need.auth_type in ("signup", "oauth") or need.is_code_sent:
         return []
     site = need.site if isinstance(need, PageDetails) else origin_of(need.url) or ""
     frames = {origin_of(origin) or "" for origin in need.frames.values()} or {site}

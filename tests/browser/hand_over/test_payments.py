@@ -126,6 +126,17 @@ async def test_a_button_that_is_repeated_leaves_the_total_certain(person, card, 
     assert (till.charges, amounts(person)) == ([84.50], ["$84.50"])
 
 
+async def test_a_changed_quantity_asks_again(person, card, till, guard):
+    till.pages["/"] = checkout(f"<p id=many>Qty: 2</p>{TOTAL}")
+    person.will(approve(), reject())
+    await guard.goto(till.url)
+    await guard.page.evaluate("many.innerText = 'Qty: 1'")
+    with pytest.raises(Rejected):
+        await guard.pay()
+    assert (till.charges, amounts(person)) == ([], ["$84.50", "$84.50"])
+    assert "Qty: 1" in told(person.seen[1])
+
+
 async def test_a_changed_number_in_any_field_asks_again(person, card, till, guard):
     field = "<label>Top up by <input id=more value=100></label>"
     till.pages["/"] = checkout(fields=field + FIELDS)

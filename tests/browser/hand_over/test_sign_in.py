@@ -50,11 +50,14 @@ async def test_it_returns_once_the_form_is_drawn_sent_and_followed_by_its_code(
     assert portal.attempts == ["password", "code"] and len(person.seen) == 1
 
 
-async def test_a_code_that_the_vault_lacks_is_asked_for(person, portal, guard):
-    store_login(person, portal)
+@pytest.mark.parametrize(
+    ("stored", "query"), [({}, ""), ({"totp": SEED}, "prompt=We+texted+a+code+to+your+phone")]
+)
+async def test_a_code_that_the_vault_lacks_is_asked_for(person, portal, guard, stored, query):
+    store_login(person, portal, **stored)
     portal.wants_code, portal.latency = True, 1
     person.will(approve(), reject())
-    await guard.page.goto(f"{portal.url}/?busy=spinner&drawn=300&shell=1")
+    await guard.page.goto(f"{portal.url}/?busy=spinner&drawn=300&shell=1&{query}")
     with pytest.raises(Rejected):
         await guard.check()
     assert [(it["type"], it["auth_type"]) for it in person.seen] == [

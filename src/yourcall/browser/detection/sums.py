@@ -111,7 +111,7 @@ def sums_in(lines: list[Line]) -> list[PageSum]:
 
 
 def notes_in(lines: list[Line], sums: list[PageSum]) -> list[Line]:
-    """What bears on the charge and has no sum in it, such as a surcharge or the currency."""
+    """What bears on the charge and has no sum in it: a surcharge, the currency, a quantity."""
     with_sums = {it.line for it in sums}
     labels = {it.line - 1 for it in sums if it.is_alone}
     notes = []
@@ -123,7 +123,7 @@ def notes_in(lines: list[Line], sums: list[PageSum]) -> list[Line]:
             words = fold(sentence)
             is_rate = ("%" in words or "％" in words) and says("payment.fee", words)
             is_named = any(says(f"payment.{it}", words) for it in ("on_top", "recurs", "currency"))
-            if is_rate or is_named or _CURRENCY.search(sentence):
+            if is_rate or is_named or says("payment.quantity", words) or _CURRENCY.search(sentence):
                 notes.append(Line(without_countdown(sentence)[:300], line.place))
     return notes
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from yourcall.browser.detection.vocabulary import says
 from yourcall.model.templates import Language
 from yourcall.model.values import Json
 
@@ -99,6 +100,12 @@ class Detection:
     @property
     def notes(self) -> list[Line]:
         return self.view.notes if self.view else []
+
+    @property
+    def is_code_sent(self) -> bool:
+        """Whether it wants a code from a message, for which an authenticator's would be wrong."""
+        words = self.view.words if self.view and self.auth_type == "otp" else ""
+        return says("login.code_in_message", words) and not says("login.code_in_app", words)
 
     @property
     def button(self) -> Field | None:
