@@ -135,6 +135,7 @@ def test_only_an_input_that_is_run_is_read(line, runs):
 @pytest.mark.parametrize("line", ["./db.sh", "bash db.sh", "make sql"])
 def test_an_input_that_a_script_passes_on_is_judged(start, folder, line):
     (folder / "db.sh").write_text('#!/bin/sh\nexec psql shop "$@"\n')
+    (folder / "db.sh").chmod(0o755)
     (folder / "Makefile").write_text("sql:\n\tpsql shop\n")
     process = start(f"yourcall run --key k --wait 0 -- {line}")
     assert finish(process, "DELETE FROM orders;")[:2] == (75, "")
@@ -149,6 +150,28 @@ def test_an_approval_covers_the_data_that_a_script_reads(start, folder, sqlite_s
     sqlite_server.person.decide(request, approve())
     assert finish(start(line), "bob 9999\n")[:2] == (70, "")
     assert finish(start(line), "ann 10\n")[:2] == (0, "pay ann 10\n")
+
+
+def test_an_approval_covers_a_data_file_that_is_named(start, folder, sqlite_server):
+    (folder / "pay.sh").write_text('cat "$1"\n')
+    (folder / "payouts.csv").write_text("who,sum\nann,10\n")
+    line = "yourcall run --ask --key k --wait 0 -- sh pay.sh payouts.csv"
+    assert finish(start(line))[0] == 75
+    sqlite_server.person.decide(sqlite_server.person.next_request(), approve())
+    (folder / "payouts.csv").write_text("who,sum\nbob,99\n")
+    assert finish(start(line))[:2] == (75, "")
+    sqlite_server.person.decide(sqlite_server.person.next_request(), approve())
+    os.utime(folder / "payouts.csv", (1, 1))  # as after a fresh checkout
+    assert finish(start(line))[:2] == (0, "who,sum\nbob,99\n")
+
+
+def test_a_command_that_cannot_start_asks_nobody_and_leaves_its_key(start, folder, sqlite_server):
+    assert finish(start("yourcall run --ask --key k -- ./job.sh"))[0] == 127
+    (folder / "job.sh").write_text("#!/bin/sh\necho done\n")
+    assert finish(start("yourcall run --ask --key k -- ./job.sh"))[0] == 126
+    (folder / "job.sh").chmod(0o755)
+    assert finish(start("yourcall run --key k -- ./job.sh"))[:2] == (0, "done\n")
+    assert sqlite_server.person.inbox() == []
 
 
 def test_the_input_of_a_loop_is_left_to_the_loop(start, folder):

@@ -1,8 +1,10 @@
 """`run`: one command of a script or a CI job, behind the gate."""
 
+import errno
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -67,6 +69,7 @@ def run(
         raise click.UsageError("--key is empty. Is a variable unset?")
     if wait is not None and key is None:
         raise click.UsageError("--wait needs --key, by which a later call finds the answer.")
+    _require_startable(command[0])
     title = shorten(hide(title or shlex.join(command)))
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_BY_SIGNAL + number))
     try:
@@ -86,6 +89,14 @@ def run(
     except KeyboardInterrupt:
         sys.exit(_BY_SIGNAL + signal.SIGINT)
     sys.exit(status)
+
+
+def _require_startable(program: str) -> None:
+    """Otherwise a person would be asked for nothing, and the key would be used up."""
+    if shutil.which(program) is None:
+        exists = os.sep in program and Path(program).exists()
+        cause = os.strerror(errno.EACCES if exists else errno.ENOENT)
+        _fail(f"{program}: {cause}", _NOT_EXECUTABLE if exists else _NOT_FOUND)
 
 
 def _recorded_status(ended: errors.GoalFinished, digest: str) -> int:

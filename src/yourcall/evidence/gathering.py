@@ -21,6 +21,7 @@ _MAX_PATHS = 2000
 _READERS = {
     "scripts": "texts",
     "texts": "texts",
+    "inputs": "texts",
     "secrets": "texts",
     "removals": "losses",
     "changes": "losses",

@@ -1,7 +1,8 @@
-"""The text of scripts and of files about to be overwritten, and the names of a file's secrets."""
+"""What is in a file: the text of a script, the checksum of data, the names of secrets."""
 
 import os
 import stat
+import zlib
 
 from yourcall.evidence.places import Places
 from yourcall.model import secret_patterns
@@ -9,6 +10,7 @@ from yourcall.model.secret_files import is_secret_file
 
 MAX_SCRIPT_SIZE = 2**19
 MAX_TEXT_SIZE = 2**18
+_MAX_INPUT_SIZE = 2**25
 _MAX_FILES = 50
 _MAX_NAMES = 200
 
@@ -43,6 +45,20 @@ def scripts(places: Places, key: str) -> dict[str, str]:
 
 def texts(places: Places, key: str) -> dict[str, str]:
     return _file_text(places.absolute(key), MAX_TEXT_SIZE, places)
+
+
+def inputs(places: Places, key: str) -> str:
+    """By content, which a fresh checkout keeps. A password could be guessed from its checksum."""
+    checksum = 0
+    room = _MAX_INPUT_SIZE
+    for path in filter(os.path.isfile, sorted(places.existing(key))[:_MAX_FILES]):
+        status = os.stat(path)
+        content = read(path, room) if status.st_size <= room and not is_secret_file(path) else None
+        room -= len(content or b"")
+        if not content or len(content.split(maxsplit=1)) < 2:
+            content = b"%d %d" % (status.st_size, status.st_mtime_ns)
+        checksum = zlib.crc32(content, checksum)
+    return f"{checksum:x}"
 
 
 def secrets(places: Places, key: str) -> list[str]:

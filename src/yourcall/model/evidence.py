@@ -13,6 +13,7 @@ from yourcall.model.values import Body, Count, Text
 Table = Literal[
     "scripts",
     "texts",
+    "inputs",
     "removals",
     "changes",
     "secrets",
@@ -89,6 +90,7 @@ class Evidence(Body, frozen=True):
     has_undo_point: bool = False
     scripts: dict[str, FileText] = {}  # also the files that define tasks
     texts: dict[str, FileText] = {}  # of files that would be overwritten
+    inputs: dict[str, Text] = {}  # of each data file that a command names, what changes with it
     removals: dict[str, Loss] = {}
     changes: dict[str, Loss] = {}  # only what has changed since the last commit
     secrets: dict[str, Names] = {}  # the names of those in a file

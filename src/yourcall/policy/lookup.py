@@ -13,6 +13,7 @@ from yourcall.model.evidence import (
 )
 
 _MAX_WANTS = 200
+_MAX_INPUTS = 50  # so that they leave room for what a verdict needs
 _MAX_PATHS = 1000
 _MAX_KEY_LENGTH = 1000
 _NO_EVIDENCE = Evidence()
@@ -47,6 +48,11 @@ class Lookup:
 
     def text(self, path: str) -> FileText | None:
         return self.evidence.texts.get(self._want("texts", path))
+
+    def bind_input(self, path: str) -> None:
+        """No verdict rests on this data, but an approval holds only while it stays the same."""
+        if len(self.wanted) < _MAX_INPUTS:
+            self._want("inputs", path)
 
     def removal(self, path: str, *, unless_saved: bool = False) -> Loss | None:
         return self.evidence.removals.get(self._want("removals", path, unless_saved))

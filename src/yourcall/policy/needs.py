@@ -28,10 +28,12 @@ def needs(inquiry: Inquiry, *, time_limited: bool = False) -> Needs:
     is_unread = any(not finding.categories for finding in findings)
     # A person who is asked is shown all that would be lost, whether or not undo covers it.
     optional = {want: None for want, is_so in lookup.wanted.items() if is_so and not findings}
+    writes = lookup.writes or is_unread
+    wants = [want for want in lookup.wanted if want not in optional]
     return {
-        "wants": [want for want in lookup.wanted if want not in optional],
+        "wants": [want for want in wants if writes or findings or want[0] != "inputs"],
         "unless_saved": list(optional),
-        "writes": lookup.writes or is_unread,
+        "writes": writes,
         "paths": list(lookup.paths),
     }
 

@@ -62,6 +62,14 @@ def script_of(shell: ShellContext, call: Call) -> Script | None:
     return Script(path, _OWN_NAME.sub("$0", text))
 
 
+def bind_inputs(shell: ShellContext, words: list[str]) -> None:
+    """The data files among these words, also as `--from=a.csv` and `@a.json`."""
+    for word in words if shell.lookup.has_evidence and not shell.remote else ():
+        if names("tasks", "data_files")(word.lower()):
+            name = word.rpartition("=")[2].removeprefix("@").removeprefix("file://")
+            shell.lookup.bind_input(shell.path(name))
+
+
 def text_of(shell: ShellContext, path: str, call: Call, *, shows: bool = True) -> str | None:
     file = shell.lookup.script(path)
     is_missed = file is None and shell.lookup.has_evidence and "$" not in path

@@ -142,6 +142,7 @@ class _Walk(Expander):
                     shell.report.settings.append(f"{operator} {target}")
                 if operator == "<":
                     paths.touch(shell.report, shell.path(target))
+                    scripts.bind_inputs(shell, [target])
                     stdin = replace(
                         streams.read(shell, target), secret=secrets.in_file(shell, target)
                     )
@@ -183,6 +184,7 @@ class _Walk(Expander):
         call.stdin = stdin.text if stdin else None
         shell.report.calls.append(call)
         targets.note_env_files(shell, call)
+        scripts.bind_inputs(shell, words[1:])
         self.tasks(shell, call, stdin)
         if started := entry_point(call):
             within = self.deeper(shell, call)
