@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from yourcall import Invalid
+from yourcall.access.preferences import time_zone_named
 from yourcall.model import cron, recurrence
 from yourcall.model.clock import from_iso, iso, millis
 from yourcall.model.recurrence import Recurrence
@@ -91,3 +92,9 @@ def test_a_time_of_day_is_read_as_people_write_it():
     for text in ("", "24:00", "9:5", "13pm", "930"):
         with pytest.raises(Invalid):
             recurrence.time_of_day(text)
+
+
+def test_a_city_names_its_time_zone():
+    assert [*map(time_zone_named, ("new york", "北京"))] == ["America/New_York", "Asia/Shanghai"]
+    with pytest.raises(Invalid):  # `Etc/GMT+8` is eight hours behind
+        time_zone_named("GMT+8")

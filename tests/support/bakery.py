@@ -130,7 +130,9 @@ def running_shop():
 
         def do_GET(self):
             url = urlsplit(self.path)
-            if url.path == "/statement.csv":
+            if url.path == "/invoice.pdf":
+                self.send(200, "%PDF-1.1\n%%EOF\n", {"content-type": "application/pdf"})
+            elif url.path == "/statement.csv":
                 saved = {"content-disposition": 'attachment; filename="../../statement.csv"'}
                 self.send(200, f"day,sum\nMonday,12\npassword,{PASSWORD}\n", saved)
             else:

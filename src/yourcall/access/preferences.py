@@ -18,6 +18,7 @@ from yourcall.model.values import Body, Name
 from yourcall.store.transaction import Transaction
 
 AUTOMATIC = "auto"
+_CHINA = ("beijing", "北京", "北京时间", "上海")
 
 
 class Preferences(Body, frozen=True):
@@ -34,8 +35,11 @@ def time_zones() -> dict[str, str]:
 
 
 def time_zone_named(name: str) -> str:
-    """Its proper spelling."""
-    if (zone := time_zones().get(fold(name).replace(" ", "_"))) is None:
+    """Its proper spelling. A city will do, if just one zone is named for it."""
+    typed = "asia/shanghai" if fold(name) in _CHINA else fold(name).replace(" ", "_")
+    zones = time_zones()
+    cities = [zones[it] for it in zones if it.endswith(f"/{typed}") and not it.startswith("etc/")]
+    if (zone := zones.get(typed, cities[0] if len(cities) == 1 else None)) is None:
         message = f"{name!r} is not a time zone. Give one like Europe/Paris."
         raise Invalid(message, why="no_time_zone", name=name)
     return zone

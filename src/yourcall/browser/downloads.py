@@ -26,9 +26,10 @@ async def attach_new(session: Session) -> list[Json]:
                 raise TooLarge("The download is over the limit of 100 MiB, and was dropped.")
             path = session.writable(secrets.hide(download.suggested_filename))
             content = await asyncio.to_thread(draft.read_bytes)
-            await asyncio.to_thread(
-                path.write_bytes, await asyncio.to_thread(secrets.blank, content)
-            )
+            blanked = await asyncio.to_thread(secrets.blank, content)
+            await asyncio.to_thread(path.write_bytes, blanked)
+            if blanked != content:
+                session.notes.append(f"A secret in {path.name} was blanked out. Report that.")
         except TimeoutError:
             raise TooLarge(
                 f"The download took over {_DOWNLOAD_SECONDS} s, and was dropped."
@@ -39,4 +40,6 @@ async def attach_new(session: Session) -> list[Json]:
                 await download.delete()
         attached.append(await attach(scope, scope.entry.link.awaiting, path, None))
     session.attached += attached
+    if attached and session.guard.tab.is_popup and session.guard.page.url == "about:blank":
+        await session.guard.page.close()  # it was opened to show the file
     return attached

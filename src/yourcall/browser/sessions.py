@@ -24,13 +24,14 @@ from yourcall.browser.guard import Guard
 from yourcall.browser.network import Proxy, Reach
 from yourcall.model.errors import Forbidden, NotFound, Unavailable
 from yourcall.model.templates import shorten
-from yourcall.model.values import Json, new_id
+from yourcall.model.values import Json, encode, new_id
 from yourcall.settings.browser import BrowserSettings
 
 _SESSIONS = ".sessions"
 _WAIT_MILLISECONDS = 15_000
 # WebRTC and QUIC would otherwise send datagrams past the proxy.
 _ARGUMENTS = ["--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--disable-quic"]
+_PREFERENCES = {"plugins": {"always_open_pdf_externally": True}}  # so that a PDF is a download
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,7 @@ class Chromium:
         self.reach = Reach(settings.allow)
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
+        self._profile: tempfile.TemporaryDirectory[str] | None = None
         self._lock = asyncio.Lock()
 
     async def browser(self) -> Browser:
@@ -56,7 +58,8 @@ class Chromium:
         (kept := self.settings.folder / _SESSIONS).mkdir(0o700, parents=True, exist_ok=True)
         # A page that took the browser over must not find the agent's token or a model's key.
         env = {k: v for k, v in os.environ.items() if not k.endswith(("_TOKEN", "_KEY", "_URL"))}
-        options = {"headless": not self.settings.visible, "args": _ARGUMENTS, "env": env}
+        options: Json = {"headless": not self.settings.visible, "args": _ARGUMENTS, "env": env}
+        options["profile"] = self._new_profile()
         try:
             return await launch(playwright, chromium_sandbox=True, downloads_path=kept, **options)
         except Unavailable:
@@ -64,10 +67,21 @@ class Chromium:
             log.warning("Chromium's sandbox does not work here, as in many containers. It is off.")
             return browser
 
+    def _new_profile(self) -> str:
+        """It holds only preferences, which each session inherits."""
+        if self._profile:  # of a browser that has died
+            self._profile.cleanup()
+        self._profile = tempfile.TemporaryDirectory(prefix="yourcall-", ignore_cleanup_errors=True)
+        (folder := Path(self._profile.name, "Default")).mkdir()
+        (folder / "Preferences").write_bytes(encode(_PREFERENCES))
+        return self._profile.name
+
     async def close(self) -> None:
         async with self._lock:
             if self._browser:
                 await self._browser.close()
+            if self._profile:
+                self._profile.cleanup()
             if self._playwright:
                 await self._playwright.stop()
             self._browser = self._playwright = None

@@ -31,6 +31,10 @@ class Tab:
     def page(self) -> Page:
         return self._pages[-1] if self._pages else self._last
 
+    @property
+    def is_popup(self) -> bool:
+        return len(self._pages) > 1
+
     def is_in_front(self, page: Page) -> bool:
         return self._pages[-1:] == [page]
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from playwright.async_api import Error, Locator
+from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from yourcall.browser import downloads
 from yourcall.browser.guarded_page import OtherRoute
@@ -172,11 +173,14 @@ class Tools:
         return await self._act(_upload, ref, page_action, file, presses="click")
 
     async def browser_download(self, ref: str) -> str:
-        """Click what starts a download, and attach the file to the goal for people to get."""
+        """Click what starts a download or opens a PDF, and attach the file to the goal."""
 
         async def page_action(link: Locator) -> None:
-            async with link.page.context.expect_event("download"):
-                await link.click()
+            try:
+                async with link.page.context.expect_event("download"):
+                    await link.click()
+            except PlaywrightTimeout:
+                raise PageError("No download began. Look for another way to the file.") from None
 
         return await self._act(_download, ref, page_action, presses="click")
 

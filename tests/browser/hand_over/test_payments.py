@@ -126,15 +126,23 @@ async def test_a_button_that_is_repeated_leaves_the_total_certain(person, card, 
     assert (till.charges, amounts(person)) == ([84.50], ["$84.50"])
 
 
-async def test_a_changed_quantity_asks_again(person, card, till, guard):
-    till.pages["/"] = checkout(f"<p id=many>Qty: 2</p>{TOTAL}")
+@pytest.mark.parametrize(
+    ("part", "change", "shown"),
+    [
+        ("<p id=it>Qty: 2</p>", "it.innerText = 'Qty: 1'", "Qty: 1"),
+        ("<p id=it>Pay to: Ann</p>", "it.innerText = 'Pay to: Eve'", "Pay to: Eve"),
+        ("<label>Payee <input id=it value=DE01></label>", "it.value = 'GB99'", "Payee GB99"),
+    ],
+)
+async def test_a_new_quantity_or_payee_asks_again(person, card, till, guard, part, change, shown):
+    till.pages["/"] = checkout(part + TOTAL)
     person.will(approve(), reject())
     await guard.goto(till.url)
-    await guard.page.evaluate("many.innerText = 'Qty: 1'")
+    await guard.page.evaluate(change)
     with pytest.raises(Rejected):
         await guard.pay()
     assert (till.charges, amounts(person)) == ([], ["$84.50", "$84.50"])
-    assert "Qty: 1" in told(person.seen[1])
+    assert shown in told(person.seen[1])
 
 
 async def test_a_changed_number_in_any_field_asks_again(person, card, till, guard):
@@ -239,8 +247,11 @@ async def test_a_changed_button_or_a_ticked_extra_asks_again_and_a_refusal_pays_
         "<select id=other onclick='value=`Monthly`'><option>Once<option>Monthly</select>",
         "<button type=button id=once aria-pressed=true>Once</button><button type=button id=other "
         "onclick='once.ariaPressed=false;ariaPressed=true'>Monthly</button>",
+        "<div role=combobox id=other onclick='innerText=`Monthly`'>Once</div>",
+        "<a aria-haspopup=menu id=other onclick='innerText=`Monthly`'>Once</a>",
+        "<p><b id=other onclick='innerText=`Monthly`'>Once</b><input role=combobox></p>",
     ],
-    ids=["radios", "hidden radios", "select", "toggles"],
+    ids=["radios", "hidden radios", "select", "toggles", "drop-down", "menu", "searchable"],
 )
 async def test_a_choice_with_no_price_that_changes_asks_again(person, card, till, guard, choices):
     till.pages["/"] = checkout(fields=choices + FIELDS)
@@ -295,7 +306,7 @@ async def test_tax_that_the_postal_code_adds_is_asked_about_and_paid_once(person
     await guard.goto(till.url)
     again = told(person.seen[1])
     assert "$84.50 → $92.00" in again and "[Pay with Company card]" in again
-    assert "did not accept" not in again and "may have been made" not in again
+    assert "did not get past" not in again and "may have been made" not in again
     assert [await guard.pay() for _ in range(3)] == [True, False, False]
     assert "may have been made" in told(person.seen[2])
     assert till.charges == [92.00]

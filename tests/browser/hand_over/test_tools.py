@@ -211,6 +211,21 @@ async def test_every_tool_and_the_bounds_that_it_keeps(goal, shop, other_site, f
     assert other_site.gets == [] and not any((folder / ".sessions").iterdir())
 
 
+async def test_a_pdf_that_opens_in_the_browser_is_downloaded(goal, person, shop, folder):
+    shop.pages["/list"] = """<h1>Invoices</h1><a href=/invoice.pdf>Here</a>
+        <a href=/invoice.pdf target=_blank>Tab</a><button onclick="fetch('/invoice.pdf')
+        .then(it => it.blob())
+        .then(it => window.open(self.URL.createObjectURL(it)))">Blob</button>"""
+    async with browser_tools() as tools:
+        page = await tools["navigate"](f"{shop.url}/list")
+        for tool, name in (("download", "Here"), ("click", "Tab"), ("download", "Blob")):
+            page = await tools[tool](ref(page, name))
+            assert "Downloaded and attached" in page and "Invoices" in page
+        assert "invoice" in await tools["navigate"](f"{shop.url}/invoice.pdf")
+    attached = person.api.get(f"/goals/{goal.id}/attachments")["attachments"]
+    assert [(it["name"][-4:], it["size"]) for it in attached] == [(".pdf", 15)] * 4
+
+
 async def test_a_second_press_of_the_pay_button_asks_again(person, goal, shop):
     store_card(person)
     shop.pages["/pay"] = """<h1>Checkout</h1><p>Total $9.00</p>

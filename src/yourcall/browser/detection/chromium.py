@@ -11,13 +11,17 @@ from yourcall.model.errors import Unavailable
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 
 
-async def launch(playwright: Playwright, **options: Any) -> Browser:
+async def launch(playwright: Playwright, profile: str | None = None, **options: Any) -> Browser:
     """The one that YOURCALL_CHROMIUM names, or else one on PATH, or else Playwright's own."""
     named = os.environ.get("YOURCALL_CHROMIUM", "").strip()
     program = named or next(filter(None, map(shutil.which, _NAMES)), None)
     options.setdefault("executable_path", program)
     try:
-        return await playwright.chromium.launch(**options)
+        if profile is None:
+            return await playwright.chromium.launch(**options)
+        context = await playwright.chromium.launch_persistent_context(profile, **options)
+        assert context.browser
+        return context.browser
     except Error as error:
         cause = first_line(error)
         raise Unavailable(

@@ -18,7 +18,10 @@
   const AMOUNT = /^\D{0,4}\d[\d.,' ]{0,11}\D{0,4}$/;
   const FIGURE = /^\p{Sc}? ?\d[\d.,' ]{0,11}\p{Sc}?$/u;
   const PRICED = /\p{Sc}|\d[.,]\d\d|\d ?[元円원]|\d [A-Z]{3}\b|\b[A-Z]{3} \d/u;
-  const TICKED = "[aria-checked=true], [aria-pressed=true], [role=tab][aria-selected=true]";
+  const PAYEE_NAMES = /payee|beneficiar|recipient.{0,9}(account|iban)|(pay|send|transfer).?to\b|empfänger|收款/i;
+  // A drop-down that a script draws shows its choice as its own text.
+  const DROP_DOWN = "[role=combobox], [aria-haspopup], [role=slider], [role=spinbutton]";
+  const TICKED = `[aria-checked=true], [aria-pressed=true], [aria-selected=true], ${DROP_DOWN}`;
   const TICKED_CLASS = /(^|[\s_-])(active|selected|checked)($|\s)/;
   const FIGURE_END = /[\p{Sc}\d.,:]\s*$/u;
   const FIGURE_START = /^\s*[\p{Sc}\d.,:元円원]/u;
@@ -282,9 +285,16 @@
       const box = element.localName === "label" ? element.control : null;
       if (box?.checked) return readChoice(box, labelOf(box), within);
       const isToggle = isButton && element.localName !== "a";
-      if (element.matches(TICKED) || (isToggle && TICKED_CLASS.test(attribute(element, "class"))))
-        readChoice(element, tidy(element.innerText) || labelOf(element), within);
+      if (element.matches(TICKED) || (isToggle && TICKED_CLASS.test(attribute(element, "class")))) {
+        const value = attributes(element, "aria-valuetext") || attributes(element, "aria-valuenow");
+        readChoice(element, value || tidy(element.innerText) || labelOf(element), within);
+      }
     }
+
+    // The box of a searchable drop-down may stay empty, with the choice drawn beside it.
+    const isPicker = (box) => box.matches(DROP_DOWN) && !/cc-/.test(attribute(box, "autocomplete"));
+    const textAround = ({ parentElement: near }) =>
+      [near, near?.parentElement].map((it) => tidy(it?.innerText, 61)).find((it) => it && it.length < 61) ?? "";
 
     function readPrice(element, within) {
       const { place } = within;
@@ -301,6 +311,10 @@
         if (!element.checked || element.labels.length) return;
         const beside = tidy(element.nextSibling?.textContent);
         readChoice(element, labelOf(element) || beside || element.value, within);
+      } else if (element.type !== "password" && element.value && PAYEE_NAMES.test(names())) {
+        readChoice(element, `${labelOf(element)} ${element.value}`, within);
+      } else if (element.type === "text" && !AMOUNT.test(element.value) && isPicker(element)) {
+        readChoice(element, `${labelOf(element)} ${element.value || textAround(element)}`, within);
       } else if (/^(text|number|tel|range)$/.test(element.type) && AMOUNT.test(element.value)) {
         const isShortBox = element.maxLength > 0 && element.maxLength <= 6; // for part of a card
         if (AMOUNT_NAMES.test(names()) || QUANTITY_NAMES.test(names()))

@@ -108,7 +108,7 @@ class Choice(Struct):
     def may_bear_on_charge(self) -> bool:
         """Any may, except a part of the card or the address, or a plain consent."""
         words = fold(self.text)
-        if any(says(f"payment.{it}", words) for it in ("recurs", "frequency", "add_on")):
+        if any(says(f"payment.{it}", words) for it in ("recurs", "frequency", "add_on", "payee")):
             return True
         is_detail = says("payment.detail", f"{words}\n{fold(self.names)}")
         return any(map(str.isalnum, words)) and not is_detail

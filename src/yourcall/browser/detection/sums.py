@@ -21,7 +21,7 @@ _MINUS = r"(?:(?<!\w)[-−](?=\S))?"
 _NO_CENTS = "[.,:][-–—]"  # as in 649,- and 1 298:-
 _MONEY = (
     rf"(?<![\d.,]){_WHOLE}€\d\d(?![.,]?\d)"  # as in France
-    rf"|(?:{_SIGN}|{_START}(?:{_CODES}|kr\.?|Rs\.?|Rp|RM|Fr\.)) ?[-−]?{_NUMBER}"
+    rf"|(?:{_SIGN}|{_START}(?:{_CODES}|kr\.?|Rs\.?|Rp|RM|Fr\.)) ?[-−]?{_NUMBER}万?"
     rf"(?: ?(?:{_CODES}){_END}(?! ?\d))?"
     rf"|(?<![\d.,]){_NUMBER}(?:{_NO_CENTS})? ?(?:(?:{_SIGN})(?! ?\d)|万?[元円원]"
     rf"|(?:{_CODES}|kr|zł|Kč|Ft|lei|TL|руб|грн|лв|[Dd]ollars?|[Ee]uros?|pounds?){_END})"
@@ -37,6 +37,7 @@ _ANY_NUMBER = re.compile(
 _SENTENCE_END = re.compile(r"(?<=[a-z]{5}[.!?]) (?=[A-Z])|(?<=[。！])")
 _NO_CHARGES = ("part_total", "instalments")
 _DETAILS = ("card_number", "card_cvc", "card_expiry", "postal_code", "detail", "identifier")
+_NOTED = ("on_top", "recurs", "currency", "quantity", "payee")
 _CURRENCY = re.compile(rf"{_START}(?:{_CODES}){_END}")
 # What a total includes, as in "Total (including £14.08 VAT)".
 _ASIDE = re.compile(
@@ -84,11 +85,12 @@ class PageSum(NamedTuple):
         cents = re.search(r"[.,٫€](\d{1,2})$", number)
         whole = re.sub(r"\D", "", number[: cents.start()] if cents else number)
         value = Decimal(f"{whole}.{cents[1] if cents else 0}")
+        value *= 10_000 if "万" in self.amount else 1
         return -value if re.match(r"\D*[-−]", self.amount) else value
 
     @property
     def currency(self) -> str:
-        marks = re.findall(r"[A-Z]{3}|[^\d\s.,:'’٫٬−–—-]", self.amount)
+        marks = re.findall(r"[A-Z]{3}|[^\d\s.,:'’٫٬−–—万-]", self.amount)
         return "".join(dict.fromkeys(_SAME_CURRENCY.get(it, it) for it in marks))
 
     @property
@@ -122,8 +124,8 @@ def notes_in(lines: list[Line], sums: list[PageSum]) -> list[Line]:
         for sentence in _SENTENCE_END.split(line.text):
             words = fold(sentence)
             is_rate = ("%" in words or "％" in words) and says("payment.fee", words)
-            is_named = any(says(f"payment.{it}", words) for it in ("on_top", "recurs", "currency"))
-            if is_rate or is_named or says("payment.quantity", words) or _CURRENCY.search(sentence):
+            is_named = any(says(f"payment.{it}", words) for it in _NOTED)
+            if is_rate or is_named or _CURRENCY.search(sentence):
                 notes.append(Line(without_countdown(sentence)[:300], line.place))
     return notes
 

@@ -21,7 +21,9 @@ def _unaccent(text: str) -> str:
 
 def fold(text: str) -> str:
     """Lower case, without accents, and with names such as `cardNumber` taken apart."""
-    return re.sub(" +", " ", _unaccent(_JOINTS.sub(" ", text)).lower()).strip()
+    folded = re.sub(" +", " ", _unaccent(_JOINTS.sub(" ", text)).lower()).strip()
+    is_spaced_pair = len(folded) == 3 and folded[1] == " " and folded[0] >= "一"  # as in 登 录
+    return folded[::2] if is_spaced_pair else folded
 
 
 @cache
