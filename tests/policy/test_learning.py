@@ -51,6 +51,22 @@ def test_names_are_allowed_only_in_pairs_that_were_approved():
     assert effect(rules, service="api", env="production") == "ask"
 
 
+def test_a_statement_is_no_prose_and_a_port_is_no_quantity():
+    assert learnt([{"db": "prod", "text": f"ALTER TABLE a ADD c{n} int"} for n in range(20)]) == []
+    rules = learnt([{"port": port} for port in (80, 443, 8080) * 5])
+    assert [effect(rules, port=port) for port in (443, 5432)] == ["allow", "ask"]
+
+
+def test_precedent_compares_only_like_statements_and_reads_an_amount_with_its_sign():
+    sql = Definition(judged_by={"query": "sql"})
+    cases = history([{"query": f"DELETE FROM a WHERE id = {n}"} for n in range(9)], definition=sql)
+    for query, count in (("delete from a where id = 70", 9), ("DELETE FROM a", 0)):
+        assert precedent(Site(), sql, {"query": query}, cases)["approved"] == count
+    cases = history([{"amount": f"${n}.00"} for n in range(5, 40)])
+    [oddity] = precedent(Site(), IRREVERSIBLE, {"amount": "$9,000.00"}, cases)["unusual"]
+    assert (oddity["kind"], oddity["value"]) == ("above", "9000")
+
+
 def test_an_approval_with_conditions_is_no_ground_for_a_rule():
     cases = history([{"amount": 10 + n} for n in range(30)])
     cases = [case._replace(has_conditions=True) for case in cases]

@@ -7,6 +7,7 @@ from tests.support.site import Page, Site
 from tests.support.stories import finish, propose, start
 from yourcall import Forbidden, NotFound
 from yourcall.client.http import Api
+from yourcall.observer import precedents
 from yourcall.testing import approve, modify, reject
 
 
@@ -59,6 +60,32 @@ def test_an_adopted_suggestion_saves_questions_up_to_its_cap(history, agent, per
     assert person.api.get("/stats")["attention"]["saved_by_rules"] == 2
     with pytest.raises(NotFound):
         person.api.post(f"/suggestions/{found['id']}/adopt")
+
+
+def test_refusing_a_call_that_an_adopted_rule_covers_retires_it(history, agent, person, goal_id):
+    covered, other = pay(agent, goal_id, 41), pay(agent, goal_id, 700)
+    [found] = person.api.get("/suggestions")["suggestions"]
+    person.api.post(f"/suggestions/{found['id']}/adopt")
+    person.decide(other["request_id"], reject())
+    assert start(agent, pay(agent, goal_id, 42))["status"] == "running"
+    person.decide(covered["request_id"], reject("Fraud"))
+    [rule] = person.api.get("/rules", include_retired=True)["rules"]
+    assert rule["retired_by"]
+    assert pay(agent, agent.post("/goals", title="Again")["goal_id"], 41)["status"] == "waiting"
+
+
+@pytest.mark.parametrize("database_url", [None])
+def test_one_teams_busy_actions_do_not_hide_anothers(history, server, person, monkeypatch):
+    monkeypatch.setattr(precedents, "_MAX_ACTIONS", 1)
+    person.api.post("/teams", name="ops")
+    lead = person.api.post("/people", name="Lea", roles=["admin"], teams=["default", "ops"])
+    robot = person.api.post("/agents", name="robot", teams=["ops"])
+    with Api(server.url, robot["token"]) as agent, Api(server.url, lead["token"]) as lea:
+        goal_id = agent.post("/goals", title="Pay")["goal_id"]
+        for amount in range(10, 30):
+            request_id = pay(agent, goal_id, amount)["request_id"]
+            lea.post(f"/requests/{request_id}/decision", decision="approve")
+        assert [it["team"] for it in lea.get("/suggestions")["suggestions"]] == ["ops", "default"]
 
 
 @pytest.mark.parametrize("database_url", [None])

@@ -20,7 +20,7 @@ from yourcall.store import precedents, requests, rules
 from yourcall.store.reader import Reader
 
 _MAX_PRECEDENTS = 200
-_MAX_ACTIONS = 10
+_MAX_ACTIONS = 10  # of each team
 _MAX_CASES = 400  # of one action, and as many more of its refusals
 
 
@@ -72,7 +72,7 @@ def suggestions(reader: Reader, caller: Caller) -> Iterator[Suggestion]:
         for team in caller.account.teams
         for action, count in precedents.most_asked(reader, team, _MAX_ACTIONS)
     ]
-    for count, team, action in sorted(asked, reverse=True)[:_MAX_ACTIONS]:
+    for count, team, action in asked:
         if count >= MIN_CASES:
             yield from _for_action(reader, team, action)
 

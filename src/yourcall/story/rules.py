@@ -79,6 +79,8 @@ def standing(words: Words, view: RuleView, now: int) -> str:
         parts.append(words("rule.retired", by=_plain(view["retired_by"])))
     elif view["rule"].get("until", "9") < day_of(now).isoformat():
         parts.append(words("rule.ended"))
+    elif view["source"] == "suggestion" and view["rule"]["effect"] == "allow":
+        parts.append(words("rule.until_refused"))
     parts.append(words("rule.applied" if view["applied"] else "rule.idle", count=view["applied"]))
     if (used := view["used"]) and not view["retired_by"]:
         cap = view["rule"]["cap"]

@@ -3,12 +3,16 @@
 import msgspec
 from msgspec.structs import replace
 
+from yourcall.ledger.grants import matching
+from yourcall.ledger.policy import evaluation
 from yourcall.model.accounts import Caller
+from yourcall.model.actions import Action
 from yourcall.model.caps import Cap
 from yourcall.model.clock import DAY, day_of, millis
 from yourcall.model.commands import command
 from yourcall.model.errors import Forbidden, Invalid, NotFound, TooLarge
 from yourcall.model.event_types import RuleAdded, RuleRetired
+from yourcall.model.goals import Goal
 from yourcall.model.rules import AddedRule, RuleView
 from yourcall.model.values import Body, Id, digest, encode, new_id
 from yourcall.observer import rules as views
@@ -64,6 +68,20 @@ def retire_rule(tx: Transaction, caller: Caller, body: OfRule) -> RuleView:
     if row.retired_at is None:
         _retire(tx, row, caller.name)
     return views.view(tx, caller, row)
+
+
+def retire_contradicted(tx: Transaction, goal: Goal, action: Action, by: str) -> None:
+    """An adopted rule rests on people always saying yes. `by` has not, to a call that it covers.
+
+    Such a call is asked about if it came before the rule, or past its cap.
+    """
+    adopted = {id_: rule for id_, rule in rules.added(tx).items() if not rule.repeats}
+    if not adopted or action.concerns or matching.is_repeat(tx, goal, action):
+        return
+    ruling = evaluation.judge(tx, goal, action.name, action.definition, action.proposed)
+    for id_, rule in adopted.items() if ruling.effect == "allow" else ():
+        if rule in ruling.limited and (row := tx.get_or_raise(AddedRule, id_)).suggestion_id:
+            _retire(tx, row, by)
 
 
 def _retire(tx: Transaction, row: AddedRule, by: str) -> None:

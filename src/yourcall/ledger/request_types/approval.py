@@ -2,7 +2,7 @@
 
 from yourcall.ledger import transitions
 from yourcall.ledger.actions import call_keys, gate
-from yourcall.ledger.policy import evaluation
+from yourcall.ledger.policy import evaluation, rules
 from yourcall.ledger.recovery import lost_history
 from yourcall.ledger.request_types.handler import (
     ParsedAnswer,
@@ -181,6 +181,8 @@ def on_ended(tx: Transaction, goal: Goal, request: Request) -> None:
         opening.remember_rejection(tx, goal, fingerprint, request)
     if action is None:
         return
+    if last and last.decision in ("reject", "modify"):
+        rules.retire_contradicted(tx, goal, action, last.by)
     if last is None:
         gate.cancel(tx, goal, action, ActionReason.EXPIRED)
     elif last.decision == "reject":

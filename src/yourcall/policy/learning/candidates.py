@@ -43,8 +43,8 @@ def candidates(site: Site, action: str, cases: Sequence[Case]) -> Iterator[Candi
             by_shape[tuple(sorted(values))].append((case, values))
     for paths, group in by_shape.items():
         if len(group) >= MIN_CASES and len(paths) <= _MAX_COLUMNS:
-            schema = group[0][0].definition.arguments_schema
-            table = [columns.of_argument(p, [it[p] for _, it in group], schema) for p in paths]
+            definition = group[0][0].definition
+            table = [columns.of_argument(p, [it[p] for _, it in group], definition) for p in paths]
             table = columns.without_open_payees(table)
             yield from _from_arguments(action, [case for case, _ in group], table)
     yield from _from_scripts(site, action, scripts)
@@ -84,8 +84,9 @@ def _conditions(table: list[Column], region: Region) -> Iterator[str]:
 
 def _guards(path: Path, glob: str) -> Iterator[str]:
     """`*` would also take in a second address, a way out of a folder, or all that is in it."""
-    in_folder = ["*../*", "*/..", "*/", "*[*]*"] if re.search(r"[/:_-]\*", glob) else []
-    barred = ["*@*@*"] if glob.startswith("*@") else in_folder
+    ways_out = ["*../*", "*/..", "*/.", "*/", "*[*]*", "*[\\]*"]
+    in_folder = ways_out if re.search(r"[/:_-]\*", glob) else []
+    barred = ["*@*@*", "*[,; ]*"] if glob.startswith("*@") else in_folder
     return (_condition(path, "not matches", each) for each in barred)
 
 

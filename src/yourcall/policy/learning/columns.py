@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from yourcall.model import conditions
+from yourcall.model.actions import Definition
 from yourcall.model.values import Json, canonical
 
 Path = tuple[str, ...]
@@ -20,7 +21,7 @@ _MIN_SHARING_A_PATTERN = 8
 _IDENTIFIERS = {
     *("id", "uuid", "guid", "number", "no", "ref", "reference", "key", "sku", "sha", "hash"),
     *("commit", "revision", "version", "tag", "build", "order", "invoice", "ticket", "issue", "pr"),
-    *("customer", "user", "email", "phone"),
+    *("customer", "user", "email", "phone", "code", "port", "center", "centre", "zip", "postcode"),
 }
 _PROSE = {
     *("reason", "note", "notes", "comment", "message", "description", "subject", "title", "memo"),
@@ -55,7 +56,11 @@ _CHINESE_WORDS = {
 _MONEY = {"amount", "total", "sum", "price", "cents", "fee", "cost", "payout", "currency"}
 _VERSION = re.compile(r"(v?)\d+(\.\d+){1,2}([-+][\w.]+)?")  # with a fourth part, it is an address
 _AMOUNT = re.compile(r"[-+]?(\d+([.,]\d+)?|\d{1,3}([.,]\d{3})+([.,]\d\d)?)", re.ASCII)
-_PLAIN_AMOUNT = re.compile(r"-?\d{1,18}(\.\d{1,2})?", re.ASCII)
+_SIGNS = "$€£¥￥"
+_PLAIN_AMOUNT = re.compile(rf"[{_SIGNS}]?-?\d{{1,18}}(,\d{{3}}){{0,4}}(\.\d{{1,2}})?", re.ASCII)
+_SQL = re.compile(
+    r"(?i)\s*(?:(?:alter|create|drop) (?:table|index)|delete from|insert into|update \w+ set) "
+)
 _SEPARATOR = re.compile(r"(?<=\w)[/:_-](?=\w)")
 _PLAIN_TEXT = re.compile(r"[\w./:@+-]{1,300}")
 _EMAIL = re.compile(r"[^@\s]+(@[\w.-]+)")
@@ -124,21 +129,23 @@ def _is_amount(value: Any) -> bool:
 
 
 def of_argument(
-    path: Path, given: Sequence[Any], schema: Json | None, *, reads_text: bool = False
+    path: Path, given: Sequence[Any], definition: Definition, *, reads_text: bool = False
 ) -> Column:
     """With `reads_text`, "12.50" is a number. A rule cannot bound such text, but a person can."""
     words = _words(path)
     is_destination = not _DESTINATIONS.isdisjoint(words)
-    numbers = _numbers(path, given, schema)
+    numbers = _numbers(path, given, definition.arguments_schema)
     if reads_text and numbers is None and all(map(_is_amount, given)):
-        numbers = [Decimal(str(each)) for each in given]
+        numbers = [Decimal(str(each).lstrip(_SIGNS).replace(",", "")) for each in given]
     is_whole = numbers is None or all(number == int(number) for number in numbers)
     is_identifier = (words[-1] in _IDENTIFIERS or words[-1] in _DESTINATIONS) and is_whole
     if numbers and not is_identifier:
         return Column(path, "number", numbers, numbers)
     exact = [*map(hashable, given)]
     is_plain = not any(isinstance(value, Opaque) for value in exact)
-    may_be_free = is_plain and not is_destination and (is_identifier or words[-1] in _PROSE)
+    is_code = path[0] in (definition.judged_by or ()) or any(map(_SQL.match, map(str, given)))
+    is_prose = words[-1] in _PROSE and not is_code
+    may_be_free = is_plain and not is_destination and (is_identifier or is_prose)
     if may_be_free and share_repeated(exact) < _MIN_SHARE_REPEATED:
         return Column(path, "free", exact, exact, is_identifier)
     values = _with_patterns(exact, _domains if is_identifier else _patterns)

@@ -1,5 +1,6 @@
 """How requests like one were decided, and what sets it apart from those that were approved."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -17,6 +18,7 @@ _MIN_APPROVALS = 5  # fewer say nothing of what is usual
 _MIN_SHARE_REPEATED = 0.6
 _MAX_COLUMNS = 24
 _MAX_PAIRS = 3
+_SQL_VALUE = re.compile(r"'[^']*'|\b\d+\b")
 
 
 class Bounds(TypedDict):
@@ -52,6 +54,11 @@ def precedent(
     if name := commands.script_argument(definition):
         about, cases = _of_same_command(site, name, definition, arguments, cases)
         arguments = {name: arguments.get(name)}
+    for name in (
+        name for name, meaning in (definition.judged_by or {}).items() if meaning == "sql"
+    ):
+        shape = _statement_shape(arguments.get(name))
+        cases = [c for c in cases if _statement_shape((c.arguments or {}).get(name)) == shape]
     units = {path: it for path, it in columns.flattened(arguments) if columns.is_unit(path, it)}
     in_units = [c for c in cases if units and all(_values(c).get(k) == v for k, v in units.items())]
     if in_units:
@@ -79,7 +86,7 @@ def precedent(
     for path, value in own.items():
         given = [(values[path], ok) for values, ok in earlier if path in values]
         values = [*(each for each, _ in given), value]
-        column = columns.of_argument(path, values, definition.arguments_schema, reads_text=True)
+        column = columns.of_argument(path, values, definition, reads_text=True)
         approved = [ok for _, ok in given]
         if column.kind == "number" and units and not in_units:  # no earlier number compares
             continue
@@ -94,6 +101,11 @@ def precedent(
     if not found["unusual"]:
         found["unusual"] += [*_of_pairs(complete, [ok for _, ok in earlier], own)][:_MAX_PAIRS]
     return found
+
+
+def _statement_shape(statement: object) -> list[str]:
+    """Without its values. Deleting one session is no precedent for deleting all users."""
+    return _SQL_VALUE.sub("?", str(statement)).lower().split()
 
 
 def _values(case: Case) -> dict[columns.Path, Any]:
