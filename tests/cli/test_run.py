@@ -102,6 +102,33 @@ def test_signals_reach_the_command_and_only_a_person_repeats_one_that_was_cut_of
     pids(2)
     process.terminate()
     assert finish(process)[0] == 128 + signal.SIGTERM
+    status, _, error = finish(start(line.replace("--key", "--wait 0 --key")))
+    assert (status, "may have taken effect" in error) == (75, True), error
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"Makefile": "STAGE ?= staging\nship:\n\t@echo $(STAGE)\n"}, "make ship"),
+        ({"Makefile": "ship:\n\t@sh a.sh\n", "a.sh": "echo $STAGE"}, "make ship"),
+        ({"a.js": "const {STAGE} = process.env\nconsole.log(STAGE)"}, "node a.js"),
+        ({"a.py": "import b", "b.py": "import os\nprint(os.environ['STAGE'])"}, "python a.py"),
+    ],
+)
+def test_an_approval_covers_the_variables_of_tasks_and_imports(
+    start, folder, sqlite_server, files, command
+):
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    line = f"yourcall run --ask --key k --wait 0 -- {command}"
+    assert finish(start(line, STAGE="preview"))[0] == 75
+    request = sqlite_server.person.next_request()
+    assert request["arguments"]["command"] == f"STAGE=preview {command}"
+    assert "staging" not in str(request["evidence"])
+    sqlite_server.person.decide(request, approve(conditions="Watch the logs"))
+    assert finish(start(line, STAGE="production"))[:2] == (70, "")
+    status, out, error = finish(start(line, STAGE="preview"))
+    assert (status, out, "Watch the logs" in error) == (0, "preview\n", True)
 
 
 @pytest.mark.parametrize("padding", ["", "#" * 200_000], ids=["short", "long"])

@@ -23,7 +23,7 @@ from yourcall.client.goals import Goal
 from yourcall.client.http import Api
 from yourcall.model import errors
 from yourcall.model.secret_patterns import hide
-from yourcall.model.templates import shorten
+from yourcall.model.templates import escape_invisible, shorten
 from yourcall.model.values import new_id
 from yourcall.settings.paths import find_server
 
@@ -41,6 +41,7 @@ _NOT_EXECUTABLE = 126
 _NOT_FOUND = 127
 _BY_SIGNAL = 128
 _PATIENCE_SECONDS = 10
+_STOPPING = (1, 2, 9, 15)  # SIGHUP, SIGINT, SIGKILL and SIGTERM
 _ASKED = " --ask"
 _FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
@@ -148,8 +149,9 @@ def _gated(goal: Goal, given: Command, *, has_key: bool, ask: bool) -> int:
     )
     def execute(command: str, directory: str) -> int:
         nonlocal has_run
-        if has_key and not goal.decisions and _first("start", start := new_id()) != start:
-            # The gate asks by itself before it repeats what a person had approved.
+        # The gate asks by itself before it repeats what a person had approved at first.
+        start = "" if goal.decisions else new_id()
+        if has_key and (first := _first("start", start)) and first != start:
             try:
                 goal.escalate("approval_request", action=hide(command)[:2000], cut_off=True)
             except errors.AlreadyDone:
@@ -157,6 +159,11 @@ def _gated(goal: Goal, given: Command, *, has_key: bool, ask: bool) -> int:
             except errors.Pending as pending:
                 raise errors.Pending(pending.request_id, pending.url, may_have_run=True) from None
         has_run = True
+        for decision in goal.decisions:
+            noted = decision.conditions or []
+            for text in [noted] if isinstance(noted, str) else noted:
+                said = words()("run.condition", by=decision.by, text=text)
+                click.echo(f"yourcall: {escape_invisible(said)}", err=True)
         if command == given.text:
             return _exit_status(given.argv, directory, given.stdin)
         if given.stdin and given.is_input_shown:  # the edit has replaced it
@@ -183,6 +190,8 @@ def _exit_status(argv: tuple[str, ...], directory: str, stdin: IO[bytes] | None)
             return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
         forward_to(child)
         code = child.wait()
+    if -code in _STOPPING or code - _BY_SIGNAL in _STOPPING:
+        sys.exit(code if code > 0 else _BY_SIGNAL - code)  # it was cut off, and has no outcome
     return _BY_SIGNAL - code if code < 0 else code
 
 

@@ -43,19 +43,21 @@ class Command(NamedTuple):
 
 def read_command(argv: tuple[str, ...], *, with_data: bool) -> Command:
     """Input that it runs is always a part of it. `with_data`, so is input that it only reads."""
-    command = _with_input(argv, with_data)
-    shown, withheld = run_variables.used_by(argv, command.text + command.document)
+    gathered = gather({"command": "shell"}, {"command": shlex.join(argv)})
+    evidence = convert(gathered.evidence() or {}, Evidence)
+    command = _with_input(argv, evidence, with_data)
+    scripts = [file.text for file in evidence.scripts.values()]
+    shown, withheld = run_variables.used_by(argv, command.text + command.document, scripts)
     remark = [f"# with {', '.join(withheld)}"] if withheld else []
     text = " ".join([*shown, command.text, *remark]) + command.document
     return command._replace(text=text, variables=tuple(it.partition("=")[0] for it in shown))
 
 
-def _with_input(argv: tuple[str, ...], with_data: bool) -> Command:
+def _with_input(argv: tuple[str, ...], evidence: Evidence, with_data: bool) -> Command:
     typed = shlex.join(argv)
     if not sys.stdin or stat.S_ISCHR(os.fstat(0).st_mode):  # a terminal, or /dev/null
         return Command(argv, typed)
-    gathered = gather({"command": "shell"}, {"command": typed})
-    use = use_of_input(typed, convert(gathered.evidence() or {}, Evidence))
+    use = use_of_input(typed, evidence)
     # A file that has been read from is that of a loop around this call.
     is_own_file = sys.stdin.seekable() and sys.stdin.buffer.tell() == 0
     if not (use == "runs" or (with_data and (use or is_own_file))):

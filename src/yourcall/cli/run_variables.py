@@ -24,15 +24,22 @@ _MAY_BE_A_SECRET = re.compile(r"[A-Za-z]{2}\d|\d[A-Za-z]{2}|[A-Za-z][!#$%&*?]|:/
 _HOST = re.compile(r"\w+://(?:\S*@)?([\w.-]+)(?::\d+)?(?:/[^@]*)?")
 
 
-def used_by(argv: tuple[str, ...], text: str) -> tuple[list[str], list[str]]:
-    """Assignments for the values that can be shown, and a fingerprint of each other one."""
+def used_by(argv: tuple[str, ...], text: str, scripts: list[str]) -> tuple[list[str], list[str]]:
+    """Assignments for the values that can be shown, and a fingerprint of each other one.
+
+    Code has too many ways to read a variable, so any that `scripts` mention by name counts.
+    """
     texts = [text]
     for word in re.findall(r"[\w./~-]{1,300}", " ".join(argv))[:50]:
         with suppress(OSError):
             if Path(word).is_file() and Path(word).stat().st_size <= _MAX_SCRIPT_SIZE:
                 texts.append(Path(word).read_text(errors="replace"))
     shown, withheld = [], []
-    for name in sorted(os.environ.keys() & _VARIABLE.findall("\n".join(texts))):
+    code = "\n".join(scripts)
+    if "BaseSettings" in code:  # Pydantic's, which reads `STAGE` into the field `stage`
+        code += code.upper()
+    used = {*_VARIABLE.findall("\n".join(texts)), *re.findall(r"\w+", code)}
+    for name in sorted(os.environ.keys() & used):
         value = os.environ[name]
         if _AMBIENT.fullmatch(name) or _is_credential(name):
             continue

@@ -16,7 +16,7 @@ with needs_extra("mcp"):
     from mcp import StdioServerParameters, stdio_client, stdio_server
     from mcp.client.streamable_http import MCP_SESSION_ID, streamable_http_client
     from mcp.shared import inbound
-    from mcp.shared.exceptions import SessionNotFoundError
+    from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
     from mcp.shared.message import ClientMessageMetadata, SessionMessage
 
 import httpx2
@@ -26,6 +26,9 @@ from yourcall.model.values import Json, new_id
 
 RequestId = int | str
 _MAX_PAGES = 1000
+_NOT_CONNECTED = httpx2.ConnectError, httpx2.ConnectTimeout
+_UNSENT = ". The server could not be reached."
+_UNANSWERED = ". The server did not answer, and the call may have taken effect."
 
 
 class Transport:
@@ -37,6 +40,9 @@ class Transport:
         async for item in self._reader:
             if isinstance(item, SessionMessage):
                 message: Json = item.message.model_dump(by_alias=True, exclude_unset=True)
+                if getattr(item.metadata, "error_type", None) is ConnectionClosedError:
+                    is_unsent = isinstance(getattr(item.metadata, "cause", None), _NOT_CONNECTED)
+                    message["error"]["message"] += _UNSENT if is_unsent else _UNANSWERED
                 if not self._is_held_back(message, item.metadata):
                     return message
         return None
