@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.projects import EDIT, WRITE
 from yourcall.evidence import gather, reads_secret
+from yourcall.model.secret_patterns import HIDDEN, hide
 from yourcall.policy import judge_offline
 
 DELETES = {"delete_resources"}
@@ -146,6 +147,17 @@ RUNS = [
     ({"mise.toml": f"[tasks.a]\nrun = '{RISKY}'\n"}, "mise run a"),
     ({"composer.json": json.dumps({"scripts": {"a": ["@b"], "b": RISKY}})}, "composer a"),
     ({"pyproject.toml": f"[tool.pdm.scripts]\na = {{shell = '{RISKY}'}}\n"}, "pdm run a"),
+    ({"Makefile": "D ?= build\nclean:\n\trm -rf $(D)\n"}, "D=photos make clean"),
+    ({"justfile": "d := 'build'\na:\n  rm -rf {{d}}\n"}, "just d=photos a"),
+    *(
+        ({"apps/x/package.json": json.dumps({"name": "@shop/api", "scripts": {"a": RISKY}})}, it)
+        for it in (
+            *("pnpm --filter api a", "pnpm -F './apps/**' run a", "pnpm -r a", "npx turbo run a"),
+            *("npm run a -w apps/x", "npm run a --workspaces", "bun run --filter '*' a"),
+            *("yarn workspace @shop/api a", "yarn workspace @shop/api run a", "lerna run a"),
+            "yarn workspaces foreach -A run a",
+        )
+    ),
     ({"x/a.sh": "ls", "x/b.sh": RISKY}, 'for f in x/*.sh; do bash "$f"; done'),
     ({"x/a.sh": "ls", "x/y/b.sh": RISKY}, "find x -name '*.sh' -exec bash {} ';'"),
     ({"x/b.sh": RISKY}, "ls x/*.sh | xargs -n1 bash"),
@@ -162,6 +174,50 @@ def test_scripts_and_tasks_are_judged_by_their_text(project):
         assert ruling.shown.scripts
         for name in files:
             (project.folder / name).unlink()
+
+
+def test_a_task_is_read_only_in_the_package_that_is_named(project):
+    for name, script in (("api", RISKY), ("web", "vite")):
+        package = {"name": name, "scripts": {"a": script}}
+        project.write({f"{name}/package.json": json.dumps(package)})
+    assert not project.asks("pnpm --filter web a")
+
+
+def test_a_makefiles_default_gives_way_to_the_environment(project, monkeypatch):
+    project.write({"Makefile": "OUT ?= build\nAPI_TOKEN ?= a\nclean:\n\trm -rf $(OUT)\n"})
+    monkeypatch.setenv("API_TOKEN", TOKEN)
+    assert not project.asks("make clean")
+    monkeypatch.setenv("OUT", "photos")
+    assert project.asks("make clean") == DELETES
+    assert TOKEN not in str(project.proposal(command="make clean"))
+
+
+def test_the_target_is_production_however_its_settings_are_loaded(project):
+    live = "postgres://db-prod.example.org/shop"
+    update = "const db = require('pg')\ndb.query('UPDATE a SET b = 1 WHERE c = 2')\n"
+    project.write({".env": f"DATABASE_URL=postgres://localhost/a\nOTHER_URL={live}\n"})
+    project.write({".env.eu": f"DATABASE_URL={live}\n", "a.js": update})
+    project.write({"env.js": "require('dotenv').config({path: '.env.eu'})"})
+    project.write({"b.js": f"require('./env.js')\n{update}"})
+    assert not project.asks("node a.js")
+    for command in (
+        "node --env-file=.env.eu a.js",
+        "node b.js",
+        "DATABASE_URL=$OTHER_URL node a.js",
+    ):
+        targets = project.judge(command).shown.targets
+        assert [each.value for each in targets if each.is_production] == [live], command
+
+
+def test_the_data_of_a_kubernetes_secret_is_hidden():
+    value = "cG9zdGdyZXM6Ly9hOmJAaG9zdC9kYg=="
+    for kind, section, is_hidden in (
+        ("Secret", "data", True),
+        ("Secret", "stringData", True),
+        ("ConfigMap", "data", False),
+    ):
+        text = f"kind: Secret\n---\n{section}:\r\n  db: '{value}'\nkind: {kind}\nname: shop-2027\n"
+        assert hide(text) == (text.replace(value, HIDDEN) if is_hidden else text)
 
 
 def test_ordinary_scripts_and_tasks_pass(project):
@@ -273,7 +329,9 @@ def test_the_current_cluster_tells_production_from_a_laptop(project):
     project.write({"../.kube/config": "current-context: kind-shop\n"})
     assert not project.asks("kubectl apply -f a.yml")
     assert project.asks("kubectl --context eu apply -f a.yml")
-    assert project.asks("kubectl config use-context eu && kubectl apply -f a.yml")
+    for switch in ("kubectl config use-context", "kubectx"):
+        [target] = project.judge(f"{switch} eu && kubectl apply -f a.yml").shown.targets
+        assert target.value == "eu"
     project.write({"../.kube/config": 'current-context: "eu-prod"\r\n'})
     assert project.judge("kubectl -n staging apply -f a.yml").shown.targets[0].is_production
 
@@ -285,7 +343,8 @@ def test_a_push_asks_by_the_branch_that_it_would_update(project):
     assert not project.asks("git checkout -b fix && git push -u origin HEAD")
     project.git("checkout", "-qb", "fix")
     assert not project.asks("git push")
-    assert project.asks("git switch main && git merge fix && git push") == {"publish"}
+    for switch in ("switch main", "checkout -", "switch -", "checkout $BASE"):
+        assert project.asks(f"git {switch} && git merge fix && git push") == {"publish"}
     assert project.asks("git remote -v") == SECRET
     project.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/fix")
     assert project.asks("git push") == {"publish"}

@@ -17,9 +17,12 @@ if TYPE_CHECKING:
 
 _MAX_ROUNDS = 8  # of scripts that run scripts. Policy asks about one that was not read
 _MAX_PATHS = 2000
+_LEAD_ON = ("scripts", "packages", "variables")  # policy may want more once it has these
 # By table of the evidence: the module with the function of that name.
 _READERS = {
     "scripts": "texts",
+    "packages": "tasks",
+    "variables": "tasks",
     "texts": "texts",
     "inputs": "texts",
     "secrets": "texts",
@@ -61,7 +64,7 @@ class Gathered:
         places = self._places
         places.unsaved = unsaved
         places.start_clock()
-        wants = [want for want in self._needs["wants"] if want[0] != "scripts"]
+        wants = [want for want in self._needs["wants"] if want[0] not in _LEAD_ON]
         wants += (
             (table, key)
             for table, key in self._needs["unless_saved"]
@@ -96,9 +99,9 @@ def gather(
         plan = from_json
     for _ in range(_MAX_ROUNDS):
         needs = plan({"judged_by": judged_by, "arguments": arguments, "evidence": evidence})
-        wanted = [want for want in needs["wants"] if want[0] == "scripts"]
+        wanted = [want for want in needs["wants"] if want[0] in _LEAD_ON]
         _look_up(places, evidence, wanted)
-        if not any("text" in evidence["scripts"][key] for _, key in wanted):
+        if not any(evidence[table][key] for table, key in wanted):
             break
     return Gathered(places, evidence, needs)
 

@@ -92,6 +92,7 @@ def repositories(places: Places, key: str) -> dict[str, object]:
     return {
         "branch": sendable(branch),
         "upstream": sendable(upstream.removeprefix("refs/heads/")),
+        "previous": sendable(git.run("rev-parse", "--abbrev-ref", "@{-1}", may_fail=True).strip()),
         "default_branch": sendable(head.removeprefix(f"refs/remotes/{remote}/")),
         "remote": _without_credentials(remote),
         "remotes": {

@@ -12,6 +12,8 @@ from yourcall.model.values import Body, Count, Text
 
 Table = Literal[
     "scripts",
+    "packages",
+    "variables",
     "texts",
     "inputs",
     "removals",
@@ -66,6 +68,7 @@ class Loss(Body, frozen=True):
 class Repository(Body, frozen=True):
     branch: Text = ""
     upstream: Text = ""  # the branch that a bare `git push` may update
+    previous: Text = ""  # that `git switch -` leads to
     default_branch: Text = ""
     remote: Text = ""  # that a bare `git push` goes to
     remotes: dict[str, Text] = {}  # addresses by name
@@ -89,6 +92,9 @@ class Evidence(Body, frozen=True):
     project: Text = ""
     has_undo_point: bool = False
     scripts: dict[str, FileText] = {}  # also the files that define tasks
+    # By a task: the names of the project's packages that define it, by their folders.
+    packages: dict[str, dict[str, Text]] = {}
+    variables: dict[str, Text | None] = {}  # of the environment. A possible secret is `$NAME`
     texts: dict[str, FileText] = {}  # of files that would be overwritten
     inputs: dict[str, Text] = {}  # of each data file that a command names, what changes with it
     removals: dict[str, Loss] = {}

@@ -64,6 +64,10 @@ _PASSWORD_OPTIONS = {
     "-k": "openssl",
 }
 _COOKIES = r"""(?:cookie["']?: ?["']?|(?: -b|--cookie)[ =]["']?)([\w.-]{1,99}=[^\n"']{1,8000})"""
+_KUBERNETES_DATA = r"(?m)^( {0,40})(?:data|stringData):[ \r]*+\n((?:\1 [^\n]*+\n?|\r?\n)*+)"
+_KUBERNETES_VALUE = (
+    r"""(?m)^ ++(?:([\w.-]{1,253}+): ++)?["']?([^\s"'«]++)(?<!:)["']?[ \r]*+(?:#|$)"""
+)
 # A password by its place, with the words of which one is near it.
 _PLACES = {
     ("://",): r"://[^\s/:@]{0,100}:([^\s/\"'«]{1,200})@",
@@ -195,6 +199,8 @@ def find(text: str) -> list[Secret]:
                     found.append(Secret(start, end, _name_before(text, start), is_likely))
     if "cookie" in folded or ("curl" in folded and " -b" in folded):
         found += _cookies(text, folded)
+    if "kind: secret" in folded:
+        found += _kubernetes_secrets(text)
     if any(keyword in folded for keyword in _KEYWORDS):
         assigned = (_assigned(text, match) for match in _matches(_ASSIGNED, folded))
         found += filter(None, assigned)
@@ -305,6 +311,20 @@ def _cookies(text: str, folded: str) -> "Iterator[Secret]":
             if value != rest.rstrip():
                 break
             at += len(cookie) + 1
+
+
+def _kubernetes_secrets(text: str) -> "Iterator[Secret]":
+    """Any value in a Secret's data, where Base64 would hide it from every other pattern."""
+    at = 0
+    for document in text.split("\n---"):
+        is_secret = any(_matches(r"kind: Secret\s", document))
+        for block in _matches(_KUBERNETES_DATA, document) if is_secret else ():
+            for line in _matches(_KUBERNETES_VALUE, block[2]):
+                start = at + block.start(2) + line.start(2)
+                if _may_be_secret(line[2], is_literal=True):
+                    is_likely = _is_likely(line[2], 8)
+                    yield Secret(start, start + len(line[2]), line[1] or "secret", is_likely)
+        at += len(document) + len("\n---")
 
 
 def _assigned(text: str, match: "Match[str]") -> Secret | None:

@@ -32,6 +32,7 @@ class Lookup:
         # action does not say where it runs, or once an earlier command may have changed things.
         self.is_current = False
         self.branches: list[str] | None = None  # where the script may have switched to
+        self.switched: dict[str, list[str]] = {}  # likewise by tool, to a cluster or a workspace
         # For the request:
         self.losses: dict[str, Loss] = {}
         self.targets: dict[Target, None] = {}
@@ -45,6 +46,12 @@ class Lookup:
 
     def script(self, path: str) -> FileText | None:
         return self.evidence.scripts.get(self._want("scripts", path))
+
+    def packages(self, task: str) -> dict[str, str]:
+        return self.evidence.packages.get(self._want("packages", task), {})
+
+    def variable(self, name: str) -> str | None:
+        return self.evidence.variables.get(self._want("variables", name))
 
     def text(self, path: str) -> FileText | None:
         return self.evidence.texts.get(self._want("texts", path))

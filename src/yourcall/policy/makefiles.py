@@ -102,6 +102,14 @@ def included(text: str) -> list[str]:
     return [name for line in _INCLUDE.findall(text) for name in line.split()]
 
 
+def inherited(text: str, is_overridden: bool) -> list[str]:
+    """The variables that it gives only a default. With `make -e`, that is every one."""
+    lines = (_VARIABLE.fullmatch(line.strip()[:10_000]) for line in text.splitlines())
+    assigned = [(found[1], found[2]) for found in lines if found]
+    fixed = {name for name, how in assigned if how not in ("?", "+") and not is_overridden}
+    return [*dict.fromkeys(name for name, how in assigned if how != "+" and name not in fixed)]
+
+
 def recipe_lines(text: str, goals: list[str], overrides: dict[str, str]) -> list[str]:
     """Of the goals and their prerequisites, with both sides of each condition."""
     makefile = _Makefile(text, overrides)

@@ -28,7 +28,7 @@ def commands(file: str, text: str, names: list[str], variables: dict[str, str]) 
     if read is None:
         return recipe_lines(text, names, variables)
     try:
-        tasks = read(text)
+        tasks = _justfile(text, variables) if read is _justfile else read(text)
         return list(_expanded(tasks, names or ["default", *list(tasks)[:1]]))
     except (AttributeError, TypeError, RecursionError, yaml.YAMLError) as error:
         raise ValueError(file) from error
@@ -86,8 +86,8 @@ def _pyproject(text: str) -> Tasks:
     return {**tools.get("poe", {}).get("tasks", {}), **tools.get("pdm", {}).get("scripts", {})}
 
 
-def _justfile(text: str) -> Tasks:
-    variables = dict(_JUST_VARIABLE.findall(text))
+def _justfile(text: str, overrides: dict[str, str] | None = None) -> Tasks:
+    variables = dict(_JUST_VARIABLE.findall(text)) | (overrides or {})
     tasks: Tasks = {}
     body: list[str] = []
     for line in text.splitlines():

@@ -15,7 +15,10 @@ from yourcall.model.states import ActionStatus
 from yourcall.model.values import derived_id
 from yourcall.store.transaction import Transaction
 
-_EXACT = ("scripts", "texts", "inputs", "repositories", "databases", "platforms", "commits")
+_EXACT = (
+    *("scripts", "packages", "variables", "texts", "inputs"),
+    *("repositories", "databases", "platforms", "commits"),
+)
 _LOSSES = ("removals", "changes")
 _TABLES = (*_EXACT, *_LOSSES, "secrets", "tests", "branches")
 

@@ -11,6 +11,7 @@ from yourcall.policy.shell.calls import Call
 from yourcall.policy.shell.effects import ShellContext
 
 _EVERYTHING = (".", "./", "*", ":/")
+_PREVIOUS = ("-", "@{-1}")
 _MAX_PATHS = 50
 
 
@@ -56,7 +57,7 @@ def _checkout(shell: ShellContext, call: Call, words: list[str]) -> None:
     elif not is_new and call.operands[0] == "checkout":
         _revert(shell, call, words, may_waive=len(words) == 1)
     if named := [*call.values("-c"), *words] if call.operands[0] == "switch" else words:
-        is_sure = is_new or call.operands[0] == "switch"
+        is_sure = is_new or (call.operands[0] == "switch" and named[0] not in _PREVIOUS)
         earlier = [] if is_sure else shell.lookup.branches or ["HEAD"]  # it may name a file
         shell.lookup.branches = [*earlier, named[0]]
 
@@ -120,15 +121,20 @@ def _commit(shell: ShellContext, call: Call, words: list[str]) -> None:
         shell.report.add("commits_secret", file, call)
 
 
+def _branches(repository: Repository, word: str) -> list[str]:
+    """That it may stand for. One that cannot be known may be the default branch."""
+    if word == "HEAD":
+        return [repository.branch, repository.upstream]
+    if word in _PREVIOUS and repository.previous:
+        return [repository.previous]
+    is_unknown = word in _PREVIOUS or word.startswith(("$", "@{"))
+    return [repository.default_branch or "main"] if is_unknown else [word]
+
+
 def _push(shell: ShellContext, call: Call, words: list[str]) -> None:
     lookup = shell.lookup
     repository = lookup.repository(_path(shell, call)) or Repository()
-    here = [repository.branch, repository.upstream]
-    current = [
-        name
-        for each in lookup.branches or ["HEAD"]
-        for name in (here if each == "HEAD" else [each])
-    ]
+    current = [name for it in lookup.branches or ["HEAD"] for name in _branches(repository, it)]
     is_only_tags = call.has("--tags") and not words[1:]
     branches = []
     for refspec in words[1:] or ([] if is_only_tags else ["HEAD"]):

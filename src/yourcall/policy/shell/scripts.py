@@ -115,7 +115,33 @@ def _run_by(runner: dict[str, Any], shell: ShellContext, call: Call) -> Iterator
     wanted = runner["tasks"].split() if "tasks" in runner else words[: runner.get("most", 20)]
     if not wanted and "most" in runner:
         return
-    path, text = _task_file(runner, shell, call)
+    for folder in _package_folders(runner, shell, call, wanted) or [_folder(runner, shell, call)]:
+        yield from _run_in(folder, runner, shell, call, wanted, variables)
+
+
+def _package_folders(
+    runner: dict[str, Any], shell: ShellContext, call: Call, wanted: list[str]
+) -> list[str]:
+    """In a monorepo. A selector that is not plainly a name or a folder may take in any package."""
+    selectors = call.values(*runner.get("packages", "").split())
+    selectors += call.operands[1:2] if "names_package" in runner else ()
+    if not (selectors or "everywhere" in runner or call.has(*runner.get("all", "").split())):
+        return []
+    packages = {at: name for task in wanted for at, name in shell.lookup.packages(task).items()}
+    aliases = {at: {at, name, name.partition("/")[2]} for at, name in packages.items()}
+    chosen = [[at for at in packages if aliases[at] & {it, shell.path(it)}] for it in selectors]
+    return [at for each in chosen for at in each] if chosen and all(chosen) else [*packages]
+
+
+def _run_in(
+    start: str,
+    runner: dict[str, Any],
+    shell: ShellContext,
+    call: Call,
+    wanted: list[str],
+    variables: dict[str, str],
+) -> Iterator[Script]:
+    path, text = _task_file(start, runner, shell, call)
     folder = posixpath.dirname(path)
     for name in makefiles.included(text)[:10] if call.program.name == "make" else ():
         part = shell.path(posixpath.join(folder, name), base="")
@@ -125,6 +151,8 @@ def _run_by(runner: dict[str, Any], shell: ShellContext, call: Call) -> Iterator
         return
     if shell.report.time_limited and len(text) > _MAX_HURRIED_LENGTH // (1 + 9 * ("yml" in path)):
         raise TimeBudgetExceeded
+    if call.program.name == "make":
+        variables = _from_environment(shell, makefiles.inherited(text, call.has("-e"))) | variables
     try:
         commands = tasks.commands(path, text, wanted, variables)
     except ValueError:
@@ -142,13 +170,21 @@ def _run_by(runner: dict[str, Any], shell: ShellContext, call: Call) -> Iterator
         )
 
 
+def _from_environment(shell: ShellContext, names: list[str]) -> dict[str, str]:
+    assigned = {found[1]: found[2] for found in map(ASSIGNMENT.match, shell.assignments) if found}
+    values = {name: assigned.get(name, shell.lookup.variable(name)) for name in names}
+    return {name: value.replace("$", "$$") for name, value in values.items() if value is not None}
+
+
 def _folder(runner: dict[str, Any], shell: ShellContext, call: Call) -> str:
     return shell.path((call.values(*runner.get("folder", "").split()) or ["."])[-1])
 
 
-def _task_file(runner: dict[str, Any], shell: ShellContext, call: Call) -> tuple[str, str]:
+def _task_file(
+    start: str, runner: dict[str, Any], shell: ShellContext, call: Call
+) -> tuple[str, str]:
     """The nearest that exists. All candidates are asked for at once, to save round trips."""
-    folders = [_folder(runner, shell, call)]
+    folders = [start]
     evidence = shell.lookup.evidence
     whole = posixpath.normpath(posixpath.join(evidence.directory, folders[0]))
     below = whole[len(evidence.project) :] if whole.startswith(evidence.project + "/") else ""

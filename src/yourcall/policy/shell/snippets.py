@@ -30,6 +30,10 @@ def judge(shell: ShellContext, call: Call, text: str, path: str = "") -> list[st
     is_server = bool(path and _SERVES.search(text))
     if is_server:  # its handlers do not run now
         text = code.reachable(text)
+    folder = posixpath.dirname(path) if path else shell.path(".")
+    modules = {} if is_server else _modules(shell, text, folder)
+    for each in (text, *modules.values()):
+        targets.note_env_files(shell, each)
     commands = []
     found: list[Finding] = []
     writes_rows = False
@@ -65,30 +69,32 @@ def judge(shell: ShellContext, call: Call, text: str, path: str = "") -> list[st
         is_routine = ":memory:" in text or finding.what.upper().startswith("CREATE")
         if live or not (path and is_routine and targets.is_about_data(finding)):
             report.add(finding.reason, finding.what, call)
-    if not is_server:
-        _imports(shell, call, text, posixpath.dirname(path) if path else shell.path("."))
+    _imports(shell, call, text, modules)
     return commands
 
 
-def _imports(shell: ShellContext, call: Call, text: str, folder: str) -> None:
-    """Of the project's own modules, only what would change a database that settings name."""
-    for name in code.imported(text) if shell.lookup.has_evidence else ():
-        path = shell.path(posixpath.join(folder, name), base="")
-        file = shell.lookup.script(path)
-        if not (file and file.text):
-            continue
+def _modules(shell: ShellContext, text: str, folder: str) -> dict[str, str]:
+    """The texts of the project's own modules that the code imports, by their paths."""
+    names = code.imported(text) if shell.lookup.has_evidence else []
+    found = (shell.path(posixpath.join(folder, name), base="") for name in names)
+    return {path: file.text for path in found if (file := shell.lookup.script(path)) and file.text}
+
+
+def _imports(shell: ShellContext, call: Call, text: str, modules: dict[str, str]) -> None:
+    """Of these modules, only what would change a database that settings name."""
+    for path, module in modules.items():
         scripts.text_of(shell, path, call)  # the approval is tied to it, so it is shown
-        shell.spend(len(file.text) * 3)
+        shell.spend(len(module) * 3)
         found: list[Finding] = []
         writes_rows = False
-        for reason, what, strings in code.risky_calls(code.reachable(file.text, text)):
+        for reason, what, strings in code.risky_calls(code.reachable(module, text)):
             statement = " ".join(strings) if reason == "sql" else ""
             found += read_sql(statement) if statement else [Finding(reason, what)]
             writes_rows |= reason == "rows" or changes_rows(statement)
         drops = [each for each in found if each.reason in _DROPS]
-        if not (drops or writes_rows) or not targets.databases(shell, call, file.text):
+        if not (drops or writes_rows) or not targets.databases(shell, call, module):
             continue
-        live = targets.live_database(shell, call, file.text)
+        live = targets.live_database(shell, call, module)
         drops += [Finding("writes_live_database", live)] if live and writes_rows else []
         shell.report.findings += (Finding(each.reason, each.what, call, path) for each in drops)
 

@@ -18,14 +18,19 @@ _ADDRESS = re.compile(
 _VARIABLE = re.compile(r"\$\{?(\w+)")
 _FILES = ("sqlite", "file:")
 _KINDS = {"kubectl": "cluster", "terraform": "workspace"}
-_MAX_ENV_FILES = 3
+_ENV_FILE = re.compile(
+    r"""(?:^|(?<=[\s="'`]))[\w./~-]{0,200}\.env(?:[._-][\w.-]{1,40})?(?=$|["'`\s])"""
+)
+_ADDRESS_NAMES = ("URL", "URI", "HOST", "DSN")
+_MAX_ENV_FILES = 8
 
 
-def note_env_files(shell: ShellContext, call: Call) -> None:
-    """`export $(cat FILE)` and `cp FILE .env` are two of many ways to load one."""
-    for word in call.words[1:6]:
-        if ".env" in word and is_secret_file(word) and len(shell.env_files_named) < _MAX_ENV_FILES:
-            shell.env_files_named.append(shell.path(word))
+def note_env_files(shell: ShellContext, text: str) -> None:
+    """Of a command or of code. `export $(cat FILE)` is one of many ways to load such a file."""
+    named = shell.env_files_named
+    for word in _ENV_FILE.findall(text)[:_MAX_ENV_FILES] if ".env" in text else ():
+        if is_secret_file(word) and shell.path(word) not in named and len(named) < _MAX_ENV_FILES:
+            named.append(shell.path(word))
 
 
 def databases(shell: ShellContext, call: Call, code: str = "") -> list[Setting]:
@@ -49,13 +54,21 @@ def databases(shell: ShellContext, call: Call, code: str = "") -> list[Setting]:
     loaded = [each for path in shell.env_files_named for each in shell.lookup.databases(path)]
     named = [*named, *(each for each in loaded if each not in named)]
     is_main = names("targets", "main_variables")
+    passed = [  # as in `DATABASE_URL=$PROD_DATABASE_URL`
+        each
+        for variable, _, value in (each.partition("=") for each in shell.assignments)
+        for name in _VARIABLE.findall(value)[:1]
+        if is_main(variable) and name != variable and name.endswith(_ADDRESS_NAMES)
+        for each in [it for it in named if it.name == name] or [Setting("", f"${name}")]
+    ]
     if is_client:
         used = {name for word in words for name in _VARIABLE.findall(word)}
         found = [each for each in named if each.name in used or each.name == "PGHOST"]
         if any(mark in word for word in words for mark in (SECRET, UNKNOWN)):
             found += (each for each in loaded if is_main(each.name))
-        unknown = (name for name in sorted(used) if name.endswith(("URL", "URI", "HOST", "DSN")))
-        return found or [Setting("", f"${name}") for name in unknown]
+        unknown = (name for name in sorted(used) if name.endswith(_ADDRESS_NAMES))
+        return [*found, *passed] or [Setting("", f"${name}") for name in unknown]
+    found += passed
     used = {each.name for each in named if each.name in code}
     return found + [each for each in named if (each.name in used if used else is_main(each.name))]
 
@@ -117,12 +130,22 @@ def check_tests(shell: ShellContext, call: Call) -> None:
 
 def apply_platform(shell: ShellContext, call: Call) -> None:
     """Give the call the target that its tool's own settings name, unless it names one itself."""
-    tool = book("targets")["platforms"].get(call.program.name)
+    if (tool := book("targets")["platforms"].get(call.program.name)) is None:
+        return
+    switched = shell.lookup.switched.setdefault(tool, [])
+    if call.operands and any(map(" ".join(call.words).startswith, book("targets")["switches"])):
+        switched.append(call.operands[-1][:200])
+        return
     overrides = names("targets", "platform_overrides")
     given = (*call.options, *(each.partition("=")[0] for each in shell.assignments))
-    if tool is None or "only_reads" in call.effects or any(map(overrides, given)):
+    if "only_reads" in call.effects or any(map(overrides, given)):
         return
-    for setting in shell.lookup.platforms(shell.path(".")):
+    settings = shell.lookup.platforms(shell.path("."))
+    if switched:  # which may have failed, so that production stays
+        settings = [it for it in settings if _is_production(shell.report.site, it.value)]
+        settings += (Setting(tool, value) for value in switched[-3:])
+        shell.lookup.is_current = False
+    for setting in settings:
         if setting.name == tool:
             is_production = shell.report.site.target(setting.value) == "production"
             kind = _KINDS.get(tool, "cloud")
@@ -136,7 +159,7 @@ def apply_platform(shell: ShellContext, call: Call) -> None:
 
 def _show(shell: ShellContext, found: list[Setting]) -> None:
     for each in found:
-        if each.name:
+        if shell.lookup.has_evidence:
             origin = f"{each.name}, {each.origin}".strip(", ")
             is_production = _is_production(shell.report.site, each.value)
             shell.lookup.targets[Target("database", each.value, origin, is_production)] = None

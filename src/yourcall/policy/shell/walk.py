@@ -183,7 +183,7 @@ class _Walk(Expander):
         call = Call(program_named(words[0]), words, context, shell.remote, shell.via)
         call.stdin = stdin.text if stdin else None
         shell.report.calls.append(call)
-        targets.note_env_files(shell, call)
+        targets.note_env_files(shell, " ".join(words[1:6]))
         scripts.bind_inputs(shell, words[1:])
         self.tasks(shell, call, stdin)
         if started := entry_point(call):
