@@ -41,9 +41,13 @@ def test_an_approval_is_void_once_more_would_be_lost_or_the_target_differs(
     project, agent, goal_id, person
 ):
     project.write({"work/a": "1", ".env": "DATABASE_URL=postgres://localhost/a"})
+    project.write({".gitignore": "uploads", "uploads/a": "1", "k8s/a.yaml": "a: 1"})
     for command, change, status in (
         ("rm -r work", {"work/a": "1\n2\n", "elsewhere": ""}, "running"),
         ("rm -r ./work", {"work/b": "1"}, "waiting"),
+        ("rm -r uploads", {"uploads/b": "1"}, "waiting"),
+        ("kubectl apply -f k8s/", {"k8s/a.yaml": "a: 2"}, "waiting"),
+        ("terraform apply", {"main.tf": "a = 1"}, "waiting"),
         ("alembic upgrade head", {".env": "DATABASE_URL=postgres://db.example.org/a"}, "waiting"),
     ):
         asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command=command))
@@ -51,6 +55,21 @@ def test_an_approval_is_void_once_more_would_be_lost_or_the_target_differs(
         project.write(change)
         evidence = project.proposal(command=command)["evidence"]
         assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == status
+
+
+def test_ignored_files_that_keep_coming_ask_again_only_if_undo_lacks_them(
+    project, agent, goal_id, person
+):
+    def start(name, unsaved):
+        person.decide(person.next_request(), approve(confirm=True))
+        project.write({f"uploads/{name}": "1"})
+        evidence = project.proposal(command="rm -r uploads", unsaved=unsaved)["evidence"]
+        return agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"]
+
+    project.write({".gitignore": "uploads", "uploads/a": "1"})
+    asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command="rm -r uploads"))
+    film = {str(project.folder / "uploads/c"): "too_large"}
+    assert [start("b", {}), start("c", film), start("d", film)] == ["waiting", "waiting", "running"]
 
 
 def test_a_grant_is_tied_to_the_script(project, agent, goal_id, person):

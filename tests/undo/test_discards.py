@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from tests.undo.trees import git, put, step
+from yourcall.undo import limits
 
 EDITED = "one = 1\ntwo = 2\nfour = 4\nfive = 5\n"
 
@@ -42,6 +43,25 @@ def test_an_agent_may_remove_its_own_scratch_file_until_a_person_has_touched_it(
     with step(project, "try.py", "draft.md") as made:
         subprocess.run(["rm", "try.py", "draft.md"], check=True)
     assert made.discarded == {"draft.md": 1}
+
+
+def test_a_file_that_was_only_put_back_is_not_the_agents_own(project):
+    put(project, {"notes.md": "Mine"})
+    for old, new in (("notes.md", "away"), ("away", "notes.md")):
+        with step(project):
+            (project / old).rename(project / new)
+    with step(project, "notes.md") as made:
+        (project / "notes.md").unlink()
+    assert made.discarded == {"notes.md": 1}
+
+
+def test_a_file_too_large_to_save_is_discarded_unless_it_was_moved(project, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILE_SIZE", 100)
+    put(project, {"a.mp4": "x" * 101, "b.mp4": "y" * 101})
+    with step(project) as made:
+        (project / "b.mp4").rename(project / "c.mp4")
+        (project / "a.mp4").unlink()
+    assert made.discarded == {"a.mp4": 0}
 
 
 def test_nothing_that_the_repository_configures_is_run(project):

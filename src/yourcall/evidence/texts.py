@@ -3,6 +3,8 @@
 import os
 import stat
 import zlib
+from collections.abc import Iterator
+from itertools import islice
 
 from yourcall.evidence.places import Places
 from yourcall.model import secret_patterns
@@ -11,6 +13,7 @@ from yourcall.model.secret_files import is_secret_file
 MAX_SCRIPT_SIZE = 2**19
 MAX_TEXT_SIZE = 2**18
 _MAX_INPUT_SIZE = 2**25
+_MAX_INPUTS = 500
 _MAX_FILES = 50
 _MAX_NAMES = 200
 
@@ -51,7 +54,7 @@ def inputs(places: Places, key: str) -> str:
     """By content, which a fresh checkout keeps. A password could be guessed from its checksum."""
     checksum = 0
     room = _MAX_INPUT_SIZE
-    for path in filter(os.path.isfile, sorted(places.existing(key))[:_MAX_FILES]):
+    for path in islice(filter(os.path.isfile, _within(places.existing(key))), _MAX_INPUTS):
         status = os.stat(path)
         content = read(path, room) if status.st_size <= room and not is_secret_file(path) else None
         room -= len(content or b"")
@@ -59,6 +62,16 @@ def inputs(places: Places, key: str) -> str:
             content = b"%d %d" % (status.st_size, status.st_mtime_ns)
         checksum = zlib.crc32(content, checksum)
     return f"{checksum:x}"
+
+
+def _within(paths: list[str]) -> Iterator[str]:
+    """In reverse order, since the latest migrations come last."""
+    for path in paths:
+        yield path
+        for folder, folders, files in os.walk(path):
+            folders.sort(reverse=True)
+            if not folder.endswith("__pycache__"):
+                yield from (os.path.join(folder, name) for name in sorted(files, reverse=True))
 
 
 def secrets(places: Places, key: str) -> list[str]:

@@ -36,7 +36,13 @@ def unsaved_lines(store: Store, step: journal.Step, changes: list[Change]) -> di
                 found[change] = lines
     rows = store.db.execute("SELECT entry FROM files WHERE problem = ''") if found else []
     present = {row[0].split(b" ", 8)[8] for row in rows}  # so it was moved or copied
-    return {c.path: n for c, n in found.items() if c.before and c.before.content not in present}
+    inodes = {change.after.inode for change in changes if change.after and not change.before}
+    return {
+        change.path: lines
+        for change, lines in found.items()
+        if (before := change.before)
+        and (before.inode not in inodes if before.problem else before.content not in present)
+    }
 
 
 def _may_discard(store: Store, step: journal.Step, change: Change) -> bool:

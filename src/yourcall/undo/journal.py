@@ -163,7 +163,10 @@ def delete(store: Store, step: Step) -> None:
 
 
 def is_sessions_own(store: Store, step: Step, change: Change) -> bool:
-    """Whether the step's session created this file, and nobody else has changed it since."""
+    """Whether the step's session created this file, and nobody else has changed it since.
+
+    Putting back what it had removed, stashed or moved away is no creation.
+    """
     rows = store.db.execute(
         "SELECT before, after, session FROM changes JOIN steps ON step = number "
         "WHERE path = ? AND step < ? ORDER BY step DESC",
@@ -172,8 +175,6 @@ def is_sessions_own(store: Store, step: Step, change: Change) -> bool:
     expected = change.before
     for before, after, session in rows:
         if session != step.session or not is_same(after and unpack(after), expected):
-            return False
-        if before is None:
-            return True
-        expected = unpack(before)
-    return False
+            break
+        expected = before and unpack(before)
+    return expected is None and change.before is not None

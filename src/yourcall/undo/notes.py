@@ -21,6 +21,8 @@ def discarded(report: "dict[str, Any] | None") -> str:
     told = f"yourcall: that step discarded unsaved work in {named}."
     if all(file["is_lost"] for file in files):
         return f"{told} It could not be saved first, so it cannot be put back. Tell the user."
+    if lost := [file["path"] for file in files if file["is_lost"]]:
+        told += f" {_named(lost, len(lost))} could not be saved first, and cannot be put back."
     command = f"yourcall undo {short_step_id(report['action_id'])} --yes"
     return (
         f"{told} Git has no copy of it. If that was not meant, `{command}` puts back what the "

@@ -29,7 +29,7 @@ def refresh(tx: Transaction, goal: Goal, action: Action, fresh: Evidence | None)
     if fresh is None or not is_open or action.reason == ActionReason.OUTCOME_UNKNOWN:
         return
     old = revealed(tx, goal, action.definition).evidence
-    if old and not _differs(old, fresh):
+    if old and not _differs(old, fresh, was_asked_again=EvidenceChanged() in action.concerns):
         # After a person's edit, a door looks at other files too.
         fresh = replace(
             fresh, **{name: getattr(old, name) | getattr(fresh, name) for name in _TABLES}
@@ -77,21 +77,25 @@ def _ask_again(tx: Transaction, goal: Goal, action: Action) -> None:
         transitions.move_action(tx, goal, action, ActionStatus.PENDING, reason)
 
 
-def _differs(old: Evidence, fresh: Evidence) -> bool:
+def _differs(old: Evidence, fresh: Evidence, *, was_asked_again: bool) -> bool:
     for name in (*_EXACT, *_LOSSES):
         before = getattr(old, name)
         for key, now in getattr(fresh, name).items():
             if key in before and (
-                _has_grown(before[key], now) if name in _LOSSES else before[key] != now
+                _has_grown(before[key], now, was_asked_again)
+                if name in _LOSSES
+                else before[key] != now
             ):
                 return True
     return False
 
 
-def _has_grown(before: Loss, now: Loss) -> bool:
-    """Ignored files and lines are left out: a running program would outpace any person."""
-    groups = (before.changed, now.changed), (before.untracked, now.untracked)
-    return any(
+def _has_grown(before: Loss, now: Loss, was_asked_again: bool) -> bool:
+    """A running program would outpace any person. So lines do not count, and ignored files that
+    undo could bring back count only once.
+    """
+    groups = [*zip(before.only_copies, now.only_copies, strict=True)]
+    return any(new.unsaved > old.unsaved for old, new in groups) or any(
         new.count > old.count or (new.count == old.count and new.names != old.names)
-        for old, new in groups
+        for old, new in (groups[:-1] if was_asked_again else groups)
     )

@@ -70,6 +70,13 @@ def bind_inputs(shell: ShellContext, words: list[str]) -> None:
             shell.lookup.bind_input(shell.path(name))
 
 
+def bind_applied(shell: ShellContext, call: Call) -> None:
+    """What a tool applies without being given a file's name."""
+    for word in book("tasks")["applies"].get(call.program.name, "").split():
+        for path in call.values(word) if word.startswith("-") else [word]:
+            shell.lookup.bind_input(shell.path(path))
+
+
 def text_of(shell: ShellContext, path: str, call: Call, *, shows: bool = True) -> str | None:
     file = shell.lookup.script(path)
     is_missed = file is None and shell.lookup.has_evidence and "$" not in path

@@ -185,6 +185,7 @@ class _Walk(Expander):
         shell.report.calls.append(call)
         targets.note_env_files(shell, " ".join(words[1:6]))
         scripts.bind_inputs(shell, words[1:])
+        scripts.bind_applied(shell, call)
         self.tasks(shell, call, stdin)
         if started := entry_point(call):
             within = self.deeper(shell, call)
