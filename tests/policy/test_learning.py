@@ -67,6 +67,22 @@ def test_precedent_compares_only_like_statements_and_reads_an_amount_with_its_si
     assert (oddity["kind"], oddity["value"]) == ("above", "9000")
 
 
+def test_precedent_notices_another_kind_of_command_in_a_plain_argument():
+    cases = history([{"cmd": f"docker restart worker-{n}"} for n in range(9)])
+    for command, count in (("docker restart worker-70", 0), ("rm -rf /srv", 1)):
+        assert len(precedent(Site(), IRREVERSIBLE, {"cmd": command}, cases)["unusual"]) == count
+
+
+def test_a_rule_for_a_program_does_not_cover_its_namesake_in_another_folder():
+    rules = learnt([{"command": "pip install rich"}] * 9, definition=SHELL)
+    commands = "pip install rich", "./other/pip install rich"
+    assert [effect(rules, SHELL, command=each) for each in commands] == ["allow", "ask"]
+
+
+def test_ids_that_never_come_again_are_not_forbidden():
+    assert learnt([], [{"plan": "big", "account_id": f"a{n}"} for n in range(12)]) == []
+
+
 def test_an_approval_with_conditions_is_no_ground_for_a_rule():
     cases = history([{"amount": 10 + n} for n in range(30)])
     cases = [case._replace(has_conditions=True) for case in cases]

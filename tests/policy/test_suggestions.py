@@ -5,7 +5,7 @@ import pytest
 from tests.support.forms import form_with
 from tests.support.site import Page, Site
 from tests.support.stories import finish, propose, start
-from yourcall import Forbidden, NotFound
+from yourcall import Forbidden, Invalid, NotFound
 from yourcall.client.http import Api
 from yourcall.observer import precedents
 from yourcall.testing import approve, modify, reject
@@ -100,6 +100,8 @@ def test_only_the_team_sees_them_and_only_an_admin_adopts(history, server, agent
     with Api(server.url, person.api.post("/people", name="Eve", teams=["other"])["token"]) as eve:
         assert eve.get("/suggestions") == {"suggestions": []}
         assert eve.get("/stats")["by_action"] == []
+    with pytest.raises(Invalid, match="amout"):
+        person.api.post(f"/suggestions/{found['id']}/adopt", cap={"total": 9, "of": "amout"})
     assert "Adopted." in cli("policy", "suggest", "--adopt", found["id"][:8])
 
 

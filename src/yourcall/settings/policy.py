@@ -82,6 +82,8 @@ class Rule(Body, frozen=True, kw_only=True):
             raise ValueError('`arguments` needs effect = "allow"')
         if self.cap and self.cap.of and not self.action:
             raise ValueError("A `total` needs an `action`, whose argument it adds up")
+        if self.cap and self.cap.of and self.cap.of not in (self.arguments or [self.cap.of]):
+            raise ValueError(f"The cap adds up {self.cap.of!r}, which is not in `arguments`")
         for text in items(self.when):
             conditions.parse(text)
         for text in (each for each in items(self.command) if not is_one_command(each)):

@@ -2,8 +2,6 @@
 
 from datetime import date
 
-from msgspec.structs import replace
-
 from yourcall.ledger.policy import rules
 from yourcall.model.accounts import Caller
 from yourcall.model.caps import Cap
@@ -41,7 +39,7 @@ async def adopt_suggestion(store: Store, caller: Caller, body: Adoption) -> Rule
     rule = convert(suggestion["rule"], Rule)
     if body.cap and rule.effect != "allow":
         raise Invalid("Only a rule that allows has a `cap`.")
-    rule = replace(rule, cap=body.cap or rule.cap, until=body.until)
+    rule = convert(suggestion["rule"] | {"cap": body.cap or rule.cap, "until": body.until}, Rule)
     return await store.write(
         lambda tx: rules.adopt(tx, caller, rule, suggestion["team"], suggestion["id"])
     )

@@ -56,6 +56,9 @@ def _from_arguments(action: str, cases: list[Case], table: list[Column]) -> Iter
         free = [column for column in table if column.kind == "free"]
         if region.is_approved and free and not when:  # it would say only that every id is alike
             continue
+        named = (table[index] for index in region.choices)
+        if not region.is_approved and any(map(_is_new_each_time, named)):  # none would come again
+            continue
         if region.strays:
             when.append(_exception(table, region))
         if region.is_approved:
@@ -63,6 +66,10 @@ def _from_arguments(action: str, cases: list[Case], table: list[Column]) -> Iter
         unbounded = [".".join(column.path) for column in free] if region.is_approved else []
         names = tuple(".".join(column.path) for column in table)
         yield from _candidate(action, cases, region, unbounded, names, when=tuple(when) or None)
+
+
+def _is_new_each_time(column: Column) -> bool:
+    return column.is_identifier and not columns.share_repeated(column.values)
 
 
 def _conditions(table: list[Column], region: Region) -> Iterator[str]:
@@ -84,7 +91,7 @@ def _conditions(table: list[Column], region: Region) -> Iterator[str]:
 
 def _guards(path: Path, glob: str) -> Iterator[str]:
     """`*` would also take in a second address, a way out of a folder, or all that is in it."""
-    ways_out = ["*../*", "*/..", "*/.", "*/", "*[*]*", "*[\\]*"]
+    ways_out = ["*../*", "*/..", "*/.", "*/", "*[[*?\\]*"]
     in_folder = ways_out if re.search(r"[/:_-]\*", glob) else []
     barred = ["*@*@*", "*[,; ]*"] if glob.startswith("*@") else in_folder
     return (_condition(path, "not matches", each) for each in barred)

@@ -123,6 +123,10 @@ def is_unit(path: Path, value: Any) -> bool:
     return words[-1] == "currency" if _is_amount(value) else not _UNITS.isdisjoint(words)
 
 
+def is_sql(value: Any) -> bool:
+    return isinstance(value, str) and bool(_SQL.match(value))
+
+
 def _is_amount(value: Any) -> bool:
     is_text = isinstance(value, str)
     return bool(_PLAIN_AMOUNT.fullmatch(value)) if is_text else type(value) in (int, float)
@@ -143,7 +147,7 @@ def of_argument(
         return Column(path, "number", numbers, numbers)
     exact = [*map(hashable, given)]
     is_plain = not any(isinstance(value, Opaque) for value in exact)
-    is_code = path[0] in (definition.judged_by or ()) or any(map(_SQL.match, map(str, given)))
+    is_code = path[0] in (definition.judged_by or ()) or any(map(is_sql, given))
     is_prose = words[-1] in _PROSE and not is_code
     may_be_free = is_plain and not is_destination and (is_identifier or is_prose)
     if may_be_free and share_repeated(exact) < _MIN_SHARE_REPEATED:

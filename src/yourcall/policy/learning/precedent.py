@@ -54,9 +54,8 @@ def precedent(
     if name := commands.script_argument(definition):
         about, cases = _of_same_command(site, name, definition, arguments, cases)
         arguments = {name: arguments.get(name)}
-    for name in (
-        name for name, meaning in (definition.judged_by or {}).items() if meaning == "sql"
-    ):
+    declared = {it for it, meaning in (definition.judged_by or {}).items() if meaning == "sql"}
+    for name in declared | {it for it, value in arguments.items() if columns.is_sql(value)}:
         shape = _statement_shape(arguments.get(name))
         cases = [c for c in cases if _statement_shape((c.arguments or {}).get(name)) == shape]
     units = {path: it for path, it in columns.flattened(arguments) if columns.is_unit(path, it)}
@@ -180,5 +179,10 @@ def _oddities(column: Column, approved: list[bool], value: Any) -> Iterator[Oddi
 
 def _is_from_a_few(usual: list[Any], column: Column) -> bool:
     """A new order number is no news. A new account is, if payments went to the same few."""
+    if column.kind == "category" and all(isinstance(it, str) and " " in it for it in usual):
+        # Such as commands, which differ in their last words.
+        first_words = {str(it).partition(" ")[0] for it in usual}
+        if len(first_words) == 1 and str(column.values[-1]).partition(" ")[0] not in first_words:
+            return True
     repeats = 1 - len(set(usual)) / len(usual)
     return repeats >= (_MIN_SHARE_REPEATED if column.kind == "free" else _MIN_SHARE_REPEATED / 2)

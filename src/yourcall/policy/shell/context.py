@@ -4,7 +4,7 @@ import shlex
 from itertools import islice, takewhile
 
 from yourcall.policy.findings import Report
-from yourcall.policy.shell.calls import Call
+from yourcall.policy.shell.calls import Call, programs
 
 SEPARATOR = "; "
 _MAX_PARTS = 8
@@ -16,7 +16,10 @@ def of(report: Report, call: Call) -> str | None:
     before = [*islice(takewhile(lambda each: each is not call, report.calls), _MAX_PARTS + 1)]
     if len(before) + len(report.settings) > _MAX_PARTS:
         return None
-    text = SEPARATOR.join([*report.settings, *(_own_words(each, call) for each in before)])
+    parts = [*report.settings, *(_own_words(each, call) for each in before)]
+    if "/" in call.words[0] and call.program.name in programs():  # it may be another program
+        parts.append(call.words[0])
+    text = SEPARATOR.join(parts)
     return text if len(text) <= _MAX_LENGTH else None
 
 
