@@ -6,6 +6,7 @@ from tests.support.schedules import create, runs_of
 from tests.support.site import Page, Site
 from tests.support.waiting import until
 from yourcall import action
+from yourcall.agent import routine
 from yourcall.agent.work import built_in_agent
 from yourcall.client.adapters import attach, current_scope
 from yourcall.testing import answer
@@ -170,3 +171,11 @@ def test_an_answer_is_not_asked_for_again_and_a_failure_is_told(script, person):
     assert "The answer: The Berlin office" in script.heard[-1]
     assert first["details"]["files"] == {"added": {"count": 1, "paths": ["1.pdf"]}}
     assert failed["details"]["error"] == "The portal is down."
+
+
+def test_a_download_that_was_never_filed_is_a_trait_of_its_run():
+    def save(name, status):
+        return {"name": "agent.save", "arguments": {"name": name}, "current_status": status}
+
+    taken = [save("a.pdf", "failed"), save("b.pdf", "failed"), save("a.pdf", "completed")]
+    assert routine._unfiled(taken) == {"b.pdf"}

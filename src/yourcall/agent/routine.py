@@ -6,6 +6,7 @@ from pathlib import PurePath
 from typing import Self
 
 from yourcall.agent import steps
+from yourcall.agent.downloads import SAVE
 from yourcall.agent.plain_folder import FileChanges
 from yourcall.client.adapters import action, current_scope
 from yourcall.llm import turns
@@ -65,7 +66,9 @@ class Routine:
     async def compare(self, round_: int, report: Json) -> list[str]:
         entry = current_scope("A report").entry
         traits = {f"file:{PurePath(path).suffix.lower()}" for path in report["added"]}
-        traits.update(trait for step in await steps.of_goal() for trait in _traits_of(step))
+        taken = await steps.of_goal()
+        traits.update(trait for step in taken for trait in _traits_of(step))
+        traits.update(f"unfiled:{name}" for name in _unfiled(taken))
         fields = report | {"goal_id": entry.goal_id, "traits": _fitted(sorted(traits))}
         reply = await entry.link.awaiting.call("report_run", fields)
         differences: list[str] = reply.value["differences"]
@@ -88,6 +91,15 @@ def _traits_of(step: Json) -> Iterable[str]:
             yield f"upload:{site}"
     else:
         yield f"other:{name}"
+
+
+def _unfiled(taken: list[Json]) -> set[str]:
+    """The files that it tried to download or to save, and never did."""
+    failed: set[str] = set()
+    for step in (each for each in taken if each["name"] in (SAVE, "browser.download")):
+        name = step["arguments"]["name" if step["name"] == SAVE else "what"]
+        (failed.add if step["current_status"] == "failed" else failed.discard)(name)
+    return failed
 
 
 def _fitted(lines: list[str]) -> list[str]:

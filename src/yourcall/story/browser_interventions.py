@@ -51,6 +51,8 @@ def ask_human(words: Words, request: RequestView) -> Card:
     need = details.intervention_type
     why = words(f"hand_over.lack_{lack}") if lack not in (None, "not_asked") else ""
     text = "\n".join(filter(None, [why, words(f"hand_over.do_{need}")]))
+    if details.is_code_sent:
+        text = words("hand_over.do_code")
     choices = _by_hand(words, request)
     if details.needs_only_a_press:
         text = words("payment.confirm")

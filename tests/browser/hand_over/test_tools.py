@@ -226,6 +226,26 @@ async def test_a_pdf_that_opens_in_the_browser_is_downloaded(goal, person, shop,
     assert [(it["name"][-4:], it["size"]) for it in attached] == [(".pdf", 15)] * 4
 
 
+@pytest.mark.parametrize(
+    ("heading", "button", "is_detected"),
+    [("Checkout", "Confirm booking", True), ("收银台", "立即充值", True), ("Plan", "Do it", False)],
+)
+async def test_a_click_beside_a_saved_card_asks_whatever_the_button_says(
+    person, goal, shop, heading, button, is_detected
+):
+    shop.pages["/plan"] = f"""<meta charset=utf-8><h1>{heading}</h1><p>Total $96.00
+        <p>Visa ending in 4242<p><button>Download</button>
+        <button onclick="fetch('/charge', {{method: 'POST', body: ''}})">{button}</button>"""
+    person.will(approve())
+    async with browser_tools() as tools:
+        page = await tools["navigate"](f"{shop.url}/plan")
+        page = await tools["click"](ref(page, "Download"))
+        assert (len(person.seen), shop.posts) == (is_detected, [])
+        await tools["click"](ref(page, button))
+    assert [(it["amount"], it["checkout"]["button"]) for it in person.seen] == [("$96.00", button)]
+    assert [path for path, _ in shop.posts] == ["/charge"]
+
+
 async def test_a_second_press_of_the_pay_button_asks_again(person, goal, shop):
     store_card(person)
     shop.pages["/pay"] = """<h1>Checkout</h1><p>Total $9.00</p>

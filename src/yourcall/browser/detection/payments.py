@@ -105,6 +105,8 @@ def _express(view: View) -> Iterator[Finding]:
         return
     buttons = [it for it in view.buttons if len(it.words) < 50 and not (it.margin and it.link)]
     final = [it for it in buttons if not it.link and says("payment.pay", it.words)]
+    if view.can_charge and (view.blocks or _is_paying(view)):
+        final += (it for it in buttons if not it.link and says("payment.confirm", it.words))
     offers = [it.text for it in buttons if says("payment.pay_with", it.words)]
     offers += [it.title for it in view.frames if not it.margin]
     provider = brand("payment_providers", *offers, urlsplit(view.url).netloc)

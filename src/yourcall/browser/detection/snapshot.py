@@ -163,6 +163,13 @@ class View(Struct, kw_only=True, dict=True):
         return notes_in(self.lines, self.sums) + chosen
 
     @cached_property
+    def can_charge(self) -> bool:
+        """Whether it shows a sum and a card that the shop has saved, so that a click may pay."""
+        text = fold(self.text.replace("*", "•"))
+        is_receipt = says("payment.paid", self.headline)
+        return bool(self.sums) and says("payment.saved_card", text) and not is_receipt
+
+    @cached_property
     def headline(self) -> str:
         """The title and the main headings."""
         headings = [it for it in self.headings if not it.margin and it.text]

@@ -40,7 +40,7 @@ async def press_by(
 ) -> Press | None:
     """What a click on this element, or a key in it, may pay with. None if it plainly does not.
 
-    On a payment page, a control that is not known to be harmless is taken to pay.
+    On a payment page, or beside a saved card, a control that is not known to be harmless pays.
     """
     is_payment = found.intervention_type == "payment"
     pressed = (await target.evaluate_handle(_call("pressedBy"), key)).as_element()
@@ -52,7 +52,8 @@ async def press_by(
     if facts["isPayButton"] or facts["isOpaque"]:
         return Press() if is_payment else None
     words = fold(facts["text"])
-    if is_payment or (expectation == "next_step" and found.sums):
+    can_charge = bool(found.view and found.view.can_charge)
+    if is_payment or can_charge or (expectation == "next_step" and found.sums):
         is_harmless = facts["isLink"] or says("payment.harmless", words)
         is_named = any(says(f"payment.{it}", words) for it in ("pay", "confirm", "instalments"))
         pays = facts["sendsPayForm"] or is_named or not is_harmless

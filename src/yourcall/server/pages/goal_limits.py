@@ -25,6 +25,8 @@ def typed_terms(ctx: PageContext) -> Json:
         label = words(f"terms.{cleared[0]}")
         raise Invalid("This cannot be removed.", why="not_removable", field=label, path=cleared[0])
     deadline = changed.pop("deadline", None)
+    if cost := changed.get("max_cost_usd"):
+        changed["max_cost_usd"] = cost.strip("$ ") or cost
     fields = [forms.Field((name,), words(f"terms.{name}"), "number", "") for name in changed]
     try:
         numbers = form_input.read(fields, changed, None)
