@@ -72,6 +72,19 @@ def test_ignored_files_that_keep_coming_ask_again_only_if_undo_lacks_them(
     assert [start("b", {}), start("c", film), start("d", film)] == ["waiting", "waiting", "running"]
 
 
+def test_an_approval_covers_the_settings_that_a_script_loads_but_not_their_credentials(project):
+    project.write(
+        {"a.sh": '. ./eu.env\nrm -r "$DIR"', "Makefile": "include .env\na:\n\tpkill $(DIR)"}
+    )
+    project.write({"a.py": "import dotenv, os\ndotenv.load_dotenv()\nos.system('pkill a')"})
+    for command, file in (("sh a.sh", "eu.env"), ("make", ".env"), ("python a.py", ".env")):
+        seen = []
+        for text in ("DIR=old\nAPI_TOKEN=a", "DIR=old\nAPI_TOKEN=b", "DIR=new\nAPI_TOKEN=b"):
+            project.write({file: text})
+            seen.append(project.proposal(command=command)["evidence"]["inputs"])
+        assert seen[0] == seen[1] != seen[2], command
+
+
 def test_a_grant_is_tied_to_the_script(project, agent, goal_id, person):
     def status():
         proposal = project.proposal(command="sh a.sh")

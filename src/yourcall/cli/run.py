@@ -153,7 +153,8 @@ def _gated(goal: Goal, given: Command, *, has_key: bool, ask: bool) -> int:
         start = "" if goal.decisions else new_id()
         if has_key and (first := _first("start", start)) and first != start:
             try:
-                goal.escalate("approval_request", action=hide(command)[:2000], cut_off=True)
+                again = words()("run.again", command=hide(command)[:2000], folder=directory)
+                goal.escalate("approval_request", action=again, cut_off=True)
             except errors.AlreadyDone:
                 return 0
             except errors.Pending as pending:

@@ -56,12 +56,21 @@ def inputs(places: Places, key: str) -> str:
     room = _MAX_INPUT_SIZE
     for path in islice(filter(os.path.isfile, _within(places.existing(key))), _MAX_INPUTS):
         status = os.stat(path)
-        content = read(path, room) if status.st_size <= room and not is_secret_file(path) else None
+        content = read(path, room) if status.st_size <= room else None
         room -= len(content or b"")
+        if is_secret_file(path):
+            content = _without_credentials(text_of(path))
         if not content or len(content.split(maxsplit=1)) < 2:
             content = b"%d %d" % (status.st_size, status.st_mtime_ns)
         checksum = zlib.crc32(content, checksum)
     return f"{checksum:x}"
+
+
+def _without_credentials(text: str) -> bytes:
+    """The settings in a file such as `.env`. A credential may be renewed while a request waits."""
+    found = variables(secret_patterns.hide(text)).items()
+    kept = (f"{name} {value}" for name, value in found if not secret_patterns.is_secret_name(name))
+    return "\n".join(kept).encode(errors="replace")
 
 
 def _within(paths: list[str]) -> Iterator[str]:

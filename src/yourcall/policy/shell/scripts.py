@@ -152,7 +152,9 @@ def _run_in(
     folder = posixpath.dirname(path)
     for name in makefiles.included(text)[:10] if call.program.name == "make" else ():
         part = shell.path(posixpath.join(folder, name), base="")
-        if not is_secret_file(part):
+        if is_secret_file(part):
+            shell.lookup.bind_input(part)
+        else:
             text += "\n" + (text_of(shell, part, call, shows=False) or "")
     if not text:
         return

@@ -28,9 +28,12 @@ _MAX_ENV_FILES = 8
 def note_env_files(shell: ShellContext, text: str) -> None:
     """Of a command or of code. `export $(cat FILE)` is one of many ways to load such a file."""
     named = shell.env_files_named
+    if "dotenv" in text or "BaseSettings" in text:  # which load this one unless told otherwise
+        shell.lookup.bind_input(shell.path(".env"))
     for word in _ENV_FILE.findall(text)[:_MAX_ENV_FILES] if ".env" in text else ():
         if is_secret_file(word) and shell.path(word) not in named and len(named) < _MAX_ENV_FILES:
             named.append(shell.path(word))
+            shell.lookup.bind_input(shell.path(word))
 
 
 def databases(shell: ShellContext, call: Call, code: str = "") -> list[Setting]:
