@@ -1,5 +1,6 @@
 """The `yourcall` program."""
 
+import gc
 import sys
 
 
@@ -16,9 +17,14 @@ def main() -> None:
             case [host, "--wait", wait] if host in hook.HOSTS and wait.isdecimal():
                 hook.run(host, hook.given(int(wait), is_unattended, is_shared))
 
+    # Importing makes many objects and no garbage, and the last collection frees nothing of use.
+    gc.set_threshold(50_000)
     from yourcall import cli
 
-    cli.main()
+    try:
+        cli.main()
+    finally:
+        gc.freeze()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-import secrets
 import sys
 import time
 from contextlib import suppress
@@ -43,6 +42,8 @@ def sign_in(api: Api, name: str | None, *, in_browser: bool | None) -> dict[str,
 
 def _in_browser(api: Api) -> dict[str, str]:
     """The token is made here, and only its hash leaves until a person has agreed to it."""
+    import secrets
+
     api.token = f"yc_{secrets.token_urlsafe(32)}"
     digest = token_id(api.token)
     site = api.post("/login/methods")["url"]

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import click
 
 from yourcall.cli.authentication import person_api, segment
+from yourcall.cli.inbox import badges
 from yourcall.cli.secret_input import prompt_secret
 from yourcall.cli.terminal import SHORT_ID, json_option, print_block, print_json, words
 from yourcall.client.http import Api
 from yourcall.model import quorum
 from yourcall.model.accounts import fold
-from yourcall.model.clock import Clock
 from yourcall.model.errors import Invalid
 from yourcall.model.request_types import (
     DETAILS,
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from yourcall.policy.learning.precedent import Precedent
 
 F = TypeVar("F", bound=Callable[..., Any])
-_COLOURS = {"high": "yellow", "critical": "red"}
 
 
 def _deciding(command: F) -> F:
@@ -49,24 +48,6 @@ def _deciding(command: F) -> F:
 
 
 @click.command()
-@click.option("--limit", default=50, show_default=True)
-@json_option
-def inbox(limit: int, as_json: bool) -> None:
-    """List what is waiting, most pressing first."""
-    listing = person_api().get("/requests", status="pending", limit=limit)
-    say = words()
-    if as_json:
-        print_json(listing)
-        return
-    for request in listing["requests"]:
-        click.echo(f"{request['id'][:SHORT_ID]}  ", nl=False)
-        click.secho(cards.headline(say, request), bold=True)
-        click.echo(f"{'':{SHORT_ID}}  {_badges(request)} · {cards.lead(say, request)}")
-    if not listing["requests"] or listing["next_cursor"]:
-        click.echo(say("terminal.more" if listing["requests"] else "terminal.empty"))
-
-
-@click.command()
 @click.argument("request_id")
 @json_option
 def show(request_id: str, as_json: bool) -> None:
@@ -81,7 +62,7 @@ def show(request_id: str, as_json: bool) -> None:
     goal = escape_invisible(request["goal_title"], lines=False)
     click.echo(f"{cards.lead(say, request)} · {say('request.goal', title=goal)}")
     click.secho(card.headline, bold=True)
-    click.echo(_badges(request))
+    click.echo(badges(request))
     if request["status"] == "pending" and request["action_id"]:
         found = cast("Precedent", api.get(f"/requests/{request['id']}/precedent"))
         card.blocks += filter(None, [precedents.block(say, found)])
@@ -229,17 +210,6 @@ def _decide(api: Api, request: RequestView, body: Json, *, as_json: bool, **opti
         click.echo(say("terminal.recorded"))
     else:
         click.echo(f"{cards.ending(say, decided)} · {cards.headline(say, decided)}")
-
-
-def _badges(request: RequestView) -> str:
-    say = words()
-    urgency = request["urgency"]
-    badges = [click.style(say(f"urgency.{urgency}"), fg=_COLOURS.get(urgency))]
-    if request.get("irreversible"):
-        badges.append(click.style(say("request.irreversible"), fg="yellow"))
-    if request["status"] == "pending":
-        badges.append(cards.time_left(say, request, Clock().now()))
-    return " · ".join(badges)
 
 
 def _command_for(request: RequestView, choice: Choice) -> str:

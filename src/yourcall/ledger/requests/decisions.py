@@ -59,7 +59,8 @@ def decide(tx: Transaction, caller: Caller, body: Answer) -> RequestView | YourC
     for name in (*_NOTES, "feedback"):
         # Masking needs the vault's key, which a plain "stop" must not wait for.
         given = getattr(body, name) or ""
-        if stated_secrets.is_in(note := given if isinstance(given, str) else "\n".join(given)):
+        note = given if isinstance(given, str) else "\n".join(given)
+        if note and stated_secrets.is_in(note):
             stated_secrets.refuse(tx.mask(goal, note), name)
     agrees = parsed.ends and parsed.decision in quorum.AGREEING
     needs_factor = agrees and second_factor.is_needed(tx, caller, request)
