@@ -66,6 +66,7 @@ def test_a_secret_in_an_error_is_not_stored(server):
         ("Fix the cart", "Claude Code in shop: Fix the cart"),
         ("Sign in as kim, the password is Tr0ub4dor!", "Claude Code in shop"),
         (f"{'Deploy it. ' * 6}Use ghp_{KEY}", "Claude Code in shop"),
+        ("Use the api key Xk29fLq8Zr41Mn7Bv3Tc5Yh for maps", "Claude Code in shop"),
     ],
 )
 def test_a_prompt_with_a_secret_is_left_out_of_the_title(server, prompt, title):

@@ -176,6 +176,26 @@ def test_scripts_and_tasks_are_judged_by_their_text(project):
             (project.folder / name).unlink()
 
 
+def test_what_follows_a_failed_cd_is_judged_where_it_would_run(project):
+    project.write({"dist/a.js": "1"})
+    for command in (
+        "cd build; rm -rf *",
+        "cd /tmp/no-such-folder\nrm -rf .git\ngit init",
+        "cd build && make; find . -delete",
+        "cd build || true; rm -rf *",
+        "rm -rf dist; cd dist; rm -rf *",
+    ):
+        assert project.asks(command) == DELETES, command
+    for command in (
+        "cd dist; rm -rf *",
+        "cd build && rm -rf *",
+        "cd build || exit 1; rm -rf *",
+        "set -eu; cd build; rm -rf *",
+        "rm -rf build; mkdir -p build; cd build; rm -rf *",
+    ):
+        assert not project.asks(command), command
+
+
 def test_a_task_is_read_only_in_the_package_that_is_named(project):
     for name, script in (("api", RISKY), ("web", "vite")):
         package = {"name": name, "scripts": {"a": script}}

@@ -17,12 +17,14 @@ if TYPE_CHECKING:
 
 _MAX_ROUNDS = 8  # of scripts that run scripts. Policy asks about one that was not read
 _MAX_PATHS = 2000
-_LEAD_ON = ("scripts", "packages", "variables")  # policy may want more once it has these
+# Policy may want more once it has these.
+_LEAD_ON = ("scripts", "packages", "variables", "missing_folders")
 # By table of the evidence: the module with the function of that name.
 _READERS = {
     "scripts": "texts",
     "packages": "tasks",
     "variables": "tasks",
+    "missing_folders": "places",
     "texts": "texts",
     "inputs": "texts",
     "secrets": "texts",

@@ -127,6 +127,10 @@ class Places:
         return found
 
 
+def missing_folders(places: Places, key: str) -> bool:
+    return bool(places.absolute(key)) and not any(map(os.path.isdir, places.existing(key)))
+
+
 def repository_of(path: str) -> str | None:
     """The top folder of the git repository that a path is in."""
     while not os.path.lexists(os.path.join(path, ".git")):

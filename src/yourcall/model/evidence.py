@@ -14,6 +14,7 @@ Table = Literal[
     "scripts",
     "packages",
     "variables",
+    "missing_folders",
     "texts",
     "inputs",
     "removals",
@@ -95,6 +96,7 @@ class Evidence(Body, frozen=True):
     # By a task: the names of the project's packages that define it, by their folders.
     packages: dict[str, dict[str, Text]] = {}
     variables: dict[str, Text | None] = {}  # of the environment. A possible secret is `$NAME`
+    missing_folders: dict[str, bool] = {}  # whether a `cd` to each would fail
     texts: dict[str, FileText] = {}  # of files that would be overwritten
     inputs: dict[str, Text] = {}  # of each data file that a command names, what changes with it
     removals: dict[str, Loss] = {}

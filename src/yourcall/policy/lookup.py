@@ -50,6 +50,9 @@ class Lookup:
     def packages(self, task: str) -> dict[str, str]:
         return self.evidence.packages.get(self._want("packages", task), {})
 
+    def is_missing(self, folder: str) -> bool:
+        return self.evidence.missing_folders.get(self._want("missing_folders", folder), False)
+
     def variable(self, name: str) -> str | None:
         return self.evidence.variables.get(self._want("variables", name))
 

@@ -92,7 +92,10 @@ def _in_title(first_line: str) -> str:
 
     line = first_line[:_MAX_WORDS_LENGTH]
     is_secret = stated_secrets.is_in(line) or secret_patterns.find(line)
-    return "" if is_secret else f": {line[:_MAX_TITLE_LENGTH]}"
+    may_give_key = any(word in line.lower() for word in ("key", "token", "secret", "密钥"))
+    if is_secret or (may_give_key and any(map(secret_patterns.is_opaque, line.split()))):
+        return ""
+    return f": {line[:_MAX_TITLE_LENGTH]}"
 
 
 def joined(*told: str | None) -> str:

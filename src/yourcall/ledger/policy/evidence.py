@@ -16,7 +16,7 @@ from yourcall.model.values import derived_id
 from yourcall.store.transaction import Transaction
 
 _EXACT = (
-    *("scripts", "packages", "variables", "texts", "inputs"),
+    *("scripts", "packages", "variables", "missing_folders", "texts", "inputs"),
     *("repositories", "databases", "platforms", "commits"),
 )
 _LOSSES = ("removals", "changes")

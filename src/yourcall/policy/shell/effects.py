@@ -73,20 +73,6 @@ class ShellContext:
         return paths.within_project(self.report, path)
 
 
-def change_directory(shell: ShellContext, call: Call) -> None:
-    target = call.operands[0] if call.operands else "~" if call.words == ["cd"] else None
-    if call.program.name == "popd" and shell.pushed:
-        moved, shell.pushed = shell.pushed[-1], shell.pushed[:-1]
-    elif target in ("-", "$OLDPWD"):
-        moved = shell.previous
-    else:
-        moved = shell.path(target) if target else "$OLDPWD"
-    if call.words[0] == "pushd":
-        shell.pushed = *shell.pushed[-20:], shell.directory
-    shell.previous = shell.directory
-    shell.directory = moved if len(moved) < MAX_PATH_LENGTH // 8 else "$OLDPWD"
-
-
 def note_change(shell: ShellContext, path: str) -> None:
     shell.lookup.will_change(path)
     if shell.remote and shell.context != "other" and not regenerable.is_regenerable(path):

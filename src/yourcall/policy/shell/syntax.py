@@ -54,6 +54,7 @@ class Command:
     redirects: list[Redirect] = field(default_factory=list)
     group: "list[Command] | None" = None
     subshell: bool = False
+    then: str = ""  # the operator after it
 
 
 def parse(text: str, substitutions: list[list[Command]]) -> list[Command]:
@@ -108,6 +109,7 @@ class _Parser:
                 if operator == ")":
                     break
                 if command.words or command.redirects or command.group is not None:
+                    command.then = operator
                     done.append(command)
                     command = Command()
                 command.piped |= operator in ("|", "|&")

@@ -11,6 +11,7 @@ from yourcall.policy import paths
 from yourcall.policy.findings import Report, TimeBudgetExceeded
 from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell import (
+    directories,
     effects,
     outward,
     own_rule,
@@ -124,7 +125,7 @@ class _Walk(Expander):
         self, shell: ShellContext, commands: list[Command], stdin: Stream | None
     ) -> Stream:
         written: list[Stream] = []
-        for command in commands:
+        for command in directories.with_failed_changes(shell, commands):
             if command.words or command.redirects or command.group:
                 source = written.pop() if command.piped and written else stdin
                 written.append(self.command(shell, command, source))
@@ -324,7 +325,7 @@ class _Walk(Expander):
         name = call.program.name
         operands = call.operands
         if name in ("cd", "popd"):
-            effects.change_directory(shell, call)
+            directories.change(shell, call)
         elif name in _DECLARES:
             for word in filter(ASSIGNMENT.match, operands):
                 self.assign(word)
