@@ -201,6 +201,30 @@ def test_a_command_that_cannot_start_asks_nobody_and_leaves_its_key(start, folde
     assert sqlite_server.person.inbox() == []
 
 
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while read -r t; do :; done < list",
+        "while read -r t; do for a in b; do :; done; done < <(cat list)",
+        "exec 3< list; while read -r t <&3; do read -u 3 a; done",
+    ],
+)
+def test_a_script_with_a_list_of_its_own_leaves_a_piped_list_to_the_loop(start, folder, loop):
+    (folder / "list").write_text("a\nb\n")
+    (folder / "job.sh").write_text(f'{loop}\necho "$1"\n')
+    (folder / "all.sh").write_text(
+        'cat list | while read -r t; do yourcall run --key "$t" -- bash job.sh "$t"; done'
+    )
+    assert finish(start("sh all.sh"))[:2] == (0, "a\nb\n")
+
+
+def test_stopping_a_call_that_has_no_key_withdraws_its_request(start, sqlite_server):
+    process = start("yourcall run --ask -- echo a")
+    sqlite_server.person.next_request(90)
+    process.terminate()
+    assert (finish(process)[:2], sqlite_server.person.inbox()) == ((143, ""), [])
+
+
 def test_the_input_of_a_loop_is_left_to_the_loop(start, folder):
     (folder / "list").write_text("a\nb\n")
     loop = "while read it; do yourcall run --key $it -- echo $it; done < list"

@@ -18,7 +18,7 @@ from yourcall.integrations.mcp.proxy import Proxy
 from yourcall.integrations.mcp.session import McpSession
 from yourcall.integrations.mcp.transports import Transport, Upstream
 from yourcall.integrations.toolbox import Toolbox
-from yourcall.testing import modify
+from yourcall.testing import approve, modify
 
 
 @asynccontextmanager
@@ -29,6 +29,11 @@ async def shop(port, calls):
     async def count() -> int:
         calls.append(1)
         return len(calls)
+
+    @behind.tool()
+    async def pay() -> str:
+        calls.append("pay")
+        return "Paid"
 
     config = uvicorn.Config(
         behind.streamable_http_app(), port=port, log_level="critical", timeout_graceful_shutdown=0.2
@@ -54,7 +59,12 @@ def test_a_new_session_is_started_when_the_server_has_restarted(sqlite_server):
             await first.__aexit__(None, None, None)
             async with shop(port, calls):
                 both = await asyncio.gather(client.call_tool("count"), client.list_tools())
-                assert (text(both[0]), len(both[1].tools), len(calls)) == ("2", 2, 2)
+                assert (text(both[0]), len(both[1].tools), len(calls)) == ("2", 3, 2)
+            assert "nothing was sent" in text(await client.call_tool("pay"))
+            async with shop(port, calls):
+                sqlite_server.person.will(approve())
+                assert text(await client.call_tool("pay")) == "Paid"
+            assert [each["concerns"] for each in sqlite_server.person.seen] == [[]]
 
     asyncio.run(main())
 

@@ -1,5 +1,6 @@
 """Agents within agents, beyond the conformance suite."""
 
+import asyncio
 import json
 import logging
 import os
@@ -11,12 +12,15 @@ import pydantic_ai
 import pytest
 from langchain.agents import create_agent
 from langgraph.graph import MessagesState, StateGraph
+from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.models.function import FunctionModel
 
 from tests.integrations.hosts import frameworks, nested
 from tests.integrations.hosts.frameworks import ScriptedChat
 from tests.support.site import Page, Site
-from yourcall import Client, NoGoal, Pending
+from yourcall import Client, GoalFinished, NoGoal, Pending
 from yourcall.integrations.delegating_tools import only_delegates
+from yourcall.integrations.pydantic_ai import YourCall
 from yourcall.testing import approve
 
 
@@ -92,6 +96,45 @@ def test_an_inner_call_that_waits_is_not_lost_to_a_tool_that_catches_everything(
     sqlite_server.person.decide(sqlite_server.person.next_request(), approve())
     enter()
     assert sent == ["ann"]
+
+
+@pytest.mark.parametrize(
+    ("wordings", "sent_to"),
+    [
+        ([["Send"], ["Please send"], ["Send it"], ["Do send"]], ["ann", "bob"]),
+        ([["Send", "Send again"]] * 5, ["ann", "bob"] * 2),
+    ],
+)
+def test_inner_calls_are_found_again_however_the_task_is_worded(server, wordings, sent_to):
+    sent = []
+
+    def send(to: str) -> None:
+        sent.append(to)
+
+    def model(calls):
+        def reply(messages, _):
+            turn = len(messages) // 2
+            return ModelResponse([calls[turn] if turn < len(calls) else TextPart("Done")])
+
+        return FunctionModel(reply)
+
+    inner = pydantic_ai.Agent(
+        model([ToolCallPart("send", {"to": to}) for to in ("ann", "bob")]), tools=[send]
+    )
+
+    async def delegate(task: str) -> str:
+        return (await inner.run(task)).output
+
+    for tasks in wordings:
+        calls = [ToolCallPart("delegate", {"task": task}) for task in tasks]
+        outer = pydantic_ai.Agent(model(calls), tools=[delegate], capabilities=[YourCall()])
+        with suppress(Pending, GoalFinished), server.client().goal("Send", key="k", wait=0):
+            asyncio.run(outer.run("Go"))
+        for request in server.person.inbox():
+            server.person.decide(request, approve())
+    assert sent == sent_to
+    [goal] = server.person.api.get("/goals", include_ended=True)["goals"]
+    assert goal["status"] == "completed"
 
 
 async def logs_and_runs(ctx, task):

@@ -167,6 +167,8 @@ def _gated(goal: Goal, given: Command, *, has_key: bool, ask: bool) -> int:
                 click.echo(f"yourcall: {escape_invisible(said)}", err=True)
         if command == given.text:
             return _exit_status(given.argv, directory, given.stdin)
+        said = words()("run.edited", command=hide(command))
+        click.echo(f"yourcall: {escape_invisible(said)}", err=True)
         if given.stdin and given.is_input_shown:  # the edit has replaced it
             given.stdin.truncate(0)
         for name in given.variables:
@@ -174,7 +176,13 @@ def _gated(goal: Goal, given: Command, *, has_key: bool, ask: bool) -> int:
                 os.environ.pop(name)
         return _exit_status(("sh", "-c", command), directory, given.stdin)
 
-    status: int | None = execute(given.text, str(Path.cwd()))
+    try:
+        status: int | None = execute(given.text, str(Path.cwd()))
+    except (SystemExit, KeyboardInterrupt):
+        if not (has_key or has_run):  # no later call could use the answer
+            with suppress(errors.YourCallError), Api(*find_server(), timeout=2) as api:
+                api.post(f"/goals/{goal.id}/control", action="cancel")
+        raise
     if not has_run:
         click.echo(f"yourcall: {words()('run.ran_before')}", err=True)
     return status or 0  # None if a person said that it had happened

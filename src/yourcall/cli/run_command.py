@@ -60,7 +60,8 @@ def _with_input(argv: tuple[str, ...], evidence: Evidence, with_data: bool) -> C
     use = use_of_input(typed, evidence)
     # A file that has been read from is that of a loop around this call.
     is_own_file = sys.stdin.seekable() and sys.stdin.buffer.tell() == 0
-    if not (use == "runs" or (with_data and (use or is_own_file))):
+    is_own_data = is_own_file if sys.stdin.seekable() else use
+    if not (use == "runs" or (with_data and is_own_data)):
         return Command(argv, typed)
     copy = _copy_of_input(is_limited=use != "runs" and not sys.stdin.seekable())
     size = copy.tell()

@@ -14,6 +14,7 @@ from yourcall.client.adapters import (
     ActionCall,
     Changed,
     Codec,
+    Ordinals,
     Proposed,
     Scope,
     UndoPoint,
@@ -159,6 +160,9 @@ class _ToolAttempt(ActionCall):
 
     def __init__(self, scope: Scope, wire: Wire, call: ToolCall[Any]) -> None:
         proposal = call.declared | {"arguments": call.arguments, "arguments_schema": call.schema}
+        # A host that numbers calls by its own durable steps also stores what its model said.
+        if call.toolbox and not proposal.get("irreversible") and type(scope.ordinals) is Ordinals:
+            proposal["may_be_reworded"] = True
         super().__init__(
             scope,
             wire,

@@ -56,6 +56,7 @@ class Definition(Body, frozen=True, kw_only=True):
     receiver: Key | None = None  # and methods of one name, by the classes of their objects
     scope: Key | None = None  # and local functions, lambdas and bound methods of one name
     host_runs: bool = False  # a host runs it, which renews no lease and may never report
+    may_be_reworded: bool = False  # a model writes its arguments anew on each entry
     arguments_schema: Json | None = None
     result_schema: Json | None = None
     evidence: Evidence | None = None  # what a door on the agent's machine found

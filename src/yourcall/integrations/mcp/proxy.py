@@ -158,6 +158,9 @@ class Proxy:
             else:
                 tool = await self._upstream.tool(name, params.get("_meta") or {})
                 declared = hints.declare(self._toolbox, name, tool, arguments)
+                if declared["irreversible"] and not self._is_local:
+                    # An approval must not be spent on a server that is away.
+                    await self._upstream.tool(name, params.get("_meta") or {}, afresh=True)
                 call = self._call(exchange, declared, arguments, tool.get("inputSchema"))
                 response = _response(await self._session.within(lambda at: self._gate(at, call)))
         except Pending as pending:

@@ -150,13 +150,16 @@ class Upstream(Transport):
                 response.set_result(message)
         return None
 
-    async def tool(self, name: str, meta: Json) -> Json:
+    async def tool(self, name: str, meta: Json, *, afresh: bool = False) -> Json:
         """As listed, or empty. A client need not have listed the tools before it calls one."""
         meta = {key: value for key, value in meta.items() if key != "progressToken"}
         page: Json = {"_meta": meta} if meta else {}
-        for _ in range(0 if name in self._tools else _MAX_PAGES):
+        for _ in range(0 if name in self._tools and not afresh else _MAX_PAGES):
             listing = {"id": f"yourcall-{new_id()}", "method": "tools/list", "params": page}
-            cursor = (await self.ask(listing)).get("result", {}).get("nextCursor")
+            response = await self.ask(listing)
+            if response.get("error", {}).get("message", "").endswith(_UNSENT):
+                raise Invalid("The MCP server could not be reached, so nothing was sent to it.")
+            cursor = response.get("result", {}).get("nextCursor")
             if name in self._tools or not cursor:
                 break
             page = page | {"cursor": cursor}

@@ -75,7 +75,8 @@ def _rejoin(
     """Note that this entry made the call. Cancel an unstarted action whose definition has
     changed.
     """
-    if action.entry < entry and (action.exposed or action.ended_at is None):
+    is_tracked = action.exposed or action.ended_at is None or definition.may_be_reworded
+    if action.entry < entry and is_tracked:
         tx.update(action, entry=entry)
     if action.status not in (ActionStatus.PENDING, ActionStatus.WAITING):
         return

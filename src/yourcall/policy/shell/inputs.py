@@ -52,6 +52,8 @@ def _has_statements(client: Call) -> bool:
 
 def _reads(call: Call) -> bool:
     name = call.program.name
+    if name == "read" and call.has("-u"):  # from another descriptor
+        return False
     if name in ("read", "mapfile", "readarray", "tee", "tr") or {"-", "@-"} & {*call.words}:
         return True
     files = call.operands[1:] if name in _TAKE_A_PATTERN else call.operands

@@ -31,6 +31,7 @@ _HEREDOC_TEXT = re.compile(r"[^\\$`]+")
 _WINDOWS_PATH = re.compile(r"[\w.:%*-]*+\\(?!\n)[\w.:%*\\-]*+(?![^\s;&|)])")
 _WINDOWS_START = re.compile(r"(?:[A-Za-z]:|\.\.?|%\w+%|HK[A-Z_]+:?)\\")
 _WINDOWS_PROGRAM = re.compile(r"[A-Z][a-z]+-[A-Z]\w+|rd|del|rmdir|robocopy|xcopy|icacls")
+_LOOP = re.compile(r"(?:while|until|for|select)(?=[\s(])|done(?![^\s;&|<>)])(?=([ \t]*0?<)?)")
 _KEYWORDS = {"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!", "coproc"}
 
 
@@ -47,7 +48,9 @@ class Redirect:
 
 @dataclass(slots=True)
 class Command:
-    """A simple command, or a `group` of them. Conditions and loops are flattened away."""
+    """A simple command, or a `group` of them. Conditions are flattened away, and so are loops
+    that have no input of their own.
+    """
 
     piped: bool = False  # it reads what the command before it writes
     words: list[str] = field(default_factory=list)
@@ -97,6 +100,7 @@ class _Parser:
         """Up to `closer`, which is `)`, `}`, or nothing for the end of the text."""
         self.descend()
         done: list[Command] = []
+        loops: list[int] = []  # where in `done` each open one began
         command = Command()
         while self.take(_BLANK) and self.at < len(self.text):
             if self.text.startswith("((", self.at) and self.take(_ARITHMETIC):
@@ -119,6 +123,12 @@ class _Parser:
                     self.case_pattern(command)
             elif found := self.take(_REDIRECT):
                 self.redirect(command, found[2], found[1])
+            elif not command.words and (found := _LOOP.match(self.text, self.at)):
+                if found[0] != "done":
+                    loops.append(len(done))
+                elif (start := loops.pop() if loops else len(done)) < len(done) and found[1]:
+                    command.group, done[start:] = done[start:], []
+                self.next_word(command)
             elif not self.next_word(command):
                 break
         else:

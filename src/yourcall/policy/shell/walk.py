@@ -149,6 +149,8 @@ class _Walk(Expander):
                     )
                 elif operator.startswith("<<"):
                     stdin = Stream(target)
+                elif operator == "<&" and target != "0":
+                    stdin = Stream()
             if command.group:
                 inner = self.deeper(shell) if command.subshell else shell
                 result = self.commands(inner, command.group, stdin)
