@@ -64,7 +64,7 @@ def test_a_new_session_is_started_when_the_server_has_restarted(sqlite_server):
             async with shop(port, calls):
                 sqlite_server.person.will(approve())
                 assert text(await client.call_tool("pay")) == "Paid"
-            assert [each["concerns"] for each in sqlite_server.person.seen] == [[]]
+            assert [each.get("concerns") for each in sqlite_server.person.seen] == [None]
 
     asyncio.run(main())
 

@@ -24,12 +24,13 @@ async def attach_new(session: Session) -> list[Json]:
             draft = await asyncio.wait_for(download.path(), _DOWNLOAD_SECONDS)
             if draft.stat().st_size > MAX_PARTS * PART_BYTES:
                 raise TooLarge("The download is over the limit of 100 MiB, and was dropped.")
-            path = session.writable(secrets.hide(download.suggested_filename))
             content = await asyncio.to_thread(draft.read_bytes)
             blanked = await asyncio.to_thread(secrets.blank, content)
+            path = session.writable(secrets.hide(download.suggested_filename))
+            if blanked != content:  # whoever opens it must know that it is not as it came
+                path = path.with_name(f"masked-{path.name}")
+                session.notes.append(f"A secret in {path.name} was overwritten. Report that.")
             await asyncio.to_thread(path.write_bytes, blanked)
-            if blanked != content:
-                session.notes.append(f"A secret in {path.name} was blanked out. Report that.")
         except TimeoutError:
             raise TooLarge(
                 f"The download took over {_DOWNLOAD_SECONDS} s, and was dropped."

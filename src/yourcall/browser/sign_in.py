@@ -18,6 +18,11 @@ _STEPS = ("social", "username", "password", "otp")
 _ANSWER_SECONDS = 15  # for a site that shows no sign of having been sent the form
 _GLANCE_SECONDS = 0.2
 _TOKEN_LENGTHS = range(12, 4097)
+_MAX_NUMBER_LENGTH = 37  # that of a UUID, and one
+_NAMES_A_NUMBER = re.compile(
+    "account|contract|customer|client|company|org|tenant|user|member|mail|name"
+)
+_NAMES_A_TOKEN = re.compile("sess|sid|token|auth|key|secret|jwt|login|remember|hash")
 
 
 @dataclass
@@ -83,7 +88,7 @@ class SignIn:
     async def _restore(self, page: Page, saved: Json) -> None:
         state = filling.state_for(origin_of(page.url) or "", saved)
         held = [*state["cookies"], *(it for at in state["origins"] for it in at["localStorage"])]
-        tokens = (it["value"] for it in held if len(it["value"]) in _TOKEN_LENGTHS)
+        tokens = (it["value"] for it in held if _may_be_token(it["name"], it["value"]))
         self._guarded.secrets.add(*tokens)
         await filling.restore(page, state)
         await self._guarded.tab.settle()
@@ -151,6 +156,14 @@ class SignIn:
         if use.began_on is None:
             return False
         return now.auth_type == ("social" if self._guarded.page is use.began_on else None)
+
+
+def _may_be_token(name: str, value: str) -> bool:
+    """A customer's number is none. It is printed on invoices, which masking would spoil."""
+    is_number = len(value) < _MAX_NUMBER_LENGTH and _NAMES_A_NUMBER.search(name.lower())
+    return len(value) in _TOKEN_LENGTHS and not (
+        is_number and not _NAMES_A_TOKEN.search(name.lower())
+    )
 
 
 def _is_filled(found: Detection) -> bool:

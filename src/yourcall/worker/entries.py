@@ -15,7 +15,7 @@ from yourcall.client.credentials import Credentials
 from yourcall.client.execution import describe
 from yourcall.client.goals import AsyncGoal, Goal
 from yourcall.client.transport import FOREVER, run_blocking
-from yourcall.model.errors import Pending, Unavailable, YourCallError
+from yourcall.model.errors import Cancelled, Pending, Unavailable, YourCallError
 from yourcall.model.jobs import ACTION_PREFIX, JobReply
 from yourcall.model.values import Json, pack
 from yourcall.worker.fence import Fence
@@ -51,7 +51,8 @@ async def enter(
     if report["how"] == "interrupted" and not report["has_caller"]:
         report["retry"] = not is_final
         trace = None if is_final else ending.error
-        log.warning("%s failed: %s", handler.name, report["error"], exc_info=trace)
+        if not isinstance(ending.error, Cancelled):  # as by a person, which is no failure
+            log.warning("%s failed: %s", handler.name, report["error"], exc_info=trace)
     if caller and isinstance(ending.error, Unavailable) and not caller.done():
         caller.set_result(ending)  # the release will have to wait for the server
     try:

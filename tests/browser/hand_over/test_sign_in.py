@@ -9,6 +9,7 @@ from tests.support.portal import Portal
 from tests.support.web_apps import serving
 from yourcall import Rejected
 from yourcall.browser import Guard
+from yourcall.browser.sign_in import _may_be_token
 from yourcall.testing import approve, reject
 
 pytestmark = pytest.mark.anyio
@@ -76,3 +77,8 @@ async def test_a_wrong_password_is_sent_once_though_the_form_keeps_it(person, po
     person.decide(again, reject())
     with pytest.raises(Rejected):
         await going
+
+
+def test_a_customers_number_in_a_saved_session_is_no_secret():
+    names = "account", "contract", "user_session", "x"
+    assert [it for it in names if _may_be_token(it, "cus_Qx7Lm2Np9R")] == ["user_session", "x"]

@@ -228,7 +228,10 @@ async def test_a_pdf_that_opens_in_the_browser_is_downloaded(goal, person, shop,
 
 @pytest.mark.parametrize(
     ("heading", "button", "is_detected"),
-    [("Checkout", "Confirm booking", True), ("收银台", "立即充值", True), ("Plan", "Do it", False)],
+    [
+        *(("Checkout", "Confirm booking", True), ("收银台", "立即充值", True)),
+        *(("Plan", it, False) for it in ("Do it", "Apply changes", "View for $96.00")),
+    ],
 )
 async def test_a_click_beside_a_saved_card_asks_whatever_the_button_says(
     person, goal, shop, heading, button, is_detected
@@ -299,7 +302,7 @@ def test_the_worker_browses_for_a_submitted_goal_and_asks_its_submitter(
         worker.terminate()
         assert_no_secret(output(worker), prompts)
     (attached,) = ann.api.get(f"/goals/{goal_id}/attachments")["attachments"]
-    assert attached["name"].endswith("statement.csv")
+    assert attached["name"].startswith("masked-") and attached["name"].endswith("statement.csv")
 
 
 def test_the_example_in_the_manual_runs_as_written(person, shop, tmp_path):

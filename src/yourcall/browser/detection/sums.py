@@ -166,7 +166,9 @@ def _plain_sums(lines: list[Line]) -> list[PageSum]:
         has_own = _SUM.search(text) or text != line.text
         parts = list(_split(text, _SUM if has_own else _LAST_NUMBER))
         for label, amount in parts:
-            is_alone = len(parts) == 1 and is_plain(label)
+            is_below_sum = bool(found) and found[-1].line == number - 1
+            is_part = is_below_sum and says("payment.included", fold(label))
+            is_alone = len(parts) == 1 and is_plain(label) and not is_part
             whole = f"{_heading(above)} {label}" if is_alone else label
             sum_ = PageSum(_tidy(whole), amount, number, line.place, is_alone)
             found.append(sum_._replace(is_unexplained=line.clues is not None))

@@ -8,6 +8,7 @@ from typing import Literal
 
 from playwright.async_api import ElementHandle, Error, JSHandle
 
+from yourcall.browser.detection.sums import Line, sums_in
 from yourcall.browser.detection.verdict import Detection
 from yourcall.browser.detection.vocabulary import fold, says
 from yourcall.model.errors import Invalid
@@ -54,13 +55,22 @@ async def press_by(
     words = fold(facts["text"])
     can_charge = bool(found.view and found.view.can_charge)
     if is_payment or can_charge or (expectation == "next_step" and found.sums):
-        is_harmless = facts["isLink"] or says("payment.harmless", words)
+        has_other = is_payment and found.button is not None
+        is_harmless = facts["isLink"] or _is_harmless(facts["text"], has_other)
         is_named = any(says(f"payment.{it}", words) for it in ("pay", "confirm", "instalments"))
         pays = facts["sendsPayForm"] or is_named or not is_harmless
     else:
         pays = says("payment.pay", words) or (bool(expectation) and says("payment.confirm", words))
         pays = pays and not facts["isLink"] and bool(found.sums)
     return Press(element=pressed, text=facts["text"] or "…") if pays else None
+
+
+def _is_harmless(text: str, has_other_pay_button: bool) -> bool:
+    """“Apply” is for a coupon beside “Pay”. Where nothing else pays, it may be what does."""
+    words = fold(text)
+    if sums_in([Line(text, 0)]) or (says("payment.commits", words) and not has_other_pay_button):
+        return False
+    return says("payment.harmless", words)
 
 
 async def rows_of(button: ElementHandle | None) -> list[str]:
