@@ -39,7 +39,7 @@ def folder(monkeypatch, server, shop, tmp_path):
 
 
 def ref(page, name):
-    return re.search(rf'"{name}"[^\n\[]*\[(\w+)\]', page)[1]
+    return re.search(rf'"{re.escape(name)}"[^\n\[]*\[(\w+)\]', page)[1]
 
 
 @pytest.fixture
