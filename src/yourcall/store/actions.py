@@ -41,16 +41,6 @@ def unmatched(reader: Reader, action: Action, limit: int) -> list[Action]:
     return reader.select(Action, rest, *scope, limit)
 
 
-def calls_not_made_again(reader: Reader, action: Action) -> list[str]:
-    """The keys of the latest calls of the same name that only earlier entries have made."""
-    sql = (
-        "SELECT call FROM actions WHERE goal_id = ? AND name = ? AND coalesce(run, '') = ? "
-        "GROUP BY call HAVING max(entry) < ? ORDER BY max(number) DESC LIMIT 100"
-    )
-    found = reader.rows(sql, action.goal_id, action.name, action.run or "", action.entry)
-    return [call for (call,) in found]
-
-
 def confirmed_twins(reader: Reader, action: Action) -> list[Action]:
     """The latest identical call of the goal that was cut off, and that a person said happened."""
     rest = (

@@ -155,7 +155,7 @@ def test_every_sum_is_read_wherever_it_stands_and_no_date_or_card(tab):
     <iframe src=https://cart.test/></iframe>{CARD.replace("name=b", "name=b value=04.49")}"""
     found = tab.open(page, frames={"https://cart.test/": "Loaves: 19.99"}).detect()
     assert [(it.label, it.amount) for it in found.sums] == [
-        ("Delivery Courier", "$15"),
+        ("✓ Delivery Courier", "$15"),
         ("Amount", "250"),
         ("✓ Insured", "€2"),
         ("Insured", "€2"),
@@ -217,3 +217,15 @@ def test_a_number_in_a_field_of_unknown_purpose_may_be_the_charge(tab, field):
 def test_a_quantity_is_read_with_the_sums(tab):
     found = tab.open(f"<p>$45.00 each<p><label>Quantity <input value=4></label>{CARD}").detect()
     assert (found.sums[-1].amount, found.amount) == ("4", None)
+
+
+@pytest.mark.parametrize(
+    ("choice", "listed", "amount"),
+    [
+        ("<select><option>12 payments of $8.50 with interest</select>", "", None),
+        ("<label><input type=checkbox checked>Insurance $9.50</label>", "", None),
+        ("<label><input type=radio checked>Express $9.50</label>", "<p>Shipping $9.50", "$84.50"),
+    ],
+)
+def test_a_chosen_price_that_the_summary_lacks_casts_doubt(tab, choice, listed, amount):
+    assert tab.open(f"<p>{choice}<p>Bread{listed}<p>Total $84.50{CARD}").detect().amount == amount

@@ -130,6 +130,7 @@ async def test_a_button_that_is_repeated_leaves_the_total_certain(person, card, 
     ("part", "change", "shown"),
     [
         ("<p id=it>Qty: 2</p>", "it.innerText = 'Qty: 1'", "Qty: 1"),
+        ("<p><button>-</button><b id=it>1</b><button>+</button></p>", "it.innerText = 9", "× 9"),
         ("<p id=it>Pay to: Ann</p>", "it.innerText = 'Pay to: Eve'", "Pay to: Eve"),
         ("<label>Payee <input id=it value=DE01></label>", "it.value = 'GB99'", "Payee GB99"),
     ],

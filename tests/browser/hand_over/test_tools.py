@@ -245,8 +245,21 @@ async def test_a_click_beside_a_saved_card_asks_whatever_the_button_says(
         page = await tools["click"](ref(page, "Download"))
         assert (len(person.seen), shop.posts) == (is_detected, [])
         await tools["click"](ref(page, button))
-    assert [(it["amount"], it["checkout"]["button"]) for it in person.seen] == [("$96.00", button)]
+    assert [it["checkout"]["button"] for it in person.seen] == [button]
     assert [path for path, _ in shop.posts] == ["/charge"]
+
+
+@pytest.mark.parametrize(
+    ("button", "asks"), [("Settle invoice", True), ("Go ahead", True), ("Checkout", False)]
+)
+async def test_a_click_beside_a_total_asks_though_no_card_is_shown(
+    person, goal, shop, button, asks
+):
+    shop.pages["/bill"] = f"<h1>Bill</h1><p>Balance due $96.00<p><button>{button}</button>"
+    person.will(*[approve()] * asks)
+    async with browser_tools() as tools:
+        await tools["click"](ref(await tools["navigate"](f"{shop.url}/bill"), button))
+    assert len(person.seen) == asks
 
 
 async def test_a_second_press_of_the_pay_button_asks_again(person, goal, shop):

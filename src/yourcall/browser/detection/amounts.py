@@ -32,6 +32,8 @@ def amount_due(sums: list[PageSum], notes: list[Line], button: str | None) -> st
         is_rival = not other.equals(total) and not _is_beside_the_point(other)
         if is_rival and _casts_doubt(other, total, at < end, has_discount):
             return None
+        if is_rival and _is_chosen_but_not_listed(other, sums):
+            return None
     named = [it for it in stated if it.in_full != it.amount] or [it for it in stated if it.currency]
     return (named or [total])[0].in_full
 
@@ -50,6 +52,18 @@ def may_be_total(sum_: PageSum) -> bool:
     label = fold(sum_.label)
     is_named = any(says(it, label) for it in (*_TOTALS, "payment.charged", "payment.partial"))
     return (is_named or sum_.is_unexplained) and not _is_beside_the_point(sum_)
+
+
+def _is_chosen_but_not_listed(chosen: PageSum, sums: list[PageSum]) -> bool:
+    """An extra or a plan of instalments may come on top, unless the summary has it too.
+
+    A ticked box's own label is read once more, beside it.
+    """
+    if not chosen.label.startswith("✓") or chosen.value <= 0:
+        return False
+    own = chosen.label.removeprefix("✓").strip()
+    others = (it for it in sums if it.label != own or abs(it.line - chosen.line) > 1)
+    return not any(it is not chosen and it.equals(chosen) for it in others)
 
 
 def _may_pay_a_part(total: PageSum, sums: list[PageSum], button: str) -> bool:

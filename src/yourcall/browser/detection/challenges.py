@@ -82,6 +82,8 @@ def find(view: View) -> Iterator[Finding]:
     if signs:
         belief = CERTAIN if is_demanded else max(_prominence(view, it) for it in signs)
         yield Finding("captcha", belief, provider, parts=with_submit(view, parts, "login.go_on"))
+    elif says("login.code_in_app", view.words):  # whose heading may speak of a security check
+        return
     elif is_demanded and view.prose < 700 and view.links <= 10:
         is_headline = says("challenge.demand", fold(view.title)) or view.prose < 400
         yield Finding("captcha", LIKELY if is_headline else LEANING)

@@ -85,7 +85,8 @@
 
   // Laid out, but where nobody can see it or scroll to it.
   function isConcealed(element, style) {
-    const isRestyled = element.localName === "select" || element.type === "checkbox";
+    const isCodeBehindBoxes = attribute(element, "autocomplete") === "one-time-code";
+    const isRestyled = element.localName === "select" || element.type === "checkbox" || isCodeBehindBoxes;
     if (style.opacity === "0" && !isRestyled && !element.getAnimations().length) return true;
     const { position, overflowX, overflowY } = style;
     const clips = overflowX !== "visible" || overflowY !== "visible";
@@ -303,7 +304,9 @@
         const chosen = element.selectedOptions[0]?.text ?? "";
         const isQuantity = QUANTITY_NAMES.test(names());
         const isCurrency = CURRENCY.test(chosen) || CURRENCY_NAMES.test(names());
-        if (PRICED.test(chosen) || isQuantity || isCurrency)
+        if (/\d/.test(chosen) && PRICED.test(chosen) && !isQuantity)
+          readChoice(element, `${labelOf(element)} ${chosen}`.trim(), within);
+        else if (PRICED.test(chosen) || isQuantity || isCurrency)
           reader.addWhole(`${labelOf(element)} ${chosen}`, place, isQuantity);
         else if (element.value && /\p{L}/u.test(chosen))
           readChoice(element, `${labelOf(element)} ${chosen}`, within);

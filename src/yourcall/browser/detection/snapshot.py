@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from yourcall.browser.detection.sums import Line, PageSum, notes_in, sums_in
+from yourcall.browser.detection.sums import Line, PageSum, notes_in, speaks_of_a_charge, sums_in
 from yourcall.browser.detection.vocabulary import fold, says
 
 # Characters in paragraphs. With more than this, a page is there to be read.
@@ -164,10 +164,15 @@ class View(Struct, kw_only=True, dict=True):
 
     @cached_property
     def can_charge(self) -> bool:
-        """Whether it shows a sum and a card that the shop has saved, so that a click may pay."""
+        """Whether it shows a sum and a saved way to pay, so that any click may pay."""
         text = fold(self.text.replace("*", "•"))
         is_receipt = says("payment.paid", self.headline)
-        return bool(self.sums) and says("payment.saved_card", text) and not is_receipt
+        return bool(self.sums) and says("payment.saved_method", text) and not is_receipt
+
+    @cached_property
+    def has_total(self) -> bool:
+        is_named = any(speaks_of_a_charge(it.label) and it.value for it in self.sums)
+        return is_named and not says("payment.paid", self.headline)
 
     @cached_property
     def headline(self) -> str:

@@ -37,6 +37,7 @@ _ANY_NUMBER = re.compile(
 _SENTENCE_END = re.compile(r"(?<=[a-z]{5}[.!?]) (?=[A-Z])|(?<=[。！])")
 _NO_CHARGES = ("part_total", "instalments")
 _DETAILS = ("card_number", "card_cvc", "card_expiry", "postal_code", "detail", "identifier")
+_PLUS = {"+", "＋"}
 _NOTED = ("on_top", "recurs", "currency", "quantity", "payee")
 _CURRENCY = re.compile(rf"{_START}(?:{_CODES}){_END}")
 # What a total includes, as in "Total (including £14.08 VAT)".
@@ -107,7 +108,7 @@ class PageSum(NamedTuple):
 def sums_in(lines: list[Line]) -> list[PageSum]:
     """If none is called a total or a charge, it may be in a currency that is not known here."""
     found = _plain_sums(lines)
-    if any(_speaks_of_a_charge(it.label) and not it.is_aside for it in reversed(found)):
+    if any(speaks_of_a_charge(it.label) and not it.is_aside for it in reversed(found)):
         return found
     return sorted([*found, *_charged_numbers(lines)], key=lambda it: it.line)
 
@@ -121,6 +122,8 @@ def notes_in(lines: list[Line], sums: list[PageSum]) -> list[Line]:
         is_label = number in labels and len(line.text) < 40  # and so is bound with its sum
         if number in with_sums or is_label:
             continue
+        if line.text.isdecimal() and {*(it.text for it in lines[number + 1 : number + 2])} & _PLUS:
+            notes.append(Line(f"× {line.text}", line.place))  # a quantity between its buttons
         for sentence in _SENTENCE_END.split(line.text):
             words = fold(sentence)
             is_rate = ("%" in words or "％" in words) and says("payment.fee", words)
@@ -130,7 +133,7 @@ def notes_in(lines: list[Line], sums: list[PageSum]) -> list[Line]:
     return notes
 
 
-def _speaks_of_a_charge(text: str) -> bool:
+def speaks_of_a_charge(text: str) -> bool:
     words = fold(text)
     is_named = any(says(f"payment.{it}", words) for it in ("final_total", "total", "charged"))
     return is_named and not any(says(f"payment.{it}", words) for it in _NO_CHARGES)
@@ -142,8 +145,8 @@ def _charged_numbers(lines: list[Line]) -> Iterator[PageSum]:
         if not _ANY_NUMBER.search(text) or _SUM.search(text):
             continue
         above = lines[number - 1].text if number and len(text) < 20 else ""
-        heading = "" if _speaks_of_a_charge(text) else above[:_MAX_WORDS_LENGTH]
-        if _speaks_of_a_charge(heading or text):
+        heading = "" if speaks_of_a_charge(text) else above[:_MAX_WORDS_LENGTH]
+        if speaks_of_a_charge(heading or text):
             for label, amount in _split(text, _ANY_NUMBER):
                 yield PageSum(_tidy(f"{heading} {label}"), amount, number, line.place)
 

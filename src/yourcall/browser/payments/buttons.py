@@ -61,6 +61,10 @@ async def press_by(
         pays = facts["sendsPayForm"] or is_named or not is_harmless
     else:
         pays = says("payment.pay", words) or (bool(expectation) and says("payment.confirm", words))
+        if found.view and found.view.has_total:  # the shop need not say how it would be paid
+            topics = ("harmless", "leads_on", "goes_to_checkout")
+            is_harmless = any(says(f"payment.{it}", words) for it in topics)
+            pays |= says("payment.confirm", words) or not is_harmless
         pays = pays and not facts["isLink"] and bool(found.sums)
     return Press(element=pressed, text=facts["text"] or "…") if pays else None
 

@@ -21,21 +21,9 @@ def find(tx: Transaction, goal: Goal, body: Proposal) -> tuple[str, Action | Non
     parent = parent_of(tx, goal, body.parent_id)
     if unknown := set(body.key_arguments or ()) - set(body.arguments):
         raise Invalid(f"`key_arguments` names what is not an argument: {sorted(unknown)}.")
-    key = body.key or body.idempotency_key or new_id()
-    call, first = _find_within(tx, goal, body, parent.call if parent else None, key)
-    if first is None and parent and parent.definition.may_be_reworded and body.subagent:
-        # An earlier entry may have handed the same work to the inner agent in other words.
-        for earlier in actions.calls_not_made_again(tx, parent) if parent.entry > 1 else ():
-            if (found := _find_within(tx, goal, body, earlier, key))[1]:
-                return found
-    return call, first
-
-
-def _find_within(
-    tx: Transaction, goal: Goal, body: Proposal, parent_call: str | None, key: str
-) -> tuple[str, Action | None]:
-    location = body.run, parent_call, body.name
+    location = body.run, parent and parent.call, body.name
     selected = _selected(body, body.arguments | body.keyed_on)
+    key = body.key or body.idempotency_key or new_id()
     for old in _masked_in_format_1(tx, goal, body.name):
         masked = _selected(body, old.proposed)
         is_same = old.call == goal.id + derived_id(*location, masked, key)
