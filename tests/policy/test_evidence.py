@@ -196,6 +196,45 @@ def test_what_follows_a_failed_cd_is_judged_where_it_would_run(project):
         assert not project.asks(command), command
 
 
+def test_a_computed_path_is_not_taken_for_the_projects_folder_of_that_name(project):
+    project.commit({".gitignore": "data\n"})
+    project.write({"../data/labels.csv": "1", "uploads/a": "1"})
+    for tree, lost in (
+        ('Path(__file__).resolve().parents[2] / "data"', ["../data"]),
+        ('ROOT / "uploads"', ["uploads"]),
+        ('os.path.join(os.path.dirname(os.path.dirname(__file__)), "uploads")', ["uploads"]),
+        ('Path(os.environ["STORE"]) / "data"', []),
+        ('f"{store}/data"', []),
+        ('args.store / "data"', []),
+    ):
+        project.write({"bin/a.py": f"ROOT = Path(__file__).parent.parent\nshutil.rmtree({tree})"})
+        for command in ("python bin/a.py", "cd bin && python a.py"):
+            ruling = project.judge(command)
+            assert (ruling.effect, [*ruling.shown.losses]) == ("ask", lost), (tree, command)
+
+
+def test_a_statement_is_found_in_a_template_a_file_or_an_import(project):
+    project.write({"reset.sql": "DROP TABLE a;", "q.py": 'ALL = "DELETE FROM a"\nONE = "SELECT 1"'})
+    for given, asks in (
+        ('f"TRUNCATE {table} CASCADE"', True),
+        ('open("reset.sql").read()', True),
+        ("q.ALL", True),
+        ("q.ONE", False),
+    ):
+        project.write({"a.py": f"import psycopg\nimport q\npsycopg.connect().execute({given})"})
+        assert bool(project.asks("python a.py")) == asks, given
+
+
+def test_discarding_every_listed_change_asks(project):
+    project.write({"README.md": "Mine"})
+    assert project.asks("git restore $(git diff --name-only)") == DELETES
+    assert project.asks("git diff --name-only | xargs git checkout --") == DELETES
+
+
+def test_a_token_that_is_an_addresses_whole_user_is_hidden():
+    assert hide(f"https://{'a1b2' * 10}@dev.example/o") == f"https://{HIDDEN}@dev.example/o"
+
+
 def test_a_task_is_read_only_in_the_package_that_is_named(project):
     for name, script in (("api", RISKY), ("web", "vite")):
         package = {"name": name, "scripts": {"a": script}}

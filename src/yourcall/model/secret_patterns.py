@@ -112,7 +112,7 @@ _PLACES = {
     ("alias set",): rf"mc alias set(?: \S{{1,200}}){{3}} {_VALUE}",
     ("vault login", "authtoken"): rf"(?:vault login|authtoken) {_VALUE}",
     ("machine ",): rf"\slogin \S{{1,100}}\s{{1,20}}password {_VALUE}",  # .netrc
-    ("sentry.io",): r"://([\da-f]{32})@",
+    ("http://", "https://"): r"https?://(?=[a-z_-]{0,200}\d)([\w-]{20,200})@",  # a token alone
     (":5432:", ":*:", "pgpass"): r"""[\w*]:(?:\d{4,5}|\*)(?::[\w*.-]{1,63}){2}:([^\s"'«]{1,200})""",
 }
 _LITERAL = r"""b?(?:\\?"([^\s"\\«]{4,500})\\?"|\\?'([^\s'\\«]{4,500})\\?')"""

@@ -14,12 +14,21 @@ _LITERAL = re.compile(
     re.DOTALL,
 )
 _ARGUMENTS = re.compile(r"\s{0,80}[^()\n]{0,400}(?:\([^()\n]{0,200}\)[^()\n]{0,200}){0,3}")
+_MAX_PATH_EXPRESSION = 400
 _SPREAD = re.compile(r"\s{0,80}\[[^\]]{0,2000}")
 _ASSIGNED = re.compile(r"(?<![\w.])(\w{1,60})(?:: ?\w{1,20})? ?:?= ?(?![=>])([^\n;]{1,300})")
 _FIRST_NAME = re.compile(r"\s*(?:[\w.]{1,40}\()*\$?([A-Za-z]\w*)(?![\w(.])")
+_BASE_NAME = re.compile(r"\s*(?:[\w.]{1,40}\()*\$?(?![frb]_+(?!\w))([A-Za-z]\w*+)(?![\w.]{0,40}\()")
 _INTERPOLATED = re.compile(r"^\$?\{(\w+)\}")
 _HOME = re.compile(r"\bhome(?:dir)?\(\)|\bDir\.home\b|\bHOME\b")
 _TEMPORARY = re.compile(r"(?i)mk[ds]?temp|tempfile|temporary|te?mp_?(?:dir|path)")
+# Where a path that code computes starts: in the code's own folder, or at a place that is not known.
+OWN_FOLDER, ANYWHERE = "$(own)", "$(…)"
+_OWN_PLACE = re.compile(r"(?i)\b__(?:file__|dir__|dirname)\b|\bimport\.meta\.dirname")
+_UP = re.compile(r"\.parents?\b|\bdirname\(")
+_PARENTS = re.compile(r"\.parents\[(\d)\]")
+_FROM_OUTSIDE = re.compile(r"\b(?:environ(?:\.get)?|getenv|ENV|env)[(\[]|\benv\.|\bargv\b")
+_INTERPOLATED_START = re.compile(r"\$?\{([^{}]{1,200})\}/?")
 _TOP_LEVEL = re.compile(r"(?m)^(?=[A-Za-z@])")
 _DEFINITION = re.compile(
     r"(?:export )?(?:default )?(?:async )?(?:(?:def|class|function|func) (\w+)"
@@ -28,6 +37,7 @@ _DEFINITION = re.compile(
 )
 _PYTHON_IMPORT = re.compile(r"(?:^|[;\n])[ \t]*(?:from ([\w.]+) import|import ([\w.]+))")
 _SCRIPT_IMPORT = re.compile(r"""(?:require\(|from |import[ (])["'](\.\.?/[\w./-]{1,200})["']""")
+_CONSTANT = re.compile(r"""(?:export )?(?:const )?(\w+) ?= ?["'`]""")
 _MAX_IMPORTS = 8
 
 
@@ -73,6 +83,26 @@ class _Source:
             return [value[0] + strings[0][inner.end() :], *strings[1:]]
         return strings
 
+    def path(self, start: int, end: int, depth: int = 0) -> list[str]:
+        """Like `given`, but it begins with where the path starts, if that is no string."""
+        strings = self.strings[bisect_left(self.starts, start) : bisect_left(self.starts, end)]
+        text = self.bare[start:end]
+        ups = [".."] * (len(_UP.findall(text)) + sum(map(int, _PARENTS.findall(text))))
+        if own := _OWN_PLACE.search(text):
+            return [OWN_FOLDER, *ups[own[0].lower() == "__file__" :], *strings]
+        if found := _FROM_OUTSIDE.search(text):
+            return [ANYWHERE, *strings[found[0].endswith(("[", "(")) :]]
+        name = (first := _BASE_NAME.match(text)) and first[1]
+        if _HOME.search(text) or _TEMPORARY.search(text):
+            return self.given(start, end)
+        if strings and (inner := _INTERPOLATED_START.match(strings[0])) and not name:
+            name, strings = inner[1], [strings[0][inner.end() :], *strings[1:]]
+        if not name:
+            return strings
+        is_known = name in self.assigned and depth < 3
+        base = self.path(*self.assigned[name], depth + 1) if is_known else []
+        return [*(base or [ANYWHERE]), *ups, *strings]
+
 
 def risky_calls(code: str) -> Iterator[tuple[str, str, list[str]]]:
     """A reason or the kind of its argument, the call, and the strings that it is given.
@@ -87,8 +117,22 @@ def risky_calls(code: str) -> Iterator[tuple[str, str, list[str]]]:
         for call in pattern.finditer(bare):
             arguments = _SPREAD.match(bare, call.end()) or _ARGUMENTS.match(bare, call.end())
             end = arguments.end() if arguments else call.end()
-            yield reason, call[0].strip(" .(\n"), source.given(call.end(), end)
+            if reason in ("tree", "file"):
+                strings = source.path(call.end(), max(end, _closing(bare, call.end())))
+            else:
+                strings = source.given(call.end(), end)
+            yield reason, call[0].strip(" .(\n"), strings
     yield "strings", "", source.strings
+
+
+def _closing(bare: str, start: int) -> int:
+    """Where the arguments that begin here end, however they nest. `start` if that is far off."""
+    depth = 1
+    for at in range(start, min(len(bare), start + _MAX_PATH_EXPRESSION)):
+        depth += (bare[at] == "(") - (bare[at] == ")")
+        if not depth:
+            return at
+    return start
 
 
 def reachable(code: str, caller: str = "") -> str:
@@ -107,6 +151,13 @@ def reachable(code: str, caller: str = "") -> str:
         kept += called
         named.update(re.findall(r"\w+", "".join(called)))
     return "".join(kept)
+
+
+def constants(code: str, caller: str) -> str:
+    """The code's top-level assignments of a string to a name that the caller uses."""
+    named = set(re.findall(r"\w+", caller))
+    chunks = (_CONSTANT.match(chunk) for chunk in _TOP_LEVEL.split(code))
+    return "".join(f"\n{found.string}" for found in chunks if found and found[1] in named)
 
 
 def imported(code: str) -> list[str]:

@@ -36,6 +36,11 @@ def _path(shell: ShellContext, call: Call, word: str = ".") -> str:
 
 def _revert(shell: ShellContext, call: Call, words: list[str], *, may_waive: bool = True) -> None:
     lookup = shell.lookup
+    is_listed = call.operands[0] == "restore" or "--" in call.words
+    if is_listed and effects.UNKNOWN in words:  # as from `git diff --name-only`
+        loss = lookup.changes(_path(shell, call, ":/"))
+        if not losses.loses_nothing(lookup, ".", loss):
+            shell.report.add("discards_work", call.label, call)
     is_sweeping = any(word in _EVERYTHING for word in words)
     harmless = []
     for word in words:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 
 from yourcall.policy import code, files, losses, paths, services
 from yourcall.policy.findings import Finding
@@ -21,6 +22,8 @@ _CLIENT = re.compile(
     r"""|@neondatabase|better-sqlite3|drizzle)\b"""
 )
 _STATEMENT = re.compile(r"\s*(?:DROP|TRUNCATE|DELETE FROM|UPDATE|INSERT INTO|ALTER TABLE) ")
+_PLACEHOLDER = re.compile(r"\$?\{[^{}\n]{0,200}\}")
+_SQL_FILE = re.compile(r"[\w./-]{1,200}\.sql")
 _DROPS = ("sql_drops", "sql_empties", "deletes_database")
 
 
@@ -37,12 +40,17 @@ def judge(shell: ShellContext, call: Call, text: str, path: str = "") -> list[st
     commands = []
     found: list[Finding] = []
     writes_rows = False
-    for reason, what, strings in code.risky_calls(text):
+    has_client = any(map(_CLIENT.search, (text, *modules.values())))
+    borrowed = "".join(code.constants(each, text) for each in modules.values() if has_client)
+    for reason, what, strings in code.risky_calls(text + borrowed):
+        if strings[:1] == [code.OWN_FOLDER]:
+            strings[0] = _from_here(shell, folder)
         if reason == "shell":
             commands.append(" ".join(strings))
         elif reason == "sql":
-            found += read_sql(" ".join(strings))
-            writes_rows |= changes_rows(" ".join(strings))
+            statement = _PLACEHOLDER.sub("x", " ".join(strings))
+            found += read_sql(statement)
+            writes_rows |= changes_rows(statement)
         elif reason == "rows":
             writes_rows = True
         elif reason == "tree":
@@ -55,7 +63,7 @@ def judge(shell: ShellContext, call: Call, text: str, path: str = "") -> list[st
             shell.lookup.will_change(shell.path("/".join(["~", *strings[:3]]).replace("~/~", "~")))
         elif reason == "strings":
             _strings(shell, strings, is_inline=not path)
-            for statement in filter(_STATEMENT.match, strings) if _CLIENT.search(text) else ():
+            for statement in _statements(shell, call, strings, folder) if has_client else ():
                 found += read_sql(statement)
                 writes_rows |= changes_rows(statement)
         elif reason in book("reasons"):
@@ -71,6 +79,26 @@ def judge(shell: ShellContext, call: Call, text: str, path: str = "") -> list[st
             report.add(finding.reason, finding.what, call)
     _imports(shell, call, text, modules)
     return commands
+
+
+def _from_here(shell: ShellContext, folder: str) -> str:
+    """A folder that is given from the call's own, as the present command would name it."""
+    if folder.startswith(("/", "~")) or not shell.directory:
+        return folder or "."
+    if shell.directory.startswith(("/", "~", "$", "..")):
+        return "." if folder == shell.directory else UNKNOWN
+    return "../" * (shell.directory.count("/") + 1) + folder
+
+
+def _statements(shell: ShellContext, call: Call, strings: list[str], folder: str) -> Iterator[str]:
+    """Those that are written in the code, and those in the SQL files that it names."""
+    for string in strings:
+        if _STATEMENT.match(string):
+            yield _PLACEHOLDER.sub("x", string)
+        elif _SQL_FILE.fullmatch(string):
+            beside = shell.path(posixpath.join(folder, string), base="")
+            for path in dict.fromkeys([shell.path(string), beside]):
+                yield scripts.text_of(shell, path, call) or ""
 
 
 def _modules(shell: ShellContext, text: str, folder: str) -> dict[str, str]:
