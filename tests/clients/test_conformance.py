@@ -201,9 +201,9 @@ def test_a_call_left_waiting_in_an_inner_agent_runs_at_the_next_entry(
     sqlite_server, project, start
 ):
     code = """await new Client().goal({ title: "Pay", key: "a", wait: 0 }, (goal) => {
-      const billing = { inputSchema, execute: () => paying(goal).execute(input, {}) };
+      const billing = { execute: () => paying(goal).execute(input, {}) };
       const tools = gate(goal, { billing }, { billing: { irreversible: false } });
-      return tools.billing.execute(input, {}) })"""
+      return tools.billing.execute({ task: `Pay, says ${process.pid}` }, {}) })"""
     (project / "inner.js").write_text(GATED + code)
     person = sqlite_server.person
     assert output(start("node", project / "inner.js")) == ""

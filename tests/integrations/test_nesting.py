@@ -101,15 +101,20 @@ def test_an_inner_call_that_waits_is_not_lost_to_a_tool_that_catches_everything(
 @pytest.mark.parametrize(
     ("wordings", "sent_to"),
     [
-        ([["Send"], ["Please send"], ["Send it"], ["Do send"]], ["ann", "bob"]),
-        ([["Send", "Send again"]] * 5, ["ann", "bob"] * 2),
+        ([["eu Send"], ["eu Please send"], ["eu Send it"]], ["eu ann", "eu bob"]),
+        ([["eu Send", "eu Send again"]] * 5, ["eu ann", "eu bob"] * 2),
+        (
+            [[f"eu Try {n}", f"us Try {n}"] for n in range(5)],
+            ["eu ann", "eu bob", "us ann", "us bob"],
+        ),
+        ([["eu Send"], *[["us Send", "eu Send"]] * 4], ["us ann", "us bob", "eu ann", "eu bob"]),
     ],
 )
 def test_inner_calls_are_found_again_however_the_task_is_worded(server, wordings, sent_to):
     sent = []
 
-    def send(to: str) -> None:
-        sent.append(to)
+    def send(ctx: pydantic_ai.RunContext[str], to: str) -> None:
+        sent.append(f"{ctx.deps} {to}")
 
     def model(calls):
         def reply(messages, _):
@@ -122,11 +127,11 @@ def test_inner_calls_are_found_again_however_the_task_is_worded(server, wordings
         model([ToolCallPart("send", {"to": to}) for to in ("ann", "bob")]), tools=[send]
     )
 
-    async def delegate(task: str) -> str:
-        return (await inner.run(task)).output
+    async def delegate(region: str, task: str) -> str:
+        return (await inner.run(task, deps=region)).output
 
     for tasks in wordings:
-        calls = [ToolCallPart("delegate", {"task": task}) for task in tasks]
+        calls = [ToolCallPart("delegate", {"region": it[:2], "task": it[3:]}) for it in tasks]
         outer = pydantic_ai.Agent(model(calls), tools=[delegate], capabilities=[YourCall()])
         with suppress(Pending, GoalFinished), server.client().goal("Send", key="k", wait=0):
             asyncio.run(outer.run("Go"))

@@ -23,6 +23,7 @@ export type ActionOptions = Pick<
   | "assignees"
   | "version"
   | "arguments_schema"
+  | "may_be_reworded"
 > & {
   /** Throw if a person's edit does not fit. They are shown the message, and asked again. */
   checkEdit?: (edited: unknown) => unknown;
@@ -63,9 +64,11 @@ export function perform<Result>(
       if (!encode(shown).includes("«vault:")) return shown;
       return (await http.call("reveal_arguments", { action_id: id }, call.patience)).arguments;
     };
-    for (let fresh = FRESH_MILLISECONDS; ; ) {
+    for (let fresh = FRESH_MILLISECONDS, standsIn = false; ; ) {
       const sentAt = Date.now();
       const action = await send();
+      standsIn ||= Boolean(action.stands_in);
+      action.stands_in = standsIn;
       const start = { action_id: action.id, lease, seen: action.id };
       send = () => http.call("start_action", start, call.patience);
       if (action.status === "running" && action.lease === lease) {

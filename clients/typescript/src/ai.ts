@@ -53,6 +53,10 @@ function gateOne(goal: Goal, name: string, tool: Tool, options: ActionOptions): 
         throw new Error(`The tool cannot check an edit of "${fixed}". Reject it, and say what to change.`);
       const checked = await parse(edited);
       if (!checked.success) throw checked.error;
+      const reparsed = JSON.parse(encode(checked.value));
+      const tidied = differingKeys(edited, reparsed).find((key) => !transformed.includes(key));
+      if (tidied && tidied in reparsed)
+        throw new Error(`The tool would change "${tidied}" to ${encode(reparsed[tidied])}. Enter that.`);
       return checked.value;
     };
     const body = async (action: ActionReply, approved: unknown) => {
@@ -62,7 +66,8 @@ function gateOne(goal: Goal, name: string, tool: Tool, options: ActionOptions): 
     };
     try {
       const arguments_schema = again.success ? { ...(await schema.jsonSchema) } : undefined;
-      const declared = { arguments_schema, checkEdit, ...options };
+      const may_be_reworded = !options.irreversible;
+      const declared = { arguments_schema, checkEdit, may_be_reworded, ...options };
       const { result, action } = await perform(goal.entry, name, input, body, declared);
       const notes = notesOn(action);
       return notes ? { yourcall: notes, result } : result;
@@ -96,7 +101,10 @@ function notesOn({ edited, decisions, ...action }: ActionReply): string {
   const changed = `A person changed the arguments. It ran with ${JSON.stringify(action.arguments)}.`;
   const conditions = decisions.filter((it) => it.conditions);
   const said = conditions.map((it) => `${it.by} set a condition: ${it.conditions}`);
-  return [...(edited ? [changed] : []), ...said].join(" ");
+  const earlier =
+    `This is the result of a call that you made before a restart: ${JSON.stringify(action.arguments)}. ` +
+    "The present call was not run. If it asks for anything more, make it again.";
+  return [...(action.stands_in ? [earlier] : []), ...(edited ? [changed] : []), ...said].join(" ");
 }
 
 function isNotice(output: unknown): output is Notice {

@@ -97,7 +97,9 @@ async def gate(scope: Scope, wire: Wire, call: ToolCall[R]) -> Outcome[R]:
     outcome.note = model_messages.remarks(msgspec.to_builtins(attempt.seen.decisions))
     if attempt.undo:
         outcome.note = f"{outcome.note}\n{notes.take(scope.entry.goal_id)}".strip()
-    if not outcome.ran:
+    if attempt.is_stood_in_for:
+        outcome.note = f"{model_messages.stood_in(attempt.seen.arguments)}\n{outcome.note}".strip()
+    elif not outcome.ran:
         outcome.note = f"{model_messages.REPLAYED}\n{outcome.note}".strip()
     return outcome
 
@@ -176,7 +178,7 @@ class _ToolAttempt(ActionCall):
             self.undo = UndoPoint(scope.entry, wire, proposal)
         self._tool = call
         self.seen: ActionReply | None = None
-        self.has_begun = False
+        self.has_begun = self.is_stood_in_for = False
         self.returned: list[Any] = []
 
     async def _call(self, bound: BoundArguments) -> Any:
@@ -196,6 +198,7 @@ class _ToolAttempt(ActionCall):
 
     async def _fetch_credentials(self, action: ActionReply) -> None:
         """All of them, and before the tool runs: it may come upon any."""
+        self.is_stood_in_for |= action.stands_in
         await super()._fetch_credentials(action)
         if action.status in ACTION_MOVES:
             await self.scope.entry.credentials.fetch_all(self.wire)

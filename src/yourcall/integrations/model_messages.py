@@ -16,6 +16,13 @@ _NOT_RUN = "NOT RUN."
 _UNKNOWN = "OUTCOME UNKNOWN. An earlier attempt may have taken effect."
 
 
+def stood_in(arguments: "Json") -> str:
+    return (
+        f"This is the result of a call that you made before a restart: {spell(arguments)}. The "
+        "present call was not run. If it asks for anything more, make it again."
+    )
+
+
 def refusal(action: "Json") -> str:
     """Why an action that has ended without running did so, and what the model may do next."""
     reason = action["reason"]

@@ -165,6 +165,7 @@ class ActionReply(msgspec.Struct, kw_only=True):
     held_by: HeldBy | None
     awaits_person: bool = False  # it can go on only once `request_id` has ended
     may_have_run: bool = False  # it, or a call like it, has begun before
+    stands_in: bool = False  # it is an earlier call, which the proposal seems to have reworded
     request_id: str | None
     url: str
     decisions: list[Decision]

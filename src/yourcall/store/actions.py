@@ -41,6 +41,20 @@ def unmatched(reader: Reader, action: Action, limit: int) -> list[Action]:
     return reader.select(Action, rest, *scope, limit)
 
 
+def with_gated_calls_within(reader: Reader, goal: Goal, name: str, run: str | None) -> list[Action]:
+    """Oldest first: those of this name in which a call is open, or was asked about or exposed."""
+    parents = (
+        "SELECT substr(parent_id, 1, length(call)) FROM actions WHERE goal_id = ? "
+        "AND (ended_at IS NULL OR exposed OR request_id IS NOT NULL)"
+    )
+    rest = (
+        "WHERE goal_id = ? AND name = ? AND coalesce(run, '') = ? "
+        f"AND (ended_at IS NULL OR status = 'completed') AND call IN ({parents}) "
+        "ORDER BY number LIMIT 1000"
+    )
+    return reader.select(Action, rest, goal.id, name, run or "", goal.id)
+
+
 def confirmed_twins(reader: Reader, action: Action) -> list[Action]:
     """The latest identical call of the goal that was cut off, and that a person said happened."""
     rest = (

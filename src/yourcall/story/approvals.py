@@ -156,7 +156,10 @@ def warnings(words: Words, request: RequestView) -> list[Block]:
 
 
 def _concern(words: Words, details: AgreementDetails, concern: Concern) -> Block:
-    kind = concern.kind
+    kind: str = concern.kind
+    asked = details.arguments if isinstance(details, ActionDetails) else None
+    if isinstance(concern, Similar) and concern.arguments == asked:
+        kind = "same"
     block = Block(words(f"concern.{kind}"), words(f"concern.{kind}_means"), tone="warning")
     if isinstance(concern, FailedBefore | UnfitEdit) and concern.error:
         block.facts += facts(words, {words("block.error"): concern.error})

@@ -5,7 +5,7 @@ from operator import attrgetter
 from msgspec.structs import astuple, replace
 
 from yourcall.ledger import transitions
-from yourcall.ledger.actions import call_keys, gate, leases
+from yourcall.ledger.actions import call_keys, gate, leases, rewording
 from yourcall.ledger.goals import lifecycle
 from yourcall.ledger.policy import agent_secrets, evidence
 from yourcall.ledger.recovery import lost_history
@@ -44,6 +44,9 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
     if body.judged_by or body.is_from_host:
         agent_secrets.seal_call(tx, goal, body.arguments, body.judged_by or {}, body.rationale)
     call, first = call_keys.find(tx, goal, body)
+    if stand_in := None if first else rewording.stand_in(tx, goal, body):
+        body = replace(body, arguments=tx.reveal(goal, stand_in.arguments))
+        call, first = stand_in.call, tx.get(Action, f"{stand_in.call}-1")
     action = actions.latest_attempt(tx, call) if first else None
     fields = zip(Definition.__struct_fields__, _definition_fields(body), strict=True)
     definition = Definition(**dict(fields))
@@ -64,6 +67,7 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
         asked = tx.get(Request, action.request_id) if action.request_id else None
         callbacks.register(tx, caller, goal, action.id, body.callback_url, asked)
     reply = gate.watch_and_reply(tx, goal, action, body.lease)
+    reply.stands_in = stand_in is not None
     if action.status is ActionStatus.RUNNING and action.definition.code != definition.code:
         reply.held_by = HeldBy.OTHER_CODE
     return reply
