@@ -147,6 +147,9 @@ RUNS = [
     ({"mise.toml": f"[tasks.a]\nrun = '{RISKY}'\n"}, "mise run a"),
     ({"composer.json": json.dumps({"scripts": {"a": ["@b"], "b": RISKY}})}, "composer a"),
     ({"pyproject.toml": f"[tool.pdm.scripts]\na = {{shell = '{RISKY}'}}\n"}, "pdm run a"),
+    ({"x/a.sql": "BEGIN;\n\\ir b.sql\n", "x/b.sql": "DELETE FROM carts;"}, "psql shop -f x/a.sql"),
+    ({"a.sql": ".read b.sql\n.read a.sql", "b.sql": "DELETE FROM carts;"}, "sqlite3 a.db < a.sql"),
+    ({"a.sh": RISKY}, 'ssh staging "$(cat a.sh)"'),
     ({"Makefile": "D ?= build\nclean:\n\trm -rf $(D)\n"}, "D=photos make clean"),
     ({"justfile": "d := 'build'\na:\n  rm -rf {{d}}\n"}, "just d=photos a"),
     *(
@@ -223,6 +226,23 @@ def test_a_statement_is_found_in_a_template_a_file_or_an_import(project):
     ):
         project.write({"a.py": f"import psycopg\nimport q\npsycopg.connect().execute({given})"})
         assert bool(project.asks("python a.py")) == asks, given
+
+
+def test_a_script_that_is_sent_to_another_machine_is_judged_and_shown(project):
+    project.write({"a.sh": RISKY})
+    for command in ("ssh web bash -s < a.sh", "cat a.sh | ssh web sh"):
+        ruling = project.judge(command)
+        assert ("delete_resources" in ruling.categories, ruling.shown.scripts[0].text) == (
+            True,
+            RISKY,
+        )
+
+
+def test_a_bulk_load_or_a_procedure_is_a_write(project):
+    project.write({".env": REMOTE})
+    for statement in ("\\copy users (a, b) from u.csv", "CALL purge()"):
+        assert project.asks(f"psql $DATABASE_URL -c '{statement}'") == LIVE, statement
+    assert not project.asks("psql $DATABASE_URL -c '\\copy (select a from users) to u.csv'")
 
 
 def test_discarding_every_listed_change_asks(project):

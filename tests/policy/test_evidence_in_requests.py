@@ -48,6 +48,9 @@ def test_an_approval_is_void_once_more_would_be_lost_or_the_target_differs(
         ("rm -r uploads", {"uploads/b": "1"}, "waiting"),
         ("kubectl apply -f k8s/", {"k8s/a.yaml": "a: 2"}, "waiting"),
         ("terraform apply", {"main.tf": "a = 1"}, "waiting"),
+        ("cd k8s && terraform apply", {"modules/db/main.tf": "a = 1"}, "waiting"),
+        ("helm upgrade a ./chart", {"chart/templates/a.yaml": "a: 1"}, "waiting"),
+        ("kubectl apply -k k8s", {"base/a.yaml": "a: 1"}, "waiting"),
         ("alembic upgrade head", {".env": "DATABASE_URL=postgres://db.example.org/a"}, "waiting"),
     ):
         asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command=command))

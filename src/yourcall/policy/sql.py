@@ -32,7 +32,8 @@ _DIALECT_MATTERS = re.compile(r"""\\['"]|\#\s|/\*!""")
 _BARE = re.compile(r"(?P<word>[@#]*\w+)|[;(),.=]")
 _CHANGES_ROWS = re.compile(
     r"(?i)(?:^|[;)\n])[ \t(]{0,80}(?:(?:insert|replace|merge)\s{1,9}(?:\w{1,9}\s){0,2}into"
-    r"|update\s{1,9}\S{1,200}\s{1,80}(?:\w{1,40}\s){0,2}set|delete\s{1,9}from)\s"
+    r"|update\s{1,9}\S{1,200}\s{1,80}(?:\w{1,40}\s){0,2}set|delete\s{1,9}from|load\s{1,9}data"
+    r"|\\?copy\s{1,9}[\w.\"]{1,200} ?(?:\([^()]{0,500}\) ?)?from|call(?=\s{1,9}[\w.]{1,200} ?\())\s"
 )
 _STRING = "'"
 _LOOKAHEAD = 16

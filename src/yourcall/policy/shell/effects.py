@@ -1,5 +1,6 @@
 """Programs whose risk lies in what their operands are: paths, modes, SQL, addresses."""
 
+import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -27,6 +28,10 @@ _MAX_SOURCES = 50
 _MAX_NAMED_FILES = 200  # removing more is not looked into file by file
 _OPEN_MODE = re.compile(r"0*[2-7][0-7]{3}|[0-7]*[2367]|.*[+=][rwxXt]*s.*")
 _OTHERS_WRITE = re.compile(r"(?:^|,)(?:[ug]*[oa][ugoa]*)[+=][rxX]*w")
+_SQL_INCLUDE = re.compile(
+    r"""(?im)(?:^|;)[ \t]{0,40}(?:(?:\\(?:ir?|include\w{0,9}|\.)|\.read|source) ['"]?|@@?)"""
+    r"([\w./-]{1,200}\.\w{2,5})\b"
+)
 _SQL_START = re.compile(
     r"\s*(?:DROP|DELETE|TRUNCATE|ALTER|CREATE|GRANT|REVOKE|UPDATE|BEGIN|WITH|USE|SELECT)\s"
 )
@@ -261,6 +266,7 @@ def _sql_client(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     statements += [stdin.text] if stdin and stdin.text != UNKNOWN else ()
     if any(map(_UNSEEN.fullmatch, statements)):
         shell.report.add("runs_hidden_sql", call.label, call)
+    scripts += (name for text in statements for name in _SQL_INCLUDE.findall(text))
     for text in [*_arguments(call), *([stdin.text] if stdin else ())]:
         named = re.fullmatch(
             r"(?:(?:\\ir?|\.read|source) |@)?(\S+);?", text.strip()[:MAX_PATH_LENGTH]
@@ -276,12 +282,19 @@ def _sql_client(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
 
 
 def _sql_files(shell: ShellContext, call: Call, scripts: list[str]) -> None:
-    for script in scripts:
+    scripts = [*dict.fromkeys(scripts)]
+    for script in scripts:  # which grows by the files that each includes
         file = shell.lookup.script(shell.path(script))
+        is_missed = file is None and shell.lookup.has_evidence and "$" not in script
         if file and file.text:
+            for name in _SQL_INCLUDE.findall(file.text):
+                beside = posixpath.normpath(posixpath.join(posixpath.dirname(script), name))
+                scripts += (it for it in dict.fromkeys([name, beside]) if it not in scripts)
             shell.spend(len(file.text))
             shell.lookup.scripts[Excerpt(script, file.text)] = None
             run_sql(shell, call, file.text)
+        elif is_missed:
+            shell.report.add("unread_script", script, call)
         elif file and file.state == "unread":
             shell.report.add("runs_sql_file", script, call)
         is_telling = re.search(book("sql")["risky_files"], script.lower())

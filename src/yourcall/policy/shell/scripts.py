@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -14,7 +14,7 @@ from yourcall.policy.findings import TimeBudgetExceeded
 from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell import patterns
 from yourcall.policy.shell.calls import ASSIGNMENT, Call, program_named, programs
-from yourcall.policy.shell.effects import UNKNOWN, ShellContext
+from yourcall.policy.shell.effects import UNKNOWN, ShellContext, Stream
 
 _INSTALLED = re.compile(
     r"/(?:usr/(?!local/bin|src)|s?bin/|opt/homebrew/|nix/|snap/|etc/profile|dev/)"
@@ -73,7 +73,11 @@ def bind_inputs(shell: ShellContext, words: list[str]) -> None:
 def bind_applied(shell: ShellContext, call: Call) -> None:
     """What a tool applies without being given a file's name."""
     for word in book("tasks")["applies"].get(call.program.name, "").split():
-        for path in call.values(word) if word.startswith("-") else [word]:
+        if word.startswith("-"):
+            named = call.values(word)
+        else:
+            named = [word.replace("**", f"{shell.lookup.evidence.project}/*")]
+        for path in named if "only_reads" not in call.effects else ():
             shell.lookup.bind_input(shell.path(path))
 
 
@@ -87,6 +91,13 @@ def text_of(shell: ShellContext, path: str, call: Call, *, shows: bool = True) -
     if shows:
         shell.lookup.scripts[Excerpt(path, file.text)] = None
     return file.text
+
+
+def sent_along(shell: ShellContext, call: Call, stream: Stream) -> Stream:
+    """With the text of its file, which the machine that will run it could not look up."""
+    if is_secret_file(stream.file) or not stream.file.endswith((".sh", ".bash", ".sql", ".py")):
+        return stream
+    return replace(stream, text=text_of(shell, shell.path(stream.file), call) or stream.text)
 
 
 def written_text(shell: ShellContext, word: str, call: Call) -> str:

@@ -119,6 +119,8 @@ class _Walk(Expander):
 
     def substitute(self, shell: ShellContext, commands: list[Command]) -> str:
         output = self.commands(self.deeper(shell), commands, None)
+        if output.text == UNKNOWN and output.file.endswith(".sh") and shell.report.calls:
+            output = scripts.sent_along(shell, shell.report.calls[-1], output)
         return SECRET if output.secret and output.text.endswith(UNKNOWN) else output.text
 
     def commands(
@@ -188,13 +190,14 @@ class _Walk(Expander):
         shell.report.calls.append(call)
         targets.note_env_files(shell, " ".join(words[1:6]))
         scripts.bind_inputs(shell, words[1:])
-        scripts.bind_applied(shell, call)
         self.tasks(shell, call, stdin)
         if started := entry_point(call):
             within = self.deeper(shell, call)
             within.context = context
             self.run(within, started.words, stdin)
         if inner := unwrap(call):
+            if stdin and stdin.file and stdin.text == UNKNOWN and inner.remote:
+                stdin = scripts.sent_along(shell, call, stdin)
             call.wraps = True
             own = Call(call.program, inner.before, context, shell.remote)
             own_rule.check(shell, own)
@@ -212,6 +215,7 @@ class _Walk(Expander):
             return self.run(within, inner.words, stdin)
         own_rule.check(shell, call)
         outward.check(shell, call, stdin)
+        scripts.bind_applied(shell, call)
         start = len(shell.report.findings)
         self.follow(shell, call, stdin)
         targets.check_findings(shell, call, shell.report.findings[start:])
