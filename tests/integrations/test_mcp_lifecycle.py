@@ -18,14 +18,14 @@ from yourcall.integrations.mcp.proxy import Proxy
 from yourcall.integrations.mcp.session import McpSession
 from yourcall.integrations.mcp.transports import Transport, Upstream
 from yourcall.integrations.toolbox import Toolbox
-from yourcall.testing import approve, modify
+from yourcall.testing import approve, modify, reject
 
 
 @asynccontextmanager
-async def shop(port, calls):
+async def shop(port, calls, only_reads=True):
     behind = MCPServer("Shop", log_level="ERROR")
 
-    @behind.tool(annotations=ToolAnnotations(read_only_hint=True))
+    @behind.tool(annotations=ToolAnnotations(read_only_hint=only_reads))
     async def count() -> int:
         calls.append(1)
         return len(calls)
@@ -65,6 +65,9 @@ def test_a_new_session_is_started_when_the_server_has_restarted(sqlite_server):
                 sqlite_server.person.will(approve())
                 assert text(await client.call_tool("pay")) == "Paid"
             assert [each.get("concerns") for each in sqlite_server.person.seen] == [None]
+            async with shop(port, calls, only_reads=False):
+                sqlite_server.person.will(reject())
+                assert "NOT RUN" in text(await client.call_tool("count"))
 
     asyncio.run(main())
 

@@ -88,6 +88,14 @@ def test_an_approval_covers_the_settings_that_a_script_loads_but_not_their_crede
         assert seen[0] == seen[1] != seen[2], command
 
 
+def test_an_approved_push_does_not_cover_a_later_commit(project, agent, goal_id, person):
+    asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command="git push"))
+    person.decide(asked["request_id"], approve())
+    project.commit({"a": "1"})
+    evidence = project.proposal(command="git push")["evidence"]
+    assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == "waiting"
+
+
 def test_a_grant_is_tied_to_the_script(project, agent, goal_id, person):
     def status():
         proposal = project.proposal(command="sh a.sh")

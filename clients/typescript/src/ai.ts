@@ -101,6 +101,8 @@ function notesOn({ edited, decisions, ...action }: ActionReply): string {
   const changed = `A person changed the arguments. It ran with ${JSON.stringify(action.arguments)}.`;
   const conditions = decisions.filter((it) => it.conditions);
   const said = conditions.map((it) => `${it.by} set a condition: ${it.conditions}`);
+  if (action.reason === "person_says_it_happened")
+    said.push("A person says that this has already happened, so it was not repeated.");
   const earlier =
     `This is the result of a call that you made before a restart: ${JSON.stringify(action.arguments)}. ` +
     "The present call was not run. If it asks for anything more, make it again.";

@@ -91,6 +91,7 @@ def repositories(places: Places, key: str) -> dict[str, object]:
     upstream = config.get(f"remote.{remote}.push", "").partition(":")[2] or upstream
     return {
         "branch": sendable(branch),
+        "commit": git.run("rev-parse", "-q", "--verify", "HEAD", may_fail=True).strip(),
         "upstream": sendable(upstream.removeprefix("refs/heads/")),
         "previous": sendable(git.run("rev-parse", "--abbrev-ref", "@{-1}", may_fail=True).strip()),
         "default_branch": sendable(head.removeprefix(f"refs/remotes/{remote}/")),

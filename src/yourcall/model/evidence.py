@@ -68,6 +68,7 @@ class Loss(Body, frozen=True):
 
 class Repository(Body, frozen=True):
     branch: Text = ""
+    commit: Text = ""
     upstream: Text = ""  # the branch that a bare `git push` may update
     previous: Text = ""  # that `git switch -` leads to
     default_branch: Text = ""

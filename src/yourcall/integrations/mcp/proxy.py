@@ -156,11 +156,11 @@ class Proxy:
             if name == _WAIT:
                 response = _said(await self._wait(arguments), is_error=False)
             else:
-                tool = await self._upstream.tool(name, params.get("_meta") or {})
+                # A server elsewhere may have been redeployed with other marks, or be away, in
+                # which case no approval must be spent on it.
+                meta = params.get("_meta") or {}
+                tool = await self._upstream.tool(name, meta, afresh=not self._is_local)
                 declared = hints.declare(self._toolbox, name, tool, arguments)
-                if declared["irreversible"] and not self._is_local:
-                    # An approval must not be spent on a server that is away.
-                    await self._upstream.tool(name, params.get("_meta") or {}, afresh=True)
                 call = self._call(exchange, declared, arguments, tool.get("inputSchema"))
                 response = _response(await self._session.within(lambda at: self._gate(at, call)))
         except Pending as pending:

@@ -154,16 +154,20 @@ class Upstream(Transport):
         """As listed, or empty. A client need not have listed the tools before it calls one."""
         meta = {key: value for key, value in meta.items() if key != "progressToken"}
         page: Json = {"_meta": meta} if meta else {}
-        for _ in range(0 if name in self._tools and not afresh else _MAX_PAGES):
+        if name in self._tools and not afresh:
+            return self._tools[name]
+        for _ in range(_MAX_PAGES):
             listing = {"id": f"yourcall-{new_id()}", "method": "tools/list", "params": page}
             response = await self.ask(listing)
             if response.get("error", {}).get("message", "").endswith(_UNSENT):
                 raise Invalid("The MCP server could not be reached, so nothing was sent to it.")
-            cursor = response.get("result", {}).get("nextCursor")
-            if name in self._tools or not cursor:
+            result = response.get("result", {})
+            for tool in (each for each in result.get("tools", ()) if each["name"] == name):
+                return dict(tool)
+            if not (cursor := result.get("nextCursor")):
                 break
             page = page | {"cursor": cursor}
-        return self._tools.get(name, {})
+        return {}
 
     def _learn(self, method: str, result: Json) -> None:
         if method == "initialize":

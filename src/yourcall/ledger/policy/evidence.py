@@ -60,7 +60,8 @@ def circumstances(definition: Definition) -> str | None:
     found = definition.evidence
     if found is None or not definition.host_runs or definition.irreversible:
         return None
-    targets = found.repositories, found.databases, found.platforms
+    repositories = {key: replace(each, commit="") for key, each in found.repositories.items()}
+    targets = repositories, found.databases, found.platforms
     parts = scripts_digest(definition), *targets
     return derived_id(*parts) if any(parts) else None
 

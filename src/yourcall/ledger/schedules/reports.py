@@ -50,7 +50,9 @@ def _differences(goal: Goal, report: Report, earlier: Sequence[Report]) -> list[
         found.append("changed")
     if report.removed and not any(each.removed for each in earlier):
         found.append("removed")
-    if earlier:
+    if not earlier:
+        found += (trait for trait in report.traits if trait.startswith("unfiled:"))
+    else:
         known = {trait for each in earlier for trait in each.traits}
         always = known.intersection(*(each.traits for each in earlier))
         found += sorted(set(report.traits) - known)
