@@ -241,6 +241,13 @@ def test_precedents_are_the_same_agents_good_runs_of_the_same_task(server, perso
     assert run(agent, "changed") == []
 
 
+def test_a_file_left_unfiled_gets_a_review_from_the_first_run_on(person, agent):
+    goal_id = person.api.post(f"/schedules/{create(person, cron=None)}/runs")["goal_id"]
+    report = {"summary": "Done", "traits": ["file:.pdf", "unfiled:a.pdf"]}
+    found = agent.call("PUT", f"/goals/{goal_id}/report", report)["differences"]
+    assert found == ["first", "unfiled:a.pdf"]
+
+
 def test_it_outlives_its_runs_and_they_outlive_it(server, person, agent, weekly):
     go_to(server, "2043-03-23T12:00Z")
     finish(agent, runs_of(person, weekly)[0])

@@ -72,7 +72,9 @@ async def press_by(
 def _is_harmless(text: str, has_other_pay_button: bool) -> bool:
     """“Apply” is for a coupon beside “Pay”. Where nothing else pays, it may be what does."""
     words = fold(text)
-    if sums_in([Line(text, 0)]) or (says("payment.commits", words) and not has_other_pay_button):
+    if says("payment.commits", words):
+        return has_other_pay_button and says("payment.harmless", words)
+    if sums_in([Line(text, 0)]):
         return False
     return says("payment.harmless", words)
 
