@@ -296,3 +296,42 @@ def test_each_run_is_undone_by_an_id_of_its_own(start, folder):
 def test_leaving_ask_out_later_does_not_run_the_command_unapproved(start):
     assert finish(start("yourcall run --key k --ask --wait 0 -- echo hi"))[:2] == (75, "")
     assert finish(start("yourcall run --key k --wait 0 -- echo hi"))[:2] == (75, "")
+
+
+def test_what_a_shell_substitutes_for_a_file_is_a_part_of_the_command(start, folder, sqlite_server):
+    def bash(line):
+        return finish(start(f"bash -c 'yourcall run {line}'"))[:2]
+
+    (folder / "uploads").mkdir()
+    (folder / "uploads/a.pdf").write_text("Mine")
+    (folder / "clean").write_text("echo it\\'s gone; rm -rf uploads\n")
+    assert bash("--key a --wait 0 -- bash <(cat clean)") == (75, "")
+    request = sqlite_server.person.next_request()
+    assert "rm -rf uploads" in str(request)
+    sqlite_server.person.decide(request, approve() | {"confirm": True})
+    assert bash("--key a --wait 0 -- bash <(cat clean)") == (0, "it's gone\n")
+    assert bash("-- bash <(echo echo harmless)") == (0, "harmless\n")
+    pay = "--ask --key b --wait 0 -- cat <(cat sums)"
+    (folder / "sums").write_text("acme 100")
+    assert bash(pay) == (75, "")
+    request = sqlite_server.person.next_request()
+    assert "acme" not in str(request)
+    sqlite_server.person.decide(request, approve())
+    (folder / "sums").write_text("acme 999")
+    assert bash(pay) == (70, "")
+    (folder / "sums").write_text("acme 100")
+    assert bash(pay) == (0, "acme 100")
+
+
+def test_a_command_that_ran_while_its_goal_was_cancelled_is_said_to_have_run(
+    start, folder, sqlite_server
+):
+    line = "yourcall run --key a -- sh -c 'touch began; until test -e go; do sleep 0.05; done'"
+    process = start(line)
+    until((folder / "began").exists)
+    [goal] = sqlite_server.person.api.get("/goals")["goals"]
+    sqlite_server.person.api.post(f"/goals/{goal['id']}/control", action="cancel")
+    (folder / "go").touch()
+    finish(process)
+    status, _, error = finish(start(line))
+    assert (status, "already run" in error) == (0, True), error

@@ -555,3 +555,28 @@ print(*({"typing", "re", "subprocess", "msgspec", "yourcall.policy"} & {*sys.mod
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     )
     assert ran.stdout == "\n"
+
+
+def test_a_copy_into_a_folder_asks_if_undo_lacks_a_file_there(project):
+    project.commit({"a.py": ""})
+    project.write({"data/app.db": "Mine", "data/b.db": "", "new/data/app.db": "Old"})
+    too_large = {str(project.folder / "data/app.db"): "too_large"}
+    for command in (
+        "cp -r new/data .",
+        "cp -a new/data/. data/",
+        "cp -r new/* .",
+        "cp old/*.db data",
+        "cp -rT old data",
+        "rsync -a old/ data",
+    ):
+        assert not project.asks(command), command
+        assert project.asks(command, unsaved=too_large) == DELETES, command
+    assert not project.asks("cp -r new data", unsaved=too_large)
+
+
+def test_a_script_that_comes_through_a_pipe_asks_unless_its_text_is_known(project):
+    for program in ("bash", "python", "psql -f", "sqlite3 a.db -init"):
+        assert project.asks(f"{program} /dev/fd/63"), program
+        assert project.asks(f"{program} <(envsubst < a.tpl)"), program
+        assert not project.asks(f"{program} <(echo 'print')"), program
+    assert not project.asks("source <(kubectl completion bash); diff <(sort a) <(sort b)")

@@ -102,14 +102,15 @@ def _require_startable(program: str) -> None:
 
 def _recorded_status(ended: errors.GoalFinished, digest: str) -> int:
     """A goal that has ended cannot be entered again, so its record is read."""
-    if ended.details.get("goal_status") != "completed":
-        _fail(explain(ended), _STATUSES[errors.Cancelled])
     try:
         with Api(*find_server()) as api:
             steps = api.get(f"/goals/{ended.details['goal_id']}/consequences")["actions"]
     except errors.YourCallError as error:
         _refuse(error)
     results = [step["result"] for step in steps]
+    has_status = any(isinstance(each, int) for each in results)
+    if ended.details.get("goal_status") != "completed" and not has_status:
+        _fail(explain(ended), _STATUSES[errors.Cancelled])
     if digest not in results and digest + _ASKED not in results:
         _refuse(_key_taken())
     status = next((each for each in results if isinstance(each, int)), 0)
@@ -165,6 +166,9 @@ def _gated(goal: Goal, given: Command, *, has_key: bool, ask: bool) -> int:
             for text in [noted] if isinstance(noted, str) else noted:
                 said = words()("run.condition", by=decision.by, text=text)
                 click.echo(f"yourcall: {escape_invisible(said)}", err=True)
+        if directory != str(Path.cwd()):
+            said = words()("run.moved", folder=directory)
+            click.echo(f"yourcall: {escape_invisible(said)}", err=True)
         if command == given.text:
             return _exit_status(given.argv, directory, given.stdin)
         said = words()("run.edited", command=hide(command))
@@ -174,7 +178,8 @@ def _gated(goal: Goal, given: Command, *, has_key: bool, ask: bool) -> int:
         for name in given.variables:
             if not re.search(rf"\b{name}=", command):  # the edit has taken it out
                 os.environ.pop(name)
-        return _exit_status(("sh", "-c", command), directory, given.stdin)
+        shell = "bash" if "<(" in command else "sh"
+        return _exit_status((shell, "-c", command), directory, given.stdin)
 
     try:
         status: int | None = execute(given.text, str(Path.cwd()))

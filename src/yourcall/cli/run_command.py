@@ -20,7 +20,8 @@ from yourcall.model.errors import TooLarge
 from yourcall.model.evidence import Evidence
 from yourcall.model.secret_patterns import hide
 from yourcall.model.values import convert, derived_id
-from yourcall.policy.shell.inputs import use_of_input
+from yourcall.policy.shell.effects import PIPE
+from yourcall.policy.shell.inputs import runs_pipe, use_of_input
 
 _MAX_READ = 100_000  # bytes of an input
 _MAX_PIPED_DATA = 2**28  # the pipe may never end, as from `yes`
@@ -45,16 +46,50 @@ def read_command(argv: tuple[str, ...], *, with_data: bool) -> Command:
     """Input that it runs is always a part of it. `with_data`, so is input that it only reads."""
     gathered = gather({"command": "shell"}, {"command": shlex.join(argv)})
     evidence = convert(gathered.evidence() or {}, Evidence)
-    command = _with_input(argv, evidence, with_data)
+    typed, digests = _with_pipes(argv, with_data)
+    command = _with_input(argv, typed, evidence, with_data)
     scripts = [file.text for file in evidence.scripts.values()]
     shown, withheld = run_variables.used_by(argv, command.text + command.document, scripts)
-    remark = [f"# with {', '.join(withheld)}"] if withheld else []
+    remark = [f"# with {', '.join([*withheld, *digests])}"] if withheld or digests else []
     text = " ".join([*shown, command.text, *remark]) + command.document
     return command._replace(text=text, variables=tuple(it.partition("=")[0] for it in shown))
 
 
-def _with_input(argv: tuple[str, ...], evidence: Evidence, with_data: bool) -> Command:
-    typed = shlex.join(argv)
+def _with_pipes(argv: tuple[str, ...], with_data: bool) -> tuple[str, list[str]]:
+    """The command with the text of each `<(…)` that it runs, and the digests of the others.
+
+    Data is never shown, since this is how a script keeps a secret out of its arguments.
+    """
+    words, digests = [*map(shlex.quote, argv)], []
+    for at, word in enumerate(argv):
+        start, equals, path = word.rpartition("=")
+        if not ((found := PIPE.fullmatch(path)) and _is_readable_pipe(int(found[1]))):
+            continue
+        is_run = runs_pipe(shlex.join(argv), path)
+        if not (is_run or with_data):
+            continue
+        with open(int(found[1]), "rb", closefd=False) as pipe:
+            copy = _copy_of(pipe, is_limited=True)
+        size, digest, text = _contents(copy)
+        os.dup2(copy.fileno(), int(found[1]))
+        os.lseek(int(found[1]), 0, os.SEEK_SET)
+        if is_run and text is not None:
+            before = shlex.quote(start + equals) if equals else ""
+            words[at] = f"{before}<(printf %s {shlex.quote(text)})"
+        else:
+            digests.append(f"{size} bytes in {path} {run_variables.fingerprint(digest)}")
+    return " ".join(words), digests
+
+
+def _is_readable_pipe(descriptor: int) -> bool:
+    try:
+        os.read(descriptor, 0)
+        return descriptor > 2 and stat.S_ISFIFO(os.fstat(descriptor).st_mode)
+    except OSError:
+        return False
+
+
+def _with_input(argv: tuple[str, ...], typed: str, evidence: Evidence, with_data: bool) -> Command:
     if not sys.stdin or stat.S_ISCHR(os.fstat(0).st_mode):  # a terminal, or /dev/null
         return Command(argv, typed)
     use = use_of_input(typed, evidence)
@@ -63,16 +98,10 @@ def _with_input(argv: tuple[str, ...], evidence: Evidence, with_data: bool) -> C
     is_own_data = is_own_file if sys.stdin.seekable() else use
     if not (use == "runs" or (with_data and is_own_data)):
         return Command(argv, typed)
-    copy = _copy_of_input(is_limited=use != "runs" and not sys.stdin.seekable())
-    size = copy.tell()
-    copy.seek(0)
-    digest = hashlib.file_digest(copy, "sha256").hexdigest()[:16]
-    copy.seek(0)
-    text = copy.read(_MAX_READ).decode("utf-8-sig", errors="replace")
-    copy.seek(0)
-    may_be_password = use != "runs" and size < _MAX_READ and len(text.split()) == 1
-    if size > _MAX_READ or "\0" in text or "\ufffd" in text or may_be_password:
-        what = run_variables.fingerprint(text) if may_be_password else f"SHA-256 {digest}"
+    copy = _copy_of(sys.stdin.buffer, is_limited=use != "runs" and not sys.stdin.seekable())
+    size, digest, text = _contents(copy)
+    if text is None or (use != "runs" and len(text.split()) == 1):  # it may be a password
+        what = f"SHA-256 {digest}" if size > _MAX_READ else run_variables.fingerprint(digest)
         summary = f"{typed} < /dev/stdin # {size} bytes, {what}"
         return Command(argv, summary, copy, runs_unseen_input=use == "runs")
     end = f"EOF_{digest}" if "EOF" in text else "EOF"
@@ -81,11 +110,22 @@ def _with_input(argv: tuple[str, ...], evidence: Evidence, with_data: bool) -> C
     return Command(argv, typed, copy, is_input_shown=True, document=document)
 
 
-def _copy_of_input(*, is_limited: bool) -> BufferedRandom:
-    if os.name == "posix" and not select.select([0], [], [], _QUIET_SECONDS)[0]:
+def _contents(copy: BufferedRandom) -> tuple[int, str, str | None]:
+    """Its size, its digest, and its text if that can be shown whole."""
+    size = copy.tell()
+    copy.seek(0)
+    digest = hashlib.file_digest(copy, "sha256").hexdigest()[:16]
+    copy.seek(0)
+    text = copy.read(_MAX_READ).decode("utf-8-sig", errors="replace")
+    copy.seek(0)
+    return size, digest, None if size > _MAX_READ or "\0" in text or "\ufffd" in text else text
+
+
+def _copy_of(source: IO[bytes], *, is_limited: bool) -> BufferedRandom:
+    if os.name == "posix" and not select.select([source], [], [], _QUIET_SECONDS)[0]:
         click.echo(f"yourcall: {words()('run.waits_for_input')}", err=True)
     copy = tempfile.TemporaryFile()  # noqa: SIM115 - it lasts as long as the process
-    while chunk := sys.stdin.buffer.read(2**20):
+    while chunk := source.read(2**20):
         copy.write(chunk)
         if is_limited and copy.tell() > _MAX_PIPED_DATA:
             raise TooLarge(

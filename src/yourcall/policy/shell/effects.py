@@ -21,6 +21,7 @@ DOWNLOADED = "$(curl)"
 DECODED = "$(base64)"
 SECRET = "$(secret)"
 
+PIPE = re.compile(r"/(?:dev|proc/self)/fd/(\d{1,6})")
 _GLOB = re.compile(r"[*?\[(]|\{\w{1,9}\.\.")
 _UNSEEN = re.compile(rf"\s*(?:\$\{{?\w+\}}?|{re.escape(UNKNOWN)})[\s;]*")
 _MAX_APPENDED_LENGTH = 2**16
@@ -76,6 +77,11 @@ class ShellContext:
     def path(self, word: str, base: str | None = None) -> str:
         path = resolve(self.directory if base is None else base, word[-MAX_PATH_LENGTH:])
         return paths.within_project(self.report, path)
+
+
+def is_unread_pipe(shell: ShellContext, word: str) -> bool:
+    """Whether it is what a shell makes of `<(…)`, and its text is not known."""
+    return bool(PIPE.fullmatch(word)) and UNKNOWN in shell.written.get(word, UNKNOWN).split("\n")
 
 
 def note_change(shell: ShellContext, path: str) -> None:
@@ -201,7 +207,10 @@ def _copy(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
         losses.discard(shell.report, shell.lookup, shell.path(destination), call)
     for source in () if colon else sources[:_MAX_SOURCES]:
         inside = f"{destination}/{source.rstrip('/').rpartition('/')[2]}"
-        losses.overwrite(shell.report, shell.lookup, shell.path(inside), None)
+        losses.discard(shell.report, shell.lookup, shell.path(inside), None)
+        is_merged = call.program.name == "rsync" and source.endswith("/")
+        if is_merged or call.has("-T", "--no-target-directory"):
+            losses.discard(shell.report, shell.lookup, shell.path(destination), None)
         if _GLOB.search(source):  # the names that it will make are not known
             shell.lookup.will_change(shell.path(f"{destination}/{UNKNOWN}"))
         if "$" in destination:  # it may be made from the source's own name
@@ -276,6 +285,8 @@ def _sql_client(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
         elif text not in outputs:
             if shell.path(named[1]) in shell.written:
                 run_sql(shell, call, shell.written[shell.path(named[1])])
+            if is_unread_pipe(shell, named[1]):
+                shell.report.add("unread_script", named[1], call)
             if re.search(r"\.[cs]ql;?$", text):
                 scripts.append(named[1])
     _sql_files(shell, call, scripts)

@@ -32,6 +32,13 @@ def use_of_input(command: str, evidence: Evidence | None = None) -> Literal["run
     return "reads" if any(map(_reads, given)) or any(map(_NAMES_INPUT.search, texts)) else None
 
 
+def runs_pipe(command: str, path: str) -> bool:
+    """Whether it runs what a shell has put at this path for `<(…)`."""
+    given = _read(command.replace(path, "<(curl example.org)"), None)
+    findings = [*given.findings, *_read(command, None).findings]
+    return any(it.reason == "runs_download" or it.what == path for it in findings)
+
+
 def _read(script: str, evidence: Evidence | None) -> Report:
     report = Report(Site(), lookup=Lookup(evidence))
     read_shell(report, script)

@@ -14,7 +14,7 @@ from yourcall.policy.findings import TimeBudgetExceeded
 from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell import patterns
 from yourcall.policy.shell.calls import ASSIGNMENT, Call, program_named, programs
-from yourcall.policy.shell.effects import UNKNOWN, ShellContext, Stream
+from yourcall.policy.shell.effects import UNKNOWN, ShellContext, Stream, is_unread_pipe
 
 _INSTALLED = re.compile(
     r"/(?:usr/(?!local/bin|src)|s?bin/|opt/homebrew/|nix/|snap/|etc/profile|dev/)"
@@ -103,7 +103,8 @@ def sent_along(shell: ShellContext, call: Call, stream: Stream) -> Stream:
 def written_text(shell: ShellContext, word: str, call: Call) -> str:
     """Of a script that this same call has made. What it copied or generated cannot be read."""
     text = shell.written[path := shell.path(word)]
-    if text == UNKNOWN and (path.endswith(".sh") or names("tasks", "code_files")(path.lower())):
+    is_code = path.endswith(".sh") or names("tasks", "code_files")(path.lower())
+    if (text == UNKNOWN and is_code) or is_unread_pipe(shell, path):
         shell.report.add("unread_script", path, call)
     return text
 
@@ -218,15 +219,18 @@ def _task_file(
     return next(((path, text) for path, text in zip(paths, texts, strict=True) if text), ("", ""))
 
 
+def is_sourced(call: Call) -> bool:
+    return bool(call.via and call.via.program.name == "source")
+
+
 def _is_installed(call: Call, path: str) -> bool:
     """A tool that has rules of its own, or a start-up file, as against the project's own work."""
     is_elsewhere = path.startswith(("/", "~", "$"))
-    is_sourced = bool(call.via and call.via.program.name == "source")
     return bool(
         _INSTALLED.match(path)
         or any(map(regenerable.is_cache, path.split("/")[:-1]))
         or names("tasks", "launchers")(path.rpartition("/")[2].lower())
         or is_secret_file(path)
         or (is_elsewhere and call.program.name in programs() and "/bin/" in path)
-        or (is_elsewhere and is_sourced and "/." in path)
+        or (is_elsewhere and is_sourced(call) and "/." in path)
     )

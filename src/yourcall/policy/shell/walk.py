@@ -276,7 +276,10 @@ class _Walk(Expander):
             self.builtin(shell, call, stdin)
         elif kind not in ("filter", "quiet") and (kind == "rm" or not call.does_nothing):
             self.judge(shell, call, stdin)
-        if "/" in call.words[0] and shell.path(call.words[0]) in shell.written:
+        if effects.is_unread_pipe(shell, call.words[0]):
+            if not scripts.is_sourced(call):  # as a tool's settings or completions are
+                shell.report.add("unread_script", call.words[0], call)
+        elif "/" in call.words[0] and shell.path(call.words[0]) in shell.written:
             self.script(shell, scripts.written_text(shell, call.words[0], call), stdin)
         if shell.remote and scripts.is_script(call):
             effects.note_change(shell, call.words[0])
