@@ -1,6 +1,7 @@
 """Undo through each door, and from the page."""
 
 import asyncio
+import json
 import os
 import signal
 import subprocess
@@ -19,8 +20,11 @@ from tests.support.waiting import in_background
 from tests.undo.trees import git, put, repository, undo
 from yourcall import action
 from yourcall.client.http import Api
-from yourcall.model.values import encode
+from yourcall.model.file_changes import FileChangesView
+from yourcall.model.values import convert, encode
 from yourcall.server.identity import SESSION_COOKIE
+from yourcall.story import file_changes
+from yourcall.story.catalogue import Words
 from yourcall.testing import approve, modify
 from yourcall.undo import limits, requests, steps
 
@@ -261,3 +265,30 @@ def test_claude_code_discards_an_edit_and_a_click_brings_it_back(request, server
     page.get_by_role("button", name="Redo").click()
     expect(page.get_by_role("button", name="Undo")).to_be_visible(timeout=60_000)
     assert (claude.folder / "a.py").read_text() == SAVED
+
+
+def test_work_that_an_undo_left_out_is_not_said_to_be_back(project, person, server):
+    with hooked(project, "git checkout -- a.py && touch c.py"):
+        git(project, "checkout", "--", "a.py")
+        put(project, {"c.py": ""})
+    step = last_step(person)
+    path = f"/actions/{step['action_id']}"
+
+    def shown():
+        changes = person.api.get(f"{path}/file-changes")["file_changes"]
+        return file_changes.panel(Words("en"), convert(changes, FileChangesView))
+
+    def said_to_be_undone():
+        events = person.api.get("/audit/events")["events"]
+        told = [json.loads(event["data"]) for event in events]
+        return [it["paths"] for it in told if it.get("kind") == "undone"]
+
+    put(project, {"a.py": "Later", "c.py": "Later"})
+    assert ask_and_carry_out(server, path, on_conflict="keep")["status"] == "blocked"
+    assert (shown().has_rest, said_to_be_undone()) == (False, [])
+    put(project, {"c.py": ""})
+    assert ask_and_carry_out(server, path, on_conflict="keep")["status"] == "undone"
+    assert (shown().is_recovered, said_to_be_undone()) == (False, ["c.py"])
+    git(project, "checkout", "--", "a.py")
+    ask_and_carry_out(server, path)
+    assert (shown().is_recovered, (project / "a.py").read_text()) == (True, EDITED)

@@ -404,3 +404,25 @@ def test_names_cannot_command_the_terminal(project):
 )
 def test_wrong_input_is_named(project, arguments, status, says):
     assert says in undo(*arguments, status=status)
+
+
+@pytest.mark.parametrize("named", [".git/hooks/pre-commit", ".git/hooks"])
+def test_a_part_of_the_repository_that_a_command_names_comes_back(project, named):
+    put(project, {".git/hooks/pre-commit": "mine"})
+    with step(project, named, destructive=True):
+        (project / ".git/hooks/pre-commit").unlink()
+    undo("--last", "--yes")
+    assert (project / ".git/hooks/pre-commit").read_text() == "mine"
+
+
+def test_a_repository_that_was_started_afresh_comes_back_once_the_new_one_is_away(project):
+    before = state(project)
+    with step(project, ".git", destructive=True) as made:
+        time.sleep(0.05)  # a file's time may lag by a tick
+        shutil.rmtree(project / ".git")
+        git(project, "init", "-q")
+    assert "move it aside" in undo(made.id, "--yes", status=1)
+    (project / ".git").rename(project.parent / "new.git")
+    undo(made.id, "--yes")
+    assert state(project) == before
+    assert "nothing to put back" in undo(made.id, "--yes")

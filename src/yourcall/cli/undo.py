@@ -99,13 +99,13 @@ def _undo(found: history.Found, since: bool, on_conflict: restoring.OnConflict, 
     if outcome.step and outcome.done:
         count = len(reports.for_people(outcome.done))
         click.echo(say("undo_command.done", count=count, id=short_step_id(outcome.step.id)))
-    elif not (shown.changes or shown.lost):
+    elif not (shown.changes or shown.lost or shown.replaced):
         click.echo(say("undo_command.nothing"))
     for path, error in outcome.failed.items():
         click.echo(say("undo_command.not_done", path=_path(path, found), error=error), err=True)
     with suppress(YourCallError):  # an undo needs no server
         _post("/undos/report", report, seconds=5)
-    if outcome.failed or planned.lost:
+    if outcome.failed or planned.lost or planned.replaced:
         raise Unavailable("Some files could not be put back.", why="undo_incomplete")
 
 
@@ -144,6 +144,8 @@ def _print_plan(
         click.echo(f"  {say('notice.and_more', count=len(changes) - _MAX_SHOWN)}")
     for path in planned.lost[:_MAX_SHOWN]:
         click.secho(f"  {_path(path, found)}  ({say('files.is_lost')})", fg="red")
+    for path in planned.replaced:
+        click.secho(f"  {_path(path, found)}/  ({say('undo_command.replaced')})", fg="red")
 
 
 def _conflict(say: Words, change: Change, on_conflict: restoring.OnConflict) -> str:

@@ -78,6 +78,18 @@ class FileChanges(Row, frozen=True, kw_only=True):
     undone_by: str | None = None  # who undid it, if that is known
 
 
+def covered_paths(files: list[ChangedFile], undo: UndoResult | None) -> list[str]:
+    """Those that an undo reaches. The others were kept as they are, or could not be saved."""
+    kept = undo.conflicts if undo else []
+    return [file.path for file in files if not file.is_lost and file.path.rstrip("/") not in kept]
+
+
+def is_recovered(status: UndoStatus, files: list[ChangedFile], undo: UndoResult | None) -> bool:
+    """Whether the work that a step discarded is back."""
+    discarded = (file.path for file in files if file.discarded_lines is not None)
+    return status == "undone" and {*covered_paths(files, undo)}.issuperset(discarded)
+
+
 def queue_of(agent_id: str | None, machine_id: str) -> str:
     """The undos that one agent's processes on one machine may carry out."""
     return derived_id("undo", agent_id, machine_id)

@@ -3,7 +3,14 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from yourcall.model.file_changes import ChangedFile, Counts, FileChangesView, UndoResult
+from yourcall.model.file_changes import (
+    ChangedFile,
+    Counts,
+    FileChangesView,
+    UndoResult,
+    covered_paths,
+    is_recovered,
+)
 from yourcall.model.step_ids import short_step_id
 from yourcall.model.templates import escape_invisible, shorten
 from yourcall.model.values import Json
@@ -27,6 +34,8 @@ class UndoPanel:
     is_since: bool  # the latest request covered later steps too
     is_redo: bool  # it was to take the undo back
     can_redo: bool
+    is_recovered: bool  # what it discarded is back
+    has_rest: bool  # that could be put back beside the files that have changed since
     files: list[FileLine] = field(default_factory=list)
     more_files: str = ""
     conflicts: list[str] = field(default_factory=list)
@@ -52,6 +61,8 @@ def panel(words: Words, changes: FileChangesView) -> UndoPanel:
         is_since=is_since,
         is_redo=is_redo and is_asked,
         can_redo=undo.undo_id is not None and not changes["is_expired"],
+        is_recovered=is_recovered(status, changes["files"], undo),
+        has_rest=is_since or unlisted > 0 or bool(covered_paths(changes["files"], undo)),
         files=[file_line(words, file) for file in changes["files"]],
         more_files=words("notice.and_more", count=unlisted) if unlisted > 0 else "",
         conflicts=[*map(_plain, undo.conflicts), *["…"] * (unnamed > 0)],

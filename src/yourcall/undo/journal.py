@@ -90,7 +90,10 @@ def record(
 
 
 def changes_of(store: Store, step: Step) -> list[Change]:
-    """In order of path. A `.git` is git's to change, so it counts only if it was removed whole."""
+    """In order of path. A `.git` is git's to change, so it counts only if it was removed whole.
+
+    A part of it that the call names, such as `.git/hooks/pre-commit`, counts too.
+    """
     query = "SELECT path, before, after FROM changes WHERE step = ? ORDER BY path"
     changes = {
         path: Change(path, before and unpack(before), after and unpack(after))
@@ -100,7 +103,7 @@ def changes_of(store: Store, step: Step) -> list[Change]:
     def counts(change: Change) -> bool:
         if git := scope.git_folder_of(change.path):
             is_removed = git in changes and not (changes[git].after and changes[git].is_of_folder)
-            if not (is_removed and changes[git].before) and not _is_named_file(step, change):
+            if not (is_removed and changes[git].before) and not _is_named_part(step, change, git):
                 return False
         if change.before is None and step.has_missed(change.path):
             return False  # it may have been there all along
@@ -109,9 +112,10 @@ def changes_of(store: Store, step: Step) -> list[Change]:
     return [*filter(counts, changes.values())]
 
 
-def _is_named_file(step: Step, change: Change) -> bool:
-    """Such as `.git/hooks/pre-commit`, when a tool writes just that."""
-    return step.kind != COMMAND and change.path in step.paths and not change.is_of_folder
+def _is_named_part(step: Step, change: Change, git: bytes) -> bool:
+    """A lock that came back would only stop git."""
+    parts = (each for each in scope.lineage(change.path) if len(each) > len(git))
+    return not (step.paths.isdisjoint(parts) or change.path.endswith(b".lock"))
 
 
 def end(store: Store, step: Step, *, is_reported: bool = True) -> list[Change]:

@@ -12,6 +12,7 @@ from yourcall.undo.store import Store
 Json = dict[str, Any]
 _MAX_ERROR_LENGTH = 1000
 _MAX_STEPS = 5000
+_REPLACED = "a new repository is there. Move it aside, then undo again"
 
 
 def carry_out(request: Json) -> Json:
@@ -43,8 +44,11 @@ def undo(
             notes.leave(session, notes.undone([scope.shown(c.path, store.root) for c in listed]))
     undo_id = outcome.step.id if outcome.step else planned.steps[0].undone_by
     result: Json = {"undo_id": undo_id, "restored": len(listed)}
-    if outcome.failed:
-        failed = (f"{scope.shown(path, store.root)}: {why}" for path, why in outcome.failed.items())
+    reasons = outcome.failed | dict.fromkeys(planned.replaced, _REPLACED)
+    if not (listed or planned.conflicts):
+        reasons |= dict.fromkeys(planned.lost, "it could not be saved")
+    if reasons:
+        failed = (f"{scope.shown(path, store.root)}: {why}" for path, why in reasons.items())
         return outcome, _report(result | {"error": _text("; ".join(failed))})
     if on_conflict == "keep":
         result |= _conflicts(store, planned)

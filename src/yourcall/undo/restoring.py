@@ -29,6 +29,7 @@ class Plan:
     # Those paths among them that have changed since, or whose present content cannot be saved.
     conflicts: list[bytes] = field(default_factory=list)
     lost: list[bytes] = field(default_factory=list)  # the undo point could not hold them
+    replaced: list[bytes] = field(default_factory=list)  # each `.git` that is now another one
     in_place: list[Change] = field(default_factory=list)  # already as they were
     # Files that could not be saved, but were only moved: where each is now, by where it was.
     moves: dict[bytes, bytes] = field(default_factory=dict)
@@ -54,6 +55,8 @@ def plan(store: Store, steps: list[Step]) -> Plan:
     for path, change in sorted(wanted.items()):
         git = scope.git_folder_of(path)
         if git in wanted and _is_repository(git):
+            if path == git and not all(step.undone_by for step in steps):
+                result.replaced.append(path)
             continue
         present = scan.entry_at(path)
         if is_same(present, change.before):
@@ -185,7 +188,7 @@ def apply(store: Store, planned: Plan, on_conflict: OnConflict) -> Outcome:
     writer.write(changes, planned.moves)
     _scan(store, {*paths})
     journal.end(store, step)
-    if not writer.failed:
+    if not (writer.failed or planned.replaced):
         marks = [(step.id, undone.number) for undone in planned.steps]
         store.db.executemany("UPDATE steps SET undone_by = ? WHERE number = ?", marks)
     done = [change for change in changes if change.path not in writer.failed]

@@ -63,6 +63,9 @@ class Scan:
             self._between = None
         return self
 
+    def take_as_removed(self, folder: bytes) -> None:
+        self._refresh(folder, None, *self._known(folder), is_named=True)
+
     def entry_at(self, path: bytes) -> Entry | None:
         return self._known(path)[1]
 

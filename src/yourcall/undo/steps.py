@@ -231,7 +231,19 @@ def scan_for(store: "Store", step: "Step") -> None:
     from yourcall.undo.scanning import Scan
 
     scan = Scan(store, time.monotonic() + limits.PATIENT_SECONDS, after=step)
-    scan.run(sorted(step.paths), project=step.kind == "command")
+    replaced = {path for path in step.paths if _is_new_repository(path, step)}
+    for git in replaced:
+        scan.take_as_removed(git)
+    scan.run(sorted(step.paths - replaced), project=step.kind == "command")
+
+
+def _is_new_repository(path: bytes, step: "Step") -> bool:
+    """As after `rm -rf .git && git init`. Many of its files are just like the old one's."""
+    if scope.git_folder_of(path) != path:
+        return False
+    from yourcall.undo.birth_times import birth_time
+
+    return (birth_time(path) or 0) > step.began_at * 1e9
 
 
 def _make_room(store: "Store") -> bool:

@@ -20,7 +20,9 @@ from yourcall.model.file_changes import (
     UndoRequest,
     UndoResult,
     UndoStatus,
+    covered_paths,
     file_changes_view,
+    is_recovered,
     queue_of,
 )
 from yourcall.model.goals import Goal
@@ -121,7 +123,7 @@ def closing_news(tx: Transaction, goal: Goal) -> Json:
     untold = [row for row in file_changes.discarding(tx, goal, _MAX_UNTOLD) if row.is_untold]
     for row in untold:
         tx.update(row, is_untold=False)
-    gone = [row for row in untold if row.status != "undone"]
+    gone = [row for row in untold if not is_recovered(row.status, row.files, row.undo)]
     return {"discarded": _discarded(gone)} if gone else {}
 
 
@@ -131,7 +133,8 @@ def request_undo(tx: Transaction, caller: Caller, body: Undo) -> FileChangesView
     goal, row = _get(tx, caller, body)
     last = row.undo or UndoResult()
     can_redo = last.undo_id is not None and row.status != "available"
-    is_done = not can_redo if body.redo else row.status == "undone" and not body.since
+    is_undone = row.status == "undone" and not last.conflict_count
+    is_done = not can_redo if body.redo else is_undone and not body.since
     if row.status == "requested" or is_done:
         return file_changes_view(row, tx.now)
     if row.expires_at <= tx.now:
@@ -183,7 +186,9 @@ def report_undo(tx: Transaction, caller: Caller, body: Report) -> Json:
         goal = tx.get_or_raise(Goal, row.goal_id)
         status: UndoStatus = "undone" if action_id in body.undone else "available"
         is_own = row.queue == queue_of(goal.agent_id, body.machine_id)
-        if is_own and caller.may_see(goal) and row.status != status:
+        is_reached = len(row.files) == MAX_LISTED or covered_paths(row.files, result)
+        was_partial = row.undo and row.undo.conflict_count > result.conflict_count
+        if is_own and caller.may_see(goal) and is_reached and (row.status != status or was_partial):
             tx.update(row, undo=result, undone_by=by)
             _move(tx, goal, row, status, by, "undone" if status == "undone" else "redone")
     if asked and asked.status == "requested":
@@ -211,7 +216,8 @@ def _move(
     tx: Transaction, goal: Goal, row: FileChanges, to: UndoStatus, by: str | None, kind: str = ""
 ) -> None:
     tx.update(row, status=to)
-    paths = [file.path for file in row.files[:_NAMED_IN_A_SENTENCE]]
-    paths += ["…"] * (len(row.files) > len(paths))
+    is_result = kind in ("undone", "redone")
+    paths = covered_paths(row.files, row.undo) if is_result else [file.path for file in row.files]
+    paths = paths[:_NAMED_IN_A_SENTENCE] + ["…"] * (len(paths) > _NAMED_IN_A_SENTENCE)
     event = UndoChanged(action_id=row.id, kind=kind or to, by=by, paths=", ".join(paths))
     tx.append_event(goal, row.queue if to == "requested" else row.id, event)
