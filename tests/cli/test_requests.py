@@ -58,3 +58,12 @@ def test_the_link_that_an_agent_prints_stands_for_the_request(cli, server, perso
     assert "not an id" in cli("approve", "", status=1)
     cli("approve", f"{server.url}/requests/{refund}")
     assert person.inbox() == []
+
+
+def test_inbox_reads_as_many_pages_as_its_limit_needs(cli, agent, goal_id, monkeypatch):
+    monkeypatch.setattr("yourcall.cli.inbox._MAX_PAGE_SIZE", 2)
+    for number in range(6):
+        agent.post("/requests", goal_id=goal_id, type="clarification", question=f"{number}?")
+    listed = json.loads(cli("inbox", "--limit", "5", "--json"))
+    assert len({request["id"] for request in listed["requests"]}) == 5
+    assert listed["next_cursor"]

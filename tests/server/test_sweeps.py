@@ -6,7 +6,7 @@ from itertools import count
 import msgspec.inspect as types
 import pytest
 
-from tests.support.bodies import bodies, members
+from tests.support.bodies import bodies, members, type_info
 from tests.support.graphs import graph, node
 from tests.support.tables import everything
 from yourcall.model.errors import YourCallError
@@ -86,7 +86,7 @@ class Stage:
 
 
 def names_of(command):
-    return {f.name for kind in members(types.type_info(command.body)) for f in kind.fields}
+    return {f.name for kind in members(type_info(command.body)) for f in kind.fields}
 
 
 def planted(kind):

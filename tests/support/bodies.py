@@ -1,5 +1,7 @@
 """Bodies for any command, made from its types, so that a sweep needs no list of commands."""
 
+from functools import cache
+
 import msgspec.inspect as types
 
 from tests.support.specimens import least
@@ -36,5 +38,8 @@ def variations(kind, known, leaves):
                     yield "{key}", {own: least(member.value_type, known)}
 
 
+type_info = cache(types.type_info)
+
+
 def bodies(command, known, leaves):
-    return variations(types.type_info(command.body), known, leaves)
+    return variations(type_info(command.body), known, leaves)

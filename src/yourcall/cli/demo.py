@@ -1,6 +1,7 @@
 """`demo`: a server and an example agent in a scratch folder."""
 
 import os
+import signal
 import tempfile
 import threading
 from pathlib import Path
@@ -19,6 +20,7 @@ def demo(port: int) -> None:
     from yourcall.cli import demo_agent
     from yourcall.testing import Server
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="yourcall-demo-") as scratch:
         home = Path(scratch) / "home"
         # Undo points go to the scratch folder, and no listener outlives the demo.

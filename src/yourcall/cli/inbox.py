@@ -8,15 +8,21 @@ from yourcall.model.clock import Clock
 from yourcall.model.requests import RequestView
 from yourcall.story import cards
 
+_MAX_PAGE_SIZE = 1000
 _COLOURS = {"high": "yellow", "critical": "red"}
 
 
 @click.command()
-@click.option("--limit", default=50, show_default=True)
+@click.option("--limit", default=50, type=click.IntRange(1), show_default=True)
 @json_option
 def inbox(limit: int, as_json: bool) -> None:
     """List what is waiting, most pressing first."""
-    listing = person_api().get("/requests", status="pending", limit=limit)
+    api = person_api()
+    listing = api.get("/requests", status="pending", limit=min(limit, _MAX_PAGE_SIZE))
+    while listing["next_cursor"] and (wanted := limit - len(listing["requests"])):
+        page = {"cursor": listing["next_cursor"], "limit": min(wanted, _MAX_PAGE_SIZE)}
+        more = api.get("/requests", status="pending", **page)
+        listing = more | {"requests": listing["requests"] + more["requests"]}
     say = words()
     if as_json:
         print_json(listing)

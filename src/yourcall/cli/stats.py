@@ -8,7 +8,7 @@ from yourcall.story import attention
 
 
 @click.command()
-@click.option("--days", default=30, show_default=True)
+@click.option("--days", default=30, type=click.IntRange(1, 3660), show_default=True)
 @json_option
 def stats(days: int, as_json: bool) -> None:
     """Say how often agents interrupt people, and how quickly people answer."""
