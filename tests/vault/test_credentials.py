@@ -225,7 +225,10 @@ def test_a_later_run_gets_the_value_though_it_never_asked_for_it(server, client,
     assert "hunter2" not in everything(server)
 
 
-def test_a_mask_from_another_goal_stays_a_mask(agent, client, person, goal_id):
+def test_a_mask_from_another_goal_is_refused(agent, client, person, goal_id):
     mask = f"«{give(agent, person, goal_id)}»"
+    echo = action(name="echo")(lambda text: text)
     with client.goal("Other"):
-        assert action(name="echo")(lambda text: text)(mask) == mask
+        with pytest.raises(Invalid, match="another goal"):
+            echo(f"DB_PASSWORD={mask}")
+        assert echo("A mask looks like «vault:ID»") == "A mask looks like «vault:ID»"

@@ -22,7 +22,9 @@ from yourcall.model.concerns import (
     Similar,
     may_have_happened,
 )
+from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
+from yourcall.model.masks import masked_ids
 from yourcall.model.reasons import ActionReason, HeldBy
 from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus, highest
@@ -58,6 +60,7 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
         evidence.refresh(tx, goal, action, body.evidence)
     if action is None or _needs_further_attempt(tx, goal, action, body):
         lifecycle.require_open(goal)
+        _require_own_masks(goal, body)
         action = _new_attempt(tx, goal, call, action, definition, body)
         if first:
             tx.update(first, attempts=action.attempt)
@@ -71,6 +74,16 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
     if action.status is ActionStatus.RUNNING and action.definition.code != definition.code:
         reply.held_by = HeldBy.OTHER_CODE
     return reply
+
+
+def _require_own_masks(goal: Goal, body: Proposal) -> None:
+    """Another goal's mask would be written in place of the password that it stands for."""
+    if not masked_ids(body.arguments).issubset(goal.secret_ids or ()):
+        raise Invalid(
+            "The arguments hold a «vault:…» mask from another goal, whose value is not known here. "
+            "Leave that part as it is, or get the value anew, as by reading its file again.",
+            why="foreign_mask",
+        )
 
 
 def _rejoin(
