@@ -1,5 +1,6 @@
 """Evidence in the ledger: what an approval is tied to, what is shown, and what is never stored."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import built_in_agent as scripted
@@ -93,6 +94,40 @@ def test_an_approved_push_does_not_cover_a_later_commit(project, agent, goal_id,
     person.decide(asked["request_id"], approve())
     project.commit({"a": "1"})
     evidence = project.proposal(command="git push")["evidence"]
+    assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == "waiting"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git stash drop",
+        "git stash drop 0",
+        "git stash clear",
+        "git reset --hard HEAD~1",
+        "git branch -D side",
+        "git push origin side:main",
+    ],
+)
+def test_an_approval_is_for_the_commit_that_a_name_stood_for(
+    project, agent, goal_id, person, command
+):
+    def work(by):
+        project.git("checkout", "-qB", "side")
+        project.commit({"a": by})
+        project.git("checkout", "-q", "-")
+        if "reset" in command:
+            project.commit({"b": by})
+        project.write({"c": by})
+        project.git("stash", "push", "-qm", f"{by}'s work")
+
+    project.commit({"c": ""})
+    work("agent")
+    asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command=command))
+    shown = person.api.get(f"/requests/{asked['request_id']}")
+    assert ("agent's work" in str(shown)) == ("drop" in command)
+    person.decide(asked["request_id"], approve() | {"confirm": True})
+    work("ann")
+    evidence = project.proposal(command=command)["evidence"]
     assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == "waiting"
 
 

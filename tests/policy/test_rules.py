@@ -117,6 +117,7 @@ def test_an_adopted_rule_is_bounded_and_its_adopter_sees_a_sample(server, agent,
         statuses = [refund(agent, goal_id, amount, **more)["status"] for amount, more in calls]
         assert statuses == ["running", "running", "waiting", "waiting"]
         receiver.wait_for("rule_sample")
+        receiver.wait_for("asked", 2)
     [view] = ann.api.get("/rules")["rules"]
     assert [each["headline"]["en"] for each in view["samples"]] == ["Refund 1"]
     passed = ann.api.get("/reports/decisions", person="Ann")["decisions"]

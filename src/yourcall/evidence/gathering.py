@@ -33,6 +33,7 @@ _READERS = {
     "commits": "commits",
     "repositories": "git",
     "branches": "git",
+    "revisions": "git",
     "databases": "targets",
     "platforms": "targets",
     "tests": "targets",

@@ -5,6 +5,7 @@ import re
 import subprocess
 
 from yourcall.evidence.places import Places, repository_of, sendable
+from yourcall.model import secret_patterns
 
 _SECONDS = 10
 _INERT = {
@@ -116,6 +117,16 @@ def branches(places: Places, key: str) -> list[str]:
         name for name, *rest in lines if rest and "/remotes/" in rest[0] and "[ahead" not in rest
     ]
     return [sendable(name) for name in dict.fromkeys([*merged, *pushed])]
+
+
+def revisions(places: Places, key: str) -> str:
+    """The key is a revision and a folder. Empty if there is no such commit."""
+    name, _, folder = key.partition(" ")
+    if (git := _around(places, folder)) is None or name.startswith("-") or "\0" in name:
+        return ""
+    shown = ("--no-show-signature", "--abbrev=10", "--format=%h %s")
+    told = git.run("log", "-1", *shown, name, "--", may_fail=True)
+    return secret_patterns.hide(sendable(told.strip()))[:200]
 
 
 def _around(places: Places, key: str) -> Git | None:

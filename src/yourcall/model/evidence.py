@@ -23,6 +23,7 @@ Table = Literal[
     "commits",
     "repositories",
     "branches",
+    "revisions",
     "databases",
     "platforms",
     "tests",
@@ -106,6 +107,7 @@ class Evidence(Body, frozen=True):
     commits: dict[str, Names] = {}  # the files with secrets that committing this path would add
     repositories: dict[str, Repository] = {}
     branches: dict[str, list[Text]] = {}  # those whose commits are merged or pushed
+    revisions: dict[str, Text] = {}  # the commit that a name such as `stash` stands for
     databases: dict[str, Named] = {}
     platforms: dict[str, Named] = {}  # the current cluster, workspace and cloud project
     tests: dict[str, FileText] = {}  # their lines about databases
@@ -126,7 +128,7 @@ class Excerpt(Body, frozen=True):
 
 
 class Target(Body, frozen=True):
-    kind: Literal["database", "cluster", "workspace", "cloud", "branch", "remote"]
+    kind: Literal["database", "cluster", "workspace", "cloud", "branch", "remote", "commit"]
     value: str
     origin: str = ""
     is_production: bool = False

@@ -82,6 +82,9 @@ class Lookup:
     def copied_branches(self, folder: str) -> list[str] | None:
         return self.evidence.branches.get(self._want("branches", folder))
 
+    def revision(self, name: str, folder: str) -> str:
+        return self.evidence.revisions.get(self._want("revisions", f"{name} {folder}"), "")
+
     def databases(self, path: str) -> list[Setting]:
         return self.evidence.databases.get(self._want("databases", path), Named()).settings
 

@@ -17,7 +17,7 @@ from yourcall.store.transaction import Transaction
 
 _EXACT = (
     *("scripts", "packages", "variables", "missing_folders", "texts", "inputs"),
-    *("repositories", "databases", "platforms", "commits"),
+    *("repositories", "databases", "platforms", "commits", "revisions"),
 )
 _LOSSES = ("removals", "changes")
 _TABLES = (*_EXACT, *_LOSSES, "secrets", "tests", "branches")

@@ -113,7 +113,7 @@ def _completes_agreement(request: Request, decision: Decision) -> bool:
     """Whether enough people have now agreed. An edit is a different thing, and is asked anew."""
     if request.risk == "critical" and not decision.confirmed:
         raise Invalid(
-            "This is critical, so approving it needs `confirm: true`.",
+            "This is critical, so approving it needs `confirm: true`, or --confirm.",
             why="unconfirmed",
             path="confirm",
         )

@@ -2,6 +2,8 @@
 
 import posixpath
 
+from msgspec.structs import replace
+
 from yourcall.model.evidence import Repository, Target
 from yourcall.model.secret_files import is_secret_file
 from yourcall.policy import files, losses
@@ -74,7 +76,33 @@ def _restore(shell: ShellContext, call: Call, words: list[str]) -> None:
 
 def _reset(shell: ShellContext, call: Call, words: list[str]) -> None:
     if call.has("--hard"):
-        _revert(shell, call, [":/"], may_waive=words in ([], ["HEAD"]))
+        is_in_place = words in ([], ["HEAD"])
+        _revert(shell, call, [":/"], may_waive=is_in_place)
+        _drop(shell, call, [] if is_in_place else ["HEAD"])
+
+
+def _stash(shell: ShellContext, call: Call, words: list[str]) -> None:
+    if words[:1] == ["clear"]:
+        shell.lookup.revision("stash", _path(shell, call))  # so that a later one asks again
+    elif words[:1] == ["drop"]:
+        named = [f"stash@{{{it}}}" if it.isdigit() else it for it in words[1:]]
+        _drop(shell, call, named or ["stash"])
+
+
+def _drop(shell: ShellContext, call: Call, revisions: list[str]) -> None:
+    """What a name stands for may change while its request waits, so the approval is tied to it."""
+    for name in revisions:
+        commit = shell.lookup.revision(name, _path(shell, call))
+        if commit and shell.lookup.is_current:
+            shell.lookup.targets[Target("commit", commit, origin=name)] = None
+
+
+def _worktree(shell: ShellContext, call: Call, words: list[str]) -> None:
+    is_forced = words[:1] == ["remove"] and call.has("-f", "--force")
+    for path in (_path(shell, call, word) for word in words[1:] if is_forced):
+        shell.lookup.will_change(path)
+        if loss := shell.lookup.removal(path):
+            losses.weigh(shell.report, path, replace(loss, holds_repository=False), call)
 
 
 def _clean(shell: ShellContext, call: Call, words: list[str]) -> None:
@@ -143,7 +171,9 @@ def _push(shell: ShellContext, call: Call, words: list[str]) -> None:
     is_only_tags = call.has("--tags") and not words[1:]
     branches = []
     for refspec in words[1:] or ([] if is_only_tags else ["HEAD"]):
-        name = refspec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/")
+        source, _, name = refspec.lstrip("+").rpartition(":")
+        name = name.removeprefix("refs/heads/")
+        lookup.revision(source or name, _path(shell, call))  # so that a later commit asks again
         branches += current if name in ("HEAD", "@") or "$" in name else [name]
     remote = words[0] if words else repository.remote
     if address := repository.remotes.get(remote):
@@ -165,6 +195,7 @@ def _push(shell: ShellContext, call: Call, words: list[str]) -> None:
 def _branch(shell: ShellContext, call: Call, words: list[str]) -> None:
     is_forced = call.has("-D") or (call.has("-d", "--delete") and call.has("-f", "--force"))
     if is_forced and not call.has("-r", "--remotes"):
+        _drop(shell, call, words)
         copied = shell.lookup.copied_branches(_path(shell, call))
         if copied is not None and not set(words) <= set(copied):
             shell.report.add(
@@ -178,6 +209,8 @@ _COMMANDS = {
     "switch": _checkout,
     "restore": _restore,
     "reset": _reset,
+    "stash": _stash,
+    "worktree": _worktree,
     "clean": _clean,
     "rm": _rm,
     "add": _add,

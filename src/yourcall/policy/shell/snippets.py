@@ -55,7 +55,7 @@ def judge(shell: ShellContext, call: Call, text: str, path: str = "") -> list[st
             writes_rows = True
         elif reason == "tree":
             effects.remove(shell, call, ["/".join(strings) or UNKNOWN], recursive=True)
-        elif reason in ("file", "write", "open") and strings:
+        elif reason in ("file", "write", "open") and strings not in ([], [code.ANYWHERE]):
             _file(shell, call, reason, strings, is_shown=not path and bool(_PRINTS.search(text)))
         elif reason == "request":
             _request(shell, call, what, strings, text)
