@@ -50,6 +50,7 @@ def _play(server: "Server", shop: Path) -> None:
     threading.Thread(target=_carry_out_undos, args=(server, sign), daemon=True).start()
     click.echo("\nNow the agent rewrites the sign on the shop's door. On that goal's page, you can")
     click.echo("undo this, or send it a message. The demo is over when you press Ctrl-C.\n")
+    click.echo(f"To undo from a terminal, first set YOURCALL_HOME={os.environ['YOURCALL_HOME']}\n")
     try:
         demo_agent.keep_sign(server.client(), sign)
     except stops as stopped:

@@ -17,7 +17,10 @@ def searchable(text: str) -> str:
 
 
 def words_of(query: str | None) -> list[str]:
-    return searchable(query or "").split()[:_MAX_WORDS]
+    """Without the punctuation that people type around and between words."""
+    typed = searchable(query or "")
+    words = [word.strip('"“”‘’«»?!,;') for word in re.split(r"[\s，、；。？！]+", typed)]
+    return ([*filter(None, words)] or typed.split())[:_MAX_WORDS]
 
 
 def has_all(words: Sequence[str], *texts: str | None) -> bool:

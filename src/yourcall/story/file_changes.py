@@ -51,6 +51,7 @@ def panel(words: Words, changes: FileChangesView) -> UndoPanel:
     is_since = bool(request and request.since and is_asked)
     unlisted = counts.removed + counts.changed + counts.created - len(changes["files"])
     unnamed = undo.conflict_count - len(undo.conflicts)
+    may_have_rest = is_since or unlisted > 0 or covered_paths(changes["files"], undo)
     return UndoPanel(
         action_id=changes["action_id"],
         status="expired" if changes["is_expired"] and status != "undone" else status,
@@ -62,7 +63,7 @@ def panel(words: Words, changes: FileChangesView) -> UndoPanel:
         is_redo=is_redo and is_asked,
         can_redo=undo.undo_id is not None and not changes["is_expired"],
         is_recovered=is_recovered(status, changes["files"], undo),
-        has_rest=is_since or unlisted > 0 or bool(covered_paths(changes["files"], undo)),
+        has_rest=bool(may_have_rest and not (request and request.on_conflict == "keep")),
         files=[file_line(words, file) for file in changes["files"]],
         more_files=words("notice.and_more", count=unlisted) if unlisted > 0 else "",
         conflicts=[*map(_plain, undo.conflicts), *["…"] * (unnamed > 0)],
