@@ -131,6 +131,26 @@ def test_an_approval_is_for_the_commit_that_a_name_stood_for(
     assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == "waiting"
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        'psql -c "$(cat a.sql)"',
+        'psql <<< "$(cat a.sql)"',
+        "SQL=$(cat a.sql); psql <<END\nBEGIN;\n$SQL\nCOMMIT;\nEND",
+    ],
+)
+def test_sql_that_is_substituted_from_a_file_is_shown_and_bound(
+    project, agent, goal_id, person, command
+):
+    project.write({"a.sql": "delete from orders where id = 7;\n"})
+    asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command=command))
+    assert "id = 7" in str(person.api.get(f"/requests/{asked['request_id']}")["evidence"])
+    person.decide(asked["request_id"], approve() | {"confirm": True})
+    project.write({"a.sql": "delete from orders;\n"})
+    evidence = project.proposal(command=command)["evidence"]
+    assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == "waiting"
+
+
 def test_a_grant_is_tied_to_the_script(project, agent, goal_id, person):
     def status():
         proposal = project.proposal(command="sh a.sh")

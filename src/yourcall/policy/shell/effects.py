@@ -273,7 +273,7 @@ def _sql_client(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     statements = call.values("-c", "-e", "-Q", "--command", "--execute", "--query")
     statements += call.operands[1:] if call.program.name in ("sqlite", "duckdb") else ()
     statements += [stdin.text] if stdin and stdin.text != UNKNOWN else ()
-    if any(map(_UNSEEN.fullmatch, statements)):
+    if any(_UNSEEN.fullmatch(line) for text in statements for line in text.split("\n")):
         shell.report.add("runs_hidden_sql", call.label, call)
     scripts += (name for text in statements for name in _SQL_INCLUDE.findall(text))
     for text in [*_arguments(call), *([stdin.text] if stdin else ())]:

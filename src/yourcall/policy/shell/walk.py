@@ -119,8 +119,10 @@ class _Walk(Expander):
 
     def substitute(self, shell: ShellContext, commands: list[Command]) -> str:
         output = self.commands(self.deeper(shell), commands, None)
-        if output.text == UNKNOWN and output.file.endswith(".sh") and shell.report.calls:
+        if output.text == UNKNOWN and output.file.endswith((".sh", ".sql")) and shell.report.calls:
             output = scripts.sent_along(shell, shell.report.calls[-1], output)
+            if output.file.endswith(".sql") and output.text != UNKNOWN:
+                return f"{output.text}\n{UNKNOWN}"  # a filter or a second file may add to it
         return SECRET if output.secret and output.text.endswith(UNKNOWN) else output.text
 
     def commands(
