@@ -197,3 +197,38 @@ def test_only_a_tool_that_can_do_nothing_else_is_taken_to_delegate():
     others += [also_appends, also_writes]
     others += [invokes_any_graph, runs_nothing, lambda task: AGENT.run(task), os.getcwd, None]
     assert [each for each in others if only_delegates(each)] == []
+
+
+def test_work_that_is_handed_on_again_after_a_rewording_comes_with_a_warning(server):
+    refunded, told = [], []
+
+    def refund(order: str) -> None:
+        refunded.append(order)
+
+    def refunding(messages, _):
+        order = messages[0].parts[-1].content[-1]
+        call, done = ToolCallPart("refund", {"order": order}), TextPart(f"Refunded {order}")
+        return ModelResponse(parts=[done if messages[1:] else call])
+
+    inner = pydantic_ai.Agent(FunctionModel(refunding), tools=[refund])
+
+    async def billing(task: str) -> str:
+        return (await inner.run(task)).output
+
+    def enter(*turns):
+        def reply(messages, _):
+            told[:] = [part.content for part in messages[-1].parts]
+            calls = [ToolCallPart("billing", {"task": it}) for it in turns[len(messages) // 2]]
+            return ModelResponse(parts=calls)
+
+        outer = pydantic_ai.Agent(FunctionModel(reply), tools=[billing], capabilities=[YourCall()])
+        with suppress(Pending), server.client().goal("Refund", key="k", wait=0):
+            asyncio.run(outer.run("Go"))
+        return server.person.api.get("/requests", status="pending")["requests"]
+
+    for request in enter(["Refund 7", "Refund 8"]):
+        server.person.decide(request, approve())
+    [again] = enter(["Do refund 8", "Do refund 7"], ["Do refund 8"])
+    assert sorted(refunded) == ["7", "8"]
+    assert [text[:10] for text in told] == ["Refunded 8", "Refunded 7"]
+    assert "similar" in str(server.person.api.get(f"/requests/{again['id']}"))

@@ -100,7 +100,7 @@ def _with_input(argv: tuple[str, ...], typed: str, evidence: Evidence, with_data
         return Command(argv, typed)
     copy = _copy_of(sys.stdin.buffer, is_limited=use != "runs" and not sys.stdin.seekable())
     size, digest, text = _contents(copy)
-    if text is None or (use != "runs" and len(text.split()) == 1):  # it may be a password
+    if text is None or (use != "runs" and _may_be_password(text)):
         what = f"SHA-256 {digest}" if size > _MAX_READ else run_variables.fingerprint(digest)
         summary = f"{typed} < /dev/stdin # {size} bytes, {what}"
         return Command(argv, summary, copy, runs_unseen_input=use == "runs")
@@ -108,6 +108,10 @@ def _with_input(argv: tuple[str, ...], typed: str, evidence: Evidence, with_data
     document = "\n{}\n{}".format(text.removesuffix("\n"), end) if size else ""
     typed += f" <<'{end}'" if size else ""
     return Command(argv, typed, copy, is_input_shown=True, document=document)
+
+
+def _may_be_password(text: str) -> bool:
+    return len(text.split()) == 1 and not text.lstrip().startswith(('{"', '[{"'))
 
 
 def _contents(copy: BufferedRandom) -> tuple[int, str, str | None]:

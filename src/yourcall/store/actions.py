@@ -65,6 +65,16 @@ def confirmed_twins(reader: Reader, action: Action) -> list[Action]:
     return reader.select(Action, rest, action.digest, action.goal_id, reason)
 
 
+def twins_in_other_calls(reader: Reader, action: Action) -> list[Action]:
+    """The latest identical call of the goal that has begun within another call than this one's."""
+    rest = (
+        "WHERE exposed AND goal_id = ? AND name = ? AND fingerprint = ? AND parent_id != ? "
+        "ORDER BY number + 0 DESC LIMIT 1"
+    )
+    scope = action.goal_id, action.name, action.fingerprint, action.parent_id
+    return reader.select(Action, rest, *scope)
+
+
 def ended_after(reader: Reader, action: Action, limit: int) -> list[Action]:
     """The latest other calls that the goal made after this call's first attempt, and has ended."""
     first = reader.get_or_raise(Action, f"{action.call}-1")

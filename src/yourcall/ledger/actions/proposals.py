@@ -181,17 +181,28 @@ def _concerns(
         return [FailedBefore(previous.error, iso(previous.ended_at), since)]
     # A reversible action is `exposed` only while it is open.
     if action.entry > 1 and (action.definition.irreversible or goal.actions_open):
-        # What such a call changed in memory is lost, so the program may well make it again.
-        confirmed = actions.confirmed_twins(tx, action) if action.definition.irreversible else []
-        others = {
-            other.id: other for other in [*confirmed, *actions.unmatched(tx, action, _MAX_SHOWN)]
-        }
+        found = [*_twins(tx, action), *actions.unmatched(tx, action, _MAX_SHOWN)]
+        others = {other.id: other for other in found}
         return [
             Similar(other.arguments, *astuple(_summary(other)))
             for other in others.values()
             if action.definition.irreversible or other.ended_at is None
         ]
     return []
+
+
+def _twins(tx: Transaction, action: Action) -> list[Action]:
+    """Identical calls that this entry has met, and may well make again all the same.
+
+    What a confirmed call changed in memory is lost. And a model whose reworded call got the earlier
+    one's result may hand the same work on again.
+    """
+    if not action.definition.irreversible:
+        return []
+    parent = tx.get(Action, action.parent_id) if action.parent_id else None
+    is_handed_on = parent and parent.definition.may_be_reworded
+    handed_on = actions.twins_in_other_calls(tx, action) if is_handed_on else []
+    return [*actions.confirmed_twins(tx, action), *handed_on]
 
 
 def _summary(action: Action) -> ActionSummary:

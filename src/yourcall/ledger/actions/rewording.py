@@ -4,6 +4,9 @@ Inner calls are known by the call that they are made in, whose arguments may dec
 So they are never moved to the new call. The earlier call stands in for it, and the model is told.
 """
 
+import re
+from operator import itemgetter
+
 from yourcall.model.actions import Action, Proposal
 from yourcall.model.goals import Goal
 from yourcall.model.values import Json
@@ -12,19 +15,24 @@ from yourcall.store.transaction import Transaction
 
 
 def stand_in(tx: Transaction, goal: Goal, body: Proposal) -> Action | None:
-    """The oldest like call that this entry has not made, if the goal was left with work open."""
+    """The closest like call that this entry has not made, if the goal was left with work open."""
     entry = body.entry or goal.entries
     if not (body.may_be_reworded and entry > 1 and goal.actions_open):
         return None
+    found = []
     for earlier in actions.with_gated_calls_within(tx, goal, body.name, body.run):
         is_sent_again = earlier.leases[-1:] == [body.lease]
-        is_like = _call_of(earlier.parent_id) == _call_of(body.parent_id) and _differs_in_prose(
-            tx.reveal(goal, earlier.arguments), body.arguments
-        )
+        old = tx.reveal(goal, earlier.arguments)
+        is_beside = _call_of(earlier.parent_id) == _call_of(body.parent_id)
+        is_like = is_beside and _differs_in_prose(old, body.arguments)
         is_latest = earlier is actions.latest_attempt(tx, earlier.call)
         if is_like and is_latest and (earlier.entry < entry or is_sent_again):
-            return earlier
-    return None
+            found.append(((is_sent_again, len(_words(old) & _words(body.arguments))), earlier))
+    return max(found, key=itemgetter(0))[1] if found else None
+
+
+def _words(arguments: Json) -> set[str]:
+    return set(re.findall(r"[A-Za-z0-9]+|\w", str(arguments).lower()))
 
 
 def _call_of(action_id: str | None) -> str | None:
