@@ -29,6 +29,8 @@ def start(sqlite_server, folder):
         "YOURCALL_URL": sqlite_server.url,
         "YOURCALL_TOKEN": sqlite_server.agent_token,
     }
+    for name in ("MAKELEVEL", "MAKEFLAGS"):  # under `make test`, an inner make would say more
+        env.pop(name, None)
     env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
     return lambda line, **more: subprocess.Popen(
         ["sh", "-c", f"exec {line}"], cwd=folder, env=env | more, text=True, **PIPES

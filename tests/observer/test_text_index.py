@@ -110,6 +110,6 @@ def test_the_beginning_of_any_word_of_a_text_finds_it(words, length):
 
 
 def test_punctuation_around_the_words_of_a_search_is_left_out():
-    typed = '王小明，发票 "damaged"? 1,250'
+    typed = "王小明，发票 “damaged”? 1,250"
     assert searching.words_of(typed) == ["王小明", "发票", "damaged", "1,250"]
     assert searching.words_of("?!") == ["?!"]

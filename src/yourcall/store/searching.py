@@ -19,7 +19,7 @@ def searchable(text: str) -> str:
 def words_of(query: str | None) -> list[str]:
     """Without the punctuation that people type around and between words."""
     typed = searchable(query or "")
-    words = [word.strip('"“”‘’«»?!,;') for word in re.split(r"[\s，、；。？！]+", typed)]
+    words = [word.strip("“”‘’«»?!,;") for word in re.split(r"[\s，、；。？！]+", typed)]
     return ([*filter(None, words)] or typed.split())[:_MAX_WORDS]
 
 
