@@ -280,6 +280,28 @@ def test_a_call_whose_reply_was_lost_does_not_hold_its_goal(start_worker, monkey
 
 
 @on_sqlite
+def test_a_claim_that_commits_after_its_repeat_strands_no_job(start_server, monkeypatch):
+    """As when a stopping server commits it, and another server has answered the repeat."""
+    ran, call = [], Wire.call
+    work = handler(name="work")(lambda goal: ran.append(goal.id))
+    queued, stranded = threading.Event(), []
+
+    async def commit_late(wire, name, fields, *rest):
+        if name == "claim_jobs" and not stranded:
+            await asyncio.to_thread(queued.wait)
+            stranded.extend((await call(wire, name, fields | {"lease": "dropped"})).value["jobs"])
+        return await call(wire, name, fields, *rest)
+
+    monkeypatch.setattr(Wire, "call", commit_late)
+    server = start_server(lease_seconds=3)
+    with Worker(work, url=server.url, token=server.agent_token) as worker:
+        goal_id = worker.goal("Sweep").queue(work)
+        queued.set()
+        until(lambda: ran)
+    assert ran == [goal_id] == [job["goal_id"] for job in stranded]
+
+
+@on_sqlite
 def test_the_manuals_example_runs(person, capsys):
     def approve_it(prompt):
         reaches(person, person.decide(person.next_request(), approve())["goal_id"], "completed")

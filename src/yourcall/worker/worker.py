@@ -38,6 +38,7 @@ class _Claimed(TypedDict):
 
 class _Terms(TypedDict):
     lease_seconds: float
+    held: dict[str, str]
 
 
 class AsyncWorker:
@@ -65,8 +66,9 @@ class AsyncWorker:
         self._concurrency = concurrency
         self._grace = grace
         self._only_goal = only_goal
-        self._entries: set[asyncio.Task[None]] = set()
-        self._calls: set[asyncio.Task[None]] = set()  # that have not had their turn yet
+        self._entries: dict[asyncio.Task[None], str] = {}  # each with its lease
+        self._calls: dict[asyncio.Task[None], str] = {}  # that have not had their turn yet
+        self._next_lease = new_id()  # of the claim that has no reply yet
         self._is_open = False
 
     def goal(
@@ -121,23 +123,36 @@ class AsyncWorker:
                 reply = await self._link.thread_connection.call(
                     "renew_worker", pack(self._who), FOREVER
                 )
-                pause = parsed(reply.value, _Terms)["lease_seconds"] / 3
+                terms = parsed(reply.value, _Terms)
+                pause = terms["lease_seconds"] / 3
+                await self._hand_back_unknown(terms["held"])
             await asyncio.sleep(pause)
+
+    async def _hand_back_unknown(self, held: dict[str, str]) -> None:
+        """A stopping server may commit a claim after its repeat has been answered by another.
+
+        A lease passes from a claim or a call to an entry on another thread, so entries come last.
+        """
+        known = {self._next_lease, *self._calls.copy().values(), *self._entries.copy().values()}
+        for job_id, lease in held.items():
+            if lease not in known:
+                release = {"job_id": job_id, "lease": lease, "how": "unstarted"}
+                await self._link.thread_connection.call("release_job", pack(release))
 
     async def _claim(self) -> None:
         wire = self._link.awaiting
-        lease = new_id()
         complaint = ""
         while True:
             while (room := self._concurrency - len(self._entries)) <= 0:
                 self._has_room.clear()
                 await self._has_room.wait()
             try:
+                lease = self._next_lease
                 claim = self._who | {"lease": lease, "limit": min(room, _MAX_CLAIM_SIZE)}
                 reply = await wire.call("claim_jobs", claim)
                 for job in parsed(reply.value, _Claimed)["jobs"]:
                     self._start(job, lease, 0, None)
-                lease = new_id()
+                self._next_lease = new_id()
                 complaint = ""
                 if reply.held is not None:
                     await wire.changed(reply.held, None)
@@ -150,13 +165,13 @@ class AsyncWorker:
         self, job: JobReply, lease: str, wait: float, caller: asyncio.Future[Ending] | None
     ) -> None:
         def ended(task: asyncio.Task[None]) -> None:
-            self._entries.discard(task)
+            del self._entries[task]
             self._has_room.set()
             if caller and not caller.done():  # it was handed back, and another worker goes on
                 caller.set_result(Ending(error=Pending(None, job.url)))
 
         entry = enter(Fence(self._link, job, lease), self.handlers[job.handler], wait, caller)
-        self._entries.add(task := asyncio.create_task(entry))
+        self._entries[task := asyncio.create_task(entry)] = lease
         task.add_done_callback(ended)
 
     def _call_of(self, opening: Json, handler: Handler[..., Any], args: Any, kwargs: Json) -> Json:
@@ -175,8 +190,7 @@ class AsyncWorker:
     ) -> None:
         """Enter the job once it is its turn, or else learn how another worker's entry ended."""
         wire = self._link.awaiting
-        lease = new_id()
-        call = call | {"worker_id": self._who["worker_id"], "lease": lease}
+        lease = call["lease"]
         try:
             while True:
                 reply = await wire.call("call_handler", call)
@@ -245,9 +259,10 @@ class AsyncHandledGoal:
             raise Invalid(f"The worker was not given {handler.name}, so could not enter it again.")
         # In a task of its own: a caller that goes away must not leave a leased job behind.
         caller: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+        call |= {"worker_id": worker._who["worker_id"], "lease": new_id()}
         task = asyncio.create_task(worker._run_here(call, handler, self._wait, caller))
-        worker._calls.add(task)
-        task.add_done_callback(worker._calls.discard)
+        worker._calls[task] = call["lease"]
+        task.add_done_callback(worker._calls.pop)
         return await caller
 
 

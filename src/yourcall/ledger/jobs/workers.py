@@ -64,6 +64,7 @@ class Forgotten(OfWorker, frozen=True):
 
 class Terms(TypedDict):
     lease_seconds: float
+    held: dict[str, str | None]  # the lease of each job that the worker holds, by the job's id
 
 
 class Claimed(TypedDict):
@@ -98,7 +99,7 @@ class FencedReply(TypedDict):
 
 
 class Release(Leased, frozen=True):
-    how: Literal["done", "waiting", "rejected", "interrupted"]
+    how: Literal["done", "waiting", "rejected", "interrupted", "unstarted"]
     result: Any = None
     result_types: Json | None = None
     error: Text | None = None
@@ -118,7 +119,8 @@ def renew_worker(tx: Transaction, caller: Caller, body: Heartbeat) -> Terms:
     worker = _worker_row(tx, caller, body.worker_id)
     queues = _queues(caller, body.handlers)
     tx.update(worker, queues=queues, only_goal=body.goal_id, due_at=gate.lease_end(tx))
-    return {"lease_seconds": tx.settings.lease_seconds}
+    held = {job.id: job.lease for job in stored.held_by(tx, worker.id)}
+    return {"lease_seconds": tx.settings.lease_seconds, "held": held}
 
 
 def _worker_row(tx: Transaction, caller: Caller, worker_id: str) -> WorkerRow:
@@ -293,6 +295,9 @@ def release_job(tx: Transaction, caller: Caller, body: Release) -> Released:
     """End an entry, and let go of the job. From a stale worker it changes nothing."""
     goal, job = stored.get_authorized(tx, caller, body.job_id)
     if not _holds(job, body.lease):
+        return {"status": job.status}
+    if body.how == "unstarted":
+        scheduling.make_ready(tx, goal, job)
         return {"status": job.status}
     if body.how == "waiting":
         is_own = body.request_id is not None and _is_request_in(tx, goal, body.request_id)
