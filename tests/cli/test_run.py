@@ -220,6 +220,11 @@ def test_a_script_with_a_list_of_its_own_leaves_a_piped_list_to_the_loop(start, 
     assert finish(start("sh all.sh"))[:2] == (0, "a\nb\n")
 
 
+def test_a_key_covers_what_is_piped_to_a_compiled_program(start, folder):
+    pay = "sh -c 'echo pay {} | yourcall run --key k -- factor --help; exit $?'"
+    assert [finish(start(pay.format(amount)))[0] for amount in (100, 100, 900)] == [0, 0, 70]
+
+
 def test_stopping_a_call_that_has_no_key_withdraws_its_request(start, sqlite_server):
     process = start("yourcall run --ask -- echo a")
     sqlite_server.person.next_request(90)

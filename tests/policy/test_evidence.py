@@ -580,3 +580,15 @@ def test_a_script_that_comes_through_a_pipe_asks_unless_its_text_is_known(projec
         assert project.asks(f"{program} <(envsubst < a.tpl)"), program
         assert not project.asks(f"{program} <(echo 'print')"), program
     assert not project.asks("source <(kubectl completion bash); diff <(sort a) <(sort b)")
+
+
+def test_a_django_command_of_the_project_is_read(project):
+    project.write({".env": "DATABASE_URL=postgres://db-prod.example.org/shop"})
+    command = (
+        "class Command(BaseCommand):\n    def handle(self):\n        Order.objects.all().{}()\n"
+    )
+    folder = "apps/orders/management/commands"
+    project.write({f"{folder}/tidy.py": command.format("delete")})
+    project.write({f"{folder}/report.py": command.format("count")})
+    assert project.asks("python manage.py tidy")
+    assert not project.asks("python manage.py report")

@@ -1,5 +1,7 @@
 """Evidence in the ledger: what an approval is tied to, what is shown, and what is never stored."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -44,7 +46,19 @@ def test_an_approval_is_void_once_more_would_be_lost_or_the_target_differs(
     project.write({"work/a": "1", ".env": "DATABASE_URL=postgres://localhost/a"})
     project.write({".gitignore": "uploads", "uploads/a": "1", "k8s/a.yaml": "a: 1"})
     for command, change, status in (
-        ("rm -r work", {"work/a": "1\n2\n", "elsewhere": ""}, "running"),
+        ("rm -r work", {"work/a": "2", "elsewhere": ""}, "running"),
+        ("rm -rf work", {"work/a": "1\n2\n"}, "waiting"),
+        ("git add -A && git commit -m a && git push", {"work/a": "1\n3\n"}, "waiting"),
+        ("git add work && git commit -m a && git push", {"elsewhere": "a b"}, "running"),
+        ("git commit -am a && git push", {"README.md": "# Store\n"}, "waiting"),
+        ("git commit -m a && git push", {"README.md": "# Market\n"}, "running"),
+        ("npm publish", {"package.json": '{"version": "2.0.0"}'}, "waiting"),
+        ("vercel --prod", {"pages/draft.tsx": "a b"}, "waiting"),
+        ("vercel deploy --prod", {"deploy.log": "a b", "uploads/c": "1"}, "running"),
+        ("gh workflow run deploy.yml", {"pages/draft.tsx": "a c"}, "running"),
+        ("xargs rm -r < doomed", {"doomed": "work\n"}, "waiting"),
+        ("rm -r $(cat doomed)", {"doomed": "k8s work\n"}, "waiting"),
+        ("while read a; do rm -r $a; done < doomed", {"doomed": "k8s pages\n"}, "waiting"),
         ("rm -r ./work", {"work/b": "1"}, "waiting"),
         ("rm -r uploads", {"uploads/b": "1"}, "waiting"),
         ("kubectl apply -f k8s/", {"k8s/a.yaml": "a: 2"}, "waiting"),
@@ -58,7 +72,30 @@ def test_an_approval_is_void_once_more_would_be_lost_or_the_target_differs(
         person.decide(asked["request_id"], approve(confirm=True))
         project.write(change)
         evidence = project.proposal(command=command)["evidence"]
-        assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == status
+        started = agent.post(f"/actions/{asked['id']}/start", evidence=evidence)
+        assert started["status"] == status, command
+
+
+def test_a_request_names_what_is_taken_along_and_what_a_list_or_a_link_leads_to(
+    project, agent, goal_id, person, cli
+):
+    def ask(command):
+        asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command=command))
+        return asked, cli("show", asked["request_id"])
+
+    project.write({"v1/a.md": "1", "v2/a.md": "1", "doomed": "v1\n"})
+    assert "v2/a.md" in ask("git add -A && git commit -m a && git push")[1]
+    assert "v1/a.md" in (told := ask("cat doomed | xargs rm -r")[1])
+    assert "v2/a.md" not in told
+    assert re.search(r"Last commit in this folder: \w+ Work", ask("npm publish")[1])
+    (link := project.folder / "current").symlink_to("v1")
+    asked, told = ask("rm -r current/*")
+    assert "A link leads to v1/a.md." in told
+    person.decide(asked["request_id"], approve(confirm=True))
+    link.unlink()
+    link.symlink_to("v2")
+    evidence = project.proposal(command="rm -r current/*")["evidence"]
+    assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == "waiting"
 
 
 def test_ignored_files_that_keep_coming_ask_again_only_if_undo_lacks_them(
@@ -229,7 +266,7 @@ def test_an_action_asks_again_if_its_script_changes_as_it_is_approved(project, s
     sqlite_server.person.will(swap, lambda request: shown.append(request["evidence"]) or approve())
     with sqlite_server.client() as client, client.goal("Release"):
         assert run("./deploy.sh production", str(project.folder)) == "echo two"
-    assert shown == [{"scripts": [{"path": "deploy.sh", "text": "echo two"}]}]
+    assert [each["scripts"] for each in shown] == [[{"path": "deploy.sh", "text": "echo two"}]]
 
 
 def test_a_tools_argument_is_a_secret_by_its_name(sqlite_server):
@@ -284,6 +321,7 @@ def test_the_page_and_the_terminal_show_the_evidence(project, agent, goal_id, pe
         "2 files with unsaved changes, 3 lines",
         "postgres://prod-db/shop (from DATABASE_URL, .env)",
         "It acts on production",
+        "Critical risk",
         "<b>go.sh",
         "git reset --hard",
     ):

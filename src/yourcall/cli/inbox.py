@@ -39,6 +39,8 @@ def badges(request: RequestView) -> str:
     say = words()
     urgency = request["urgency"]
     badges = [click.style(say(f"urgency.{urgency}"), fg=_COLOURS.get(urgency))]
+    if risk := request.get("risk"):
+        badges.append(click.style(say(f"risk.{risk}"), fg=_COLOURS.get(risk)))
     if request.get("irreversible"):
         badges.append(click.style(say("request.irreversible"), fg="yellow"))
     if request["status"] == "pending":

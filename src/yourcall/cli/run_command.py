@@ -95,7 +95,7 @@ def _with_input(argv: tuple[str, ...], typed: str, evidence: Evidence, with_data
     use = use_of_input(typed, evidence)
     # A file that has been read from is that of a loop around this call.
     is_own_file = sys.stdin.seekable() and sys.stdin.buffer.tell() == 0
-    is_own_data = is_own_file if sys.stdin.seekable() else use
+    is_own_data = is_own_file if sys.stdin.seekable() else use or _is_own_pipe()
     if not (use == "runs" or (with_data and is_own_data)):
         return Command(argv, typed)
     copy = _copy_of(sys.stdin.buffer, is_limited=use != "runs" and not sys.stdin.seekable())
@@ -108,6 +108,16 @@ def _with_input(argv: tuple[str, ...], typed: str, evidence: Evidence, with_data
     document = "\n{}\n{}".format(text.removesuffix("\n"), end) if size else ""
     typed += f" <<'{end}'" if size else ""
     return Command(argv, typed, copy, is_input_shown=True, document=document)
+
+
+def _is_own_pipe() -> bool:
+    """As in `a | yourcall run`. One that the caller holds too may be a loop's, or may never end."""
+    try:
+        held = {*map(os.readlink, Path(f"/proc/{os.getppid()}/fd").iterdir())}
+    except OSError:  # only Linux says
+        return False
+    own = os.fstat(0)
+    return stat.S_ISFIFO(own.st_mode) and f"pipe:[{own.st_ino}]" not in held
 
 
 def _may_be_password(text: str) -> bool:

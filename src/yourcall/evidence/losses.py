@@ -71,6 +71,7 @@ def removals(places: Places, key: str) -> dict[str, Any]:
     return tally.loss | {
         "exists": True,
         "is_folder": _is_folder(common),
+        "leads_to": places.through_links(common),
         "in_repository": bool(git and not git.has_failed),
         "is_partial": key in places.cut_short or tally.loss.get("is_partial", False),
     }

@@ -88,6 +88,13 @@ class Places:
                 return sendable(short + path[len(folder) + 1 :])
         return sendable(path)
 
+    def through_links(self, path: str) -> str:
+        """Where a path really is, if it goes through a link below the call's folder."""
+        real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+        base = os.path.commonpath([path, self.directory])
+        found = os.path.relpath(real, os.path.realpath(base))
+        return "" if found == os.path.relpath(path, base) else self.shown(real)
+
     def is_saved(self, path: str) -> bool:
         """The nearest entry above it decides."""
         if self.unsaved is None:

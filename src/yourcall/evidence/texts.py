@@ -3,7 +3,7 @@
 import os
 import stat
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from yourcall.evidence.places import Places
@@ -51,19 +51,31 @@ def texts(places: Places, key: str) -> dict[str, str]:
 
 
 def inputs(places: Places, key: str) -> str:
+    return checksum(islice(filter(os.path.isfile, _within(places.existing(key))), _MAX_INPUTS))
+
+
+def checksum(files: Iterable[str]) -> str:
     """By content, which a fresh checkout keeps. A password could be guessed from its checksum."""
-    checksum = 0
+    total = 0
     room = _MAX_INPUT_SIZE
-    for path in islice(filter(os.path.isfile, _within(places.existing(key))), _MAX_INPUTS):
-        status = os.stat(path)
-        content = read(path, room) if status.st_size <= room else None
+    for count, path in enumerate(files):
+        try:
+            status = os.stat(path)
+        except OSError:  # it is gone already
+            continue
+        content = read(path, room) if status.st_size <= room and count < _MAX_INPUTS else None
         room -= len(content or b"")
         if is_secret_file(path):
-            content = _without_credentials(text_of(path))
-        if not content or len(content.split(maxsplit=1)) < 2:
+            content = _without_credentials(text_of(path)) or None
+        if content is None or _may_be_password(content):
             content = b"%d %d" % (status.st_size, status.st_mtime_ns)
-        checksum = zlib.crc32(content, checksum)
-    return f"{checksum:x}"
+        total = zlib.crc32(content, total)
+    return f"{total:x}"
+
+
+def _may_be_password(content: bytes) -> bool:
+    major, dot, _ = content.removeprefix(b"v").partition(b".")
+    return len(content.split(maxsplit=1)) == 1 and not (dot and major.isdigit())
 
 
 def _without_credentials(text: str) -> bytes:

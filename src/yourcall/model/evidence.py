@@ -61,10 +61,20 @@ class Loss(Body, frozen=True):
     in_repository: bool = False
     holds_repository: bool = False
     is_partial: bool = False  # there was more than could be looked at
+    leads_to: Text = ""  # where the files really are, if the path goes through a link
 
     @property
     def only_copies(self) -> tuple[Files, ...]:
         return self.changed, self.untracked, self.ignored
+
+
+class Uncommitted(Body, frozen=True):
+    """The changed files that a commit or a release would take along."""
+
+    count: Count = 0
+    names: Names = []
+    checksum: Text = ""
+    with_secrets: Names = []
 
 
 class Repository(Body, frozen=True):
@@ -104,7 +114,7 @@ class Evidence(Body, frozen=True):
     removals: dict[str, Loss] = {}
     changes: dict[str, Loss] = {}  # only what has changed since the last commit
     secrets: dict[str, Names] = {}  # the names of those in a file
-    commits: dict[str, Names] = {}  # the files with secrets that committing this path would add
+    commits: dict[str, Uncommitted] = {}
     repositories: dict[str, Repository] = {}
     branches: dict[str, list[Text]] = {}  # those whose commits are merged or pushed
     revisions: dict[str, Text] = {}  # the commit that a name such as `stash` stands for
@@ -128,7 +138,9 @@ class Excerpt(Body, frozen=True):
 
 
 class Target(Body, frozen=True):
-    kind: Literal["database", "cluster", "workspace", "cloud", "branch", "remote", "commit"]
+    kind: Literal[
+        "database", "cluster", "workspace", "cloud", "branch", "remote", "commit", "checkout"
+    ]
     value: str
     origin: str = ""
     is_production: bool = False
@@ -141,3 +153,4 @@ class Shown(Body, frozen=True):
     targets: list[Target] = []
     diffs: list[Excerpt] = []
     scripts: list[Excerpt] = []
+    uncommitted: Files = Files()

@@ -10,6 +10,7 @@ from yourcall.model.evidence import (
     Setting,
     Table,
     Target,
+    Uncommitted,
 )
 
 _MAX_WANTS = 200
@@ -37,6 +38,7 @@ class Lookup:
         self.losses: dict[str, Loss] = {}
         self.targets: dict[Target, None] = {}
         self.scripts: dict[Excerpt, None] = {}
+        self.carried: list[Uncommitted] = []
         self.overwrites: dict[str, tuple[str, str]] = {}  # the present text and the new one
 
     def will_change(self, path: str = "") -> None:
@@ -73,8 +75,8 @@ class Lookup:
     def secrets(self, path: str) -> list[str] | None:
         return self.evidence.secrets.get(self._want("secrets", path))
 
-    def committed_secrets(self, which: str, path: str) -> list[str]:
-        return self.evidence.commits.get(self._want("commits", f"{which} {path}"), [])
+    def uncommitted(self, which: str, path: str) -> Uncommitted:
+        return self.evidence.commits.get(self._want("commits", f"{which} {path}"), Uncommitted())
 
     def repository(self, folder: str) -> Repository | None:
         return self.evidence.repositories.get(self._want("repositories", folder))

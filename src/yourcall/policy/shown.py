@@ -3,11 +3,12 @@
 from difflib import unified_diff
 from itertools import islice
 
-from yourcall.model.evidence import Excerpt, Shown
+from yourcall.model.evidence import Excerpt, Files, Shown, Uncommitted
 from yourcall.policy.lookup import Lookup
 
 _MAX_LOSSES = 20
 _MAX_DIFFS = 10
+_MAX_NAMES = 12
 _MAX_COMPARED_LINES = 3000  # comparing takes quadratic time
 
 
@@ -21,8 +22,14 @@ def shown(lookup: Lookup) -> Shown | None:
         list(lookup.targets),
         [each for each in islice(diffs, _MAX_DIFFS) if each.text],
         list(lookup.scripts),
+        _together(lookup.carried),
     )
     return None if found == Shown() else found
+
+
+def _together(parts: list[Uncommitted]) -> Files:
+    names = [*dict.fromkeys(name for part in parts for name in part.names)]
+    return Files(max([len(names), *(part.count for part in parts)]), names=names[:_MAX_NAMES])
 
 
 def _diff(old: str, new: str) -> str:

@@ -19,6 +19,9 @@ def consequences(words: Words, shown: Shown | None) -> list[Block]:
         title = words("evidence.production" if is_production else "evidence.target")
         listed = [_target(words, target) for target in shown.targets]
         blocks.append(Block(title, facts=listed, tone="warning" if is_production else "plain"))
+    if shown.uncommitted.count:
+        names = _names(words, [shown.uncommitted])
+        blocks.append(Block(words("evidence.uncommitted"), items=names))
     return blocks + _excerpts(words("evidence.diff"), shown.diffs)
 
 
@@ -52,6 +55,8 @@ def _losses(words: Words, losses: list[Loss]) -> Block:
     holds_repository = any(loss.holds_repository for loss in losses)
     is_partial = any(loss.is_partial for loss in losses)
     sentences = [_amount(words, name, files) for name, files in groups.items() if files.count]
+    for path in dict.fromkeys(loss.leads_to for loss in losses if loss.leads_to):
+        sentences.append(words("evidence.leads_to", path=escape_invisible(path, lines=False)))
     if holds_repository:
         sentences.append(words("evidence.repository"))
     if count and unsaved:

@@ -92,10 +92,13 @@ def _differs(old: Evidence, fresh: Evidence, *, was_asked_again: bool) -> bool:
 
 
 def _has_grown(before: Loss, now: Loss, was_asked_again: bool) -> bool:
-    """A running program would outpace any person. So lines do not count, and ignored files that
-    undo could bring back count only once.
+    """A running program would outpace any person. So ignored files that undo could bring back
+    count only once, as do more lines in a file that no commit has.
     """
     groups = [*zip(before.only_copies, now.only_copies, strict=True)]
+    written = groups[: 1 if was_asked_again else 2]
+    if before.leads_to != now.leads_to or any(new.lines > old.lines for old, new in written):
+        return True
     return any(new.unsaved > old.unsaved for old, new in groups) or any(
         new.count > old.count or (new.count == old.count and new.names != old.names)
         for old, new in (groups[:-1] if was_asked_again else groups)

@@ -4,9 +4,10 @@ import posixpath
 
 from msgspec.structs import replace
 
-from yourcall.model.evidence import Repository, Target
+from yourcall.model.evidence import Repository, Target, Uncommitted
 from yourcall.model.secret_files import is_secret_file
 from yourcall.policy import files, losses
+from yourcall.policy.findings import Finding
 from yourcall.policy.rulebook import names
 from yourcall.policy.shell import effects
 from yourcall.policy.shell.calls import Call
@@ -25,6 +26,16 @@ def check(shell: ShellContext, call: Call) -> None:
         return
     if read := _COMMANDS.get(command):
         read(shell, call, words[:_MAX_PATHS])
+
+
+def bind_release(shell: ShellContext, call: Call, findings: list[Finding]) -> None:
+    """A deployment or a release ships the code that is here when it runs."""
+    ships = any(it.call is call and it.reason in ("deploys", "publishes") for it in findings)
+    if ships and not names("tasks", "ships_no_code")(call.program.name):
+        lookup = shell.lookup
+        if commit := lookup.revision("HEAD", shell.path(".")):
+            lookup.targets[Target("checkout", commit)] = None
+        lookup.carried.append(lookup.uncommitted("sources", ":/" + shell.path(".")))
 
 
 def _path(shell: ShellContext, call: Call, word: str = ".") -> str:
@@ -143,15 +154,22 @@ def _commit(shell: ShellContext, call: Call, words: list[str]) -> None:
     parts = [("changed" if call.has("-a", "--all") else "staged", top), *shell.staged]
     parts += (("changed", _path(shell, call, word)) for word in words)
     if len(parts) > 3:  # each is a scan, so many are taken as everything
-        found = shell.lookup.committed_secrets("all", top)
-        named = [path for _, path in parts[1:]]
+        everything = shell.lookup.uncommitted("all", top)
+        named = tuple(path for _, path in parts[1:])
         is_wide = call.has("-a", "--all") or any(path.startswith((".", ":/")) for path in named)
-        found = [file for file in found if is_wide or file.startswith(tuple(named))]
-        found += shell.lookup.committed_secrets(*parts[0])
+        found = [everything if is_wide else _below(named, everything)]
+        found.append(shell.lookup.uncommitted(*parts[0]))
     else:
-        found = [file for part in parts for file in shell.lookup.committed_secrets(*part)]
-    for file in found[:1]:
+        found = [shell.lookup.uncommitted(*part) for part in parts]
+    shell.lookup.carried += found
+    for file in [file for each in found for file in each.with_secrets][:1]:
         shell.report.add("commits_secret", file, call)
+
+
+def _below(paths: tuple[str, ...], changes: Uncommitted) -> Uncommitted:
+    kept = [file for file in changes.names if file.startswith(paths)]
+    with_secrets = [file for file in changes.with_secrets if file.startswith(paths)]
+    return Uncommitted(len(kept), kept, with_secrets=with_secrets)
 
 
 def _branches(repository: Repository, word: str) -> list[str]:

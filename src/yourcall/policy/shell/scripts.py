@@ -23,6 +23,7 @@ _OWN_NAME = re.compile(r"\$\{?BASH_SOURCE(?:\[0\])?(?::-\$0)?\}?")
 _SHELLS = re.compile(r"#!.{0,80}\b(?:ba|z|da|k|a)?sh\b")
 _MAX_HURRIED_LENGTH = 16_000
 _MAX_PARENTS = 6
+_MAX_LISTED = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +71,24 @@ def bind_inputs(shell: ShellContext, words: list[str]) -> None:
             shell.lookup.bind_input(shell.path(name))
 
 
+def bind_stream(shell: ShellContext, stream: Stream | None) -> None:
+    """A file whose words become a command's arguments, whatever its name."""
+    if stream and stream.file and not stream.file.startswith(("/dev/", "/proc/", "/sys/")):
+        shell.lookup.bind_input(shell.path(stream.file))
+
+
+def with_list(shell: ShellContext, stream: Stream) -> Stream:
+    """With the first names in its file, so that a request can show what they stand for."""
+    bind_stream(shell, stream)
+    if not stream.file or stream.text != UNKNOWN or is_secret_file(stream.file):
+        return stream
+    file = shell.lookup.script(path := shell.path(stream.file))
+    if not (file and file.text):
+        return stream
+    shell.lookup.scripts[Excerpt(path, file.text)] = None
+    return replace(stream, text=" ".join([*file.text.split()[:_MAX_LISTED], UNKNOWN]))
+
+
 def bind_applied(shell: ShellContext, call: Call) -> None:
     """What a tool applies without being given a file's name."""
     for word in book("tasks")["applies"].get(call.program.name, "").split():
@@ -110,7 +129,12 @@ def written_text(shell: ShellContext, word: str, call: Call) -> str:
 
 
 def tasks_of(shell: ShellContext, call: Call) -> Iterator[Script]:
-    """The commands of the tasks that a runner is given."""
+    """The commands of the tasks that a runner is given, or the code of a project's subcommand."""
+    own = book("tasks")["subcommands"].get(call.program.name)
+    for name in call.operands[:1] if own and not call.does_nothing else ():
+        is_own = name.isidentifier() and name not in own["built_in"].split()
+        if is_own and (text := text_of(shell, shell.path(own["file"].format(name)), call)):
+            yield Script(shell.path(f"{name}.py"), text, is_shell=False)
     for runner in _runners().get(call.program.name, ()) if shell.lookup.has_evidence else ():
         if patterns.compiled(runner["match"]).matches(call, shell.report.site):
             yield from _run_by(runner, shell, call)

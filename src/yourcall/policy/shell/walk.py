@@ -13,6 +13,7 @@ from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell import (
     directories,
     effects,
+    git,
     outward,
     own_rule,
     patterns,
@@ -119,6 +120,7 @@ class _Walk(Expander):
 
     def substitute(self, shell: ShellContext, commands: list[Command]) -> str:
         output = self.commands(self.deeper(shell), commands, None)
+        scripts.bind_stream(shell, output)
         if output.text == UNKNOWN and output.file.endswith((".sh", ".sql")) and shell.report.calls:
             output = scripts.sent_along(shell, shell.report.calls[-1], output)
             if output.file.endswith(".sql") and output.text != UNKNOWN:
@@ -221,6 +223,7 @@ class _Walk(Expander):
         start = len(shell.report.findings)
         self.follow(shell, call, stdin)
         targets.check_findings(shell, call, shell.report.findings[start:])
+        git.bind_release(shell, call, shell.report.findings[start:])
         outward.note_changes(shell, call)
         return secrets.follow(shell, call, stdin, streams.output(shell, call, stdin))
 
@@ -349,6 +352,7 @@ class _Walk(Expander):
         elif name == "for" and operands:
             self.define(operands[0], operands[2:] if operands[1:2] == ["in"] else ["$@"])
         elif name == "read":
+            scripts.bind_stream(shell, stdin)
             for variable in operands[:8]:
                 self.define(variable, (stdin or Stream()).text.splitlines()[:9] or [UNKNOWN])
         elif name == "trap" and operands:
@@ -436,7 +440,9 @@ class _Walk(Expander):
     def xargs(self, shell: ShellContext, call: Call, stdin: Stream) -> None:
         own, rest = _own_options(call)
         call.wraps = True
-        items = stdin.text.split() or [UNKNOWN]
+        for file in own.values("-a", "--arg-file")[:1]:
+            stdin = streams.read(shell, file)
+        items = (scripts.with_list(shell, stdin) if rest else stdin).text.split() or [UNKNOWN]
         if ":::" in rest:
             rest, items = rest[: rest.index(":::")], rest[rest.index(":::") + 1 :]
         marker = (own.values("-I", "-J", "--replace") or ["{}"])[0] or "{}"
