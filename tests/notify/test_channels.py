@@ -4,9 +4,12 @@ import json
 import logging
 import socket
 import ssl
+import struct
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
+import uvloop
 from aiosmtpd.smtp import AuthResult
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -19,6 +22,7 @@ from tests.support.ports import free_port
 from tests.support.waiting import until
 from yourcall import Invalid
 from yourcall.notify.channels import webhook
+from yourcall.notify.channels.http import Http
 from yourcall.notify.failures import Failure
 
 GROUP_BOTS = {
@@ -245,3 +249,21 @@ def test_a_webhook_is_held_to_the_same_addresses_as_the_browser(monkeypatch, add
     with pytest.raises(Failure) as refusal:
         asyncio.run(webhook._public_address("https://hook.test/"))  # which connects to nothing
     assert refusal.value.problem.why == "private"
+
+
+def test_a_server_that_resets_each_connection_is_unreachable():
+    def reset(listener):
+        for _ in range(200):
+            with listener.accept()[0] as peer:
+                peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+    async def send(port):
+        http = Http()
+        for _ in range(200):
+            with pytest.raises(Failure, match="unreachable"):
+                await http.post(f"http://127.0.0.1:{port}/", b"{}", {})
+        await http.close()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=reset, args=[listener], daemon=True).start()
+        uvloop.run(send(listener.getsockname()[1]))

@@ -209,6 +209,8 @@ class Provider:
                     body += part
                     if len(body) > _MAX_REPLY_BYTES:
                         raise _misconfigured(f"{url} sends more than 1 MiB")
+        except AttributeError:  # from anyio on uvloop, if the server resets a new connection
+            raise _down(f"{url} (ConnectionResetError)") from None
         except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError, UnicodeError) as error:
             raise _down(f"{url} ({type(error).__name__})") from None
         if reply.status_code >= 500 or reply.status_code == 429:

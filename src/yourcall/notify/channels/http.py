@@ -94,6 +94,8 @@ class Http:
                         body += chunk
                         if len(body) > _MAX_REPLY_LENGTH:
                             break
+        except AttributeError:  # from anyio on uvloop, if the server resets a new connection
+            raise unreachable(ConnectionResetError()) from None
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ImportError) as error:
             raise unreachable(error) from None  # ImportError: the proxy is SOCKS, without socksio
         return Reply(reply.status_code, reply.headers.get("retry-after"), bytes(body))
