@@ -2,14 +2,12 @@
 
 import re
 import shlex
-import sys
 from dataclasses import replace
-from itertools import takewhile
 
 from yourcall.model.secret_files import is_secret_file
 from yourcall.policy import paths
 from yourcall.policy.findings import Report, TimeBudgetExceeded
-from yourcall.policy.rulebook import book, names
+from yourcall.policy.rulebook import names
 from yourcall.policy.shell import (
     directories,
     effects,
@@ -17,9 +15,9 @@ from yourcall.policy.shell import (
     outward,
     own_rule,
     patterns,
+    runners,
     scripts,
     secrets,
-    snippets,
     streams,
     targets,
     verbs,
@@ -28,7 +26,6 @@ from yourcall.policy.shell.calls import (
     ASSIGNMENT,
     Call,
     program_named,
-    programs,
     target_of_assignment,
 )
 from yourcall.policy.shell.effects import DECODED, DOWNLOADED, SECRET, UNKNOWN, ShellContext, Stream
@@ -37,8 +34,6 @@ from yourcall.policy.shell.syntax import DEEPEST, Command, Redirect, Unreadable,
 from yourcall.policy.shell.wrappers import entry_point, unwrap
 from yourcall.policy.site import stricter
 
-_DECLARES = {"export", "declare", "local", "readonly", "typeset"}
-_ONLY_A_VARIABLE = re.compile(r"\s*\$\{?[A-Za-z_]\w*\}?\s*")
 _STRAY_WINDOW = 24
 
 
@@ -46,7 +41,7 @@ def read_shell(report: Report, script: str | list[str]) -> None:
     """`script` is shell text, or the words of one command."""
     texts = [script] if isinstance(script, str) else [*script]
     texts += (file.text for file in report.lookup.evidence.scripts.values())
-    walk = _Walk(sum(map(len, texts)), report.time_limited)
+    walk = Walk(sum(map(len, texts)), report.time_limited)
     shell = ShellContext(report, walk.spend)
     try:
         if isinstance(script, str):
@@ -60,7 +55,7 @@ def read_shell(report: Report, script: str | list[str]) -> None:
         report.add("too_intricate")
 
 
-class _Walk(Expander):
+class Walk(Expander):
     def __init__(self, length: int, time_limited: bool) -> None:
         super().__init__(length, time_limited)
         self.traps: list[tuple[ShellContext, str]] = []  # set, and not yet judged
@@ -254,7 +249,7 @@ class _Walk(Expander):
         if script.is_shell:
             self.script(inner, script.text, stdin)
         else:
-            self.code(inner, call, script.text, script.path)
+            runners.code(self, inner, call, script.text, script.path)
         if call.via and call.via.program.name == "source":
             outer |= {name: self.variables[name] for name in self.variables if name.isidentifier()}
         self.variables = outer
@@ -269,16 +264,8 @@ class _Walk(Expander):
         kind = call.program.kind
         if stdin and kind not in ("filter", "quiet"):
             self.spend(len(stdin.text) // 8)
-        if kind == "shell":
-            self.shell(shell, call, stdin)
-        elif kind == "interpreter":
-            self.interpreter(shell, call, stdin)
-        elif kind == "find":
-            self.find(shell, call)
-        elif kind == "xargs":
-            self.xargs(shell, call, stdin or Stream())
-        elif kind == "builtin":
-            self.builtin(shell, call, stdin)
+        if runner := runners.BY_KIND.get(kind):
+            runner(self, shell, call, stdin)
         elif kind not in ("filter", "quiet") and (kind == "rm" or not call.does_nothing):
             self.judge(shell, call, stdin)
         if effects.is_unread_pipe(shell, call.words[0]):
@@ -301,7 +288,7 @@ class _Walk(Expander):
         elif program.kind == "code":
             given = call.values("--eval", "-c", "--command", "--execute") + call.operands[1:2]
             for text in [*given, *([stdin.text] if stdin else ())]:
-                self.code(shell, call, text)
+                runners.code(self, shell, call, text)
         elif program.kind == "lines" and stdin:
             for line in filter(None, map(str.split, stdin.text.splitlines())):
                 self.run_apart(shell, [call.words[0], *line])
@@ -335,132 +322,6 @@ class _Walk(Expander):
                         self.run_apart(shell, call.words[at:], stdin)
                     return
 
-    def builtin(self, shell: ShellContext, call: Call, stdin: Stream | None) -> None:
-        name = call.program.name
-        operands = call.operands
-        if name in ("cd", "popd"):
-            directories.change(shell, call)
-        elif name in _DECLARES:
-            for word in filter(ASSIGNMENT.match, operands):
-                self.assign(word)
-                outward.check_assignment(shell, word)
-                if name == "export":
-                    shell.assignments = (*shell.assignments[-20:], word)
-                named = target_of_assignment(shell.report.site, word)
-                shell.context = stricter(shell.context, named)
-            self.judge(shell, call, stdin)
-        elif name == "for" and operands:
-            self.define(operands[0], operands[2:] if operands[1:2] == ["in"] else ["$@"])
-        elif name == "read":
-            scripts.bind_stream(shell, stdin)
-            for variable in operands[:8]:
-                self.define(variable, (stdin or Stream()).text.splitlines()[:9] or [UNKNOWN])
-        elif name == "trap" and operands:
-            self.traps.append((replace(shell), operands[0]))
-        elif name == "alias":
-            for word in operands:
-                self.script(shell, word.partition("=")[2], None)
-        elif name == "eval":
-            self.given_script(shell, " ".join(call.words[1:]), stdin)
-
-    def given_script(self, shell: ShellContext, text: str, stdin: Stream | None) -> None:
-        if _ONLY_A_VARIABLE.fullmatch(text) and text.strip("${} ") not in self.variables:
-            shell.report.add("runs_hidden")
-        self.script(shell, text, stdin)
-
-    def shell(self, shell: ShellContext, call: Call, stdin: Stream | None) -> None:
-        own, rest = _own_options(call)
-        call.wraps = True
-        if call.program.name == "source" and rest and is_secret_file(rest[0]):
-            shell.env_file = shell.path(rest[0])
-        shell = self.deeper(shell, call)
-        if own.has("--version", "--help") or (own.has("-n") and call.program.name == "sh"):
-            return
-        if own.has("-c") and rest:
-            for number, value in enumerate(rest[1:10]):
-                self.define(str(number), [value])
-            self.define("@", rest[2:] or ["$@"])
-            self.given_script(shell, rest[0], stdin)
-        elif rest and rest[0] not in ("-", "/dev/stdin") and not own.has("-s"):
-            self.script_file(shell, rest, stdin)
-        elif stdin and stdin.file and stdin.text == UNKNOWN:
-            self.script_file(shell, [stdin.file], None)
-        elif stdin:
-            if UNKNOWN in stdin.text.split("\n") and DOWNLOADED not in stdin.text:
-                shell.report.add("runs_hidden")
-            self.given_script(shell, stdin.text, None)
-
-    def script_file(self, shell: ShellContext, words: list[str], stdin: Stream | None) -> None:
-        """A script is judged by its name and its arguments, and by its text if that is known."""
-        path = words[0] if words[0].startswith(("/", "~", "$")) else f"./{words[0]}"
-        self.run_apart(shell, [path, *words[1:]], stdin)
-
-    def interpreter(self, shell: ShellContext, call: Call, stdin: Stream | None) -> None:
-        own, rest = _own_options(call)
-        inline = own.values(*book("words")["code_options"].split())
-        if modules := own.values("-m", "-jar"):
-            call.wraps = True
-            self.run_apart(shell, [modules[0], *rest], stdin, call)
-            if (
-                modules[0] not in programs()
-                and modules[0].partition(".")[0] not in sys.stdlib_module_names
-            ):
-                path = shell.path(modules[0].replace(".", "/") + ".py")
-                if text := scripts.text_of(shell, path, call):
-                    self.file(shell, call, scripts.Script(path, text, is_shell=False))
-        elif inline:
-            self.code(shell, call, "\n".join(inline))
-        elif rest and shell.path(rest[0]) in shell.written:
-            self.code(shell, call, scripts.written_text(shell, rest[0], call))
-        elif rest and rest[0] != "-":
-            call.wraps = True
-            self.script_file(self.deeper(shell, call), rest, stdin)
-        elif stdin:
-            self.code(shell, call, stdin.text)
-
-    def code(self, shell: ShellContext, call: Call, text: str, path: str = "") -> None:
-        self.spend(len(text) * 3)
-        if text.startswith((DOWNLOADED, DECODED)):
-            shell.report.add("runs_download" if DOWNLOADED in text else "runs_hidden")
-        shell.report.lookup.is_current = False
-        for command in snippets.judge(shell, call, text, path):
-            self.script(shell, command, None)
-
-    def find(self, shell: ShellContext, call: Call) -> None:
-        found = streams.found(call)
-        words = iter(call.words)
-        for word in words:
-            if word == "-delete":
-                effects.remove(shell, call, found, recursive=True)
-                self.spend(0, len(found))
-            elif word in streams.FIND_RUNS:
-                inner = takewhile(lambda each: each.strip() not in (";", "+"), words)
-                self.for_each(shell, list(inner), "{}", found)
-
-    def xargs(self, shell: ShellContext, call: Call, stdin: Stream) -> None:
-        own, rest = _own_options(call)
-        call.wraps = True
-        for file in own.values("-a", "--arg-file")[:1]:
-            stdin = streams.read(shell, file)
-        items = (scripts.with_list(shell, stdin) if rest else stdin).text.split() or [UNKNOWN]
-        if ":::" in rest:
-            rest, items = rest[: rest.index(":::")], rest[rest.index(":::") + 1 :]
-        marker = (own.values("-I", "-J", "--replace") or ["{}"])[0] or "{}"
-        if len(rest) == 1 and " " in rest[0]:
-            rest = ["sh", "-c", rest[0] if marker in rest[0] else f"{rest[0]} {marker}"]
-        if any(marker in word for word in rest):
-            self.for_each(shell, rest, marker, items)
-        elif rest:
-            self.spend(len(stdin.text))
-            self.run_apart(shell, [*rest, *items])
-
-    def for_each(
-        self, shell: ShellContext, words: list[str], marker: str, items: list[str]
-    ) -> None:
-        for item in items if words else ():
-            self.spend(sum(len(word) + word.count(marker) * len(item) for word in words))
-            self.run_apart(shell, [word.replace(marker, item) for word in words])
-
 
 def _keeps_output(redirect: Redirect) -> bool:
     """Whether it sends standard output to a file."""
@@ -471,18 +332,3 @@ def _keeps_output(redirect: Redirect) -> bool:
 def _env_file(shell: ShellContext, wrapper: Call) -> str:
     files = [word for word in wrapper.values(*wrapper.options) if is_secret_file(word)]
     return shell.path(files[0]) if files else ""
-
-
-def _own_options(call: Call) -> tuple[Call, list[str]]:
-    """Split an interpreter's own options from the script or command that follows."""
-    words = call.words
-    at = 1
-    while at < len(words) and len(words[at]) > 1 and words[at][0] in "-+":
-        word = words[at]
-        takes = word in call.program.valued or (
-            word[1] != "-" and word[1:].isalpha() and f"-{word[-1]}" in call.program.valued
-        )
-        at += 1 + takes
-        if word in ("--", "-m", "-jar"):
-            break
-    return Call(call.program, words[:at]), words[at:]
