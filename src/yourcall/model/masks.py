@@ -354,7 +354,10 @@ def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
 
 def masked_ids(value: Any) -> set[str]:
     """The secrets whose masks occur in a JSON value."""
-    encoded = encode(value)
+    return masked_ids_in_json(encode(value))
+
+
+def masked_ids_in_json(encoded: bytes) -> set[str]:
     if f"«{REFERENCE}".encode() not in encoded:
         return set()
     return {mask[1] for mask in _MASK.finditer(encoded.decode())}

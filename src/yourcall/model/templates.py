@@ -58,6 +58,14 @@ def map_literal_text(template: str, change: Callable[[str], str]) -> str:
     return "".join([*pieces, change(template[copied:])])
 
 
+def label(name: str) -> str:
+    """A name from code, such as `order_id` or `email.send`, as words."""
+    if not name.isascii() or " " in name:
+        return name
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])|[_.\-]+", " ", name).strip()
+    return words[:1].upper() + words[1:] or name
+
+
 def shorten(text: str, longest: int = _MAX_VALUE_LENGTH) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 

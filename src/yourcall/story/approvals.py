@@ -92,7 +92,8 @@ def risk_boundary(words: Words, request: RequestView) -> Card:
 def _headline(words: Words, request: RequestView) -> str:
     """In full, where a list has it shortened."""
     details = details_of(request, ActionDetails)
-    whole = details.action if request["headline"] else None
+    is_in_own_words = request["headline"] and not request["action_id"]
+    whole = details.action if is_in_own_words else None
     if intent := details.intent:
         whole = fill(intent, final_edit(request) or details.arguments or {}, words.language)
     own = {words.language: whole} if whole else {}

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from yourcall.model.clock import DAY, HOUR, MINUTE
 from yourcall.model.errors import YourCallError
-from yourcall.model.templates import Language
+from yourcall.model.templates import Language, label
 
 
 def entries() -> dict[str, dict[str, str]]:
@@ -106,11 +106,7 @@ class Words:
         return self(key if self.has(key) else "form.this_entry")
 
     def label(self, name: str) -> str:
-        """A name from code, such as `order_id` or `email.send`, as words."""
-        if not name.isascii() or " " in name:
-            return name
-        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z][a-z])|[_.\-]+", " ", name).strip()
-        return words[:1].upper() + words[1:] or name
+        return label(name)
 
 
 @lru_cache(1024)

@@ -49,13 +49,17 @@ def parent_of(tx: Transaction, goal: Goal, parent_id: str | None) -> Action | No
     return parent
 
 
-def fingerprints(tx: Transaction, goal: Goal, body: Proposal) -> list[str]:
-    """Identify identical calls anywhere in the goal. Store the first; look up by any."""
+def fingerprints(tx: Transaction, goal: Goal, body: Proposal, encoded: bytes) -> list[str]:
+    """Identify identical calls anywhere in the goal. Store the first; look up by any.
+
+    `encoded` is the JSON of the arguments.
+    """
     salts = credentials.salts(tx, goal, body.arguments)
+    spellings = _spellings(body, body.arguments, encoded)
     return [
         derived_id(*salt, body.name, arguments, *callee, *filter(None, [circumstances]))
         for circumstances in dict.fromkeys([evidence.circumstances(body), None])
-        for arguments in _spellings(body, body.arguments)
+        for arguments in spellings
         for callee in dict.fromkeys([body.callee, ()])
         for salt in salts
     ]
@@ -74,15 +78,14 @@ def digests_with(
 ) -> list[str]:
     return [
         digest(*salt, name, definition.code, spelling)
-        for spelling in _spellings(definition, arguments)
+        for spelling in _spellings(definition, arguments, encode(arguments))
         for salt in salts
     ]
 
 
-def _spellings(definition: Definition, arguments: Json) -> list[Json]:
+def _spellings(definition: Definition, arguments: Json, encoded: bytes) -> list[Json]:
     """80.0 is the same payment as 80. Format 1 knew it only as it was written."""
-    text = encode(arguments)
-    if len(text) > _MAX_NORMALIZED_BYTES or not _MAY_BE_RESPELT.search(text):
+    if len(encoded) > _MAX_NORMALIZED_BYTES or not _MAY_BE_RESPELT.search(encoded):
         return [arguments]
     return [conditions.with_plain_numbers(arguments, definition.arguments_schema), arguments]
 

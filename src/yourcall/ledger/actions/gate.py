@@ -21,7 +21,7 @@ from yourcall.model.request_types import (
 )
 from yourcall.model.requests import Decision, Request, request_url
 from yourcall.model.states import ACTION_MOVES, ActionStatus, GoalStatus
-from yourcall.model.templates import LANGUAGES, fill
+from yourcall.model.templates import LANGUAGES, fill, label
 from yourcall.model.values import Json
 from yourcall.policy.gate import Ruling
 from yourcall.store.transaction import Transaction
@@ -186,7 +186,10 @@ def ask(
         tx,
         goal,
         details,
-        headline={key: fill(intent, action.arguments, key) for key in LANGUAGES} if intent else {},
+        headline={
+            key: fill(intent, action.arguments, key) if intent else label(action.name)
+            for key in LANGUAGES
+        },
         urgency=ruling.urgency,
         digest=action.digest,
         timeout=definition.timeout_seconds,

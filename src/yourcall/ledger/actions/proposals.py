@@ -24,11 +24,12 @@ from yourcall.model.concerns import (
 )
 from yourcall.model.errors import Invalid
 from yourcall.model.goals import Goal
-from yourcall.model.masks import masked_ids
+from yourcall.model.masks import masked_ids_in_json
 from yourcall.model.reasons import ActionReason, HeldBy
 from yourcall.model.requests import Request
 from yourcall.model.states import ActionStatus, highest
 from yourcall.model.templates import LANGUAGES, fill, shorten
+from yourcall.model.values import encode
 from yourcall.store import actions, hosts
 from yourcall.store.transaction import Transaction
 
@@ -60,7 +61,6 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
         evidence.refresh(tx, goal, action, body.evidence)
     if action is None or _needs_further_attempt(tx, goal, action, body):
         lifecycle.require_open(goal)
-        _require_own_masks(goal, body)
         action = _new_attempt(tx, goal, call, action, definition, body)
         if first:
             tx.update(first, attempts=action.attempt)
@@ -76,9 +76,9 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
     return reply
 
 
-def _require_own_masks(goal: Goal, body: Proposal) -> None:
+def _require_own_masks(goal: Goal, encoded_arguments: bytes) -> None:
     """Another goal's mask would be written in place of the password that it stands for."""
-    if not masked_ids(body.arguments).issubset(goal.secret_ids or ()):
+    if not masked_ids_in_json(encoded_arguments).issubset(goal.secret_ids or ()):
         raise Invalid(
             "The arguments hold a «vault:…» mask from another goal, whose value is not known here. "
             "Leave that part as it is, or get the value anew, as by reading its file again.",
@@ -128,9 +128,11 @@ def _new_attempt(
     definition: Definition,
     body: Proposal,
 ) -> Action:
+    encoded = encode(body.arguments)
+    _require_own_masks(goal, encoded)
     attempt = previous.attempt + 1 if previous else 1
     edited = previous.edited if previous and previous.definition.code == definition.code else None
-    fingerprints = call_keys.fingerprints(tx, goal, body)
+    fingerprints = call_keys.fingerprints(tx, goal, body, encoded)
     digests = call_keys.approval_digests(tx, goal, body.name, definition, edited or body.arguments)
     action = Action(
         id=f"{call}-{attempt}",
