@@ -5,13 +5,17 @@ import json
 import logging
 import os
 import threading
+import time
 from contextlib import suppress
+from functools import partial, wraps
 from types import SimpleNamespace
 
 import pydantic_ai
 import pytest
+import tenacity
 from langchain.agents import create_agent
 from langgraph.graph import MessagesState, StateGraph
+from langsmith import traceable
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
@@ -197,6 +201,102 @@ def test_only_a_tool_that_can_do_nothing_else_is_taken_to_delegate():
     others += [also_appends, also_writes]
     others += [invokes_any_graph, runs_nothing, lambda task: AGENT.run(task), os.getcwd, None]
     assert [each for each in others if only_delegates(each)] == []
+
+
+def timed(function):
+    @wraps(function)
+    async def wrapper(*args, **kwargs):
+        began = time.perf_counter()
+        try:
+            return await function(*args, **kwargs)
+        finally:
+            log.info("%s took %s", function.__name__, round(time.perf_counter() - began))
+
+    return wrapper
+
+
+def audited(function):
+    @wraps(function)
+    async def wrapper(*args, **kwargs):
+        OUTBOX.append(args)
+        return await function(*args, **kwargs)
+
+    return wrapper
+
+
+async def ask(agent, task):
+    return (await asyncio.wait_for(agent.run(task), 60)).output
+
+
+async def ask_the_default(task, agent=AGENT):
+    return await agent.run(task)
+
+
+async def ask_another(agent, task):
+    agent = WITH_OUTPUT_FUNCTION
+    return await agent.run(task)
+
+
+def extend(items, task):
+    items += [task]
+
+
+def through(helper, *given):
+    async def tool(task):
+        await helper(*given, task)
+        return await AGENT.run(task)
+
+    return tool
+
+
+async def by_helpers(task):
+    return await asyncio.gather(ask(AGENT, runs_nothing(task)), ask_the_default(task))
+
+
+async def overrides_the_default(task):
+    return await ask_the_default(task, agent=WITH_OUTPUT_FUNCTION)
+
+
+async def recurses(task):
+    return await recurses(await AGENT.run(task))
+
+
+def test_helpers_and_decorators_are_read_like_the_tool_itself():
+    ctx = SimpleNamespace(deps=SimpleNamespace(agent=AGENT))
+    assert only_delegates(timed(timed(logs_and_runs)), ctx=ctx)
+    harmless = [by_helpers, timed(by_helpers), through(ask, AGENT), partial(ask, AGENT)]
+    harmless += [tenacity.retry(by_helpers), traceable(by_helpers)]
+    assert [each for each in harmless if not only_delegates(each)] == []
+    others = [audited(by_helpers), timed(also_acts), through(also_acts), through(extend, OUTBOX)]
+    others += [through(ask, WITH_OUTPUT_FUNCTION), through(ask_another, AGENT), recurses]
+    others += [overrides_the_default, timed(runs_nothing), traceable(also_acts)]
+    others += [tenacity.retry(after=OUTBOX.append)(by_helpers)]
+    assert [each for each in others if only_delegates(each)] == []
+
+
+def test_a_decorated_tool_that_delegates_through_a_helper_adds_no_question(server):
+    sent = []
+
+    def send(to: str) -> None:
+        sent.append(to)
+
+    @timed
+    async def delegate(ctx: pydantic_ai.RunContext[object], task: str) -> str:
+        return await ask(ctx.deps, task)
+
+    script = frameworks.scripted_function_model
+    asked = []
+    for _ in range(2):
+        inner = pydantic_ai.Agent(script([[("send", {"to": "ann"})]]), tools=[send])
+        outer = pydantic_ai.Agent(
+            script(nested.DELEGATE), tools=[delegate], capabilities=[YourCall()]
+        )
+        with suppress(Pending), server.client().goal("Send", key="k", wait=0):
+            asyncio.run(outer.run("Go", deps=inner))
+        for request in server.person.inbox():
+            asked.append((request["type"], request["action"]))
+            server.person.decide(request, approve())
+    assert (asked, sent) == ([("approval_request", "send")], ["ann"])
 
 
 def test_work_that_is_handed_on_again_after_a_rewording_comes_with_a_warning(server):
