@@ -121,7 +121,7 @@ def test_a_call_ends_as_its_task_does(sqlite_server, is_extension, ending, statu
             client = Transport(ours)
             running = [
                 asyncio.create_task(
-                    Proxy(session, Toolbox(), Transport(theirs), Upstream(upstream)).run()
+                    Proxy(session, Toolbox(), Transport(theirs), Upstream(upstream), None).run()
                 ),
                 asyncio.create_task(serve_tasks(Transport(behind), is_extension, ending)),
             ]

@@ -19,6 +19,8 @@ from tests.integrations.hosts.mcp import proxied, text
 from tests.support import programs
 from tests.support.ports import free_port, is_listening
 from tests.support.waiting import until
+from yourcall.integrations.gating import Outcome
+from yourcall.integrations.mcp import responses
 from yourcall.testing import approve, modify, reject
 
 
@@ -214,11 +216,58 @@ def test_a_call_that_the_client_cancels_midway_is_not_repeated_without_a_person(
         assert request["type"] == "outcome_unknown"
         assert "still pending" in text(await client.call_tool("hang"))
         person.decide(request, {"decision": "happened"})
-        assert "already happened" in text(await client.call_tool("hang"))
+        happened = await client.call_tool("hang")
+        assert "already happened" in text(happened) and not happened.is_error
         assert "still pending" in text(await client.call_tool("hang"))
 
     talk(behind, conversation)
     assert behind.effects == ["hang"]
+
+
+@pytest.mark.parametrize(
+    ("schema", "given", "structured"),
+    [
+        (None, None, None),
+        ({"properties": {"id": {"type": "integer"}}, "required": ["id"]}, {"id": 7}, {"id": 7}),
+        ({"properties": {"result": {"type": "integer"}}, "required": ["result"]}, 7, {"result": 7}),
+        ({"required": ["content"], "additionalProperties": True}, None, {"content": "It happened"}),
+        ({"additionalProperties": False}, None, {}),
+    ],
+)
+def test_a_call_that_happened_is_a_success_that_fits_the_output_schema(schema, given, structured):
+    result = responses.of(Outcome("It happened", stored=given), schema)["result"]
+    assert (result["isError"], result.get("structuredContent")) == (False, structured)
+
+
+def test_no_data_is_made_up_for_a_call_that_happened():
+    result = responses.of(Outcome("It happened"), {"required": ["invoice_id"]})["result"]
+    assert result["isError"] and "do not retry" in result["content"][0]["text"]
+
+
+def test_a_call_that_another_proxy_is_running_is_told_as_still_running(behind, person):
+    async def main():
+        async with proxied(behind, hold=60) as first, proxied(behind) as second:
+            call = asyncio.create_task(first.call_tool("hang"))
+            await asyncio.to_thread(until, lambda: behind.effects)
+            told = text(await second.call_tool("hang"))
+            call.cancel()
+            return told
+
+    person.will(approve())
+    told = asyncio.run(main())
+    assert told.startswith("STILL RUNNING") and "UNKNOWN" not in told
+    assert behind.effects == ["hang"]
+
+
+def test_nobody_is_asked_about_a_tool_that_the_server_does_not_list(behind, person):
+    result = talk(behind, lambda client: client.call_tool("sned", {"to": "ann"}))
+    assert result.is_error and "has no tool 'sned'" in text(result)
+    assert person.inbox() == []
+
+
+def test_a_tools_request_has_a_headline(behind, person):
+    talk(behind, lambda client: client.call_tool("move_robot", {"command": "left"}))
+    assert person.next_request()["headline"] == {"en": "Move robot", "zh": "Move robot"}
 
 
 def test_a_cancelled_goal_stops_the_session_but_not_the_next(behind, person):

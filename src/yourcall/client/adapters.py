@@ -18,7 +18,7 @@ from yourcall.client.messages import Message, heard_by_model
 from yourcall.client.questions import ask_question, file_and_wait
 from yourcall.client.signature import Proposed, Signature
 from yourcall.client.transport import BRIEFLY, FOREVER, Link, Wire, run_blocking
-from yourcall.client.undo_points import UndoPoint
+from yourcall.client.undo_points import Look, UndoPoint
 from yourcall.client.work import attach
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "Entry",
     "Goal",
     "Link",
+    "Look",
     "Message",
     "Ordinals",
     "Proposed",

@@ -155,6 +155,7 @@ class Wait:
         url: str,
         what: str | Callable[[], str],
         may_have_run: bool = False,
+        is_running: bool = False,
     ) -> None:
         """Return when it is worth asking again, or raise `Pending`."""
         if self._until is None:  # no outage should end a wait that has no limit
@@ -168,5 +169,6 @@ class Wait:
         if request_id and self._entry.on_wait:
             self._entry.on_wait(request_id)
         if not await self._wire.changed(held, left):
-            self._entry.left_pending[self._call] = Pending(request_id, url, may_have_run)
-            raise Pending(request_id, url, may_have_run)
+            state = request_id, url, may_have_run, is_running
+            self._entry.left_pending[self._call] = Pending(*state)
+            raise Pending(*state)

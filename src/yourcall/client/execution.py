@@ -147,8 +147,9 @@ class ActionCall:
             else:
                 request_id = action.request_id if action.awaits_person else None
                 about = self._about(action)
+                is_running = action.status is ActionStatus.RUNNING
                 await wait.for_change(
-                    reply.held, request_id, action.url, about, action.may_have_run
+                    reply.held, request_id, action.url, about, action.may_have_run, is_running
                 )
                 has_waited = True
 

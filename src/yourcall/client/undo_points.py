@@ -13,24 +13,25 @@ from yourcall.model.values import Json
 from yourcall.undo import listener, notes, steps
 
 T = TypeVar("T")
+Look = Callable[[Json], tuple[Json | None, steps.Point | None]]  # as `steps.look`, given arguments
 
 
 class UndoPoint:
     """Whoever talks to the model tells it `notes.take(goal_id)` after the call."""
 
-    def __init__(self, entry: Entry, wire: Wire, proposal: Json) -> None:
+    def __init__(self, entry: Entry, wire: Wire, proposal: Json, look: Look | None = None) -> None:
         self._entry = entry
         self._wire = wire
         self._name: str = proposal["name"]
         self._judged_by: dict[str, str] = proposal.get("judged_by") or {}
+        self._look = look or partial(steps.look, self._judged_by)
         self._arguments: Json | None = None
         self._point: steps.Point | None = None
 
     async def look(self, arguments: Json) -> Json | None:
         """Saves the point, and returns the evidence."""
         self._arguments = arguments = self._entry.credentials.unmasked(arguments)
-        look = partial(steps.look, self._judged_by, arguments)
-        evidence, self._point = await self._aside(look)
+        evidence, self._point = await self._aside(partial(self._look, arguments))
         return evidence
 
     async def begin(self, action_id: str, arguments: Json) -> None:

@@ -14,6 +14,7 @@ from yourcall.client.adapters import (
     ActionCall,
     Changed,
     Codec,
+    Look,
     Ordinals,
     Proposed,
     Scope,
@@ -50,6 +51,7 @@ class ToolCall(Generic[R]):
     toolbox: Toolbox | None = None  # for the tools of any agent that this one runs
     note: str = ""  # set before it runs: what people said that the model should know
     is_local: bool = True  # false if it is known to act on another machine
+    look: Look | None = None  # if the door knows more of its files than `judged_by` says
 
 
 @dataclass
@@ -175,7 +177,7 @@ class _ToolAttempt(ActionCall):
             call.command,
         )
         if call.is_local and (proposal.get("judged_by") or proposal.get("irreversible")):
-            self.undo = UndoPoint(scope.entry, wire, proposal)
+            self.undo = UndoPoint(scope.entry, wire, proposal, call.look)
         self._tool = call
         self.seen: ActionReply | None = None
         self.has_begun = self.is_stood_in_for = False

@@ -72,15 +72,21 @@ def trouble(code: str, detail: str) -> str:
 def still_pending(
     request_id: str | None, url: str, wait_tool: str | None = None, *, may_have_run: bool = False
 ) -> str:
-    state = (
-        "OUTCOME UNKNOWN. An earlier attempt may have taken effect." if may_have_run else _NOT_RUN
-    )
+    state = _UNKNOWN if may_have_run else _NOT_RUN
     what = f"a person (request_id {request_id})" if request_id else "its turn"
     meanwhile = f", or call `{wait_tool}`" if wait_tool and request_id else ""
     return (
         f"{state} This is still pending: it is waiting for {what} at {url}\n"
         f"Do other work meanwhile{meanwhile}. Later, make exactly the same call again to collect "
         "the decision. Do not try to get the same effect in another way."
+    )
+
+
+def still_running(url: str) -> str:
+    return (
+        "STILL RUNNING. This same call has already been started elsewhere, so it was not started "
+        f"again. Its result is still pending: {url}\n"
+        "Do other work meanwhile. Do not try to get the same effect in another way."
     )
 
 

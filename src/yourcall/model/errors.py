@@ -174,13 +174,18 @@ class Pending(BaseException):
 
     code = "pending"
 
-    def __init__(self, request_id: str | None, url: str, may_have_run: bool = False) -> None:
-        super().__init__(request_id, url, may_have_run)
+    def __init__(
+        self, request_id: str | None, url: str, may_have_run: bool = False, is_running: bool = False
+    ) -> None:
+        super().__init__(request_id, url, may_have_run, is_running)
         self.may_have_run = may_have_run
+        self.is_running = is_running  # the same call, elsewhere, as far as the server knows
         self.request_id = request_id
         self.url = url
 
     def __str__(self) -> str:
+        if self.is_running:
+            return f"Still running elsewhere: {self.url}"
         return f"Still waiting{', and it may have run already' * self.may_have_run}: {self.url}"
 
 

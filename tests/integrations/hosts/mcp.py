@@ -10,6 +10,7 @@ from mcp.shared.memory import create_client_server_memory_streams
 
 from tests.support.waiting import in_background
 from yourcall.integrations.mcp import server as own
+from yourcall.integrations.mcp.file_tools import Folders
 from yourcall.integrations.mcp.proxy import Proxy
 from yourcall.integrations.mcp.session import McpSession
 from yourcall.integrations.mcp.transports import Transport, Upstream
@@ -33,7 +34,7 @@ async def proxied(behind, hold=0.05, patience=60, **options):
             create_client_server_memory_streams() as (ours, theirs),
         ):
             proxy = asyncio.create_task(
-                Proxy(door, Toolbox(), Transport(theirs), Upstream(upstream)).run()
+                Proxy(door, Toolbox(), Transport(theirs), Upstream(upstream), Folders()).run()
             )
             try:
                 yield ours

@@ -8,13 +8,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from yourcall.client.adapters import Scope
 from yourcall.integrations import model_messages
 from yourcall.integrations.gating import Outcome, ToolCall, gate
-from yourcall.integrations.mcp import hints, tasks, transports
+from yourcall.integrations.mcp import file_tools, hints, responses, tasks, transports
 from yourcall.integrations.mcp.session import McpSession
 from yourcall.integrations.toolbox import Toolbox
 from yourcall.model.errors import GoalFinished, Invalid, Pending, Unavailable, YourCallError
@@ -57,7 +58,7 @@ async def serve(target: Sequence[str], headers: Json, toolbox: Toolbox, hold: fl
             toolbox,
             await transports.listen(stack),
             upstream,
-            not transports.is_url(target),
+            None if transports.is_url(target) else file_tools.Folders(target),
         ).run()
     if not has_client_left:
         raise Unavailable(f"The MCP server {name} has ended.")
@@ -83,9 +84,10 @@ class Proxy:
         toolbox: Toolbox,
         client: transports.Transport,
         upstream: transports.Upstream,
-        is_local: bool = True,
+        folders: file_tools.Folders | None,
     ) -> None:
-        self._is_local = is_local
+        """`folders` is None if the server is on another machine."""
+        self._folders = folders
         self._session = session
         self._toolbox = toolbox
         self._client = client
@@ -112,6 +114,8 @@ class Proxy:
         while message := await self._client.receive():
             method = message.get("method")
             params = message.get("params") or {}
+            if self._folders and method is None:
+                self._folders.learn_roots(message.get("result") or {})
             if method != "tools/call":
                 await self._upstream.forward(message)
             elif "id" in message:  # else it is malformed, and must not slip past the gate
@@ -127,7 +131,7 @@ class Proxy:
             message, request = following
             method = request.get("method")
             if final := tasks.result_within(method, message):
-                _add_note(final, self._notes.pop(request["params"]["taskId"], ""))
+                responses.add_note(final, self._notes.pop(request["params"]["taskId"], ""))
             result = message.get("result") or {}
             if method == "tools/list" and "tools" in result and not result.get("nextCursor"):
                 result["tools"].append(_WAIT_TOOL)
@@ -154,27 +158,27 @@ class Proxy:
             if not isinstance(name, str) or not isinstance(arguments, dict):
                 raise Invalid("A call needs a `name`, and an object for its `arguments`.")
             if name == _WAIT:
-                response = _said(await self._wait(arguments), is_error=False)
+                response = responses.said(await self._wait(arguments), is_error=False)
             else:
                 # A server elsewhere may have been redeployed with other marks, or be away, in
                 # which case no approval must be spent on it.
                 meta = params.get("_meta") or {}
-                tool = await self._upstream.tool(name, meta, afresh=not self._is_local)
+                tool = await self._upstream.tool(name, meta, afresh=self._folders is None)
                 declared = hints.declare(self._toolbox, name, tool, arguments)
                 call = self._call(exchange, declared, arguments, tool.get("inputSchema"))
-                response = _response(await self._session.within(lambda at: self._gate(at, call)))
+                outcome = await self._session.within(lambda at: self._gate(at, call))
+                response = responses.of(outcome, tool.get("outputSchema"))
         except Pending as pending:
-            told = model_messages.still_pending(
-                pending.request_id, pending.url, _WAIT, may_have_run=pending.may_have_run
-            )
-            response = _said(told)
+            response = responses.said(_why_pending(pending))
         except YourCallError as error:
-            response = _said(model_messages.trouble(error.code, str(error)))
+            response = responses.said(model_messages.trouble(error.code, str(error)))
         except TimeoutError:  # the client never came back with the input
             return
         except Exception:  # the client must not be left waiting
             log.exception("A call of %r failed in the proxy", name)
-            response = _said("yourcall's proxy failed, and this call's outcome is unknown.")
+            response = responses.said(
+                "yourcall's proxy failed, and this call's outcome is unknown."
+            )
         if exchange.task_id is None:
             await self._client.send(response | {"id": exchange.request["id"]})
 
@@ -198,10 +202,13 @@ class Proxy:
             schema,
             run=lambda edit: self._run(exchange, edit, call.note),
             store=lambda response: response["result"] if keeps_result else None,
-            failure=_failure,
+            failure=responses.failure,
             command="join_action",
-            is_local=self._is_local,
+            is_local=self._folders is not None,
         )
+        if self._folders and declared["irreversible"] and not declared.get("judged_by"):
+            call.declared |= file_tools.declare(declared["name"], arguments)
+            call.look = partial(file_tools.look, self._folders, call.declared)
         return call
 
     async def _gate(self, scope: Scope, call: ToolCall[Json]) -> Outcome[Json]:
@@ -249,28 +256,9 @@ def _round(params: Json, holder: Json) -> str:
     return derived_id(params.get("name"), params.get("arguments") or {}, holder.get("requestState"))
 
 
-def _failure(response: Json) -> str | None:
-    if "error" in response:
-        return str(response["error"]["message"])
-    if response["result"].get("isError"):
-        return "\n".join(block.get("text", "") for block in response["result"].get("content", ()))
-    return None
-
-
-def _response(outcome: Outcome[Json]) -> Json:
-    if not (outcome.ran or (isinstance(outcome.stored, dict) and "content" in outcome.stored)):
-        return _said(model_messages.spell(outcome.beside(outcome.stored)))
-    response = outcome.ran[0] if outcome.ran else {"result": outcome.stored}
-    _add_note(response.get("result", {}), outcome.note)
-    return response
-
-
-def _add_note(result: Json, note: str) -> None:
-    if note and "content" in result:
-        result["content"] = [*result["content"], {"type": "text", "text": note}]
-
-
-def _said(text: str, *, is_error: bool = True) -> Json:
-    """Marked as an error, it need not fit the tool's output schema."""
-    content = [{"type": "text", "text": text}]
-    return {"result": {"content": content, "isError": is_error, "resultType": "complete"}}
+def _why_pending(pending: Pending) -> str:
+    if pending.is_running:
+        return model_messages.still_running(pending.url)
+    return model_messages.still_pending(
+        pending.request_id, pending.url, _WAIT, may_have_run=pending.may_have_run
+    )

@@ -151,7 +151,7 @@ class Upstream(Transport):
         return None
 
     async def tool(self, name: str, meta: Json, *, afresh: bool = False) -> Json:
-        """As listed, or empty. A client need not have listed the tools before it calls one."""
+        """As listed, or empty if the listing fails. The client need not have listed the tools."""
         meta = {key: value for key, value in meta.items() if key != "progressToken"}
         page: Json = {"_meta": meta} if meta else {}
         if name in self._tools and not afresh:
@@ -161,11 +161,12 @@ class Upstream(Transport):
             response = await self.ask(listing)
             if response.get("error", {}).get("message", "").endswith(_UNSENT):
                 raise Invalid("The MCP server could not be reached, so nothing was sent to it.")
-            result = response.get("result", {})
-            for tool in (each for each in result.get("tools", ()) if each["name"] == name):
+            if "tools" not in (result := response.get("result", {})):
+                break
+            for tool in (each for each in result["tools"] if each["name"] == name):
                 return dict(tool)
             if not (cursor := result.get("nextCursor")):
-                break
+                raise Invalid(f"The MCP server has no tool {name!r}. Call one that it lists.")
             page = page | {"cursor": cursor}
         return {}
 
