@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -182,7 +183,7 @@ def test_an_argument_that_json_would_hide_is_refused(project, start):
     assert output(start("node", project / "hidden.js")).split() == ["invalid"] * 4 + ["ran"] * 3
 
 
-def test_a_model_is_not_told_that_a_call_which_was_cut_off_has_not_run(
+def test_a_model_is_told_that_a_call_is_running_and_then_that_it_was_cut_off(
     sqlite_server, project, start
 ):
     code = """await new Client().goal({ title: "Pay", key: "a", wait: 0 }, async (goal) => {
@@ -192,7 +193,7 @@ def test_a_model_is_not_told_that_a_call_which_was_cut_off_has_not_run(
     assert "is not done" in output(start("node", project / "cut.js"))
     sqlite_server.person.decide(sqlite_server.person.next_request(), approve())
     assert output(start("node", project / "cut.js")) == ""
-    assert "may have taken effect" in output(start("node", project / "cut.js"))
+    assert "still running" in output(start("node", project / "cut.js"))
     sqlite_server.advance(60, lose_running=True)
     assert "may have taken effect" in output(start("node", project / "cut.js"))
 
@@ -211,3 +212,50 @@ def test_a_call_left_waiting_in_an_inner_agent_runs_at_the_next_entry(
     person.decide(asked, approve())
     assert json.loads(output(start("node", project / "inner.js"))) == {"to": "Acme", "cents": 12000}
     assert person.inbox() == []
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "paying(goal).execute(input, { abortSignal })",
+        "goal.action('pay', input, pay.execute, { irreversible: true, abortSignal })",
+        "goal.action('outer', {}, () => paying(goal).execute(input, {}), { abortSignal })",
+        "goal.ask('Pay?', { abortSignal })",
+        "goal.waitForMessage('Pay?', { abortSignal })",
+    ],
+)
+def test_an_abort_ends_a_wait_and_a_later_approval_runs_nothing(
+    sqlite_server, project, start, call
+):
+    code = """import { once } from "node:events";
+    await new Client().goal({ title: "Pay" }, async (goal) => {
+      const controller = new AbortController(), abortSignal = controller.signal;
+      console.error = () => console.log("waiting");
+      process.on("SIGUSR2", () => controller.abort("aborted"));
+      const alive = setInterval(String, 1000), resumed = once(process, "SIGHUP");
+      console.log(await CALL.catch(String));
+      await resumed;
+      await goal.action("last", {}, () => console.log("ended"));
+      clearInterval(alive) })"""
+    (project / "abort.js").write_text(GATED + code.replace("CALL", call))
+    process, person = start("node", project / "abort.js"), sqlite_server.person
+    assert process.stdout.readline() == "waiting\n"
+    approvals = [each for each in person.inbox() if each["type"] == "approval_request"]
+    process.send_signal(signal.SIGUSR2)
+    assert process.stdout.readline() == "aborted\n"
+    for request in approvals:
+        person.decide(request, approve())
+    process.send_signal(signal.SIGHUP)
+    assert output(process) == "ended"
+
+
+def test_a_start_that_crosses_an_abort_is_given_back(sqlite_server, project, start):
+    code = """await new Client().goal({ title: "Pay" }, async (goal) => {
+      const controller = new AbortController(), abortSignal = controller.signal;
+      const call = goal.action("pay", input, pay.execute, { abortSignal });
+      controller.abort("aborted");
+      console.log(await call.catch(String));
+      await goal.action("pay", input, () => console.log("ran anew")) })"""
+    (project / "crossed.js").write_text(GATED + code)
+    assert output(start("node", project / "crossed.js")).splitlines() == ["aborted", "ran anew"]
+    assert sqlite_server.person.inbox() == []

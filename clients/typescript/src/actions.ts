@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { ActionReply, Commands } from "./api.js";
-import { type Entry, type Scope, scopes } from "./entry.js";
+import { type Abortable, type Entry, type Scope, scopes } from "./entry.js";
 import { Pending, Rejected, YourCallError } from "./errors.js";
 import { encode } from "./http.js";
 
@@ -24,10 +24,11 @@ export type ActionOptions = Pick<
   | "version"
   | "arguments_schema"
   | "may_be_reworded"
-> & {
-  /** Throw if a person's edit does not fit. They are shown the message, and asked again. */
-  checkEdit?: (edited: unknown) => unknown;
-};
+> &
+  Abortable & {
+    /** Throw if a person's edit does not fit. They are shown the message, and asked again. */
+    checkEdit?: (edited: unknown) => unknown;
+  };
 
 /** `approved` are the action's arguments, with any secrets in place of their masks. */
 type Body<Result> = (action: ActionReply, approved: unknown) => Result | Promise<Result>;
@@ -43,10 +44,9 @@ export function perform<Result>(
   name: string,
   args: object,
   body: Body<Result>,
-  { checkEdit, ...options }: ActionOptions,
+  { checkEdit, abortSignal, ...options }: ActionOptions,
 ): Promise<Performed<Result>> {
-  const { http } = entry;
-  return entry.numbered([name, args], async (call) => {
+  return entry.numbered([name, args], abortSignal, async (call) => {
     const lease = randomUUID();
     const proposal = {
       ...options,
@@ -58,11 +58,18 @@ export function perform<Result>(
       key: String(call.ordinal),
       lease,
     };
-    let send = () => http.call("propose_action", proposal, call.patience);
+    let send = () => call.send("propose_action", proposal);
     const propose = send;
     const approved = async ({ id, arguments: shown }: ActionReply) => {
       if (!encode(shown).includes("«vault:")) return shown;
-      return (await http.call("reveal_arguments", { action_id: id }, call.patience)).arguments;
+      return (await call.send("reveal_arguments", { action_id: id })).arguments;
+    };
+    /** Gives the start back, so that nobody is asked whether it happened. */
+    const stopIfAborted = async ({ id }: ActionReply) => {
+      if (!call.abortSignal?.aborted) return;
+      const unused = { action_id: id, lease, outcome: "not_run" as const };
+      await entry.http.call("finish_action", unused, 2).catch(String); // else the lease runs out
+      throw call.abortSignal.reason;
     };
     for (let fresh = FRESH_MILLISECONDS, standsIn = false; ; ) {
       const sentAt = Date.now();
@@ -70,12 +77,15 @@ export function perform<Result>(
       standsIn ||= Boolean(action.stands_in);
       action.stands_in = standsIn;
       const start = { action_id: action.id, lease, seen: action.id };
-      send = () => http.call("start_action", start, call.patience);
+      send = () => call.send("start_action", start);
       if (action.status === "running" && action.lease === lease) {
-        const given = await approved(action);
+        const given = await approved(action).finally(() => stopIfAborted(action));
         // While a reply was on its way, a person may have said stop.
         if (Date.now() - sentAt < Math.min(fresh, action.lease_seconds * 500))
-          return { result: await run(entry, action, lease, () => body(action, given)), action };
+          return {
+            result: await run(entry, action, lease, call.abortSignal, () => body(action, given)),
+            action,
+          };
         fresh *= 2;
       } else if (!["pending", "waiting", "running"].includes(action.status)) {
         return { result: ended(action) as Result, action };
@@ -87,11 +97,12 @@ export function perform<Result>(
         } catch (error) {
           if (action.edit_checked) throw error;
           const unfit = { action_id: action.id, seen: start.seen, problem: describe(error) };
-          send = () => http.call("refit_action", unfit, call.patience);
+          send = () => call.send("refit_action", unfit);
         }
       } else {
-        const wait = call.wait(action.url, action.may_have_run);
-        await http.call("get_action", { action_id: action.id, wait }, call.patience);
+        const wait = call.wait(action.url, action.may_have_run, action.status === "running");
+        await call.send("get_action", { action_id: action.id, wait });
+        call.abortSignal?.throwIfAborted();
         if (action.held_by === "other code") send = propose;
       }
     }
@@ -102,6 +113,7 @@ async function run<Result>(
   entry: Entry,
   action: ActionReply,
   lease: string,
+  abortSignal: AbortSignal | undefined,
   body: () => Result | Promise<Result>,
 ): Promise<Result> {
   const { http } = entry;
@@ -113,7 +125,7 @@ async function run<Result>(
   try {
     let result: Result;
     try {
-      const scope: Scope = { entry, parentId: action.id, taken: new Set() };
+      const scope: Scope = { entry, parentId: action.id, taken: new Set(), abortSignal };
       result = await scopes.run(scope, body);
       // A stored result would be replayed, and the call that waits would never be made again.
       const { pending } = scope;

@@ -6,6 +6,8 @@ import type { Goal } from "./goal.js";
 import { encode } from "./http.js";
 
 const WAITS = "This is not done: it waits for a person. Stop here, and say so.";
+const RUNNING =
+  "This same call is still running elsewhere, so it was not started again. Stop here, and say so.";
 const MAY_HAVE_RUN =
   "The outcome is unknown: an earlier attempt may have taken effect. Stop here, and say so.";
 
@@ -60,20 +62,23 @@ function gateOne(goal: Goal, name: string, tool: Tool, options: ActionOptions): 
       return checked.value;
     };
     const body = async (action: ActionReply, approved: unknown) => {
-      context.abortSignal?.throwIfAborted();
       const parsed = action.edited ? await checkEdit(approved) : undefined;
+      context.abortSignal?.throwIfAborted();
       return lastOf(await execute.call(tool, asApproved(approved, input, parsed), context));
     };
     try {
       const arguments_schema = again.success ? { ...(await schema.jsonSchema) } : undefined;
       const may_be_reworded = !options.irreversible;
-      const declared = { arguments_schema, checkEdit, may_be_reworded, ...options };
+      const signals = [context.abortSignal, options.abortSignal].filter((it) => it !== undefined);
+      const abortSignal = AbortSignal.any(signals);
+      const declared = { arguments_schema, checkEdit, may_be_reworded, ...options, abortSignal };
       const { result, action } = await perform(goal.entry, name, input, body, declared);
       const notes = notesOn(action);
       return notes ? { yourcall: notes, result } : result;
     } catch (error) {
       if (error instanceof Rejected)
         return { yourcall: `This did not run. ${error.message}. Do not try it another way.` };
+      if (error instanceof Pending && error.isRunning) return { yourcall: RUNNING };
       if (error instanceof Pending) return { yourcall: error.mayHaveRun ? MAY_HAVE_RUN : WAITS };
       throw error;
     }

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { createHash } from "node:crypto";
+import type { Commands } from "./api.js";
 import { Pending } from "./errors.js";
 import { encode, type Http } from "./http.js";
 
@@ -12,6 +13,13 @@ export interface Scope {
   taken: Set<string>;
   /** Of a call within it that was left waiting, even if the body has caught that. */
   pending?: Pending;
+  /** Of the action whose body this is. It aborts the calls within it too. */
+  abortSignal?: AbortSignal;
+}
+
+export interface Abortable {
+  /** Ends the wait, and the call throws the signal's reason. What has not begun will not run. */
+  abortSignal?: AbortSignal;
 }
 
 /** One call, and its wait for people. */
@@ -19,10 +27,14 @@ export interface Call {
   ordinal: number;
   key: string;
   parentId?: string;
-  /** For how many seconds to bear an outage. */
-  patience?: number;
+  abortSignal?: AbortSignal;
+  /** Once the call waits without a limit, no outage ends it. */
+  send<Name extends keyof Commands>(
+    command: Name,
+    fields: Commands[Name]["body"],
+  ): Promise<Commands[Name]["reply"]>;
   /** For how many seconds to poll. Throws `Pending` once the goal's `wait` has run out. */
-  wait(url: string, mayHaveRun?: boolean): number;
+  wait(url: string, mayHaveRun?: boolean, isRunning?: boolean): number;
 }
 
 export const scopes = new AsyncLocalStorage<Scope>();
@@ -41,10 +53,17 @@ export class Entry {
   ) {}
 
   /** Gives the call the lowest number that no identical one holds. One that throws frees it. */
-  async numbered<T>(identity: unknown, perform: (call: Call) => Promise<T>): Promise<T> {
+  async numbered<T>(
+    identity: unknown,
+    ownSignal: AbortSignal | undefined,
+    perform: (call: Call) => Promise<T>,
+  ): Promise<T> {
     const inner = scopes.getStore();
     const scope = inner?.entry === this ? inner : this.root;
     const { parentId, taken } = scope;
+    const signals = [ownSignal, scope.abortSignal].filter((it) => it !== undefined);
+    const abortSignal = signals.length > 1 ? AbortSignal.any(signals) : signals[0];
+    abortSignal?.throwIfAborted();
     const parentCall = parentId?.replace(/-\d+$/, ""); // the same for each of its attempts
     const digest = createHash("sha256").update(encode([parentCall, identity])).digest("hex");
     let ordinal = 0;
@@ -52,19 +71,23 @@ export class Entry {
     const key = `${digest} ${ordinal}`;
     const deadline = Date.now() + this.waitSeconds * 1000;
     let announced: string | undefined;
+    let patience: number | undefined;
     const call: Call = {
       ordinal,
       key,
       parentId,
-      wait: (url, mayHaveRun) => {
+      abortSignal,
+      send: (command, fields) => this.http.call(command, fields, patience, abortSignal),
+      wait: (url, mayHaveRun, isRunning) => {
+        abortSignal?.throwIfAborted();
         const left = (deadline - Date.now()) / 1000;
         if (left <= 0) {
           this.pending.set(key, url);
-          throw new Pending(url, mayHaveRun);
+          throw new Pending(url, mayHaveRun, isRunning);
         }
         if (url !== announced) console.error(`yourcall: waiting: ${url}`);
         announced = url;
-        if (left === Number.POSITIVE_INFINITY) call.patience = left;
+        if (left === Number.POSITIVE_INFINITY) patience = left;
         return Math.min(left, POLL_SECONDS);
       },
     };

@@ -26,7 +26,10 @@ export class Pending extends YourCallError {
     readonly url: string,
     /** An earlier attempt has begun, and may have taken effect. */
     readonly mayHaveRun = false,
+    /** That attempt is still running elsewhere, as far as the server knows. */
+    readonly isRunning = false,
   ) {
-    super("pending", `Still waiting${mayHaveRun ? ", and it may have run already" : ""}: ${url}`);
+    const waiting = `Still waiting${mayHaveRun ? ", and it may have run already" : ""}`;
+    super("pending", `${isRunning ? "Still running elsewhere" : waiting}: ${url}`);
   }
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type ActionOptions, asApproved, describe, perform } from "./actions.js";
 import type { Commands } from "./api.js";
-import { Entry } from "./entry.js";
+import { type Abortable, Entry } from "./entry.js";
 import { Pending, Rejected, YourCallError } from "./errors.js";
 import { Http } from "./http.js";
 
@@ -75,17 +75,18 @@ export class Goal {
   /** Ask a person. The answer is one of the `options`, a filled `form`, or text. */
   async ask(
     question: string,
-    fields: Omit<Question, "type" | "question" | "goal_id" | "key" | "run"> = {},
+    options: Omit<Question, "type" | "question" | "goal_id" | "key" | "run"> & Abortable = {},
   ): Promise<unknown> {
-    const { http, place } = this.entry;
+    const { place } = this.entry;
+    const { abortSignal, ...fields } = options;
     const { urgency, timeout_seconds, ...asked } = fields;
-    const request = await this.entry.numbered(["ask", question, asked], async (call) => {
+    const request = await this.entry.numbered(["ask", question, asked], abortSignal, async (call) => {
       const where = { ...place, key: call.key, parent_id: call.parentId };
       const body = { ...fields, ...where, question, type: "clarification" as const };
-      let view = await http.call("file_request", body);
+      let view = await call.send("file_request", body);
       while (view.status === "pending") {
         const wait = call.wait(view.url);
-        view = await http.call("get_request", { request_id: view.id, wait }, call.patience);
+        view = await call.send("get_request", { request_id: view.id, wait });
       }
       return view;
     });
@@ -98,18 +99,18 @@ export class Goal {
   /** What people have written since the last call. A replay gets what it got before. */
   messages(): Promise<Message[]> {
     const { http, place } = this.entry;
-    return this.entry.numbered("messages", async ({ key }) => {
+    return this.entry.numbered("messages", undefined, async ({ key }) => {
       return (await http.call("read_messages", { ...place, key })).messages;
     });
   }
 
   /** Wait for the next message, as `ask` does for an answer. People are sent the `prompt`. */
-  waitForMessage(prompt?: string): Promise<Message> {
-    const { http, place } = this.entry;
-    return this.entry.numbered("a message", async (call) => {
+  waitForMessage(prompt?: string, { abortSignal }: Abortable = {}): Promise<Message> {
+    const { place } = this.entry;
+    return this.entry.numbered("a message", abortSignal, async (call) => {
       const body = { ...place, key: call.key, limit: 1, at_least_one: true, prompt };
       for (let wait = 0; ; ) {
-        const read = await http.call("read_messages", { ...body, wait }, call.patience);
+        const read = await call.send("read_messages", { ...body, wait });
         if (read.messages.length) return read.messages[0];
         wait = call.wait(read.url);
       }

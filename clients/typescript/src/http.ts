@@ -33,10 +33,15 @@ export class Http {
     private readonly token: string,
   ) {}
 
+  /**
+   * An abort ends a poll, and the retries of any command. Any other request that is on its way is
+   * left to finish, since its reply may hold a lease that must be given back.
+   */
   async call<Name extends keyof Commands>(
     command: Name,
     fields: Commands[Name]["body"],
     patience = PATIENCE_SECONDS,
+    abortSignal?: AbortSignal,
   ): Promise<Commands[Name]["reply"]> {
     const [method, template] = ROUTES[command];
     const rest: Record<string, unknown> = { ...fields };
@@ -53,7 +58,8 @@ export class Http {
     for (let pause = 100; ; pause = Math.min(2 * pause, 2000)) {
       let cause: unknown;
       try {
-        const signal = AbortSignal.timeout(REPLY_SECONDS * 1000);
+        const timeout = AbortSignal.timeout(REPLY_SECONDS * 1000);
+        const signal = abortSignal && rest.wait ? AbortSignal.any([timeout, abortSignal]) : timeout;
         const response = await fetch(address, { method, headers, body, signal });
         const text = await response.text();
         if (response.ok) return JSON.parse(text);
@@ -63,9 +69,10 @@ export class Http {
         if (error instanceof YourCallError) throw error;
         cause = error;
       }
+      abortSignal?.throwIfAborted();
       if (Date.now() + pause > deadline)
         throw new YourCallError("unavailable", `No answer from ${this.url}: ${cause}`);
-      await sleep(pause);
+      await sleep(pause, undefined, { signal: abortSignal }).catch(() => abortSignal?.throwIfAborted());
     }
   }
 }
