@@ -110,7 +110,8 @@ def test_insisting_from_afar_covers_only_the_changes_that_were_shown(project, pe
     discard(project)
     path = f"/actions/{last_step(person)['action_id']}"
     put(project, {"a.py": "Later"})
-    assert ask_and_carry_out(server, path, on_conflict="overwrite")["undo"]["conflicts"] == ["a.py"]
+    [conflict] = ask_and_carry_out(server, path, on_conflict="overwrite")["undo"]["conflicts"]
+    assert conflict == {"path": "a.py", "why": "changed", "step_id": None}
     put(project, {"a.py": "Later still"})
     assert ask_and_carry_out(server, path, on_conflict="overwrite")["status"] == "blocked"
     assert ask_and_carry_out(server, path, on_conflict="overwrite")["status"] == "undone"
@@ -232,6 +233,43 @@ def test_an_action_saves_the_path_that_a_person_has_edited_in(project, person, c
     assert (tmp_path / "notes.md").read_text() == "Mine"
 
 
+def test_a_partial_undo_in_the_terminal_shows_on_the_page_and_outlasts_a_cancelled_request(
+    project, person, server
+):
+    with hooked(project, "touch c.py d.py"):
+        put(project, {"c.py": "1", "d.py": "1"})
+    first = last_step(person)["action_id"]
+    with hooked(project, "echo 2 >> d.py"):
+        put(project, {"d.py": "2"})
+    path = f"/actions/{first}"
+
+    def standing():
+        return person.api.get(f"{path}/file-changes")["file_changes"]
+
+    undo(first, "--yes", "--keep-changed")
+    assert standing()["status"] == "partial"
+    [conflict] = ask_and_carry_out(server, path)["undo"]["conflicts"]
+    assert conflict["step_id"] == last_step(person)["action_id"]
+    assert person.api.post(f"{path}/undo/withdraw")["status"] == "partial"
+    assert ask_and_carry_out(server, path, redo=True)["status"] == "available"
+    assert (project / "c.py").exists()
+
+
+def test_an_undo_that_partly_fails_in_the_terminal_shows_on_the_page(project, person):
+    put(project, {"c.py": "A line to damage"})
+    with hooked(project, "rm b.py c.py"):
+        (project / "b.py").unlink()
+        (project / "c.py").unlink()
+    file = Path(*limits.project_files())
+    file.write_bytes(file.read_bytes().replace(b"to damage", b"is broken"))
+    undo("--last", "--yes", status=1)
+    shown = file_changes.panel(
+        Words("en"), convert(last_step(person)["file_changes"], FileChangesView)
+    )
+    assert (shown.status, shown.is_recovered, shown.can_continue) == ("partial", False, True)
+    assert shown.skipped == [("c.py", "could not be put back: the saved copy is damaged", None)]
+
+
 @pytest.fixture
 def listeners(monkeypatch, tmp_path):
     """Lets hooks start them, and ends them by their ids."""
@@ -243,7 +281,7 @@ def listeners(monkeypatch, tmp_path):
 
 
 def test_claude_code_discards_an_edit_and_a_click_brings_it_back(request, server, page, listeners):
-    """It comes last: once the browser has started, this thread cannot run an event loop."""
+    """It comes late: once the browser has started, this thread cannot run an event loop."""
     claude = ClaudeCode(request)
     put(repository(claude.folder, {"a.py": SAVED}), {"a.py": EDITED})
     turns = [[("Bash", {"command": "git checkout -- a.py"})]]
@@ -287,8 +325,32 @@ def test_work_that_an_undo_left_out_is_not_said_to_be_back(project, person, serv
     assert ask_and_carry_out(server, path, on_conflict="keep")["status"] == "blocked"
     assert (shown().has_rest, said_to_be_undone()) == (False, [])
     put(project, {"c.py": ""})
-    assert ask_and_carry_out(server, path, on_conflict="keep")["status"] == "undone"
+    assert ask_and_carry_out(server, path, on_conflict="keep")["status"] == "partial"
     assert (shown().is_recovered, said_to_be_undone()) == (False, ["c.py"])
     git(project, "checkout", "--", "a.py")
     ask_and_carry_out(server, path)
     assert (shown().is_recovered, (project / "a.py").read_text()) == (True, EDITED)
+
+
+def test_the_page_says_what_undo_leaves_in_git_and_which_files_stay(
+    project, person, server, page, monkeypatch
+):
+    monkeypatch.setattr(limits, "MAX_FILE_SIZE", 1000)
+    git(project, "add", "a.py")
+    put(project, {"a.py": SAVED, "big.log": "x" * 1001})
+    with hooked(project, "python tidy.py") as told:
+        git(project, "checkout", "-qfb", "tidy")
+        subprocess.run(["gzip", "big.log"], check=True)
+        put(project, {"b.py": "Theirs"})
+    assert "the staged version of 'a.py'" in told[0]
+    action_id = last_step(person)["action_id"]
+    cookie = {"name": SESSION_COOKIE, "value": server.admin_token, "url": server.url}
+    page.context.add_cookies([cookie])
+    page.goto(f"{server.url}/steps/{action_id}")
+    panel = page.locator("#changed-files")
+    expect(panel).to_contain_text("HEAD has moved from main@")
+    blob = panel.get_by_text("git show").inner_text().split()[-1]
+    assert git(project, "show", blob).decode() == EDITED
+    undo(action_id, "--yes", "--force", status=1)
+    expect(panel).to_contain_text("only partly undone")
+    expect(panel).to_contain_text("big.log.gz stays: it may hold the only copy")

@@ -245,7 +245,7 @@ def test_a_kill_at_any_point_of_saving_or_undoing_loses_nothing(project):
     assert state(project) == before
 
 
-def test_what_is_too_large_is_evidence_and_is_never_overwritten_unasked(project, monkeypatch):
+def test_what_is_too_large_is_evidence_and_is_never_overwritten(project, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_SIZE", 100)
     put(project, {"big.db": "x" * 101})
     with step(project) as made:
@@ -253,8 +253,12 @@ def test_what_is_too_large_is_evidence_and_is_never_overwritten_unasked(project,
         put(project, {"a.py": "y" * 101})
     assert made.unsaved[str(project / "big.db")] == "too_large"
     assert made.report["counts"]["lost"] == 1
-    assert "a.py  (cannot be saved first)" in undo("--last", "--yes", status=1)
-    assert "big.db  (cannot be put back)" in undo("--last", "--yes", "--force", status=1)
+    told = undo("--last", "--yes", "--force", status=1)
+    assert "a.py  (stays: no copy of it can be saved first" in told
+    assert "big.db  (cannot be put back)" in told
+    (project / "a.py").rename(project.parent / "a.py")
+    assert (project.parent / "a.py").read_text() == "y" * 101
+    undo("--last", "--yes", status=1)
     assert git(project, "status", "--short") == b""
 
 
@@ -267,7 +271,7 @@ def test_what_was_moved_in_from_an_unsaved_place_is_not_removed(project, command
     put(project, {"unpacked.txt": "It keeps its archive's time"})
     os.utime(project / "unpacked.txt", (1, 1))
     steps.finish("s", "k")
-    assert "cannot be put back" in undo("--last", "--yes", status=1)
+    assert "index.js  (stays: it was moved here" in undo("--last", "--yes", status=1)
     assert (project / "unpacked.txt").exists() == command.startswith("mv")
     assert (project / "old/a/index.js").read_text() == "patched"
 

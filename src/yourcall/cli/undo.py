@@ -14,9 +14,9 @@ from yourcall.model.step_ids import short_step_id
 from yourcall.model.templates import escape_invisible, shorten
 from yourcall.model.values import Json
 from yourcall.settings.paths import find_server
+from yourcall.story import file_changes
 from yourcall.story.catalogue import Words
 from yourcall.undo import history, journal, limits, listener, reports, requests, restoring, scope
-from yourcall.undo.entries import Change
 
 _MAX_SHOWN = 40
 _MAX_STEPS = 30
@@ -99,20 +99,22 @@ def _undo(found: history.Found, since: bool, on_conflict: restoring.OnConflict, 
     if outcome.step and outcome.done:
         count = len(reports.for_people(outcome.done))
         click.echo(say("undo_command.done", count=count, id=short_step_id(outcome.step.id)))
-    elif not (shown.changes or shown.lost or shown.replaced):
+    elif not (shown.changes or shown.skipped or shown.staged):
         click.echo(say("undo_command.nothing"))
     for path, error in outcome.failed.items():
         click.echo(say("undo_command.not_done", path=_path(path, found), error=error), err=True)
+    _print_skipped(say, found, dict.fromkeys(outcome.not_removed, "only_copy"))
+    _print_skipped(say, found, {p: w for p, w in planned.skipped.items() if p not in shown.skipped})
     with suppress(YourCallError):  # an undo needs no server
         _post("/undos/report", report, seconds=5)
-    if outcome.failed or planned.lost or planned.replaced:
+    if outcome.failed or planned.skipped or planned.staged:
         raise Unavailable("Some files could not be put back.", why="undo_incomplete")
 
 
 def _require_no_conflict(planned: restoring.Plan, on_conflict: restoring.OnConflict) -> None:
     if planned.conflicts and on_conflict == "stop":
         raise Conflict(
-            "Nothing was put back, because files have changed since or cannot be saved first. "
+            "Nothing was put back, because files have changed since or may be an only copy. "
             "--force overwrites them, and --keep-changed puts back the rest.",
             why="undo_conflict",
         )
@@ -138,20 +140,34 @@ def _print_plan(
         line = f"  {say(f'undo_command.{change.kind}'):8}{_path(change.path, found)}"
         line += "/" * change.is_of_folder
         if change.path in conflicts:
-            line += click.style(f"  ({_conflict(say, change, on_conflict)})", fg="yellow")
+            why = _conflict(say, planned, change.path, on_conflict)
+            line += click.style(f"  ({why})", fg="yellow")
         click.echo(line)
     if len(changes) > _MAX_SHOWN:
         click.echo(f"  {say('notice.and_more', count=len(changes) - _MAX_SHOWN)}")
-    for path in planned.lost[:_MAX_SHOWN]:
-        click.secho(f"  {_path(path, found)}  ({say('files.is_lost')})", fg="red")
-    for path in planned.replaced:
-        click.secho(f"  {_path(path, found)}/  ({say('undo_command.replaced')})", fg="red")
+    _print_skipped(say, found, planned.skipped)
+    if planned.staged:
+        click.secho(say("files.staged_discarded", count=len(planned.staged)), fg="red")
+    for path, blob in planned.staged.items():
+        click.echo(f"  {_path(path, found)}  git show {blob}")
+    if planned.head_move and planned.changes:
+        click.secho(file_changes.head_moved(say, planned.head_move), fg="yellow")
 
 
-def _conflict(say: Words, change: Change, on_conflict: restoring.OnConflict) -> str:
-    why = "unsaved" if change.before and change.before.problem else "conflict"
-    kept = [say("undo_command.kept")] if on_conflict == "keep" else []
-    return say.listed([say(f"undo_command.{why}"), *kept])
+def _print_skipped(say: Words, found: history.Found, skipped: dict[bytes, str]) -> None:
+    for path, why in [*skipped.items()][:_MAX_SHOWN]:
+        click.secho(f"  {_path(path, found)}  ({say(f'undo_skipped.{why}')})", fg="red")
+    if len(skipped) > _MAX_SHOWN:
+        click.secho(f"  {say('notice.and_more', count=len(skipped) - _MAX_SHOWN)}", fg="red")
+
+
+def _conflict(
+    say: Words, planned: restoring.Plan, path: bytes, on_conflict: restoring.OnConflict
+) -> str:
+    why = say(f"undo_conflict.{planned.conflicts[path]}")
+    if later := planned.changed_by.get(path):
+        why = say("undo_command.changed_by", id=short_step_id(later.id), title=_title(say, later))
+    return say.listed([why, *[say("undo_command.kept")] * (on_conflict == "keep")])
 
 
 def _list(as_json: bool) -> None:
@@ -162,14 +178,16 @@ def _list(as_json: bool) -> None:
     elif not steps:
         click.echo(say("undo_command.none_yet"))
     for found in () if as_json else steps:
-        state = f"  [{say('undo_command.is_undone')}]" if found.is_undone else ""
+        state = "" if found.status == "available" else f"  [{say(f'undo_command.{found.status}')}]"
         click.echo(
             f"{short_step_id(found.step.id)}  {_when(found.step)}  {_title(say, found.step)}{state}"
         )
         changes = reports.for_people(found.changes)
         named = [f"{say(f'files.{c.kind}')} {_path(c.path, found)}" for c in changes[:3]]
-        if len(changes) > len(named):
-            named.append(f"+{len(changes) - len(named)}")
+        staged = [*found.staged][: 3 - len(named)]
+        named += [f"{say('files.staged')} {_path(path, found)}" for path in staged]
+        if more := len(changes) + len(found.staged) - len(named):
+            named.append(f"+{more}")
         click.secho(" " * (SHORT_ID + 2) + say.listed(named), dim=True)
 
 
@@ -181,10 +199,15 @@ def _as_json(found: history.Found) -> Json:
         "title": found.step.title,
         "at": datetime.fromtimestamp(found.step.began_at, UTC).isoformat(),
         "project": scope.shown(found.project, found.project),
-        "is_undone": found.is_undone,
+        "is_undone": found.status == "undone",
+        "is_partly_undone": found.status == "partial",
         "files": [
             {"path": scope.shown(change.path, found.project), "kind": change.kind}
             for change in reports.for_people(found.changes)
+        ],
+        "staged": [
+            {"path": scope.shown(path, found.project), "blob": blob}
+            for path, blob in found.staged.items()
         ],
     }
 

@@ -12,10 +12,10 @@ from yourcall.model.rows import Row
 from yourcall.model.values import Body, Count, Id, Title, derived_id
 
 MAX_LISTED = 50
-Paths = Annotated[list[Title], Meta(max_length=MAX_LISTED)]
 # available: nobody has asked. requested: its machine has yet to act. blocked: files have changed
-# since, so nothing was done. failed: some or all files could not be put back.
-UndoStatus = Literal["available", "requested", "blocked", "failed", "undone"]
+# since, so nothing was done. failed: nothing could be put back. partial: only some of it is back.
+UndoStatus = Literal["available", "requested", "blocked", "failed", "partial", "undone"]
+FilesStatus = Literal["available", "partial", "undone"]  # how much is back, whatever is asked for
 OnConflict = Literal["stop", "overwrite", "keep"]
 
 
@@ -37,14 +37,57 @@ class Counts(Body, frozen=True, omit_defaults=False):
     lost: Count = 0
 
 
+class StagedFile(Body, frozen=True, omit_defaults=False):
+    """A version that only git's index held. Git keeps `blob` until it next prunes."""
+
+    path: Title
+    blob: Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}$(?!\n)")]
+
+
+class GitChanges(Body, frozen=True, omit_defaults=False):
+    """What a step did in the project's `.git`, which no undo takes back."""
+
+    head_move: Annotated[list[Title], Meta(min_length=2, max_length=2)] | None = None  # from, to
+    staged: Annotated[list[StagedFile], Meta(max_length=MAX_LISTED)] = []  # that it discarded
+    staged_count: Count = 0
+
+
+class ConflictingFile(Body, frozen=True, omit_defaults=False):
+    """One that is put back only if a person insists."""
+
+    path: Title
+    why: Literal["changed", "moved", "only_copy"] = "changed"
+    step_id: Id | None = None  # the later step that changed it
+
+
+class SkippedFile(Body, frozen=True, omit_defaults=False):
+    """One that the undo could not, or would not, put back."""
+
+    path: Title
+    why: Literal[
+        "failed",
+        "lost",
+        "moved_in",
+        "only_copy",
+        "replaced",
+        "repository",
+        "unregistered",
+        "unsaved",
+        "worktree",
+    ]
+    error: Annotated[str, Meta(max_length=2000)] = ""
+
+
 class UndoResult(Body, frozen=True, omit_defaults=False):
     """What a machine says of an undo. It can be taken back by undoing `undo_id`."""
 
     undo_id: Id | None = None
     restored: Count = 0
-    conflicts: Paths = []  # the first of those that have changed since
+    conflicts: Annotated[list[ConflictingFile], Meta(max_length=MAX_LISTED)] = []
     conflict_count: Count = 0
     conflict_digest: Id | None = None  # so that insisting covers only what the person was shown
+    skipped: Annotated[list[SkippedFile], Meta(max_length=MAX_LISTED)] = []
+    skipped_count: Count = 0
     error: Title | None = None
 
 
@@ -53,6 +96,7 @@ class UndoRequest(Body, frozen=True, omit_defaults=False):
     action_id: Id
     step_id: Id  # as its machine knows it
     by: str
+    was: FilesStatus = "available"  # to go back to, if this is withdrawn
     since: bool = False
     on_conflict: OnConflict = "stop"
     conflict_digest: Id | None = None
@@ -70,6 +114,7 @@ class FileChanges(Row, frozen=True, kw_only=True):
     expires_at: int
     counts: Counts
     files: list[ChangedFile]  # the first `MAX_LISTED`, gravest first
+    git: GitChanges
     has_discarded: bool
     is_untold: bool  # no closing notice has yet mentioned what it discarded
     status: UndoStatus = "available"
@@ -80,14 +125,20 @@ class FileChanges(Row, frozen=True, kw_only=True):
 
 def covered_paths(files: list[ChangedFile], undo: UndoResult | None) -> list[str]:
     """Those that an undo reaches. The others were kept as they are, or could not be saved."""
-    kept = undo.conflicts if undo else []
-    return [file.path for file in files if not file.is_lost and file.path.rstrip("/") not in kept]
+    undo = undo or UndoResult()
+    left = [*(file.path for file in undo.conflicts), *(file.path for file in undo.skipped)]
+    folders = tuple(f"{path}/" for path in left)
+    return [it.path for it in files if not (it.is_lost or f"{it.path}/".startswith(folders))]
 
 
-def is_recovered(status: UndoStatus, files: list[ChangedFile], undo: UndoResult | None) -> bool:
+def is_recovered(changes: "FileChangesView") -> bool:
     """Whether the work that a step discarded is back."""
-    discarded = (file.path for file in files if file.discarded_lines is not None)
-    return status == "undone" and {*covered_paths(files, undo)}.issuperset(discarded)
+    files, undo = changes["files"], changes["undo"] or UndoResult()
+    if changes["status"] != "partial":
+        return changes["status"] == "undone"
+    has_unnamed = max(undo.conflict_count, undo.skipped_count) > MAX_LISTED
+    discarded = {file.path for file in files if file.discarded_lines is not None}
+    return not (has_unnamed or changes["git"].staged) and discarded <= {*covered_paths(files, undo)}
 
 
 def queue_of(agent_id: str | None, machine_id: str) -> str:
@@ -105,6 +156,7 @@ class FileChangesView(TypedDict):
     is_expired: bool
     counts: Counts
     files: list[ChangedFile]
+    git: GitChanges
     status: UndoStatus
     request: UndoRequest | None
     undo: UndoResult | None
@@ -122,6 +174,7 @@ def file_changes_view(row: FileChanges, now: int) -> FileChangesView:
         "is_expired": row.expires_at <= now,
         "counts": row.counts,
         "files": row.files,
+        "git": row.git,
         "status": row.status,
         "request": row.request,
         "undo": row.undo,

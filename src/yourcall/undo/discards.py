@@ -45,6 +45,55 @@ def unsaved_lines(store: Store, step: journal.Step, changes: list[Change]) -> di
     }
 
 
+def staged_versions(
+    store: Store, step: journal.Step, old_index: str, old_commit: bytes, new_index: bytes
+) -> dict[bytes, str]:
+    """By path, the id of each version that only the old index held, and that nothing holds now."""
+    root = store.root
+    entries = _staged_entries(root, old_index, old_commit, new_index)
+    changes = {change.path: change for change in journal.changes_of(store, step)} if entries else {}
+    staged: dict[Change, bytes] = {}
+    committed: dict[Change, bytes] = {}
+    for path, blobs in entries.items():
+        change = changes.get(path) or Change(path, *[store.entry_at(path)] * 2)
+        committed[change], staged[change] = blobs
+    # A version that was also in the working file is in the undo point.
+    left = {c: {blob} for c, blob in staged.items() if blob not in _blob_ids(store, c.before)}
+    known = _drop_those_git_has(root, left)
+    for change in [*left]:
+        if not _blob_ids(store, change.before).isdisjoint({*known[change]} - {committed[change]}):
+            del left[change]  # a newer version was staged or committed over it
+    compared = [*left][:_MAX_COMPARED_FILES]
+    texts = _blobs(root, {blob for c in compared for blob in (staged[c], committed[c])})
+
+    def has_own_lines(change: Change) -> bool:
+        if (text := texts.get(staged[change])) is None:
+            return True
+        others = texts.get(committed[change]), _text(store, change.before)
+        return bool(_lines(text).difference(*(_lines(other or b"") for other in others)))
+
+    return {change.path: staged[change].decode() for change in left if has_own_lines(change)}
+
+
+def _staged_entries(
+    repository: bytes, old_index: str, old_commit: bytes, new_index: bytes
+) -> dict[bytes, tuple[bytes, bytes]]:
+    """By path, the committed and the staged id, unless the new index plainly has the staged one."""
+    base = old_commit or _git(repository, ["hash-object", "-t", "tree", "--stdin"]).strip()
+    options = ["--cached", "-z", "--no-renames", "--diff-filter=AMT", "--ignore-submodules=all"]
+    listing = ["diff-index", *options, "--end-of-options", os.fsdecode(base), "--"]
+    fields = _git(repository, listing, index=old_index).split(b"\0")
+    found = {}
+    at = 0  # both are in order of path
+    for line, name in zip(fields[::2], fields[1::2], strict=False):
+        _, mode, committed, staged, _ = line.split()
+        if (held_at := new_index.find(bytes.fromhex(staged.decode()), at)) >= 0:
+            at = held_at
+        elif mode.startswith(b"100"):  # no link
+            found[os.path.join(repository, name)] = committed, staged
+    return found
+
+
 def _may_discard(store: Store, step: journal.Step, change: Change) -> bool:
     before, after, path = change.before, change.after, change.path
     if not (before and before.is_file and before.size) or scope.git_folder_of(path):
@@ -76,7 +125,17 @@ def _uncommitted(
     if repository is None:
         return [(change, []) for change in changes]
     left = {change: _blob_ids(store, change.before) for change in changes}
-    known: dict[Change, list[bytes]] = {change: [] for change in changes}
+    known = _drop_those_git_has(repository, left)
+    compared = [*left][:_MAX_COMPARED_FILES]
+    texts = _blobs(repository, {blob for change in compared for blob in known[change]})
+    return [(c, [texts[blob] for blob in known[c] if blob in texts]) for c in left]
+
+
+def _drop_those_git_has(
+    repository: bytes, left: dict[Change, set[bytes]]
+) -> dict[Change, list[bytes]]:
+    """`left` has the ids to look for. Returns the ids of the versions that git has of each."""
+    known: dict[Change, list[bytes]] = {change: [] for change in left}
 
     def look_in(revisions: list[bytes]) -> None:
         asked = [(c, r) for c in left if b"\n" not in c.path for r in revisions]
@@ -89,13 +148,12 @@ def _uncommitted(
             if not left[change].isdisjoint(known[change]):
                 del left[change]
 
-    look_in([b"HEAD", b""])
+    if left:
+        look_in([b"HEAD", b""])
     if left:
         recent = _git(repository, ["rev-list", "-g", f"-n{_RECENT_COMMITS}", "HEAD", "--"]).split()
-        look_in([*dict.fromkeys(recent[1:]), b"refs/stash", b"refs/stash^3"])
-    compared = [*left][:_MAX_COMPARED_FILES]
-    texts = _blobs(repository, {blob for change in compared for blob in known[change]})
-    return [(c, [texts[blob] for blob in known[c] if blob in texts]) for c in left]
+        look_in([*dict.fromkeys(recent[1:]), b"refs/stash", b"refs/stash^2", b"refs/stash^3"])
+    return known
 
 
 def _blob_ids(store: Store, entry: Entry | None) -> set[bytes]:
@@ -165,12 +223,13 @@ def _lines(text: bytes) -> set[bytes]:
     return set(text.translate(None, _NOT_CONTENT).split(b"\n")) - {b""}
 
 
-def _git(repository: bytes, arguments: list[str], given: bytes = b"") -> bytes:
+def _git(repository: bytes, arguments: list[str], given: bytes = b"", index: str = "") -> bytes:
     """Only reads: no hook, filter or `fsmonitor` runs, and a partial clone fetches nothing."""
     import subprocess
 
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     env |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_OPTIONAL_LOCKS": "0"}
+    env |= {"GIT_INDEX_FILE": index} if index else {}
     command = ["git", "-c", "core.fsmonitor=", *arguments]
     try:
         return subprocess.run(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from yourcall.model.errors import Invalid, NotFound, Unavailable
 from yourcall.model.step_ids import short_step_id
-from yourcall.undo import journal, limits, restoring, scope, steps
+from yourcall.undo import journal, limits, restoring, scope, statuses, steps
 from yourcall.undo.entries import Change
 from yourcall.undo.journal import Step
 from yourcall.undo.store import Store, is_corrupt
@@ -22,7 +22,8 @@ class Found(NamedTuple):
     project: bytes
     step: Step
     changes: list[Change]
-    is_undone: bool
+    staged: dict[bytes, str]
+    status: statuses.Status
 
 
 @contextmanager
@@ -99,7 +100,8 @@ def in_folder(folder: str, limit: int, *, between: bool) -> list[Found]:
             if is_cut_off or (step.kind == journal.BETWEEN and not between):
                 continue
             each = _found(store, step)
-            if any(is_own or scope.is_within(change.path, project) for change in each.changes):
+            paths = [*(change.path for change in each.changes), *each.staged]
+            if any(is_own or scope.is_within(path, project) for path in paths):
                 own.append(each)
             if len(own) == limit:
                 break
@@ -111,22 +113,13 @@ def in_folder(folder: str, limit: int, *, between: bool) -> list[Found]:
 def _found(store: Store, step: Step) -> Found:
     if step.ended_at is None:  # its agent may have been killed, or may still be at it
         _catch_up(store, step)
-    return Found(
-        store.path, store.root, step, journal.changes_of(store, step), _is_undone(store, step)
-    )
+    changes, staged = journal.changes_of(store, step), journal.staged_by(store, step)
+    return Found(store.path, store.root, step, changes, staged, statuses.of_step(store, step))
 
 
 def _catch_up(store: Store, step: Step) -> None:
     steps.scan_for(store, step)
     journal.forget_later_steps_work(store, step)
-
-
-def _is_undone(store: Store, step: Step) -> bool:
-    is_undone = False
-    while undos := journal.select(store, "id = ? AND number > ?", step.undone_by, step.number):
-        step = undos[0]
-        is_undone = not is_undone
-    return is_undone
 
 
 def plan(store: Store, first: Step, *, since: bool) -> restoring.Plan:

@@ -10,7 +10,7 @@ from yourcall.undo.store import Store
 # A step's kind. An edit replaces only text that it quotes. `between` is whatever changed while no
 # step was open: a person's work, or that of a process which an earlier step left running.
 COMMAND, WRITE, EDIT, UNDO, BETWEEN = "command", "write", "edit", "undo", "between"
-_COLUMNS = "number, id, kind, session, title, paths, missed, began_at, ended_at, undone_by"
+_COLUMNS = "number, id, kind, session, title, paths, missed, began_at, ended_at"
 _MAX_TITLE_LENGTH = 200
 
 
@@ -26,7 +26,6 @@ class Step:
         missed: bytes,
         began_at: float,
         ended_at: float | None,
-        undone_by: str | None,
     ) -> None:
         self.number = number
         self.id = id_  # its action's, if the server gave one
@@ -37,7 +36,6 @@ class Step:
         self.missed = set(missed.split(b"\0")) - {b""}  # that its undo point did not list
         self.began_at = began_at
         self.ended_at = ended_at
-        self.undone_by = undone_by
 
     def covers(self, path: bytes, project: bytes) -> bool:
         if self.kind == COMMAND and scope.is_within(path, project):
@@ -72,7 +70,7 @@ def begin(
     title = title[:_MAX_TITLE_LENGTH].encode(errors="replace").decode()
     values = [id_ or os.urandom(10).hex(), kind, session, title, b"\0".join(paths)]
     values.append(b"\0".join(missed))
-    insert = f"INSERT INTO steps ({_COLUMNS}) VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)"
+    insert = f"INSERT INTO steps ({_COLUMNS}) VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, NULL)"
     return select(store, "number = ?", store.db.execute(insert, [*values, time.time()]).lastrowid)[
         0
     ]
@@ -112,6 +110,18 @@ def changes_of(store: Store, step: Step) -> list[Change]:
     return [*filter(counts, changes.values())]
 
 
+def staged_by(store: Store, step: Step) -> dict[bytes, str]:
+    """The staged versions that it discarded: git's id for each, by path."""
+    query = "SELECT path, blob FROM staged WHERE step = ? ORDER BY path"
+    return dict(store.db.execute(query, [step.number])) if step.kind == COMMAND else {}
+
+
+def has_created(store: Store, step: Step, path: bytes) -> bool:
+    """Also for a `.git`, which `changes_of` leaves out."""
+    query = "SELECT 1 FROM changes WHERE step = ? AND path = ? AND before IS NULL"
+    return store.db.execute(query, [step.number, path]).fetchone() is not None
+
+
 def _is_named_part(step: Step, change: Change, git: bytes) -> bool:
     """A lock that came back would only stop git."""
     parts = (each for each in scope.lineage(change.path) if len(each) > len(git))
@@ -133,7 +143,7 @@ def end(store: Store, step: Step, *, is_reported: bool = True) -> list[Change]:
     step.ended_at = time.time()
     update = "UPDATE steps SET ended_at = ?, id = ?, kind = ? WHERE number = ?"
     store.db.execute(update, [step.ended_at, step.id, step.kind, step.number])
-    if not (changes := changes_of(store, step)):
+    if not (changes := changes_of(store, step)) and not staged_by(store, step):
         delete(store, step)
     return changes
 
@@ -162,7 +172,8 @@ def forget_edits(store: Store, step: Step, start: float, end: float) -> None:
 
 
 def delete(store: Store, step: Step) -> None:
-    store.db.execute("DELETE FROM changes WHERE step = ?", [step.number])
+    for table in ("changes", "undos", "heads", "staged"):
+        store.db.execute(f"DELETE FROM {table} WHERE step = ?", [step.number])
     store.db.execute("DELETE FROM steps WHERE number = ?", [step.number])
 
 

@@ -14,7 +14,23 @@ _MAX_NAMED = 10
 
 def discarded(report: "dict[str, Any] | None") -> str:
     """Empty, unless the step threw away unsaved work."""
-    if not report or not (count := report["counts"]["discarded"]):
+    return " ".join(filter(None, [_files(report), _staged(report["git"])])) if report else ""
+
+
+def _staged(git: "dict[str, Any]") -> str:
+    if not (count := git["staged_count"]):
+        return ""
+    files = git["staged"][:_MAX_NAMED]
+    commands = ", ".join(f"`git show {file['blob']}`" for file in files)
+    return (
+        f"yourcall: that step discarded the staged version of "
+        f"{_named([file['path'] for file in files], count)}, which only git's index held. Undo "
+        f"does not bring it back. Until git prunes it, it is printed by {commands}. Tell the user."
+    )
+
+
+def _files(report: "dict[str, Any]") -> str:
+    if not (count := report["counts"]["discarded"]):
         return ""
     files = [file for file in report["files"] if file["discarded_lines"] is not None]
     named = _named([file["path"] for file in files], count)

@@ -2,8 +2,8 @@
 
 import os
 
-from yourcall.undo import discards, journal, limits, scope
-from yourcall.undo.entries import Change
+from yourcall.undo import discards, git_state, journal, limits, scope
+from yourcall.undo.entries import Change, is_same
 from yourcall.undo.store import Store
 
 TYPE_CHECKING = False
@@ -18,7 +18,9 @@ def of_step(store: Store, step: journal.Step, changes: list[Change]) -> "dict[st
     """The body of `record_file_changes`, with the gravest changes listed first."""
     discarded = discards.unsaved_lines(store, step, changes)
     listed = for_people(changes)
-    listed.sort(key=lambda c: (c.path not in discarded, not is_lost(c), c.kind == "created"))
+    lost = _lost(listed)
+    listed.sort(key=lambda c: (c.path not in discarded, c.path not in lost, c.kind == "created"))
+    staged = journal.staged_by(store, step)
     kinds = [change.kind for change in listed]
     return {
         "action_id": step.id,
@@ -30,17 +32,25 @@ def of_step(store: Store, step: journal.Step, changes: list[Change]) -> "dict[st
             **{kind: kinds.count(kind) for kind in ("removed", "changed", "created")},
             "discarded": len(discarded),
             "discarded_lines": sum(discarded.values()),
-            "lost": sum(map(is_lost, listed)),
+            "lost": len(lost),
         },
         "files": [
             {
                 "path": _text(change.path, store.root) + "/" * change.is_of_folder,
                 "kind": change.kind,
                 "discarded_lines": discarded.get(change.path),
-                "is_lost": is_lost(change),
+                "is_lost": change.path in lost,
             }
             for change in listed[:MAX_LISTED]
         ],
+        "git": {
+            "head_move": git_state.head_move(store, [step]),
+            "staged": [
+                {"path": _text(path, store.root), "blob": blob}
+                for path, blob in [*staged.items()][:MAX_LISTED]
+            ],
+            "staged_count": len(staged),
+        },
     }
 
 
@@ -57,9 +67,15 @@ def for_people(changes: list[Change]) -> list[Change]:
     return [*filter(is_listed, changes)]
 
 
-def is_lost(change: Change) -> bool:
-    """The undo point could not hold what was there."""
-    return bool(change.before and change.before.problem)
+def _lost(changes: list[Change]) -> set[bytes]:
+    """Where the undo point could not hold what was there, unless that was only moved."""
+    present = {change.after.inode: change.after for change in changes if change.after}
+    return {
+        change.path
+        for change in changes
+        if (before := change.before) and before.problem
+        if change.after or not is_same(before, present.get(before.inode))
+    }
 
 
 def _text(path: bytes, project: bytes) -> str:

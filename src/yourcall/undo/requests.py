@@ -5,14 +5,12 @@ import zlib
 from typing import Any
 
 from yourcall.model.errors import YourCallError
-from yourcall.undo import history, journal, limits, notes, reports, restoring, scope
-from yourcall.undo.journal import Step
+from yourcall.undo import history, limits, notes, reports, restoring, scope, statuses
 from yourcall.undo.store import Store
 
 Json = dict[str, Any]
 _MAX_ERROR_LENGTH = 1000
 _MAX_STEPS = 5000
-_REPLACED = "a new repository is there. Move it aside, then undo again"
 
 
 def carry_out(request: Json) -> Json:
@@ -42,37 +40,25 @@ def undo(
     if listed:
         for session in {step.session for step in planned.steps} - {""}:
             notes.leave(session, notes.undone([scope.shown(c.path, store.root) for c in listed]))
-    undo_id = outcome.step.id if outcome.step else planned.steps[0].undone_by
-    result: Json = {"undo_id": undo_id, "restored": len(listed)}
-    reasons = outcome.failed | dict.fromkeys(planned.replaced, _REPLACED)
-    if not (listed or planned.conflicts):
-        reasons |= dict.fromkeys(planned.lost, "it could not be saved")
-    if reasons:
-        failed = (f"{scope.shown(path, store.root)}: {why}" for path, why in reasons.items())
-        return outcome, _report(result | {"error": _text("; ".join(failed))})
+    standing = outcome.step or statuses.latest_undo(store, planned.steps[0])
+    result: Json = {"undo_id": standing and standing.id, "restored": len(listed)}
+    result |= _skipped(store, planned, outcome)
     if on_conflict == "keep":
         result |= _conflicts(store, planned)
-    is_undone = {step.id: True for step in planned.steps if step.kind != journal.UNDO}
-    for step in planned.steps:
-        is_undone = _taken_back_by(store, step, is_undone=False) | is_undone
-    ids = [*is_undone][:_MAX_STEPS]
-    return outcome, _report(result) | {
-        "undone": [id_ for id_ in ids if is_undone[id_]],
-        "redone": [id_ for id_ in ids if not is_undone[id_]],
-    }
+    is_stuck = not outcome.done and (planned.conflicts or result["skipped"] or planned.staged)
+    affected = [] if is_stuck else statuses.affected_by(store, planned.steps)[:_MAX_STEPS]
+    by_id = {step.id: statuses.of_step(store, step) for step in affected}
+    return outcome, _report(result) | {"statuses": by_id}
 
 
-def _taken_back_by(store: Store, step: Step, *, is_undone: bool) -> dict[str, bool]:
-    """The steps behind an undo, which may itself have undone an undo."""
-    found = {}
-    queue = [(step, is_undone)]
-    for undo_step, state in queue:
-        for each in journal.select(store, "undone_by = ?", undo_step.id):
-            if each.kind == journal.UNDO:
-                queue.append((each, not state))
-            else:
-                found[each.id] = state
-    return found
+def _skipped(store: Store, planned: restoring.Plan, outcome: restoring.Outcome) -> Json:
+    reasons = dict.fromkeys(outcome.failed, "failed") | planned.skipped
+    reasons |= dict.fromkeys(outcome.not_removed, "only_copy")
+    listed = [
+        {"path": _shown(store, path), "why": why, "error": _text(outcome.failed.get(path, ""))}
+        for path, why in [*reasons.items()][: reports.MAX_LISTED]
+    ]
+    return {"skipped": listed, "skipped_count": len(reasons)}
 
 
 def conflict_digest(planned: restoring.Plan) -> str:
@@ -86,9 +72,17 @@ def conflict_digest(planned: restoring.Plan) -> str:
 
 
 def _conflicts(store: Store, planned: restoring.Plan) -> Json:
-    listed = planned.conflicts[: reports.MAX_LISTED]
+    listed = [*planned.conflicts][: reports.MAX_LISTED]
+    later = planned.changed_by
     return {
-        "conflicts": [_text(scope.shown(path, store.root)) for path in listed],
+        "conflicts": [
+            {
+                "path": _shown(store, path),
+                "why": planned.conflicts[path],
+                "step_id": later[path].id if path in later else None,
+            }
+            for path in listed
+        ],
         "conflict_count": len(planned.conflicts),
         "conflict_digest": conflict_digest(planned),
     }
@@ -96,6 +90,10 @@ def _conflicts(store: Store, planned: restoring.Plan) -> Json:
 
 def _report(result: Json) -> Json:
     return {"machine_id": limits.machine_id(), "result": result}
+
+
+def _shown(store: Store, path: bytes) -> str:
+    return _text(scope.shown(path, store.root))
 
 
 def _text(text: str) -> str:

@@ -1,23 +1,25 @@
-"""Plans an undo, and writes the files back."""
+"""Plans an undo, and carries it out."""
 
 import math
 import os
 import stat
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from yourcall.undo import journal, scope
+from yourcall.undo import git_state, journal, scope, statuses
 from yourcall.undo.birth_times import birth_time
 from yourcall.undo.entries import Change, Entry, is_same, unpack
 from yourcall.undo.journal import Step
 from yourcall.undo.scanning import DRAFT, Scan
 from yourcall.undo.store import Damaged, Store
+from yourcall.undo.writing import Writer, is_in_the_way, unsaved_at
 
 # What to do about a file that has changed since the step.
 OnConflict = Literal["stop", "overwrite", "keep"]
-_Names = dict[tuple[int, int, bytes], bytes | None]
 _CLOCK_TICK_NANOSECONDS = 20_000_000  # by which a file's time may lag
+_SNIFFED_SIZE = 8000
 
 
 @dataclass
@@ -26,17 +28,65 @@ class Plan:
 
     steps: list[Step]
     changes: list[Change] = field(default_factory=list)
-    # Those paths among them that have changed since, or whose present content cannot be saved.
-    conflicts: list[bytes] = field(default_factory=list)
-    lost: list[bytes] = field(default_factory=list)  # the undo point could not hold them
-    replaced: list[bytes] = field(default_factory=list)  # each `.git` that is now another one
+    # Those paths among them that need a person's word, each with a reason from `[undo_conflict]`.
+    conflicts: dict[bytes, str] = field(default_factory=dict)
+    changed_by: dict[bytes, Step] = field(default_factory=dict)  # for a conflict: the later step
+    # Paths that no choice puts back, each with a reason from `[undo_skipped]`.
+    skipped: dict[bytes, str] = field(default_factory=dict)
     in_place: list[Change] = field(default_factory=list)  # already as they were
     # Files that could not be saved, but were only moved: where each is now, by where it was.
     moves: dict[bytes, bytes] = field(default_factory=dict)
+    head_move: tuple[str, str] | None = None
+    staged: dict[bytes, str] = field(default_factory=dict)  # see `journal.staged_by`
 
 
 def plan(store: Store, steps: list[Step]) -> Plan:
     """Scans the paths concerned, which saves the undo point of the undo itself."""
+    wanted, touched_between = _merged(store, steps)
+    _add_blocked_folders(wanted)
+    _scan(store, {*wanted})
+    result = Plan(steps, moves=_moves(store, wanted), head_move=git_state.head_move(store, steps))
+    for step in reversed(steps):
+        result.staged |= journal.staged_by(store, step)
+    moved_to = {*result.moves.values()}
+    strangers = _moved_in(steps, wanted)
+    is_undone = all(statuses.of_step(store, step) == "undone" for step in steps)
+    for path, change in sorted(wanted.items()):
+        git = scope.git_folder_of(path)
+        if git in wanted and _is_repository(git):
+            if path == git and not is_undone:
+                result.skipped[path] = "replaced"
+            continue
+        present, before = store.entry_at(path), change.before
+        if is_same(present, before):
+            result.in_place.append(change)
+        elif before and before.problem and path not in result.moves:
+            result.skipped[path] = "lost"
+            result.changes += [Change(path, present, None)] * (path in moved_to)
+        elif path in result.moves or path in moved_to:
+            result.changes.append(Change(path, present, before))
+        elif path in strangers:
+            result.skipped[path] = "moved_in"
+        elif _would_lose(store, path, before, moved_to):
+            result.skipped[path] = "unsaved"
+        elif path == git and before and _is_stale_pointer(store, change, wanted):
+            result.skipped[path] = "unregistered"
+        elif before or not _holds_others(path, present, wanted):
+            result.changes.append(Change(path, present, before))
+            if path in touched_between or _is_conflict(change, present, wanted):
+                result.conflicts[path] = "changed"
+    _skip_new_checkouts(store, result, wanted)
+    _guard_only_copies(result, wanted)
+    staying = [p for p, why in result.skipped.items() if why != "lost"]
+    result.changes = _sparing(result.changes, staying, result.moves)
+    paths = {change.path for change in result.changes}
+    result.conflicts = {path: why for path, why in result.conflicts.items() if path in paths}
+    result.changed_by = _later_steps(store, result)
+    return result
+
+
+def _merged(store: Store, steps: list[Step]) -> tuple[dict[bytes, Change], set[bytes]]:
+    """What the steps changed in all, and which of those paths others changed between them."""
     wanted: dict[bytes, Change] = {}
     touched_between = set()
     for step in steps:
@@ -47,36 +97,122 @@ def plan(store: Store, steps: list[Step]) -> Plan:
                 if not (is_overlap or is_same(earlier.after, change.before)):
                     touched_between.add(change.path)
                 earlier.after = change.after
-    _add_blocked_folders(wanted)
-    scan = _scan(store, {*wanted})
-    result = Plan(steps, moves=_moves(wanted, scan))
-    moved = {*result.moves, *result.moves.values()}
-    strangers = _moved_in(steps, wanted)
-    for path, change in sorted(wanted.items()):
-        git = scope.git_folder_of(path)
-        if git in wanted and _is_repository(git):
-            if path == git and not all(step.undone_by for step in steps):
-                result.replaced.append(path)
-            continue
-        present = scan.entry_at(path)
-        if is_same(present, change.before):
-            result.in_place.append(change)
-            continue
-        if change.before and change.before.problem and path not in result.moves:
-            result.lost.append(path)
-            continue
-        if path in strangers:
-            result.lost.append(path)
-            continue
-        if change.before is None and _holds_others(path, present, wanted):
-            continue
-        result.changes.append(Change(path, present, change.before))
-        if path not in moved and (path in touched_between or _is_conflict(change, present, wanted)):
-            result.conflicts.append(path)
-    return result
+    return wanted, touched_between
 
 
-def _moves(wanted: dict[bytes, Change], scan: Scan) -> dict[bytes, bytes]:
+def _would_lose(store: Store, path: bytes, wanted: Entry | None, moved: set[bytes]) -> bool:
+    """A folder is emptied only if a file is to take its place."""
+    if os.path.isdir(path) and not os.path.islink(path) and (wanted is None or wanted.is_folder):
+        return False
+    return not moved.issuperset(unsaved_at(store, path))
+
+
+def _is_stale_pointer(store: Store, change: Change, wanted: dict[bytes, Change]) -> bool:
+    """The `.git` file of a worktree that git has forgotten. With it, git would fail there."""
+    if change.before and change.before.is_file:
+        with suppress(Damaged):
+            content = b"".join(store.chunks(change.before))
+            comes_back = git_state.repository_behind(change.path, content) in wanted
+            return not (comes_back or git_state.is_registered(change.path, content))
+    return False
+
+
+def _skip_new_checkouts(store: Store, result: Plan, wanted: dict[bytes, Change]) -> None:
+    """Undo removes no `.git`. A worktree stays whole, since its repository still counts on it."""
+    new = {path for path, change in wanted.items() if change.before is None}
+    for folder in sorted({os.path.dirname(path) for path in new}):
+        git = os.path.join(folder, scope.GIT)
+        if git in wanted or not os.path.lexists(git):
+            continue
+        is_new = any(journal.has_created(store, step, git) for step in result.steps)
+        if is_new and git_state.is_worktree(folder):
+            result.skipped[folder] = "worktree"
+        elif is_new:
+            result.skipped[git] = "repository"
+
+
+def _guard_only_copies(result: Plan, wanted: dict[bytes, Change]) -> None:
+    """As after `gzip big.log`: what the steps wrote may hold a file that is not coming back."""
+    lost = [wanted[path] for path, why in result.skipped.items() if why == "lost"]
+    sizes = [c.before.size for c in lost if c.before and not _has_only_grown(c.before, c.after)]
+    has_lost_a_folder = any(  # which was never listed, so that no change tells of it
+        not (os.path.lexists(path) or scope.is_regenerable_name(os.path.basename(path)))
+        for step in result.steps
+        for path in step.missed
+    )
+    contested = (wanted[path].before for path in result.conflicts if not wanted[path].after)
+    contents = {entry.content for entry in contested if entry and entry.is_file and entry.size}
+    moved_to = {*result.moves.values()}
+    for change in result.changes:
+        present, old = change.before, change.after
+        if not (present and present.is_file and present.size) or change.path in moved_to:
+            continue
+        if old is None and (sizes or (has_lost_a_folder and _is_binary(change.path))):
+            result.skipped[change.path] = "only_copy"
+        elif old is None and present.content in contents:
+            result.conflicts.setdefault(change.path, "moved")
+        elif sizes and old and (present.size - old.size >= min(sizes) or _is_binary(change.path)):
+            result.conflicts.setdefault(change.path, "only_copy")
+
+
+def _has_only_grown(before: Entry, after: Entry | None) -> bool:
+    return after is not None and after.inode == before.inode and after.size >= before.size
+
+
+def _is_binary(path: bytes) -> bool:
+    """As an archive is, which can hold a file of any size."""
+    try:
+        with open(path, "rb") as file:
+            return b"\0" in file.read(_SNIFFED_SIZE)
+    except OSError:
+        return True
+
+
+def _sparing(
+    changes: list[Change], staying: Collection[bytes], moves: dict[bytes, bytes]
+) -> list[Change]:
+    """Without those at or below what stays, those that would remove it, and half of a move."""
+    stays = {*staying}
+    above = {folder for path in stays for folder in scope.lineage(path)[1:]}
+    stays |= {
+        change.path
+        for change in changes
+        if change.path in above and change.before and change.after
+        if is_in_the_way(change.before, change.after)
+    }
+    paths = {
+        change.path
+        for change in changes
+        if stays.isdisjoint(scope.lineage(change.path))
+        if change.after or change.path not in above
+    }
+    halves = {path for move in moves.items() if not paths.issuperset(move) for path in move}
+    return [change for change in changes if change.path in paths and change.path not in halves]
+
+
+def _later_steps(store: Store, result: Plan) -> dict[bytes, Step]:
+    """For each conflict, the latest other step that changed the file and still stands."""
+    if not result.conflicts:
+        return {}
+    own = {step.number for step in result.steps}
+    first = result.steps[0]
+    where = "kind != ? AND (number > ? OR ended_at > ?)"
+    later = {
+        step.number: step
+        for step in journal.select(store, where, journal.BETWEEN, first.number, first.ended_at)
+        if step.number not in own and statuses.of_step(store, step) != "undone"
+    }
+    found = {}
+    query = "SELECT step, after FROM changes WHERE path = ? ORDER BY step"
+    for path in (path for path, why in result.conflicts.items() if why == "changed"):
+        for number, after in store.db.execute(query, [path]).fetchall():
+            is_last = is_same(after and unpack(after), store.entry_at(path))
+            if number in later and (is_last or later[number].kind != journal.UNDO):
+                found[path] = later[number]
+    return found
+
+
+def _moves(store: Store, wanted: dict[bytes, Change]) -> dict[bytes, bytes]:
     """A file keeps its inode when it is moved."""
     gone = {
         change.before.inode: change
@@ -85,7 +221,7 @@ def _moves(wanted: dict[bytes, Change], scan: Scan) -> dict[bytes, bytes]:
     }
     found = {}
     for path, change in wanted.items() if gone else ():
-        present = scan.entry_at(path)
+        present = store.entry_at(path)
         origin = present and gone.get(present.inode)
         if origin and is_same(origin.before, present) and not is_same(change.before, present):
             found[origin.path] = path
@@ -122,12 +258,12 @@ def _add_blocked_folders(wanted: dict[bytes, Change]) -> None:
             wanted[folder] = Change(folder, plain, plain)
 
 
-def _scan(store: Store, paths: set[bytes]) -> Scan:
+def _scan(store: Store, paths: set[bytes]) -> None:
     """A folder is scanned with all that it holds, except for what a scan leaves out."""
     scan = Scan(store, math.inf)
     scan.run([path for path in paths if not _is_below(path, paths)], project=False)
     left_out = {*scan.missed}
-    return scan.run([p for p in sorted(paths) if _is_below(p, left_out)], project=False)
+    scan.run([p for p in sorted(paths) if _is_below(p, left_out)], project=False)
 
 
 def _is_below(path: bytes, folders: set[bytes]) -> bool:
@@ -152,188 +288,51 @@ def _holds_others(path: bytes, present: Entry | None, wanted: dict[bytes, Change
 def _is_conflict(change: Change, present: Entry | None, wanted: dict[bytes, Change]) -> bool:
     before, after = change.before, change.after
     if present is None:  # an undo that is killed can leave a gap where the type was to change
-        return bool(
-            before and after and before.is_folder == after.is_folder and not after.is_folder
-        )
+        is_moved_away = after is not None and bool(after.problem)  # as the person was told to
+        return bool(before and after and not (before.is_folder or after.is_folder or is_moved_away))
     if present.is_folder:
         is_replaced = before is not None and not before.is_folder
         was_a_folder = after is not None and after.is_folder
         return is_replaced and (not was_a_folder or _holds_others(change.path, present, wanted))
-    return bool(present.problem) or not is_same(present, after)
+    return not is_same(present, after)
 
 
 @dataclass
 class Outcome:
-    step: Step | None  # the undo's own, by which it can be undone
+    step: Step | None = None  # the undo's own, by which it can be undone
     done: list[Change] = field(default_factory=list)
-    failed: dict[bytes, str] = field(default_factory=dict)
+    failed: dict[bytes, str] = field(default_factory=dict)  # with the system's words
+    not_removed: list[bytes] = field(default_factory=list)  # because another has failed
 
 
 def apply(store: Store, planned: Plan, on_conflict: OnConflict) -> Outcome:
     """Each file is replaced at one stroke. After a kill, the same undo does the rest."""
-    changes = planned.changes
-    if on_conflict != "overwrite":
-        kept = set(planned.conflicts)
-        changes = [c for c in changes if kept.isdisjoint(scope.lineage(c.path))]
-    if not changes:
-        return Outcome(None)
-    paths = [change.path for change in changes]
+    kept = [] if on_conflict == "overwrite" else [*planned.conflicts]
+    changes = _sparing(planned.changes, kept, planned.moves)
+    outcome = _write(store, planned, changes) if changes else Outcome()
+    done = {change.path for change in outcome.done}
+    remaining = {*planned.skipped, *kept, *outcome.failed, *outcome.not_removed}
+    for step in planned.steps:
+        paths = {change.path for change in journal.changes_of(store, step)}
+        is_whole = paths.isdisjoint(remaining) if len(planned.steps) > 1 else not remaining
+        is_whole &= not journal.staged_by(store, step)
+        if is_whole or not paths.isdisjoint(done):
+            statuses.mark(store, step, outcome.step, is_whole=is_whole)
+    return outcome
+
+
+def _write(store: Store, planned: Plan, changes: list[Change]) -> Outcome:
+    paths = {change.path for change in changes}
     for undone in planned.steps:
         if undone.ended_at is None:  # or it would take the undo for its own work
             journal.end(store, undone)
     first = planned.steps[0]
-    step = journal.begin(store, journal.UNDO, paths, [], None, first.session, first.title)
+    step = journal.begin(store, journal.UNDO, [*paths], [], None, first.session, first.title)
     store.commit()
-    writer = _Writer(store, _hard_links(store, changes, planned.in_place))
-    writer.write(changes, planned.moves)
-    _scan(store, {*paths})
-    journal.end(store, step)
-    if not (writer.failed or planned.replaced):
-        marks = [(step.id, undone.number) for undone in planned.steps]
-        store.db.executemany("UPDATE steps SET undone_by = ? WHERE number = ?", marks)
-    done = [change for change in changes if change.path not in writer.failed]
-    return Outcome(step, done, writer.failed)
-
-
-class _Writer:
-    def __init__(self, store: Store, hard_links: _Names) -> None:
-        self.failed: dict[bytes, str] = {}
-        self._store = store
-        self._hard_links = hard_links
-        self._modes: dict[bytes, int] = {}  # of folders, set last since they may forbid writing
-
-    def write(self, changes: list[Change], moves: dict[bytes, bytes]) -> None:
-        paths = {change.path for change in changes}
-        for origin, present in moves.items():
-            if paths >= {origin, present}:
-                self._move(present, origin)
-        unmoved = {present for present in moves.values() if os.path.lexists(present)}
-        changes = [c for c in changes if c.path not in moves and c.path not in unmoved]
-        removals = [c for c in reversed(changes) if c.before and _is_in_the_way(c.before, c.after)]
-        puts = sorted((c for c in changes if c.after), key=lambda c: c.path.endswith(b"/.git/HEAD"))
-        for act, listed in ((self._remove, removals), (self._put, puts)):
-            for change in listed:
-                try:
-                    act(change)
-                except OSError as error:
-                    self.failed.setdefault(change.path, error.strerror or str(error))
-                except Damaged:
-                    self.failed[change.path] = "the saved copy is damaged"
-        for folder, mode in sorted(self._modes.items(), reverse=True):
-            if os.path.isdir(folder) and not os.path.islink(folder):
-                with suppress(PermissionError):
-                    os.chmod(folder, mode)
-
-    def _open_up(self, folder: bytes) -> None:
-        if not os.access(folder, os.R_OK | os.W_OK | os.X_OK) and os.path.isdir(folder):
-            mode = stat.S_IMODE(os.stat(folder).st_mode)
-            os.chmod(folder, mode | stat.S_IRWXU)
-            self._modes.setdefault(folder, mode)
-
-    def _move(self, source: bytes, target: bytes) -> None:
-        try:
-            self._make_folder_for(target)
-            os.rename(source, target)
-        except OSError as error:
-            self.failed[source] = self.failed[target] = error.strerror or str(error)
-
-    def _make_folder_for(self, path: bytes) -> bytes:
-        folder = os.path.dirname(path)
-        if os.path.realpath(folder) != folder:
-            raise OSError(0, "its folder is now a link")
-        os.makedirs(folder, exist_ok=True)
-        self._open_up(folder)
-        return folder
-
-    def _remove(self, change: Change) -> None:
-        self._open_up(os.path.dirname(change.path))
-        if not (change.before and change.before.is_folder):
-            with suppress(FileNotFoundError):
-                os.unlink(change.path)
-        elif change.after:  # a file is to stand here, and the person has insisted
-            import shutil
-
-            shutil.rmtree(change.path)
-        elif set(os.listdir(change.path)) <= {DRAFT}:  # else it holds a file that is kept
-            with suppress(FileNotFoundError):
-                os.unlink(os.path.join(change.path, DRAFT))
-            os.rmdir(change.path)
-
-    def _put(self, change: Change) -> None:
-        path, entry = change.path, change.after
-        assert entry
-        folder = self._make_folder_for(path)
-        if entry.is_folder:
-            if not os.path.isdir(path):
-                os.mkdir(path, 0o700)
-                _set_owner(path, entry)
-            self._open_up(path)
-            self._modes[path] = stat.S_IMODE(entry.mode)
-            return
-        draft = os.path.join(folder, DRAFT)
-        with suppress(FileNotFoundError):
-            os.unlink(draft)
-        try:
-            self._draft(draft, entry)
-            os.replace(draft, path)
-            if _identity(entry) in self._hard_links:
-                self._hard_links[_identity(entry)] = path
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(draft)
-
-    def _draft(self, draft: bytes, entry: Entry) -> None:
-        if not entry.is_file:
-            os.symlink(entry.content, draft)
-            _set_owner(draft, entry)
-            return
-        if twin := self._hard_links.get(_identity(entry)):
-            with suppress(OSError):
-                os.link(twin, draft)
-                return
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.writelines(self._store.chunks(entry))
-        _set_owner(draft, entry)
-        os.chmod(draft, stat.S_IMODE(entry.mode))
-
-
-def _hard_links(store: Store, changes: list[Change], in_place: list[Change]) -> _Names:
-    """For each file that had several names: one of them that has the right content, if any has."""
-    entries = [c.after for c in changes] + [c.before for c in in_place]
-    names: _Names = {_identity(e): None for e in entries if e and e.is_file and e.links > 1}
-    changing = {change.path for change in changes}
-    for folder, name, packed in (
-        store.db.execute("SELECT folder, name, entry FROM files") if names else ()
-    ):
-        entry, path = unpack(packed), os.path.join(folder, name)
-        if _identity(entry) in names and path not in changing and _is_still(path, entry):
-            names[_identity(entry)] = path
-    for change in in_place:  # an earlier undo may have given it a new inode
-        if change.before and _identity(change.before) in names:
-            names[_identity(change.before)] = change.path
-    return names
-
-
-def _identity(entry: Entry) -> tuple[int, int, bytes]:
-    return entry.inode, entry.mode, entry.content
-
-
-def _is_still(path: bytes, entry: Entry) -> bool:
-    try:
-        status = os.lstat(path)
-    except OSError:
-        return False
-    return (status.st_ino, status.st_mtime_ns, status.st_mode) == (
-        entry.inode,
-        entry.mtime,
-        entry.mode,
-    )
-
-
-def _is_in_the_way(present: Entry, wanted: Entry | None) -> bool:
-    return wanted is None or present.is_folder != wanted.is_folder
-
-
-def _set_owner(path: bytes, entry: Entry) -> None:
-    with suppress(OSError):  # only root may give a file away
-        os.lchown(path, entry.uid, entry.gid)
+    writer = Writer(store, changes, planned.in_place)
+    writer.write({origin: path for origin, path in planned.moves.items() if origin in paths})
+    _scan(store, paths)
+    has_changed = journal.end(store, step)
+    missing = {*writer.failed, *writer.not_removed}
+    done = [change for change in changes if change.path not in missing]
+    return Outcome(step if has_changed else None, done, writer.failed, writer.not_removed)

@@ -66,9 +66,6 @@ class Scan:
     def take_as_removed(self, folder: bytes) -> None:
         self._refresh(folder, None, *self._known(folder), is_named=True)
 
-    def entry_at(self, path: bytes) -> Entry | None:
-        return self._known(path)[1]
-
     def _known(self, path: bytes) -> tuple[int, Entry | None]:
         query = "SELECT stamp, entry FROM files WHERE folder = ? AND name = ?"
         row = self._db.execute(query, os.path.split(path)).fetchone()
@@ -220,7 +217,7 @@ class Scan:
             except OSError:
                 self.unsaved[path] = "unreadable"
         for path, status in sorted(statuses.items(), key=lambda item: item[1].st_size):
-            known = self.entry_at(path)
+            known = self.store.entry_at(path)
             is_saved_before = known is not None and not known.problem
             if self._large_files[path] or is_saved_before or self._fits_beside_history(status):
                 self._save(path, status, known)

@@ -64,7 +64,7 @@ class Point:
         """Open the step, which `finish` finds by `key`. False if undo will not cover it."""
         if self.unsaved is None:
             return False
-        from yourcall.undo import journal
+        from yourcall.undo import git_state, journal
 
         def begin(store: "Store") -> bool:
             if self._was_pruned(store):
@@ -72,6 +72,8 @@ class Point:
             step = journal.begin(
                 store, self._kind, self._paths, self._missed, action_id, session, title
             )
+            if step.kind == journal.COMMAND:
+                git_state.save(store, step)
             markers.write(session, key, signature, step.number, self.project)
             return True
 
@@ -198,7 +200,7 @@ def _close(
     ran_from: float | None = None,
     ran_until: float | None = None,
 ) -> "Json | None":
-    from yourcall.undo import journal
+    from yourcall.undo import git_state, journal
 
     def close(store: "Store") -> "Json | None":
         found = journal.select(store, "number = ? AND ended_at IS NULL", marker.number)
@@ -206,6 +208,7 @@ def _close(
             return None
         [step] = found
         scan_for(store, step)
+        git_state.drop_index_copy(store, step)
         step.id = action_id or step.id
         if marker.is_held and not is_reported:  # it was refused, so the changes are a person's
             step.kind, step.id = journal.BETWEEN, os.urandom(10).hex()
@@ -215,7 +218,7 @@ def _close(
             journal.forget_edits(store, step, ran_until + _HOOK_SECONDS, time.time())
         changes = journal.end(store, step, is_reported=is_reported)
         store.commit()
-        if not changes or step.kind == journal.BETWEEN:
+        if not (changes or journal.staged_by(store, step)) or step.kind == journal.BETWEEN:
             return None
         from yourcall.undo import pruning, reports
 
@@ -228,6 +231,7 @@ def _close(
 
 def scan_for(store: "Store", step: "Step") -> None:
     """Record what an open step has changed so far."""
+    from yourcall.undo import git_state
     from yourcall.undo.scanning import Scan
 
     scan = Scan(store, time.monotonic() + limits.PATIENT_SECONDS, after=step)
@@ -235,6 +239,7 @@ def scan_for(store: "Store", step: "Step") -> None:
     for git in replaced:
         scan.take_as_removed(git)
     scan.run(sorted(step.paths - replaced), project=step.kind == "command")
+    git_state.compare(store, step)
 
 
 def _is_new_repository(path: bytes, step: "Step") -> bool:

@@ -7,7 +7,7 @@ only what has changed. Whatever a scan finds different goes into `changes`, for 
 import os
 
 from yourcall.undo import limits
-from yourcall.undo.entries import Entry
+from yourcall.undo.entries import Entry, unpack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ else:
 Error = sqlite3.Error
 CHUNK_SIZE = 2**20
 _DIGEST_SIZE = 32
-_FORMAT = 1
+_FORMAT = 2
 _SCHEMA = """
 CREATE TABLE project (root BLOB NOT NULL, pruned_at REAL NOT NULL, pruned_to INTEGER NOT NULL);
 CREATE TABLE files (
@@ -34,13 +34,19 @@ CREATE TABLE chunks (digest BLOB PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE steps (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL, kind TEXT NOT NULL,
     session TEXT NOT NULL, title TEXT NOT NULL, paths BLOB NOT NULL, missed BLOB NOT NULL,
-    began_at REAL NOT NULL, ended_at REAL, undone_by TEXT
+    began_at REAL NOT NULL, ended_at REAL
 );
 CREATE INDEX steps_open ON steps (number) WHERE ended_at IS NULL;
 CREATE TABLE changes (
     step INTEGER, path BLOB, before BLOB, after BLOB, PRIMARY KEY (step, path)
 ) WITHOUT ROWID;
-CREATE INDEX changes_by_path ON changes (path)
+CREATE INDEX changes_by_path ON changes (path);
+CREATE TABLE undos (step INTEGER NOT NULL, undo INTEGER NOT NULL, is_whole INTEGER NOT NULL);
+CREATE INDEX undos_by_step ON undos (step);
+CREATE TABLE heads (step INTEGER PRIMARY KEY, before BLOB NOT NULL, after BLOB NOT NULL);
+CREATE TABLE staged (
+    step INTEGER, path BLOB, blob TEXT NOT NULL, PRIMARY KEY (step, path)
+) WITHOUT ROWID
 """
 
 
@@ -95,8 +101,13 @@ class Store:
         self.db.execute("BEGIN")
 
     def has_path(self, path: bytes) -> bool:
-        query = "SELECT 1 FROM files WHERE folder = ? AND name = ?"
-        return self.db.execute(query, os.path.split(path)).fetchone() is not None
+        return self.entry_at(path) is not None
+
+    def entry_at(self, path: bytes) -> Entry | None:
+        """As it was last scanned."""
+        query = "SELECT entry FROM files WHERE folder = ? AND name = ?"
+        row = self.db.execute(query, os.path.split(path)).fetchone()
+        return unpack(row[0]) if row else None
 
     def put_chunk(self, data: bytes) -> tuple[bytes, int]:
         """Its digest, and by how many bytes the store has grown."""

@@ -16,6 +16,8 @@ from yourcall.model.file_changes import (
     Counts,
     FileChanges,
     FileChangesView,
+    FilesStatus,
+    GitChanges,
     OnConflict,
     UndoRequest,
     UndoResult,
@@ -45,6 +47,7 @@ class Changes(OfAction, frozen=True):
     keep_seconds: Annotated[float, Meta(ge=0, le=1e10)]
     counts: Counts
     files: Annotated[list[ChangedFile], Meta(max_length=MAX_LISTED)]
+    git: GitChanges = GitChanges()
 
 
 class Undo(OfAction, frozen=True):
@@ -64,13 +67,12 @@ class AwaitUndo(OfMachine, frozen=True):
 
 
 class Report(OfMachine, frozen=True):
-    """`undone` and `redone` list the actions whose changes are now taken back, or made again."""
+    """`statuses` says, by action, how much of its changes is now taken back."""
 
     result: UndoResult
     action_id: Id | None = None  # with `request_id`, if it was asked for here
     request_id: Id | None = None
-    undone: Annotated[list[Id], Meta(max_length=5000)] = []
-    redone: Annotated[list[Id], Meta(max_length=5000)] = []
+    statuses: Annotated[dict[Id, FilesStatus], Meta(max_length=5000)] = {}
 
 
 class NextUndo(TypedDict):
@@ -84,6 +86,7 @@ def record_file_changes(tx: Transaction, caller: Caller, body: Changes) -> Json:
     if tx.get(FileChanges, action.id, within=goal):
         return {}
     counts = body.counts
+    has_discarded = counts.discarded + body.git.staged_count > 0
     row = FileChanges(
         id=action.id,
         goal_id=goal.id,
@@ -94,8 +97,9 @@ def record_file_changes(tx: Transaction, caller: Caller, body: Changes) -> Json:
         expires_at=tx.now + millis(body.keep_seconds),
         counts=counts,
         files=body.files,
-        has_discarded=counts.discarded > 0,
-        is_untold=counts.discarded > 0,
+        git=body.git,
+        has_discarded=has_discarded,
+        is_untold=has_discarded,
     )
     tx.insert(row)
     changed = FilesChanged(
@@ -108,14 +112,18 @@ def record_file_changes(tx: Transaction, caller: Caller, body: Changes) -> Json:
 
 
 def _discarded(rows: list[FileChanges]) -> Json:
-    files = (file for row in rows for file in row.files if file.discarded_lines is not None)
-    paths = [*dict.fromkeys(file.path for file in files)]
-    is_cut = len(paths) > _NAMED_IN_A_SENTENCE
+    paths = [file.path for row in rows for file in row.files if file.discarded_lines is not None]
+    staged = [file.path for row in rows for file in row.git.staged]
+    count = sum(row.counts.discarded + row.git.staged_count for row in rows)
     return {
-        "count": sum(row.counts.discarded for row in rows),
+        "count": count - len({*paths} & {*staged}),
         "lines": sum(row.counts.discarded_lines for row in rows),
-        "paths": ", ".join(paths[:_NAMED_IN_A_SENTENCE] + ["…"] * is_cut),
+        "paths": _in_a_sentence([*dict.fromkeys(paths + staged)]),
     }
+
+
+def _in_a_sentence(paths: list[str]) -> str:
+    return ", ".join(paths[:_NAMED_IN_A_SENTENCE] + ["…"] * (len(paths) > _NAMED_IN_A_SENTENCE))
 
 
 def closing_news(tx: Transaction, goal: Goal) -> Json:
@@ -123,7 +131,7 @@ def closing_news(tx: Transaction, goal: Goal) -> Json:
     untold = [row for row in file_changes.discarding(tx, goal, _MAX_UNTOLD) if row.is_untold]
     for row in untold:
         tx.update(row, is_untold=False)
-    gone = [row for row in untold if not is_recovered(row.status, row.files, row.undo)]
+    gone = [row for row in untold if not is_recovered(file_changes_view(row, tx.now))]
     return {"discarded": _discarded(gone)} if gone else {}
 
 
@@ -133,8 +141,7 @@ def request_undo(tx: Transaction, caller: Caller, body: Undo) -> FileChangesView
     goal, row = _get(tx, caller, body)
     last = row.undo or UndoResult()
     can_redo = last.undo_id is not None and row.status != "available"
-    is_undone = row.status == "undone" and not last.conflict_count
-    is_done = not can_redo if body.redo else is_undone and not body.since
+    is_done = not can_redo if body.redo else row.status == "undone" and not body.since
     if row.status == "requested" or is_done:
         return file_changes_view(row, tx.now)
     if row.expires_at <= tx.now:
@@ -144,6 +151,7 @@ def request_undo(tx: Transaction, caller: Caller, body: Undo) -> FileChangesView
         action_id=row.id,
         step_id=last.undo_id if body.redo and last.undo_id else row.id,
         by=caller.name,
+        was=_files_status(row),
         since=body.since and not body.redo,
         on_conflict=body.on_conflict,
         conflict_digest=last.conflict_digest,
@@ -158,8 +166,7 @@ def withdraw_undo(tx: Transaction, caller: Caller, body: OfAction) -> FileChange
     """Take back a request for an undo. If its machine has begun, the result is still recorded."""
     goal, row = _get(tx, caller, body)
     if row.status in ("requested", "blocked"):
-        is_redo = row.request is not None and row.request.step_id != row.id
-        _move(tx, goal, row, "undone" if is_redo else "available", caller.name, "withdrawn")
+        _move(tx, goal, row, _files_status(row), caller.name, "withdrawn")
     return file_changes_view(row, tx.now)
 
 
@@ -176,26 +183,49 @@ def next_undo(tx: Transaction, caller: Caller, body: AwaitUndo) -> NextUndo:
 @command("report_undo", "POST /undos/report", "anyone")
 def report_undo(tx: Transaction, caller: Caller, body: Report) -> Json:
     """Record how an undo went, whether it was asked for here or made in a terminal."""
-    result = body.result
+    result = _with_known_steps(tx, body.result)
     asked = _asked_for(tx, caller, body)
     by = asked.request.by if asked and asked.request else caller.name if caller.is_person else None
-    tx.load_all(FileChanges, [*body.undone, *body.redone])
-    for action_id in (*body.undone, *body.redone):
+    tx.load_all(FileChanges, [*body.statuses])
+    for action_id, status in body.statuses.items():
         if (row := tx.get(FileChanges, action_id)) is None:
             continue
         goal = tx.get_or_raise(Goal, row.goal_id)
-        status: UndoStatus = "undone" if action_id in body.undone else "available"
         is_own = row.queue == queue_of(goal.agent_id, body.machine_id)
-        is_reached = len(row.files) == MAX_LISTED or covered_paths(row.files, result)
-        was_partial = row.undo and row.undo.conflict_count > result.conflict_count
-        if is_own and caller.may_see(goal) and is_reached and (row.status != status or was_partial):
+        is_news = row.status != status or (status == "partial" and row.undo != result)
+        is_untouched = status == _files_status(row) == "available"
+        if is_own and caller.may_see(goal) and is_news and not is_untouched:
             tx.update(row, undo=result, undone_by=by)
-            _move(tx, goal, row, status, by, "undone" if status == "undone" else "redone")
+            _move(tx, goal, row, status, by, "redone" if status == "available" else "undone")
     if asked and asked.status == "requested":
-        status = "blocked" if result.conflict_count and not result.error else "failed"
-        tx.update(asked, undo=replace(result, undo_id=asked.undo.undo_id if asked.undo else None))
-        _move(tx, tx.get_or_raise(Goal, asked.goal_id), asked, status, by)
+        _record_no_progress(tx, asked, result, by)
     return {}
+
+
+def _with_known_steps(tx: Transaction, result: UndoResult) -> UndoResult:
+    """An undo has no page to link to. Nor has a step that ran while the server was away."""
+    conflicts = [
+        file if file.step_id and tx.get(FileChanges, file.step_id) else replace(file, step_id=None)
+        for file in result.conflicts
+    ]
+    return replace(result, conflicts=conflicts)
+
+
+def _record_no_progress(
+    tx: Transaction, row: FileChanges, result: UndoResult, by: str | None
+) -> None:
+    """What an earlier undo has put back is still back, and can still be redone."""
+    last = row.undo or UndoResult()
+    result = replace(result, undo_id=last.undo_id)
+    goal = tx.get_or_raise(Goal, row.goal_id)
+    if result.conflict_count and not result.error:
+        tx.update(row, undo=replace(result, skipped=last.skipped, skipped_count=last.skipped_count))
+        _move(tx, goal, row, "blocked", by)
+    else:
+        tx.update(row, undo=result)
+        _move(
+            tx, goal, row, "partial" if _files_status(row) == "partial" else "failed", by, "failed"
+        )
 
 
 def _asked_for(tx: Transaction, caller: Caller, body: Report) -> FileChanges | None:
@@ -203,6 +233,13 @@ def _asked_for(tx: Transaction, caller: Caller, body: Report) -> FileChanges | N
     if row and row.request and row.queue == queue_of(caller.id, body.machine_id):
         return row if row.request.id == body.request_id else None
     return None
+
+
+def _files_status(row: FileChanges) -> FilesStatus:
+    match row.status:
+        case "available" | "partial" | "undone":
+            return row.status
+    return row.request.was if row.request else "available"
 
 
 def _get(tx: Transaction, caller: Caller, body: OfAction) -> tuple[Goal, FileChanges]:
@@ -218,6 +255,5 @@ def _move(
     tx.update(row, status=to)
     is_result = kind in ("undone", "redone")
     paths = covered_paths(row.files, row.undo) if is_result else [file.path for file in row.files]
-    paths = paths[:_NAMED_IN_A_SENTENCE] + ["…"] * (len(paths) > _NAMED_IN_A_SENTENCE)
-    event = UndoChanged(action_id=row.id, kind=kind or to, by=by, paths=", ".join(paths))
+    event = UndoChanged(action_id=row.id, kind=kind or to, by=by, paths=_in_a_sentence(paths))
     tx.append_event(goal, row.queue if to == "requested" else row.id, event)

@@ -8,6 +8,7 @@ CREATE TABLE file_changes (
     expires_at BIGINT NOT NULL,
     counts TEXT NOT NULL,
     files TEXT NOT NULL,
+    git TEXT NOT NULL,
     is_untold BOOLEAN NOT NULL,
     has_discarded BOOLEAN NOT NULL,
     status TEXT NOT NULL,
