@@ -156,13 +156,13 @@ def test_the_point_is_saved_again_after_a_wait(project, person):
     given = bash("git reset --hard", cwd=str(project))
     waiting = in_background(send, given, wait=60)
     request = person.next_request()
-    put(project, {"a.py": "Written while it waited\n"})
+    put(project, {"a.py": SAVED + "later = 3\n"})  # with more lines at stake, it would ask again
     person.decide(request, approve() | {"confirm": True})
     assert waiting.result(60)["permissionDecision"] == "allow"
     git(project, "reset", "-q", "--hard")
     send(given | {"hook_event_name": "PostToolUse"})
     undo("--last", "--yes")
-    assert (project / "a.py").read_text() == "Written while it waited\n"
+    assert (project / "a.py").read_text() == SAVED + "later = 3\n"
 
 
 def test_what_a_person_writes_at_a_prompt_that_they_refuse_is_not_the_agents_step(project):

@@ -16,7 +16,17 @@ from yourcall.model.values import Json
 from yourcall.settings.paths import find_server
 from yourcall.story import file_changes
 from yourcall.story.catalogue import Words
-from yourcall.undo import history, journal, limits, listener, reports, requests, restoring, scope
+from yourcall.undo import (
+    history,
+    journal,
+    limits,
+    listener,
+    planning,
+    reports,
+    requests,
+    restoring,
+    scope,
+)
 
 _MAX_SHOWN = 40
 _MAX_STEPS = 30
@@ -111,7 +121,7 @@ def _undo(found: history.Found, since: bool, on_conflict: restoring.OnConflict, 
         raise Unavailable("Some files could not be put back.", why="undo_incomplete")
 
 
-def _require_no_conflict(planned: restoring.Plan, on_conflict: restoring.OnConflict) -> None:
+def _require_no_conflict(planned: planning.Plan, on_conflict: restoring.OnConflict) -> None:
     if planned.conflicts and on_conflict == "stop":
         raise Conflict(
             "Nothing was put back, because files have changed since or may be an only copy. "
@@ -121,7 +131,7 @@ def _require_no_conflict(planned: restoring.Plan, on_conflict: restoring.OnConfl
 
 
 def _print_plan(
-    say: Words, found: history.Found, planned: restoring.Plan, on_conflict: restoring.OnConflict
+    say: Words, found: history.Found, planned: planning.Plan, on_conflict: restoring.OnConflict
 ) -> None:
     step = found.step
     project = _plain(scope.shown(found.project, found.project))
@@ -162,7 +172,7 @@ def _print_skipped(say: Words, found: history.Found, skipped: dict[bytes, str]) 
 
 
 def _conflict(
-    say: Words, planned: restoring.Plan, path: bytes, on_conflict: restoring.OnConflict
+    say: Words, planned: planning.Plan, path: bytes, on_conflict: restoring.OnConflict
 ) -> str:
     why = say(f"undo_conflict.{planned.conflicts[path]}")
     if later := planned.changed_by.get(path):

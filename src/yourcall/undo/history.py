@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from yourcall.model.errors import Invalid, NotFound, Unavailable
 from yourcall.model.step_ids import short_step_id
-from yourcall.undo import journal, limits, restoring, scope, statuses, steps
+from yourcall.undo import journal, limits, planning, scope, statuses, steps
 from yourcall.undo.entries import Change
 from yourcall.undo.journal import Step
 from yourcall.undo.store import Store, is_corrupt
@@ -122,7 +122,7 @@ def _catch_up(store: Store, step: Step) -> None:
     journal.forget_later_steps_work(store, step)
 
 
-def plan(store: Store, first: Step, *, since: bool) -> restoring.Plan:
+def plan(store: Store, first: Step, *, since: bool) -> planning.Plan:
     """With `since`, every later step in its project is included, whoever's agent made it."""
     chosen = journal.select(store, "number = ?", first.number)
     if not chosen:
@@ -133,4 +133,4 @@ def plan(store: Store, first: Step, *, since: bool) -> restoring.Plan:
     for step in chosen:
         if step.ended_at is None:
             _catch_up(store, step)
-    return restoring.plan(store, chosen)
+    return planning.plan(store, chosen)

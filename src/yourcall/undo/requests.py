@@ -5,7 +5,7 @@ import zlib
 from typing import Any
 
 from yourcall.model.errors import YourCallError
-from yourcall.undo import history, limits, notes, reports, restoring, scope, statuses
+from yourcall.undo import history, limits, notes, planning, reports, restoring, scope, statuses
 from yourcall.undo.store import Store
 
 Json = dict[str, Any]
@@ -32,7 +32,7 @@ def carry_out(request: Json) -> Json:
 
 
 def undo(
-    store: Store, planned: restoring.Plan, on_conflict: restoring.OnConflict
+    store: Store, planned: planning.Plan, on_conflict: restoring.OnConflict
 ) -> tuple[restoring.Outcome, Json]:
     """Also leaves word for the agents whose files these are. Returns the body of `report_undo`."""
     outcome = restoring.apply(store, planned, on_conflict)
@@ -51,7 +51,7 @@ def undo(
     return outcome, _report(result) | {"statuses": by_id}
 
 
-def _skipped(store: Store, planned: restoring.Plan, outcome: restoring.Outcome) -> Json:
+def _skipped(store: Store, planned: planning.Plan, outcome: restoring.Outcome) -> Json:
     reasons = dict.fromkeys(outcome.failed, "failed") | planned.skipped
     reasons |= dict.fromkeys(outcome.not_removed, "only_copy")
     listed = [
@@ -61,7 +61,7 @@ def _skipped(store: Store, planned: restoring.Plan, outcome: restoring.Outcome) 
     return {"skipped": listed, "skipped_count": len(reasons)}
 
 
-def conflict_digest(planned: restoring.Plan) -> str:
+def conflict_digest(planned: planning.Plan) -> str:
     conflicts = set(planned.conflicts)
     present = [
         c.path + (c.before.content if c.before else b"")
@@ -71,7 +71,7 @@ def conflict_digest(planned: restoring.Plan) -> str:
     return f"{zlib.crc32(b'/'.join(present)):08x}"
 
 
-def _conflicts(store: Store, planned: restoring.Plan) -> Json:
+def _conflicts(store: Store, planned: planning.Plan) -> Json:
     listed = [*planned.conflicts][: reports.MAX_LISTED]
     later = planned.changed_by
     return {
