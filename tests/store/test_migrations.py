@@ -10,6 +10,7 @@ from tests.support.stories import propose
 from yourcall import Conflict, Unavailable
 from yourcall.settings.server import build
 from yourcall.store import database_copy, migrate
+from yourcall.store import postgres as postgres  # before FORMAT is patched, since it keeps a copy
 from yourcall.store.store import database_of
 
 NEXT = migrate.FORMAT + 1
