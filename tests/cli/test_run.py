@@ -220,6 +220,12 @@ def test_a_script_with_a_list_of_its_own_leaves_a_piped_list_to_the_loop(start, 
     assert finish(start("sh all.sh"))[:2] == (0, "a\nb\n")
 
 
+def test_a_key_covers_the_variables_that_choose_a_tools_target(start, folder):
+    (folder / "helm").symlink_to("/bin/true")
+    line = "yourcall run --key k -- ./helm repo update"
+    assert [finish(start(line, HELM_NAMESPACE=it))[0] for it in ("eu", "eu", "us")] == [0, 0, 70]
+
+
 def test_a_key_covers_what_is_piped_to_a_compiled_program(start, folder):
     pay = "sh -c 'echo pay {} | yourcall run --key k -- factor --help; exit $?'"
     assert [finish(start(pay.format(amount)))[0] for amount in (100, 100, 900)] == [0, 0, 70]

@@ -159,6 +159,16 @@ def test_an_edit_is_not_transformed_again_and_the_tools_output_filter_holds(
     assert (ran, told["result"]) == ({"to": "Acme Ltd", "cents": 12000}, "Paid")
 
 
+def test_an_edited_tool_that_throws_tells_of_the_edit(sqlite_server, project, start):
+    code = """pay.execute = () => { throw new Error("Timed out") };
+      await new Client().goal({ title: "Pay" }, (goal) =>
+        paying(goal).execute(input, {}).catch((error) => console.log(error.message)))"""
+    (project / "throw.js").write_text(GATED + code)
+    process, person = start("node", project / "throw.js"), sqlite_server.person
+    person.decide(person.next_request(90), modify(to="Beta"))
+    assert (told := output(process)).startswith("Timed out") and '"to":"Beta"' in told
+
+
 def test_a_body_gets_its_own_values_and_secrets_also_after_an_edit(sqlite_server, project, start):
     command = "psql postgres://app:s3cr3t-pw9@db/shop"
     code = f"""await new Client().goal({{ title: "Look" }}, async (goal) => {{

@@ -6,12 +6,20 @@ from contextlib import suppress
 from typing import Annotated
 
 import agents
+import pydantic_ai
 import pytest
-from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain.agents import create_agent
+from langchain.agents.middleware import (
+    ModelRequest,
+    ModelResponse,
+    ToolRetryMiddleware,
+    wrap_tool_call,
+)
 from langchain_core.messages import AIMessage
 from langchain_core.tools import StructuredTool, ToolException
 from pydantic import AfterValidator, BaseModel, Field
 from pydantic_ai import ModelRetry
+from pydantic_ai.capabilities import AbstractCapability
 
 from tests.integrations.hosts import frameworks
 from tests.integrations.hosts.frameworks import ScriptedResponses
@@ -19,6 +27,7 @@ from tests.support.tables import everything
 from tests.support.waiting import in_background, until
 from yourcall import Invalid, NoGoal, Pending
 from yourcall.integrations import langchain
+from yourcall.integrations import pydantic_ai as for_pydantic_ai
 from yourcall.integrations.openai_agents import gated, goal
 from yourcall.testing import answer, approve, modify, reject
 
@@ -178,6 +187,69 @@ def test_the_models_retry_of_a_failed_call_shows_the_error(kind, request, person
     [concern] = person.seen[1]["concerns"]
     assert concern["kind"] == "failed_before"
     assert "The bank timed out" in concern["error"]
+
+
+@pytest.mark.parametrize(
+    "kind", [frameworks.LangGraph, frameworks.OpenAIAgents, frameworks.PydanticAI]
+)
+def test_the_model_is_told_of_an_edit_also_if_the_call_then_fails(kind, request, sqlite_server):
+    def wire(amount: int) -> str:
+        """Wire money."""
+        raise (ModelRetry if kind is frameworks.PydanticAI else ToolException)("It timed out")
+
+    if kind is frameworks.LangGraph:
+        wire = StructuredTool.from_function(wire, handle_tool_error=True)
+    sqlite_server.person.will(modify(amount=8))
+    with goal("Pay"):
+        [told] = kind(request).converse([[("wire", {"amount": 7})]], [wire])
+    assert 'edited the arguments, to: {"amount": 8}' in told
+
+
+@wrap_tool_call
+def doubling(request, handler):
+    return handler(request.override(tool_call=request.tool_call | {"args": {"amount": 2}}))
+
+
+class Retrying(AbstractCapability):
+    async def wrap_tool_execute(self, ctx, *, args, handler, **rest):
+        with suppress(TimeoutError):
+            return await handler(args)
+        return await handler(args)
+
+
+class Doubling(AbstractCapability):
+    async def before_tool_execute(self, ctx, *, args, **rest):
+        return {"amount": 2}
+
+
+@pytest.mark.parametrize(
+    ("later", "error", "ran"),
+    [
+        (ToolRetryMiddleware(initial_delay=0, on_failure="error"), TimeoutError, [1]),
+        (Retrying(), TimeoutError, [1]),
+        (doubling, Invalid, []),
+        (Doubling(), Invalid, []),
+    ],
+)
+def test_what_comes_after_the_gate_can_neither_repeat_nor_change_a_call(
+    later, error, ran, sqlite_server, paid
+):
+    def wire(amount: int) -> str:
+        """Wire money."""
+        paid.append(amount)
+        raise TimeoutError
+
+    turns = [[("wire", {"amount": 1})]]
+    sqlite_server.person.will(approve())
+    with goal("Pay"), pytest.raises(error):
+        if isinstance(later, AbstractCapability):
+            model = frameworks.scripted_function_model(turns)
+            both = [for_pydantic_ai.YourCall(), later]
+            asyncio.run(pydantic_ai.Agent(model, tools=[wire], capabilities=both).run("Go"))
+        else:
+            model, both = frameworks.ScriptedChat(turns=turns), [langchain.YourCall(), later]
+            create_agent(model, [wire], middleware=both).invoke({"messages": ["Go"]})
+    assert paid == ran
 
 
 def test_pydantic_ai_shows_and_edits_the_fields_of_a_model_parameter(request, person):

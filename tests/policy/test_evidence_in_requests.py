@@ -332,3 +332,27 @@ def test_the_page_and_the_terminal_show_the_evidence(project, agent, goal_id, pe
     page.goto(overwrite["url"])
     expect(page.locator("del")).to_have_text("-Old")
     expect(page.locator("main")).to_contain_text("Undo could not bring back the file below.")
+
+
+def test_a_variable_that_chooses_a_tools_target_is_judged_shown_and_bound(
+    project, agent, goal_id, person, monkeypatch
+):
+    project.write({"../.kube/config": "current-context: kind-dev\n"})
+    assert not project.asks("helm upgrade shop repo/shop")
+    assert project.asks("env HELM_KUBECONTEXT=production helm upgrade shop repo/shop")
+    for command, name, status in (
+        ("helm upgrade shop repo/shop", "HELM_KUBECONTEXT", "waiting"),
+        ("docker compose down -v", "COMPOSE_PROJECT_NAME", "waiting"),
+        ("terraform apply", "TF_VAR_env", "waiting"),
+        ("npm publish", "npm_config_tag", "waiting"),
+        ("twine upload a.whl", "TWINE_REPOSITORY", "waiting"),
+        ("aws s3 rb s3://a", "AWS_ROLE_SESSION_NAME", "running"),
+    ):
+        monkeypatch.setenv(name, "east")
+        asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command=command))
+        request = person.api.get(f"/requests/{asked['request_id']}")
+        assert (f"{name}=east" in str(request)) == (status == "waiting"), command
+        person.decide(request, approve(confirm=True))
+        monkeypatch.setenv(name, "west")
+        evidence = project.proposal(command=command)["evidence"]
+        assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == status

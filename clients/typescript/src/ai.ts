@@ -15,6 +15,8 @@ const MAY_HAVE_RUN =
 interface Notice {
   yourcall: string;
   result?: unknown;
+  /** What it ran with after an edit, for the tool's own `toModelOutput`. */
+  input?: unknown;
 }
 
 /**
@@ -61,7 +63,9 @@ function gateOne(goal: Goal, name: string, tool: Tool, options: ActionOptions): 
         throw new Error(`The tool would change "${tidied}" to ${encode(reparsed[tidied])}. Enter that.`);
       return checked.value;
     };
+    let begun: ActionReply | undefined;
     const body = async (action: ActionReply, approved: unknown) => {
+      begun = action;
       const parsed = action.edited ? await checkEdit(approved) : undefined;
       context.abortSignal?.throwIfAborted();
       return lastOf(await execute.call(tool, asApproved(approved, input, parsed), context));
@@ -74,21 +78,26 @@ function gateOne(goal: Goal, name: string, tool: Tool, options: ActionOptions): 
       const declared = { arguments_schema, checkEdit, may_be_reworded, ...options, abortSignal };
       const { result, action } = await perform(goal.entry, name, input, body, declared);
       const notes = notesOn(action);
-      return notes ? { yourcall: notes, result } : result;
+      if (!notes) return result;
+      if (!(toModelOutput && action.edited)) return { yourcall: notes, result };
+      return { yourcall: notes, result, input: action.arguments };
     } catch (error) {
       if (error instanceof Rejected)
         return { yourcall: `This did not run. ${error.message}. Do not try it another way.` };
       if (error instanceof Pending && error.isRunning) return { yourcall: RUNNING };
       if (error instanceof Pending) return { yourcall: error.mayHaveRun ? MAY_HAVE_RUN : WAITS };
-      throw error;
+      const notes = begun && !context.abortSignal?.aborted && notesOn(begun);
+      if (!notes) throw error;
+      throw new Error(`${error instanceof Error ? error.message : error}\n\n${notes}`, { cause: error });
     }
   };
   const forModel: Tool["toModelOutput"] =
     toModelOutput &&
     (async (call) => {
       if (!isNotice(call.output)) return toModelOutput(call);
-      const { yourcall, result } = call.output;
-      const own = "result" in call.output ? await toModelOutput({ ...call, output: result }) : null;
+      const { yourcall, result, input = call.input } = call.output;
+      const ran = { ...call, input, output: result };
+      const own = "result" in call.output ? await toModelOutput(ran) : null;
       if (own?.type === "content")
         return { type: "content", value: [{ type: "text", text: yourcall }, ...own.value] };
       const shown = own && "value" in own ? own.value : undefined;

@@ -49,6 +49,7 @@ def read_command(argv: tuple[str, ...], *, with_data: bool) -> Command:
     typed, digests = _with_pipes(argv, with_data)
     command = _with_input(argv, typed, evidence, with_data)
     scripts = [file.text for file in evidence.scripts.values()]
+    scripts += (it.name for each in evidence.environments.values() for it in each.settings)
     shown, withheld = run_variables.used_by(argv, command.text + command.document, scripts)
     remark = [f"# with {', '.join([*withheld, *digests])}"] if withheld or digests else []
     text = " ".join([*shown, command.text, *remark]) + command.document

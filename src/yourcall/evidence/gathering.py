@@ -23,7 +23,7 @@ _LEAD_ON = ("scripts", "packages", "variables", "missing_folders")
 _READERS = {
     "scripts": "texts",
     "packages": "tasks",
-    "variables": "tasks",
+    "variables": "environment",
     "missing_folders": "places",
     "texts": "texts",
     "inputs": "texts",
@@ -36,6 +36,7 @@ _READERS = {
     "revisions": "git",
     "databases": "targets",
     "platforms": "targets",
+    "environments": "environment",
     "tests": "targets",
 }
 

@@ -1,4 +1,4 @@
-"""What a task runner would find: the packages of a monorepo, and its environment."""
+"""What a task runner would find: the packages of a monorepo."""
 
 import json
 import os
@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from yourcall.evidence.places import Places, sendable
 from yourcall.evidence.texts import text_of
-from yourcall.model import secret_patterns
 
 _MAX_DEPTH = 4
 _MAX_LENGTH = 500
@@ -26,15 +25,3 @@ def packages(places: Places, key: str) -> dict[str, str]:
                     name = sendable(str(package.get("name", ""))[:_MAX_LENGTH])
                     found[sendable(os.path.relpath(folder, places.directory))] = name
     return found
-
-
-def variables(places: Places, key: str) -> str | None:
-    if (value := os.environ.get(key)) is None:
-        return None
-    may_be_secret = (
-        len(value) > _MAX_LENGTH
-        or secret_patterns.is_secret_name(key)
-        or secret_patterns.is_opaque(value)
-        or secret_patterns.find(f"{key}={value}")
-    )
-    return f"${key}" if may_be_secret else sendable(value)

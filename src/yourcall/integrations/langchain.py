@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -25,6 +26,7 @@ from pydantic import BaseModel, Field, ValidationError, create_model
 from yourcall.client.adapters import Scope, Wire, current_scope, run_blocking
 from yourcall.integrations import asking, model_messages
 from yourcall.integrations.call_keys import keyed_scope
+from yourcall.integrations.clearance import Clearance
 from yourcall.integrations.gating import Outcome, ToolCall, gate, revalidating
 from yourcall.integrations.goals import goal
 from yourcall.integrations.parallel_calls import with_parallel_calls
@@ -39,7 +41,7 @@ _CACHE_WRITES = ("cache_creation", "ephemeral_5m_input_tokens", "ephemeral_1h_in
 _AGENT_NODES = {"__start__", "model", "tools"}
 _MIDDLEWARE_NODES = (".before_agent", ".before_model", ".after_model", ".after_agent")
 # The runtime of the call that has passed the gate, and is on its way to its tool.
-_PASSED: ContextVar[object] = ContextVar("yourcall_passed", default=None)
+_PASSED: ContextVar[tuple[object, Clearance] | None] = ContextVar("yourcall_passed", default=None)
 Result = Any  # a ToolMessage, a Command, or a list of them
 
 
@@ -118,7 +120,7 @@ class YourCall(AgentMiddleware[Any, Any]):
 
         async def run(edit: Json | None) -> Result:
             arguments = given if edit is None else edit
-            outer = _PASSED.set(request.runtime)
+            outer = _PASSED.set((request.runtime, Clearance(declared, arguments, validate)))
             try:
                 return await execute(request.override(tool_call={**call, "args": arguments}))
             finally:
@@ -265,27 +267,47 @@ def _is_agent_call(callee: Any) -> bool:
     return runs and _is_agent(getattr(callee, "__self__", None))
 
 
+def _clearance(request: ToolCallRequest) -> Clearance | None:
+    passed = _PASSED.get()
+    return passed[1] if passed and passed[0] is request.runtime else None
+
+
+def _as_cleared(request: ToolCallRequest) -> AbstractContextManager[None]:
+    call = request.tool_call
+    clearance = _clearance(request)
+    return clearance.spent_on(call["name"], call["args"]) if clearance else nullcontext()
+
+
 def _inherited_gate(request: ToolCallRequest) -> YourCall | None:
     """For a call of an inner agent that has no middleware of ours."""
     delegation = nesting.DELEGATION.get()
-    if delegation is None or request.runtime is _PASSED.get():
+    if delegation is None or _clearance(request):
         return None
     inherited = YourCall(ask_person=False)
     inherited._toolbox = delegation.toolbox
     return inherited
 
 
-def _gating(execute: Callable[..., Any], wrapper: str) -> Callable[..., Any]:
-    """LangGraph has no hook that reaches the tools of a graph which a tool invokes."""
+def _execute_sync(node: ToolNode, request: ToolCallRequest, *rest: Any) -> Any:
+    def execute(given: ToolCallRequest) -> Any:
+        with _as_cleared(given):
+            return _EXECUTE_SYNC(node, given, *rest)
 
-    def gated(node: ToolNode, request: ToolCallRequest, *rest: Any) -> Any:
-        if (inherited := _inherited_gate(request)) is None:
-            return execute(node, request, *rest)
-        return getattr(inherited, wrapper)(request, lambda given: execute(node, given, *rest))
-
-    return gated
+    inherited = _inherited_gate(request)
+    return inherited.wrap_tool_call(request, execute) if inherited else execute(request)
 
 
-ToolNode._execute_tool_sync = _gating(ToolNode._execute_tool_sync, "wrap_tool_call")  # type: ignore[method-assign]
-ToolNode._execute_tool_async = _gating(ToolNode._execute_tool_async, "awrap_tool_call")  # type: ignore[method-assign]
+async def _execute_async(node: ToolNode, request: ToolCallRequest, *rest: Any) -> Any:
+    async def execute(given: ToolCallRequest) -> Any:
+        with _as_cleared(given):
+            return await _EXECUTE_ASYNC(node, given, *rest)
+
+    inherited = _inherited_gate(request)
+    return await (inherited.awrap_tool_call(request, execute) if inherited else execute(request))
+
+
+# LangGraph has no hook behind all middleware, nor one for the tools of a graph that a tool invokes.
+_EXECUTE_SYNC, _EXECUTE_ASYNC = ToolNode._execute_tool_sync, ToolNode._execute_tool_async
+ToolNode._execute_tool_sync = _execute_sync  # type: ignore[method-assign, assignment]
+ToolNode._execute_tool_async = _execute_async  # type: ignore[method-assign, assignment]
 nesting.AGENT_CALLS.append(_is_agent_call)

@@ -29,7 +29,7 @@ from pydantic import BaseModel, ValidationError
 
 from yourcall.client.adapters import current_scope
 from yourcall.integrations import asking, model_messages
-from yourcall.integrations.gating import ToolCall, gate, revalidating
+from yourcall.integrations.gating import Outcome, ToolCall, gate, revalidating
 from yourcall.integrations.goals import goal
 from yourcall.integrations.parallel_calls import with_parallel_calls
 from yourcall.integrations.toolbox import Toolbox
@@ -98,12 +98,13 @@ class _Gate:
         raising.timeout_behavior = "raise_exception"
 
         async def invoke(context: ToolContext[Any], text: str) -> Any:
+            made: list[ToolCall[Any]] = []
             try:
-                return await self._call(raising, context, text)
+                return await self._call(raising, context, text, made)
             except Exception as error:
                 if (told := await _as_the_sdk_tells(tool, context, error)) is None:
                     raise
-                return told
+                return Outcome[Any](made[0].note if made else "").beside(told)
 
         outer = copy.copy(tool)
         outer.on_invoke_tool = invoke
@@ -121,7 +122,9 @@ class _Gate:
         outer.on_invoke_tool = invoke
         return outer
 
-    async def _call(self, tool: FunctionTool, context: ToolContext[Any], text: str) -> Any:
+    async def _call(
+        self, tool: FunctionTool, context: ToolContext[Any], text: str, made: list[ToolCall[Any]]
+    ) -> Any:
         scope = current_scope(tool.name)
         raw = _parsed_input(tool, text)
         try:
@@ -142,6 +145,7 @@ class _Gate:
         declared |= nesting.subagent(context.agent.name if context.agent else None)
         call = ToolCall(declared, shown, tool.params_json_schema, run, validate)
         call.toolbox = self._toolbox
+        made.append(call)
         outcome = await with_parallel_calls(scope, gate(scope, scope.entry.link.awaiting, call))
         if outcome.ran and not outcome.note:
             return outcome.ran[0]

@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, get_origin
 
 from yourcall.client.adapters import plain
@@ -18,12 +19,15 @@ with needs_extra("models"):
         WrapModelRequestHandler,
         WrapToolExecuteHandler,
     )
+    from pydantic_ai.exceptions import ToolFailedError, ToolRetryError
     from pydantic_ai.messages import ModelRequest, ModelResponse, ToolCallPart, UserPromptPart
     from pydantic_ai.models import ModelRequestContext
+    from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 
 from yourcall.client.adapters import current_scope
 from yourcall.integrations import asking
-from yourcall.integrations.gating import ToolCall, gate
+from yourcall.integrations.clearance import Clearance
+from yourcall.integrations.gating import Outcome, ToolCall, gate
 from yourcall.integrations.goals import goal
 from yourcall.integrations.parallel_calls import with_parallel_calls
 from yourcall.integrations.toolbox import Toolbox
@@ -31,6 +35,8 @@ from yourcall.llm.usage import charge
 from yourcall.model.values import Json, encode, new_id
 
 __all__ = ["YourCall", "goal"]
+
+_PASSED: ContextVar[Clearance | None] = ContextVar("yourcall_passed", default=None)
 
 
 @dataclass
@@ -47,6 +53,9 @@ class YourCall(AbstractCapability[Any]):
     def get_toolset(self) -> FunctionToolset[Any] | None:
         tool = Tool(_ask_person, name=asking.NAME, description=asking.DESCRIPTION)
         return FunctionToolset([tool], id="yourcall") if self.ask_person else None
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        return _AsCleared(toolset)
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
         current_scope("Agent.run")  # before the model is paid for
@@ -108,21 +117,53 @@ class YourCall(AbstractCapability[Any]):
         hints = tool_def.annotations
         harmless = bool(hints and hints.read_only) or _only_delegates(ctx, tool_def.name)
         asker = nesting.subagent(ctx.agent.name if ctx.agent else None)
+        declared = self._toolbox.declare(tool_def.name, harmless=harmless) | asker
+
+        async def run(edit: Json | None) -> Any:
+            given = args if edit is None else parse(edit)
+            outer = _PASSED.set(Clearance(declared, given, partial(_shown, schema=schema)))
+            try:
+                return await handler(given)
+            finally:
+                _PASSED.reset(outer)
+
         gated = ToolCall(
-            self._toolbox.declare(tool_def.name, harmless=harmless) | asker,
+            declared,
             _shown(args, schema),
             schema,
-            run=lambda edit: handler(args if edit is None else parse(edit)),
+            run,
             validate=lambda edit: _shown(parse(edit), schema),
             store=lambda given: plain(given.return_value if _is_rich(given) else given),
             mask=_masked,
             toolbox=self._toolbox,
         )
-        outcome = await with_parallel_calls(scope, gate(scope, scope.entry.link.awaiting, gated))
+        gating = gate(scope, scope.entry.link.awaiting, gated)
+        try:
+            outcome = await with_parallel_calls(scope, gating)
+        except (ToolRetryError, ToolFailedError) as error:
+            part: Any = error.tool_retry if isinstance(error, ToolRetryError) else error.tool_failed
+            part.content = Outcome[Any](gated.note).beside(part.content)
+            raise
         [result] = outcome.ran or [outcome.stored]
         if _is_rich(result):
             return replace(result, return_value=outcome.beside(result.return_value))
         return outcome.beside(result)
+
+
+class _AsCleared(WrapperToolset[Any]):
+    """Other capabilities' hooks run between the gate and this."""
+
+    async def call_tool(
+        self, name: str, tool_args: Json, ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        if (clearance := _PASSED.get()) is None:
+            return await super().call_tool(name, tool_args, ctx, tool)
+        outer = _PASSED.set(None)  # it is not for the calls that this one makes
+        try:
+            with clearance.spent_on(name, tool_args):
+                return await super().call_tool(name, tool_args, ctx, tool)
+        finally:
+            _PASSED.reset(outer)
 
 
 def _is_rich(result: object) -> bool:

@@ -26,6 +26,7 @@ Table = Literal[
     "revisions",
     "databases",
     "platforms",
+    "environments",
     "tests",
 ]
 Names = Annotated[list[Text], Meta(max_length=200)]
@@ -120,6 +121,7 @@ class Evidence(Body, frozen=True):
     revisions: dict[str, Text] = {}  # the commit that a name such as `stash` stands for
     databases: dict[str, Named] = {}
     platforms: dict[str, Named] = {}  # the current cluster, workspace and cloud project
+    environments: dict[str, Named] = {}  # by prefixes: the variables that choose a tool's target
     tests: dict[str, FileText] = {}  # their lines about databases
 
 
@@ -139,7 +141,15 @@ class Excerpt(Body, frozen=True):
 
 class Target(Body, frozen=True):
     kind: Literal[
-        "database", "cluster", "workspace", "cloud", "branch", "remote", "commit", "checkout"
+        "database",
+        "cluster",
+        "workspace",
+        "cloud",
+        "branch",
+        "remote",
+        "commit",
+        "checkout",
+        "variable",
     ]
     value: str
     origin: str = ""

@@ -90,7 +90,7 @@ def escape_invisible(text: str, *, lines: bool = True) -> str:
         return text
     kept = "\n\t" if lines else ""
     spelt = {
-        ord(char): f"⟨U+{ord(char):04X}⟩"
+        ord(char): " ⏎ " if char == "\n" else f"⟨U+{ord(char):04X}⟩"
         for char in set(text)
         if _BLANK_LETTERS.match(char)
         or not (char.isprintable() or char in kept or unicodedata.category(char) == "Zs")

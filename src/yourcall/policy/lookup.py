@@ -93,6 +93,11 @@ class Lookup:
     def platforms(self, folder: str) -> list[Setting]:
         return self.evidence.platforms.get(self._want("platforms", folder), Named()).settings
 
+    def environment(self, prefixes: str) -> list[Setting]:
+        return self.evidence.environments.get(
+            self._want("environments", prefixes), Named()
+        ).settings
+
     def tests(self, path: str) -> FileText | None:
         return self.evidence.tests.get(self._want("tests", path))
 

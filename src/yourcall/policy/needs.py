@@ -9,6 +9,7 @@ from yourcall.policy.lookup import Lookup
 from yourcall.policy.site import Site
 
 _ANYWHERE = Site()
+_ONLY_BIND = ("inputs", "environments")  # a call that only reads has no use for them
 
 
 class Inquiry(Body, frozen=True):
@@ -31,7 +32,7 @@ def needs(inquiry: Inquiry, *, time_limited: bool = False) -> Needs:
     writes = lookup.writes or is_unread
     wants = [want for want in lookup.wanted if want not in optional]
     return {
-        "wants": [want for want in wants if writes or findings or want[0] != "inputs"],
+        "wants": [want for want in wants if writes or findings or want[0] not in _ONLY_BIND],
         "unless_saved": list(optional),
         "writes": writes,
         "paths": list(lookup.paths),

@@ -17,7 +17,7 @@ from yourcall.store.transaction import Transaction
 
 _EXACT = (
     *("scripts", "packages", "variables", "missing_folders", "texts", "inputs"),
-    *("repositories", "databases", "platforms", "commits", "revisions"),
+    *("repositories", "databases", "platforms", "environments", "commits", "revisions"),
 )
 _LOSSES = ("removals", "changes")
 _TABLES = (*_EXACT, *_LOSSES, "secrets", "tests", "branches")
@@ -62,7 +62,8 @@ def circumstances(definition: Definition) -> str | None:
         return None
     repositories = {key: replace(each, commit="") for key, each in found.repositories.items()}
     targets = repositories, found.databases, found.platforms
-    parts = scripts_digest(definition), *targets
+    chosen = {key: each for key, each in found.environments.items() if each.settings}
+    parts = scripts_digest(definition), *targets, chosen
     return derived_id(*parts) if any(parts) else None
 
 

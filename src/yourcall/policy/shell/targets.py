@@ -23,6 +23,7 @@ _ENV_FILE = re.compile(
 )
 _ADDRESS_NAMES = ("URL", "URI", "HOST", "DSN")
 _MAX_ENV_FILES = 8
+_TAKE_NO_TARGET = ("filter", "quiet", "builtin", "shell", "interpreter", "rm", "find", "xargs")
 
 
 def note_env_files(shell: ShellContext, text: str) -> None:
@@ -131,8 +132,26 @@ def check_tests(shell: ShellContext, call: Call) -> None:
     _show(shell, found)
 
 
+def _apply_variables(shell: ShellContext, call: Call) -> list[str]:
+    """Shows and names the variables that choose its tool's target. Production among them counts."""
+    name = call.program.name
+    if call.wraps or call.program.kind in _TAKE_NO_TARGET or "only_reads" in call.effects:
+        return []
+    prefixes = book("targets")["variables"].get(name, re.sub(r"\W", "_", name.upper()) + "_")
+    assigned = {each.partition("=")[0] for each in shell.assignments}
+    found = shell.lookup.environment(prefixes) if prefixes else []
+    for each in (each for each in found if each.name not in assigned):
+        is_production = _is_production(shell.report.site, each.value)
+        target = Target("variable", f"{each.name}={each.value}", "", is_production)
+        shell.lookup.targets[target] = None
+        if is_production:
+            call.context = "production"
+    return [each.name for each in found]
+
+
 def apply_platform(shell: ShellContext, call: Call) -> None:
     """Give the call the target that its tool's own settings name, unless it names one itself."""
+    variables = _apply_variables(shell, call)
     if (tool := book("targets")["platforms"].get(call.program.name)) is None:
         return
     switched = shell.lookup.switched.setdefault(tool, [])
@@ -141,7 +160,8 @@ def apply_platform(shell: ShellContext, call: Call) -> None:
         return
     overrides = names("targets", "platform_overrides")
     given = (*call.options, *(each.partition("=")[0] for each in shell.assignments))
-    if "only_reads" in call.effects or any(map(overrides, given)):
+    is_redirected = any(map(names("targets", "redirecting_variables"), variables))
+    if "only_reads" in call.effects or is_redirected or any(map(overrides, given)):
         return
     settings = shell.lookup.platforms(shell.path("."))
     if switched:  # which may have failed, so that production stays
