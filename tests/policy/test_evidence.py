@@ -592,3 +592,15 @@ def test_a_django_command_of_the_project_is_read(project):
     project.write({f"{folder}/report.py": command.format("count")})
     assert project.asks("python manage.py tidy")
     assert not project.asks("python manage.py report")
+
+
+def test_a_push_to_a_branch_that_cannot_be_known_asks(project):
+    project.git("switch", "-qc", "topic")
+    assert project.asks("git push origin HEAD:$(gh repo view --json defaultBranchRef -q .name)")
+    assert not project.asks('B=$(git branch --show-current); git push -u origin "$B"')
+    assert not project.asks("git push origin $(git rev-parse --abbrev-ref HEAD)")
+
+
+def test_a_loop_that_prints_a_file_of_secrets_asks(project):
+    assert project.asks("while read line; do echo $line; done < .env") == {"reveal_secret"}
+    assert not project.asks("while IFS== read name value; do echo $name; done < .env")

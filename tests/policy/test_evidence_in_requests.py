@@ -45,6 +45,10 @@ def test_an_approval_is_void_once_more_would_be_lost_or_the_target_differs(
 ):
     project.write({"work/a": "1", ".env": "DATABASE_URL=postgres://localhost/a"})
     project.write({".gitignore": "uploads", "uploads/a": "1", "k8s/a.yaml": "a: 1"})
+    refund = (
+        'for row in open(Path(DATA, "eu") / "refunds.csv"):\n    stripe.Refund.create(charge=row)'
+    )
+    project.write({"refund.py": refund, "data/eu/refunds.csv": "ch_1,5\n"})
     for command, change, status in (
         ("rm -r work", {"work/a": "2", "elsewhere": ""}, "running"),
         ("rm -rf work", {"work/a": "1\n2\n"}, "waiting"),
@@ -56,6 +60,9 @@ def test_an_approval_is_void_once_more_would_be_lost_or_the_target_differs(
         ("vercel --prod", {"pages/draft.tsx": "a b"}, "waiting"),
         ("vercel deploy --prod", {"deploy.log": "a b", "uploads/c": "1"}, "running"),
         ("gh workflow run deploy.yml", {"pages/draft.tsx": "a c"}, "running"),
+        ("python3 refund.py", {"data/eu/refunds.csv": "ch_1,5\nch_2,9\n"}, "waiting"),
+        ("gh issue comment 1 --body-file c.md", {"c.md": "a b"}, "waiting"),
+        ("netlify deploy --prod --dir dist", {"dist/a.js": "a b"}, "waiting"),
         ("xargs rm -r < doomed", {"doomed": "work\n"}, "waiting"),
         ("rm -r $(cat doomed)", {"doomed": "k8s work\n"}, "waiting"),
         ("while read a; do rm -r $a; done < doomed", {"doomed": "k8s pages\n"}, "waiting"),
@@ -124,6 +131,43 @@ def test_an_approval_covers_the_settings_that_a_script_loads_but_not_their_crede
             project.write({file: text})
             seen.append(project.proposal(command=command)["evidence"]["inputs"])
         assert seen[0] == seen[1] != seen[2], command
+
+
+def test_a_request_shows_the_losses_of_each_command_and_the_tags_to_be_pushed(
+    project, agent, goal_id, cli
+):
+    def told(command):
+        asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command=command))
+        return cli("show", asked["request_id"])
+
+    project.write({"README.md": "# Store\n", "draft.md": "1\n"})
+    for command in ("git reset --hard && git clean -fd", "git clean -fd; git checkout ."):
+        assert "README.md" in (text := told(command)) and "draft.md" in text
+    project.git("tag", "v1.4")
+    assert "newest first: v1.4" in told("git push --tags")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "- **Password:** `{}`",
+        "The admin password is now `{}`.",
+        "| admin password | {} |",
+        'DB_PASSWORD="${{DB_PASSWORD:-{}}}"',
+        "POSTGRES_PASSWORD: ${{PW:-{}}}",
+    ],
+)
+def test_a_password_in_an_agents_last_words_or_notes_is_not_stored(sqlite_server, words):
+    said, written, typed = "Kx7b0704cf9eQm", "Zr5d1188ab2cWn", "Tq3f9051de7aLp"
+    with Api(sqlite_server.url, sqlite_server.agent_token) as agent:
+        goal_id = agent.post("/hosts/open", key="a", title="Set up")["goal_id"]
+        agent.post("/hosts/say", key="a", kind="finished", message=f"Done.\n{words.format(said)}")
+        note = {"path": "notes.md", "content": words.format(written)}
+        agent.post("/actions", goal_id=goal_id, name="write", judged_by=WRITE, arguments=note)
+        field = {"element": "Password field", "text": typed}
+        agent.post("/hosts/pass", goal_id=goal_id, caller="a", name="mcp__a__type", arguments=field)
+    assert b"Done." in stored(sqlite_server)
+    assert not [it for it in (said, written, typed) if it.encode() in stored(sqlite_server)]
 
 
 def test_an_approved_push_does_not_cover_a_later_commit(project, agent, goal_id, person):

@@ -3,11 +3,13 @@
 import os
 import re
 import subprocess
+import zlib
 
 from yourcall.evidence.places import Places, repository_of, sendable
 from yourcall.model import secret_patterns
 
 _SECONDS = 10
+_MAX_REFS = 8
 _INERT = {
     "core.fsmonitor": "false",
     "core.hooksPath": os.devnull,
@@ -120,10 +122,19 @@ def branches(places: Places, key: str) -> list[str]:
 
 
 def revisions(places: Places, key: str) -> str:
-    """The key is a revision and a folder. Empty if there is no such commit."""
+    """The key is a revision and a folder. Empty if there is no such commit.
+
+    For a glob such as `refs/tags/*`, it is the newest names, and a checksum of them all.
+    """
     name, _, folder = key.partition(" ")
     if (git := _around(places, folder)) is None or name.startswith("-") or "\0" in name:
         return ""
+    if name.endswith("/*"):
+        listing = ("--sort=-creatordate", "--format=%(objectname) %(refname:short)", name[:-2])
+        refs = git.run("for-each-ref", *listing, may_fail=True)
+        listed = [line.partition(" ")[2] for line in refs.splitlines()]
+        more = f", … ({zlib.crc32(os.fsencode(refs)):x})" * (len(listed) > _MAX_REFS)
+        return sendable(", ".join(listed[:_MAX_REFS]))[:400] + more
     shown = ("--no-show-signature", "--abbrev=10", "--format=%h %s")
     told = git.run("log", "-1", *shown, name, "--", may_fail=True)
     return secret_patterns.hide(sendable(told.strip()))[:200]

@@ -149,6 +149,7 @@ class Target(Body, frozen=True):
         "remote",
         "commit",
         "checkout",
+        "refs",
         "variable",
     ]
     value: str

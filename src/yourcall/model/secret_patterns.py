@@ -133,6 +133,7 @@ _ARGUMENTS = {
 _KEYWORDS = ("key", "secret", "token", "pass", "pwd", "auth", "credential", "_pat")
 # What may stand between a name and its value.
 _LINKS = (
+    r"""["']?[=:] ?["']?\$\{\w{1,60}:?[-=]""",  # a default in the shell
     r"""(?::[ ]?| )[\w.&|\[\]<> ]{1,40}?= ?(?=\\?["'])""",  # a type
     r"""(?:(?<=["']),|\)? ?(?:\|\||\?\?|or)) ?(?:default ?= ?)?(?=\\?["'])""",  # a default
     r"\s{1,40}value: ",  # a variable of a container
@@ -339,7 +340,8 @@ def _assigned(text: str, match: "Match[str]") -> Secret | None:
         return None
     if match[2].startswith(",") and not name.isupper():  # the next in a list of keys
         return None
-    is_literal = is_quoted or is_option or (match[2].endswith(("=", "value: ")) and name.isupper())
+    is_set = match[2].endswith(("=", ":-", "value: ")) and name.isupper()
+    is_literal = is_quoted or is_option or is_set
     if not (is_secret_name(name) and _may_be_secret(value, is_literal=is_literal)):
         return None
     return Secret(start, end, name, _is_likely(value, 8 if "pass" in name.lower() else 12))

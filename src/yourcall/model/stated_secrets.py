@@ -1,6 +1,7 @@
-"""Keeps passwords out of what people write to an agent, which is stored and shown to a model."""
+"""Finds passwords in prose, such as what people write to an agent, which is stored and shown."""
 
 import re
+from collections.abc import Iterator
 
 from yourcall.model import secret_patterns
 from yourcall.model.errors import Invalid
@@ -17,7 +18,8 @@ _GIVES = re.compile(
     r"(?:'s| is(?: now)?| was| to|[\s*]*[-:=：]|[是为：]{1,2}|改[成为]了?)?[\s*:：`'\"“]*",
     re.IGNORECASE,
 )
-_QUOTED_PHRASE = re.compile(r""" is ["“](?:[a-z]+ ){2,}[a-z]+["”]""")
+_QUOTED_PHRASE = re.compile(r""" is ["“]((?:[a-z]+ ){2,}[a-z]+)["”]""")
+_AFTER_A_WORD = ".,*|)"
 _IS_SOMETHING_ELSE = re.compile(
     r"[${].*|.*[/(\[=].*|.*[a-z]{3}ed|[A-Z]+(?:-\d+[A-Z]?)+|[a-z]+(?:_[a-z]+)+\d"
 )
@@ -35,18 +37,22 @@ def refuse(text: str, path: str) -> None:
 
 
 def is_in(text: str) -> bool:
-    is_known = any(each.is_likely for each in secret_patterns.find(text))
-    return is_known or any(_states_one(text, each) for each in _MENTION.finditer(text))
+    return any(each.is_likely for each in secret_patterns.find(text)) or any(passwords_in(text))
 
 
-def _states_one(text: str, mention: re.Match[str]) -> bool:
-    before = text[max(0, mention.start() - _NEAR) : mention.start()]
-    after = text[mention.end() : mention.end() + _NEAR]
-    link = _GIVES.match(after)
-    given = _TOKEN.match(after, link.end()) if link and link[0] else None
-    if _QUOTED_PHRASE.match(after) or (given and _may_be_password(given[0].rstrip(".,"))):
-        return True
-    return any(map(_is_like_a_password, _TOKEN.findall(f"{before} {after}")))
+def passwords_in(text: str) -> Iterator[str]:
+    """Those that a sentence or a table gives near a word such as "password"."""
+    for mention in _MENTION.finditer(text):
+        before = text[max(0, mention.start() - _NEAR) : mention.start()]
+        after = text[mention.end() : mention.end() + _NEAR]
+        link = _GIVES.match(after)
+        given = _TOKEN.match(after, link.end()) if link and link[0] else None
+        if phrase := _QUOTED_PHRASE.match(after):
+            yield phrase[1]
+        if given and _may_be_password(token := given[0].rstrip(_AFTER_A_WORD)):
+            yield token
+        near = (it.strip(_AFTER_A_WORD) for it in _TOKEN.findall(f"{before} {after}"))
+        yield from filter(_is_like_a_password, near)
 
 
 def _may_be_password(token: str) -> bool:

@@ -1,5 +1,6 @@
 """Whether removing or replacing files would lose anything, by the evidence."""
 
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -38,9 +39,23 @@ def overwrite(report: Report, lookup: Lookup, path: str, new: str | None) -> str
 
 def weigh(report: Report, path: str, loss: Loss, call: "Call | None") -> None:
     if any(files.count for files in loss.only_copies):
-        report.lookup.losses[path] = loss
+        _show(report.lookup, path, loss)
     if any(files.unsaved for files in loss.only_copies):
         report.add("loses_unsaved", path, call)
+
+
+def _show(lookup: Lookup, path: str, loss: Loss) -> None:
+    """Two commands may take different files from one place, as `git reset` and `git clean` do."""
+    earlier = lookup.losses.get(path, loss)
+    groups = {
+        name: max(getattr(loss, name), getattr(earlier, name), key=attrgetter("count"))
+        for name in ("changed", "untracked", "ignored", "committed", "output")
+    }
+    flags = {
+        name: getattr(loss, name) or getattr(earlier, name)
+        for name in ("holds_repository", "is_partial", "leads_to")
+    }
+    lookup.losses[path] = replace(loss, **groups, **flags)
 
 
 def loses_nothing(lookup: Lookup, path: str, loss: Loss | None) -> bool:
@@ -52,7 +67,7 @@ def loses_nothing(lookup: Lookup, path: str, loss: Loss | None) -> bool:
     if loss is None:
         return False
     if loss.exists:
-        lookup.losses[path] = loss
+        _show(lookup, path, loss)
     at_stake = (files.count for files in (*loss.only_copies, loss.committed))
     is_empty = not (any(at_stake) or loss.output.unsaved or loss.holds_repository)
     is_sure = (loss.exists or loss.is_ignored) and not loss.is_partial

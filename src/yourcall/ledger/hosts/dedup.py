@@ -86,7 +86,7 @@ def _join_priority(action: Action) -> int:
 def join_request(tx: Transaction, caller: Caller, body: AnyPayload) -> RequestView:
     """File a request, or find an identical one whose outcome nobody has collected."""
     goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
-    agent_secrets.seal(tx, goal, msgspec.to_builtins(body))
+    agent_secrets.seal_prose(tx, goal, msgspec.to_builtins(body))
     key = derived_id(msgspec.structs.replace(body, urgency=None, timeout_seconds=None))
     while True:  # once round for each answer that people gave to this very request
         request = filing.find_or_open(tx, goal, msgspec.structs.replace(body, key=key))

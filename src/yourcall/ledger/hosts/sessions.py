@@ -126,7 +126,7 @@ def say_in_session(tx: Transaction, caller: Caller, body: Say) -> InSession:
     session, goal = _find(tx, caller, body)
     if session is None or goal is None or goal.has_ended:
         return {"goal_id": None}
-    agent_secrets.seal(tx, goal, body.message)
+    agent_secrets.seal_prose(tx, goal, body.message)
     message = tx.mask(goal, body.message)
     news = derived_id(body.kind, message, goal.actions, goal.used_tokens)
     if news != session.last_told:

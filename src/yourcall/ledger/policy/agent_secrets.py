@@ -14,7 +14,7 @@ from hashlib import sha256
 from typing import Any
 
 from yourcall.ledger.secrets.credentials import store_credentials
-from yourcall.model import secret_patterns
+from yourcall.model import secret_patterns, stated_secrets
 from yourcall.model.actions import Action, Meaning
 from yourcall.model.conditions import values_at
 from yourcall.model.errors import TooLarge, VaultLocked
@@ -33,6 +33,8 @@ _MIN_LINE_LENGTH = 8  # a shorter line of a credential is not masked by itself
 _MAX_INLINE_LENGTH = 2**16
 _MAX_CACHED = 256
 _LABELS = ("name", "key", "label", "element", "selector")
+_PROSE_FILES = (".md", ".txt", ".rst")
+_KIND_OF_CONTROL = re.compile(r"(?i) (?:field|input|(?:text ?)?box)$")
 _LABELLED = ("value", "text")
 _WORD = re.compile(r"""[^\s"'`<>|;&,:=()\\]+""")
 _SUBSTITUTION = re.compile(r"\bs([/|#])(.{0,200}?)\1(.{0,500}?)\1")
@@ -42,6 +44,11 @@ _searched: OrderedDict[bytes, list[secret_patterns.Secret]] = OrderedDict()  # p
 def seal(tx: Transaction, goal: Goal, value: object) -> None:
     """Seal the secrets in a JSON value that the goal does not know yet."""
     _seal(tx, goal, _secrets_in(value))
+
+
+def seal_prose(tx: Transaction, goal: Goal, value: object) -> None:
+    """As `seal`, for what an agent says, where a sentence may give a password."""
+    _seal(tx, goal, _stated_in(value) | _secrets_in(value))
 
 
 def seal_named(tx: Transaction, goal: Goal, secrets: list[str]) -> None:
@@ -54,7 +61,7 @@ def seal_call(
     tx: Transaction, goal: Goal, arguments: Json, judged_by: dict[str, Meaning], why: str | None
 ) -> None:
     found = _secrets_by_place(arguments, judged_by) | dict(_secrets_by_name(arguments))
-    _seal(tx, goal, found | _secrets_in([arguments, why]))
+    _seal(tx, goal, _stated_in(why) | found | _secrets_in([arguments, why]))
 
 
 def seal_outcome(
@@ -87,6 +94,13 @@ def _seal(tx: Transaction, goal: Goal, found: dict[str, str]) -> None:
         store_credentials(tx, goal, {"secrets": "\n".join(together[start : start + _MAX_TOGETHER])})
 
 
+def _stated_in(value: object) -> dict[str, str]:
+    texts: list[str] = []
+    map_strings(value, texts.append)
+    text = "\n".join(texts)[:_MAX_INLINE_LENGTH]
+    return dict.fromkeys(stated_secrets.passwords_in(text), "password")
+
+
 def _secrets_by_place(arguments: Json, judged_by: dict[str, Meaning]) -> dict[str, str]:
     """Those with no name beside them: in a file of secrets, or in an edit of just one value."""
 
@@ -97,6 +111,8 @@ def _secrets_by_place(arguments: Json, judged_by: dict[str, Meaning]) -> dict[st
         return [value[:_MAX_INLINE_LENGTH] for value in values if isinstance(value, str)]
 
     found: dict[str, str] = {}
+    if any(path.lower().endswith(_PROSE_FILES) for path in texts("path")):
+        found |= _stated_in(texts("content", "replaces"))
     is_for_secrets = any(map(is_secret_file, texts("path")))
     for text in texts("content", "replaces"):
         if is_for_secrets:
@@ -118,7 +134,8 @@ def _secrets_by_name(value: object, name: str = "") -> Iterator[tuple[str, str]]
     """Each with its name, as in `{"api_key": …}` or `{"name": "Password", "value": …}`."""
     if isinstance(value, dict):
         labels = (it for key in _LABELS if isinstance(it := value.get(key), str))
-        label = next(filter(secret_patterns.is_secret_name, labels), None)
+        plain = (_KIND_OF_CONTROL.sub("", it[-100:]) for it in labels)
+        label = next(filter(secret_patterns.is_secret_name, plain), None)
         for key, item in value.items():
             yield from _secrets_by_name(item, label if label and key in _LABELLED else key)
     elif isinstance(value, list):

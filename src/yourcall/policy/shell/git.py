@@ -192,7 +192,11 @@ def _push(shell: ShellContext, call: Call, words: list[str]) -> None:
         source, _, name = refspec.lstrip("+").rpartition(":")
         name = name.removeprefix("refs/heads/")
         lookup.revision(source or name, _path(shell, call))  # so that a later commit asks again
-        branches += current if name in ("HEAD", "@") or "$" in name else [name]
+        branches += current if name in ("HEAD", "@") else _branches(repository, name)
+    for kind, options in (("tags", ("--tags", "--follow-tags")), ("heads", ("--all",))):
+        refs = f"refs/{kind}/*"
+        if call.has("--mirror", *options) and (newest := lookup.revision(refs, _path(shell, call))):
+            lookup.targets[Target("refs", newest)] = None
     remote = words[0] if words else repository.remote
     if address := repository.remotes.get(remote):
         lookup.targets[Target("remote", address)] = None

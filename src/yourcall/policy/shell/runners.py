@@ -22,7 +22,7 @@ from yourcall.policy.shell.calls import (
     programs,
     target_of_assignment,
 )
-from yourcall.policy.shell.effects import DECODED, DOWNLOADED, UNKNOWN, ShellContext, Stream
+from yourcall.policy.shell.effects import DECODED, DOWNLOADED, SECRET, UNKNOWN, ShellContext, Stream
 from yourcall.policy.site import stricter
 
 if TYPE_CHECKING:
@@ -50,8 +50,10 @@ def _builtin(walk: "Walk", shell: ShellContext, call: Call, stdin: Stream | None
         walk.define(operands[0], operands[2:] if operands[1:2] == ["in"] else ["$@"])
     elif name == "read":
         scripts.bind_stream(shell, stdin)
+        lines = (stdin or Stream()).text.splitlines()[:9] or [UNKNOWN]
         for variable in operands[:8]:
-            walk.define(variable, (stdin or Stream()).text.splitlines()[:9] or [UNKNOWN])
+            is_value = stdin and stdin.secret and variable == operands[-1]
+            walk.define(variable, [SECRET] if is_value else lines)
     elif name == "trap" and operands:
         walk.traps.append((replace(shell), operands[0]))
     elif name == "alias":

@@ -89,6 +89,14 @@ def with_list(shell: ShellContext, stream: Stream) -> Stream:
     return replace(stream, text=" ".join([*file.text.split()[:_MAX_LISTED], UNKNOWN]))
 
 
+def bind_builds(shell: ShellContext, call: Call) -> None:
+    """The build output that a risky call names, as `dist` in an upload. Git does not watch it."""
+    for word in [*call.operands, *call.values(*call.options)][:_MAX_LISTED]:
+        path = shell.path(word)
+        if regenerable.is_regenerable(path) and not regenerable.is_disposable(path):
+            shell.lookup.bind_input(path)
+
+
 def bind_applied(shell: ShellContext, call: Call) -> None:
     """What a tool applies without being given a file's name."""
     for word in book("tasks")["applies"].get(call.program.name, "").split():

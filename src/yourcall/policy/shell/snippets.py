@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from yourcall.policy import code, files, losses, paths, services
 from yourcall.policy.findings import Finding
-from yourcall.policy.rulebook import book
+from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell import effects, own_rule, scripts, secrets, targets
 from yourcall.policy.shell.calls import Call
 from yourcall.policy.shell.effects import UNKNOWN, ShellContext
@@ -24,6 +24,8 @@ _CLIENT = re.compile(
 _STATEMENT = re.compile(r"\s*(?:DROP|TRUNCATE|DELETE FROM|UPDATE|INSERT INTO|ALTER TABLE) ")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}\n]{0,200}\}")
 _SQL_FILE = re.compile(r"[\w./-]{1,200}\.sql")
+_FILE_NAME = re.compile(r"""["'`]([^"'`\n]{1,200}\.\w{2,8})(?=["'`])""")
+_MAX_DATA = 10
 _DROPS = ("sql_drops", "sql_empties", "deletes_database")
 
 
@@ -78,7 +80,20 @@ def judge(shell: ShellContext, call: Call, text: str, path: str = "") -> list[st
         if live or not (path and is_routine and targets.is_about_data(finding)):
             report.add(finding.reason, finding.what, call)
     _imports(shell, call, text, modules)
+    for each in (text, *modules.values()) if shell.lookup.has_evidence else ():
+        _bind_data(shell, each, folder)
     return commands
+
+
+def _bind_data(shell: ShellContext, text: str, folder: str) -> None:
+    """The code may compute the folder, so a call that asks is bound to all files of the name."""
+    strings = dict.fromkeys(_PLACEHOLDER.sub("*", it) for it in _FILE_NAME.findall(text))
+    for name in [*filter(lambda it: names("tasks", "data_files")(it.lower()), strings)][:_MAX_DATA]:
+        if shell.report.findings and not (last := name.rpartition("/")[2]).startswith("*"):
+            shell.lookup.bind_input(f"{shell.lookup.evidence.project}/*/{last}")
+        if not name.startswith("*"):
+            shell.lookup.bind_input(shell.path(name))
+            shell.lookup.bind_input(shell.path(posixpath.join(folder, name), base=""))
 
 
 def _from_here(shell: ShellContext, folder: str) -> str:
@@ -103,8 +118,8 @@ def _statements(shell: ShellContext, call: Call, strings: list[str], folder: str
 
 def _modules(shell: ShellContext, text: str, folder: str) -> dict[str, str]:
     """The texts of the project's own modules that the code imports, by their paths."""
-    names = code.imported(text) if shell.lookup.has_evidence else []
-    found = (shell.path(posixpath.join(folder, name), base="") for name in names)
+    imported = code.imported(text) if shell.lookup.has_evidence else []
+    found = (shell.path(posixpath.join(folder, name), base="") for name in imported)
     return {path: file.text for path in found if (file := shell.lookup.script(path)) and file.text}
 
 

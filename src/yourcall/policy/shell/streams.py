@@ -9,6 +9,9 @@ from yourcall.policy.shell.syntax import unescape
 from yourcall.policy.site import resolve
 
 _FORMAT = re.compile(r"%-?\d{0,3}[sdbq]")
+_NAMES_THIS_BRANCH = re.compile(
+    r"branch --show-current|(?:rev-parse --abbrev-ref|symbolic-ref(?: -q)? --short(?: -q)?) HEAD"
+)
 _FIND_NAMES = {"-name", "-iname", "-path", "-ipath", "-wholename"}
 FIND_RUNS = {"-exec", "-execdir", "-ok", "-okdir"}
 
@@ -48,6 +51,8 @@ def output(shell: ShellContext, call: Call, stdin: Stream | None) -> Stream:
         return Stream(_place(shell, name, operands))
     if "--show-toplevel" in call.options and shell.lookup.has_evidence and not shell.directory:
         return Stream(shell.lookup.evidence.project)
+    if name == "git" and _NAMES_THIS_BRANCH.fullmatch(" ".join(call.words[1:6])):
+        return Stream("HEAD")
     if stdin is None and name in ("gunzip", "zcat", "gzip", "pv") and operands:
         return Stream(file=operands[-1])
     if stdin is None:

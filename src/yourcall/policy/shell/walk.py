@@ -218,7 +218,10 @@ class Walk(Expander):
         start = len(shell.report.findings)
         self.follow(shell, call, stdin)
         targets.check_findings(shell, call, shell.report.findings[start:])
-        git.bind_release(shell, call, shell.report.findings[start:])
+        if any(each.call is call for each in shell.report.findings[start:]):
+            git.bind_release(shell, call, shell.report.findings[start:])
+            if call.program.kind not in ("rm", "find") and call.program.name != "git":
+                scripts.bind_builds(shell, call)
         outward.note_changes(shell, call)
         return secrets.follow(shell, call, stdin, streams.output(shell, call, stdin))
 
