@@ -226,6 +226,27 @@ def test_a_key_covers_the_variables_that_choose_a_tools_target(start, folder):
     assert [finish(start(line, HELM_NAMESPACE=it))[0] for it in ("eu", "eu", "us")] == [0, 0, 70]
 
 
+def test_a_script_that_traps_its_signal_was_cut_off_all_the_same(start, folder):
+    (folder / "job.sh").write_text('trap "exit 0" TERM\necho began\nwhile :; do sleep 0.1; done')
+    process = start(line := "yourcall run --key k --wait 0 -- sh job.sh")
+    assert process.stdout.readline() == "began\n"
+    process.terminate()
+    assert finish(process)[0] == 0
+    status, out, error = finish(start(line))
+    assert (status, out, "cut off" in error) == (75, "", True)
+
+
+@pytest.mark.parametrize("command", ["cp -r dist/. www", "tar czf site.tgz dist", "sh up.sh dist"])
+def test_an_approval_covers_the_folder_that_is_copied(start, folder, sqlite_server, command):
+    (folder / "up.sh").write_text('ln -s "$1" live')
+    (folder / "dist").mkdir()
+    (folder / "dist/a").write_text("version 1")
+    assert finish(start(line := f"yourcall run --ask --key k --wait 0 -- {command}"))[0] == 75
+    sqlite_server.person.decide(sqlite_server.person.next_request(90), approve())
+    (folder / "dist/a").write_text("version 2")
+    assert finish(start(line))[0] == 75
+
+
 def test_a_key_covers_what_is_piped_to_a_compiled_program(start, folder):
     pay = "sh -c 'echo pay {} | yourcall run --key k -- factor --help; exit $?'"
     assert [finish(start(pay.format(amount)))[0] for amount in (100, 100, 900)] == [0, 0, 70]

@@ -188,3 +188,15 @@ def test_reading_a_file_of_secrets_asks(server, tmp_path):
     read = event("PreToolUse", tool_name="Read", cwd=str(tmp_path))
     assert send(read | {"tool_input": {"file_path": "notes.md"}}) == {}
     assert send(read | {"tool_input": {"file_path": ".env"}})["permissionDecision"] == "deny"
+
+
+def test_a_search_that_would_print_a_secret_asks_and_then_passes(server, person, tmp_path):
+    def search(**given):
+        call = event("PreToolUse", tool_name="Grep", cwd=str(tmp_path / "shop"))
+        return send(call | {"tool_input": given | {"output_mode": "content"}})
+
+    put(tmp_path, {"shop/.env": "PORT=80\nSTRIPE_KEY=sk_live_" + "a1" * 12})
+    assert search(pattern="PORT") == search(pattern="STRIPE", glob="*.ts") == {}
+    assert search(pattern="sk_l", glob=".env*")["permissionDecision"] == "deny"
+    person.decide(person.next_request(), approve())
+    assert search(pattern="sk_l", glob=".env*")["permissionDecision"] == "allow"

@@ -265,6 +265,12 @@ def test_nobody_is_asked_about_a_tool_that_the_server_does_not_list(behind, pers
     assert person.inbox() == []
 
 
+def test_nor_about_a_call_that_lacks_an_argument(behind, person):
+    result = talk(behind, lambda client: client.call_tool("move_robot", {}))
+    assert result.is_error and "lacks these arguments: command" in text(result)
+    assert person.inbox() == []
+
+
 def test_a_tools_request_has_a_headline(behind, person):
     talk(behind, lambda client: client.call_tool("move_robot", {"command": "left"}))
     assert person.next_request()["headline"] == {"en": "Move robot", "zh": "Move robot"}

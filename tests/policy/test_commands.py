@@ -30,11 +30,11 @@ def test_harmless_text_does_not_ask(kind):
     assert [text for text in listed if assess(kind, text).needs_approval] == []
 
 
-def test_the_gravest_part_gives_the_risk_and_the_sentence():
+def test_the_gravest_part_gives_the_risk_and_the_first_sentence():
     verdict = assess("shell", "npm i zod && rm -r photos")
     assert verdict.categories == ("delete_resources", "add_dependency")
     assert verdict.risk == "critical"
-    assert verdict.reason == "It deletes “photos” and everything in it."
+    assert verdict.reason.startswith("It deletes “photos” and everything in it. “npm i zod” brings")
     assert verdict.reasons["zh"] == "它会删除“photos”及其中的全部内容。"
 
 

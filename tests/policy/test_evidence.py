@@ -604,3 +604,33 @@ def test_a_push_to_a_branch_that_cannot_be_known_asks(project):
 def test_a_loop_that_prints_a_file_of_secrets_asks(project):
     assert project.asks("while read line; do echo $line; done < .env") == {"reveal_secret"}
     assert not project.asks("while IFS== read name value; do echo $name; done < .env")
+
+
+@pytest.mark.parametrize(
+    ("command", "asks"),
+    [
+        ("grep -rn sk_live_ .", True),
+        ("grep -rn 'AKIA\\|postgres://'", True),
+        ("grep -rnE 'sk_(live|test)_[[:alnum:]]+' apps", True),
+        ("grep -rn -A3 PORT .", True),
+        ("grep -rni stripe . | head", True),
+        ("find . -type f | xargs grep -n STRIPE", True),
+        ("git grep --no-index STRIPE_KEY", True),
+        ("rg STRIPE_KEY -g '.env*'", True),
+        ("rg -uu STRIPE_KEY", True),
+        ("grep -rn PORT .", False),
+        ("grep -rn stripe .", False),
+        ("grep -rl sk_live .", False),
+        ("grep -rn 'sk_live(' .", False),
+        ("grep -rn STRIPE --include='*.{ts,js}' .", False),
+        ("grep -rn STRIPE --exclude='.env*' .", False),
+        ("find . -name '*.py' | xargs grep -n STRIPE", False),
+        ("git grep STRIPE_KEY", False),
+        ("rg --hidden STRIPE_KEY", False),
+        ("rg STRIPE_KEY", False),
+    ],
+)
+def test_a_search_asks_if_it_would_print_a_secret(project, command, asks):
+    settings = f"PORT=3000\nSTRIPE_KEY=sk_live_{'a1B2' * 6}\nDB=postgres://a:Pq81mZx0Lk2v@db/shop\n"
+    project.write({".gitignore": ".env", "apps/web/.env": settings})
+    assert project.asks(command) == ({"reveal_secret"} if asks else set())

@@ -63,6 +63,11 @@ def test_an_approval_is_void_once_more_would_be_lost_or_the_target_differs(
         ("python3 refund.py", {"data/eu/refunds.csv": "ch_1,5\nch_2,9\n"}, "waiting"),
         ("gh issue comment 1 --body-file c.md", {"c.md": "a b"}, "waiting"),
         ("netlify deploy --prod --dir dist", {"dist/a.js": "a b"}, "waiting"),
+        ("rsync -az --delete site/ prod.example.org:/www", {"site/a": "a b"}, "waiting"),
+        ("aws s3 sync site s3://prod --delete", {"site/a": "a c"}, "waiting"),
+        ("scp -r site prod.example.org:/www", {"site/a.log": "a b", "work/a": "4"}, "running"),
+        ("rsync -a . prod.example.org:/www", {"site/a": "a d"}, "waiting"),
+        ("gh issue comment 2 --body-file reply", {"reply": "a b"}, "waiting"),
         ("xargs rm -r < doomed", {"doomed": "work\n"}, "waiting"),
         ("rm -r $(cat doomed)", {"doomed": "k8s work\n"}, "waiting"),
         ("while read a; do rm -r $a; done < doomed", {"doomed": "k8s pages\n"}, "waiting"),
@@ -143,6 +148,7 @@ def test_a_request_shows_the_losses_of_each_command_and_the_tags_to_be_pushed(
     project.write({"README.md": "# Store\n", "draft.md": "1\n"})
     for command in ("git reset --hard && git clean -fd", "git clean -fd; git checkout ."):
         assert "README.md" in (text := told(command)) and "draft.md" in text
+    assert "a branch that others use" in told("git clean -fd && git push origin HEAD:main")
     project.git("tag", "v1.4")
     assert "newest first: v1.4" in told("git push --tags")
 

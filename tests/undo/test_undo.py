@@ -245,6 +245,17 @@ def test_a_kill_at_any_point_of_saving_or_undoing_loses_nothing(project):
     assert state(project) == before
 
 
+def test_an_interrupted_undo_is_listed_as_partial(project, monkeypatch):
+    with step(project) as made:
+        (project / "a.py").unlink()
+    with monkeypatch.context() as patch:
+        patch.setattr("yourcall.undo.writing.Writer.write", lambda *given: sys.exit(9))
+        undo(made.id, "--yes", status=9)
+    assert "partly undone" in undo("--list")
+    undo(made.id, "--yes")
+    assert "partly undone" not in undo("--list")
+
+
 def test_what_is_too_large_is_evidence_and_is_never_overwritten(project, monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_SIZE", 100)
     put(project, {"big.db": "x" * 101})

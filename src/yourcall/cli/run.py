@@ -70,6 +70,11 @@ def run(
         raise click.UsageError("--key is empty. Is a variable unset?")
     if wait is not None and key is None:
         raise click.UsageError("--wait needs --key, by which a later call finds the answer.")
+    for word in command:
+        if word != (readable := os.fsencode(word).decode(errors="replace")):
+            raise click.UsageError(
+                f"The argument {readable!r} is not UTF-8, so nobody could read it."
+            )
     _require_startable(command[0])
     title = shorten(hide(title or shlex.join(command)))
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_BY_SIGNAL + number))
@@ -170,7 +175,7 @@ def _gated(goal: Goal, given: Command, *, has_key: bool, ask: bool) -> int:
             said = words()("run.moved", folder=directory)
             click.echo(f"yourcall: {escape_invisible(said)}", err=True)
         if command == given.text:
-            return _exit_status(given.argv, directory, given.stdin)
+            return _exit_status(given.argv, directory, given.stdin, has_key)
         said = words()("run.edited", command=hide(command))
         click.echo(f"yourcall: {escape_invisible(said)}", err=True)
         if given.stdin and given.is_input_shown:  # the edit has replaced it
@@ -179,7 +184,7 @@ def _gated(goal: Goal, given: Command, *, has_key: bool, ask: bool) -> int:
             if not re.search(rf"\b{name}=", command):  # the edit has taken it out
                 os.environ.pop(name)
         shell = "bash" if "<(" in command else "sh"
-        return _exit_status((shell, "-c", command), directory, given.stdin)
+        return _exit_status((shell, "-c", command), directory, given.stdin, has_key)
 
     try:
         status: int | None = execute(given.text, str(Path.cwd()))
@@ -193,9 +198,12 @@ def _gated(goal: Goal, given: Command, *, has_key: bool, ask: bool) -> int:
     return status or 0  # None if a person said that it had happened
 
 
-def _exit_status(argv: tuple[str, ...], directory: str, stdin: IO[bytes] | None) -> int:
+def _exit_status(
+    argv: tuple[str, ...], directory: str, stdin: IO[bytes] | None, has_key: bool
+) -> int:
     """As a shell would give it. The command has this process's streams."""
-    with _forwarding_signals() as forward_to:
+    received: set[int] = set()
+    with _forwarding_signals(received) as forward_to:
         try:
             # Other descriptors stay open, as for `<(…)`.
             child = subprocess.Popen(argv, stdin=stdin, cwd=directory, close_fds=False)
@@ -204,18 +212,23 @@ def _exit_status(argv: tuple[str, ...], directory: str, stdin: IO[bytes] | None)
             return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
         forward_to(child)
         code = child.wait()
-    if -code in _STOPPING or code - _BY_SIGNAL in _STOPPING:
-        sys.exit(code if code > 0 else _BY_SIGNAL - code)  # it was cut off, and has no outcome
-    return _BY_SIGNAL - code if code < 0 else code
+    status = _BY_SIGNAL - code if code < 0 else code
+    # A script that traps the signal may exit with 0 halfway, which its key must not give again.
+    if status - _BY_SIGNAL in _STOPPING or (has_key and not received.isdisjoint(_STOPPING)):
+        sys.exit(status)  # it was cut off, and has no outcome
+    return status
 
 
 @contextmanager
-def _forwarding_signals() -> Iterator[Callable[["subprocess.Popen[bytes]"], None]]:
+def _forwarding_signals(
+    received: set[int],
+) -> Iterator[Callable[["subprocess.Popen[bytes]"], None]]:
     """A signal that comes while the command is starting is kept for it."""
     children: list[subprocess.Popen[bytes]] = []
     early: list[int] = []
 
     def forward(number: int, frame: object) -> None:
+        received.add(number)
         # A terminal sends its keys' signals to the command too.
         is_key = signal.Signals(number).name in ("SIGINT", "SIGQUIT") and _is_in_foreground()
         if not children:

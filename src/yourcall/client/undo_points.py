@@ -24,7 +24,8 @@ class UndoPoint:
         self._wire = wire
         self._name: str = proposal["name"]
         self._judged_by: dict[str, str] = proposal.get("judged_by") or {}
-        self._look = look or partial(steps.look, self._judged_by)
+        always_asks = bool(proposal.get("approval") or proposal.get("irreversible"))
+        self._look = look or partial(steps.look, self._judged_by, always_asks=always_asks)
         self._arguments: Json | None = None
         self._point: steps.Point | None = None
 

@@ -30,6 +30,7 @@ _READERS = {
     "secrets": "texts",
     "removals": "losses",
     "changes": "losses",
+    "searches": "searches",
     "commits": "commits",
     "repositories": "git",
     "branches": "git",
@@ -85,6 +86,8 @@ def gather(
     judged_by: "Mapping[str, str]",
     arguments: "Json",
     plan: "Callable[[Json], Mapping[str, Any]] | None" = None,
+    *,
+    always_asks: bool = False,
 ) -> Gathered:
     """`plan` is given the body of `POST /policy/needs`, and returns its reply.
 
@@ -102,7 +105,8 @@ def gather(
 
         plan = from_json
     for _ in range(_MAX_ROUNDS):
-        needs = plan({"judged_by": judged_by, "arguments": arguments, "evidence": evidence})
+        inquiry = {"judged_by": judged_by, "arguments": arguments, "evidence": evidence}
+        needs = plan(inquiry | {"always_asks": always_asks})
         wanted = [want for want in needs["wants"] if want[0] in _LEAD_ON]
         _look_up(places, evidence, wanted)
         if not any(evidence[table][key] for table, key in wanted):

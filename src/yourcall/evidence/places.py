@@ -11,7 +11,7 @@ _MAX_MATCHES = 5000
 _MAX_SENT_SIZE = 2**20  # of all the texts of one call
 _SECONDS = 1.5  # for the searching before the undo point, and again for the counting after it
 _ALWAYS_SEEN = 100
-_NOT_SEARCHED = (".git", "node_modules", ".venv")
+NOT_SEARCHED = (".git", "node_modules", ".venv")
 _SHARED = ("/tmp", "/var/tmp")  # what changes there is mostly other programs' doing
 
 
@@ -123,7 +123,7 @@ class Places:
             for root in iglob(top or os.sep):
                 for folder, folders, files in os.walk(root):
                     yield from (os.path.join(folder, name) for name in (*folders, *files))
-                    folders[:] = (name for name in folders if name not in _NOT_SEARCHED)
+                    folders[:] = (name for name in folders if name not in NOT_SEARCHED)
 
         matches = self.in_time(candidates() if mark else iglob(path), key)
         if mark:

@@ -6,14 +6,14 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from yourcall.evidence.places import Places
+from yourcall.evidence.places import NOT_SEARCHED, Places
 from yourcall.model import secret_patterns
 from yourcall.model.secret_files import is_secret_file
 
 MAX_SCRIPT_SIZE = 2**19
 MAX_TEXT_SIZE = 2**18
 _MAX_INPUT_SIZE = 2**25
-_MAX_INPUTS = 500
+_MAX_INPUTS = 5000
 _MAX_FILES = 50
 _MAX_NAMES = 200
 
@@ -69,7 +69,7 @@ def checksum(files: Iterable[str]) -> str:
             content = _without_credentials(text_of(path)) or None
         if content is None or _may_be_password(content):
             content = b"%d %d" % (status.st_size, status.st_mtime_ns)
-        total = zlib.crc32(content, total)
+        total = zlib.crc32(os.fsencode(os.path.basename(path)) + content, total)
     return f"{total:x}"
 
 
@@ -90,9 +90,9 @@ def _within(paths: list[str]) -> Iterator[str]:
     for path in paths:
         yield path
         for folder, folders, files in os.walk(path):
-            folders.sort(reverse=True)
-            if not folder.endswith("__pycache__"):
-                yield from (os.path.join(folder, name) for name in sorted(files, reverse=True))
+            folders[:] = sorted({*folders} - {*NOT_SEARCHED, "__pycache__"}, reverse=True)
+            still = sorted((name for name in files if not name.endswith(".log")), reverse=True)
+            yield from (os.path.join(folder, name) for name in still)
 
 
 def secrets(places: Places, key: str) -> list[str]:

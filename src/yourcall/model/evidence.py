@@ -20,6 +20,7 @@ Table = Literal[
     "removals",
     "changes",
     "secrets",
+    "searches",
     "commits",
     "repositories",
     "branches",
@@ -115,6 +116,7 @@ class Evidence(Body, frozen=True):
     removals: dict[str, Loss] = {}
     changes: dict[str, Loss] = {}  # only what has changed since the last commit
     secrets: dict[str, Names] = {}  # the names of those in a file
+    searches: dict[str, Text] = {}  # by a `Search`: a file from which it would print a secret
     commits: dict[str, Uncommitted] = {}
     repositories: dict[str, Repository] = {}
     branches: dict[str, list[Text]] = {}  # those whose commits are merged or pushed
@@ -123,6 +125,16 @@ class Evidence(Body, frozen=True):
     platforms: dict[str, Named] = {}  # the current cluster, workspace and cloud project
     environments: dict[str, Named] = {}  # by prefixes: the variables that choose a tool's target
     tests: dict[str, FileText] = {}  # their lines about databases
+
+
+class Search(TypedDict):
+    folder: str
+    pattern: str  # a regular expression
+    globs: list[str]  # of the files to search, or with `!` of those to leave out
+    context: int  # lines
+    ignores_case: bool
+    reads_hidden: bool
+    reads_ignored: bool
 
 
 class Needs(TypedDict):

@@ -27,6 +27,7 @@ CATEGORY_RISKS: dict[str, Level] = {
     "weaken_checks": "medium",
 }
 _MAX_SUBJECT_LENGTH = 80
+_MAX_SENTENCES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +103,7 @@ class Verdict:
 
 
 def verdict(findings: Sequence[Finding]) -> Verdict:
-    """The gravest finding gives the risk and the sentence."""
+    """The gravest finding gives the risk."""
     firsts = {each.reason: each for each in reversed(findings)}
     ranked = sorted(
         (firsts[reason] for reason in dict.fromkeys(each.reason for each in findings)),
@@ -115,6 +116,20 @@ def verdict(findings: Sequence[Finding]) -> Verdict:
         gravest.forbidden,
         (*categories,),
         gravest.risk,
-        gravest.sentences,
+        _sentences(gravest, ranked),
         gravest.quote,
     )
+
+
+def _sentences(gravest: Finding, ranked: list[Finding]) -> "dict[Language, str]":
+    """Of the gravest, and of what other commands do that is another kind of harm."""
+    told = [gravest]
+    for each in () if gravest.forbidden else ranked:
+        is_apart = each.call and all(each.call is not other.call for other in told)
+        if is_apart and {*each.categories} - {name for it in told for name in it.categories}:
+            told.append(each)
+    sentences = [each.sentences for each in told[:_MAX_SENTENCES]]
+    return {
+        "en": " ".join(it["en"] for it in sentences),
+        "zh": "".join(it["zh"] for it in sentences),
+    }

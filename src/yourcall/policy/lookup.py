@@ -7,11 +7,13 @@ from yourcall.model.evidence import (
     Loss,
     Named,
     Repository,
+    Search,
     Setting,
     Table,
     Target,
     Uncommitted,
 )
+from yourcall.model.values import encode
 
 _MAX_WANTS = 200
 _MAX_INPUTS = 50  # so that they leave room for what a verdict needs
@@ -27,6 +29,7 @@ class Lookup:
         self.has_evidence = evidence is not None
         self.evidence = evidence or _NO_EVIDENCE
         self.wanted: dict[tuple[Table, str], bool] = {}  # true if only where undo does not cover it
+        self.costly_inputs: dict[str, None] = {}  # to be read only if a person will be asked
         self.writes = False
         self.paths: dict[str, None] = {}
         # Whether the evidence is surely about what the next command will find. It is not if the
@@ -66,6 +69,12 @@ class Lookup:
         if len(self.wanted) < _MAX_INPUTS:
             self._want("inputs", path)
 
+    def bind_if_asked(self, path: str) -> None:
+        """As `bind_input`, for what may be a whole tree."""
+        is_new = self.has_evidence and path not in self.evidence.inputs
+        if is_new and len(self.costly_inputs) < _MAX_INPUTS and len(path) < _MAX_KEY_LENGTH:
+            self.costly_inputs[path] = None
+
     def removal(self, path: str, *, unless_saved: bool = False) -> Loss | None:
         return self.evidence.removals.get(self._want("removals", path, unless_saved))
 
@@ -74,6 +83,9 @@ class Lookup:
 
     def secrets(self, path: str) -> list[str] | None:
         return self.evidence.secrets.get(self._want("secrets", path))
+
+    def search(self, search: Search) -> str:
+        return self.evidence.searches.get(self._want("searches", encode(search).decode()), "")
 
     def uncommitted(self, which: str, path: str) -> Uncommitted:
         return self.evidence.commits.get(self._want("commits", f"{which} {path}"), Uncommitted())

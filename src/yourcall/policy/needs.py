@@ -18,6 +18,7 @@ class Inquiry(Body, frozen=True):
     judged_by: dict[Name, Meaning] = {}
     arguments: Json = {}
     evidence: Evidence = Evidence()
+    always_asks: bool = False  # whatever policy finds
 
 
 def needs(inquiry: Inquiry, *, time_limited: bool = False) -> Needs:
@@ -31,6 +32,8 @@ def needs(inquiry: Inquiry, *, time_limited: bool = False) -> Needs:
     optional = {want: None for want, is_so in lookup.wanted.items() if is_so and not findings}
     writes = lookup.writes or is_unread
     wants = [want for want in lookup.wanted if want not in optional]
+    if findings or inquiry.always_asks:
+        wants += (("inputs", path) for path in lookup.costly_inputs)
     return {
         "wants": [want for want in wants if writes or findings or want[0] not in _ONLY_BIND],
         "unless_saved": list(optional),

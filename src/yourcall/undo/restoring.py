@@ -45,11 +45,14 @@ def _write(store: Store, planned: Plan, changes: list[Change]) -> Outcome:
             journal.end(store, undone)
     first = planned.steps[0]
     step = journal.begin(store, journal.UNDO, [*paths], [], None, first.session, first.title)
+    for undone in planned.steps:  # as it stands if this process is killed
+        statuses.mark(store, undone, step, is_whole=False)
     store.commit()
     writer = Writer(store, changes, planned.in_place)
     writer.write({origin: path for origin, path in planned.moves.items() if origin in paths})
     scan_paths(store, paths)
     has_changed = journal.end(store, step)
+    statuses.unmark(store, step)
     missing = {*writer.failed, *writer.not_removed}
     done = [change for change in changes if change.path not in missing]
     return Outcome(step if has_changed else None, done, writer.failed, writer.not_removed)

@@ -38,6 +38,10 @@ def mark(store: Store, step: Step, undo: Step | None, *, is_whole: bool) -> None
     store.db.execute("INSERT INTO undos VALUES (?, ?, ?)", [step.number, number, is_whole])
 
 
+def unmark(store: Store, undo: Step) -> None:
+    store.db.execute("DELETE FROM undos WHERE undo = ?", [undo.number])
+
+
 def affected_by(store: Store, steps: list[Step]) -> list[Step]:
     """These steps, and those behind each undo among them, which may itself have undone an undo."""
     found = {step.number: step for step in steps}

@@ -88,17 +88,19 @@ def look(
     arguments: "Json",
     plan: "Callable[[Json], Json] | None" = None,
     started_in: str | None = None,
+    *,
+    always_asks: bool = False,
 ) -> "tuple[Json | None, Point | None]":
     """The evidence to send with a call, and its undo point if it may change files.
 
-    `plan` is as `gather` takes it, and `started_in` as `scope.project_of` does.
+    `plan` and `always_asks` are for `gather`, and `started_in` for `scope.project_of`.
     """
     if not judged_by:
         paths = paths_in(arguments)
         return None, save(os.curdir, paths, ["path"], started_in=started_in) if paths else None
     from yourcall.evidence import gather
 
-    found = gather(judged_by, arguments, plan)
+    found = gather(judged_by, arguments, plan, always_asks=always_asks)
     if not found.writes:
         return found.evidence(), None
     point = save(

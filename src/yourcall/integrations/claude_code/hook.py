@@ -95,9 +95,13 @@ class ClaudeCode(Host):
         name, given = event["tool_name"], event["tool_input"]
         if name in GATED and not (name == "Monitor" and "command" not in given):  # that is a socket
             return from_table(GATED, name, given)
-        if name == "Read" or (name == "Grep" and given.get("output_mode") == "content"):
-            argument = "file_path" if name == "Read" else "path"
-            return reading.of_secrets(name, given, argument, event["cwd"])
+        if name == "Read":
+            return reading.of_secrets(name, given, "file_path", event["cwd"])
+        if name == "Grep" and given.get("output_mode") == "content":
+            call = reading.of_secrets(name, given, "path", event["cwd"])
+            if call or given.get("type"):
+                return call
+            return reading.of_search(name, given, _search(given), event["cwd"])
         if name.startswith("mcp__"):
             from yourcall.integrations.claude_code.mcp_servers import configs
             from yourcall.integrations.hooks import mcp_tools
@@ -169,3 +173,16 @@ class ClaudeCode(Host):
 
 
 HOST = ClaudeCode()
+
+
+def _search(given: "Json") -> "Json":
+    counts = (str(given.get(name)) for name in ("-A", "-B", "-C", "context"))
+    return {
+        "folder": given.get("path") or ".",
+        "pattern": given.get("pattern") or "",
+        "globs": (given.get("glob") or "").split(),
+        "context": max((int(count) for count in counts if count.isdecimal()), default=0),
+        "ignores_case": bool(given.get("-i")),
+        "reads_hidden": True,
+        "reads_ignored": False,
+    }

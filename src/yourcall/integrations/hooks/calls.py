@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 RUN = "Run {command}", "运行 {command}"
 # The model words these anew each time, and they change nothing that a call does.
 _INCIDENTAL = ("description", "instruction", "timeout", "timeout_ms", "wait_for_previous")
+PRINTS_FROM = "prints_from"  # added to a search: the file of secrets that it would show
 FOLDER = "folder"  # the argument that we add to those of a call that policy reads
 
 
@@ -73,7 +74,7 @@ class Call:
         return {"type": "string"} if isinstance(value, str) else {}
 
     def edited(self, approved: "Json") -> "Json":
-        ours = () if self.judged_by is None else (FOLDER,)
+        ours = () if self.judged_by is None else (FOLDER, PRINTS_FROM)
         return {name: value for name, value in approved.items() if name not in ours}
 
 

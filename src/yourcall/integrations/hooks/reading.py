@@ -3,7 +3,7 @@
 import os
 
 from yourcall.integrations import model_messages
-from yourcall.integrations.hooks.calls import Call, Verdict
+from yourcall.integrations.hooks.calls import PRINTS_FROM, Call, Verdict
 from yourcall.settings import home
 
 TYPE_CHECKING = False
@@ -26,6 +26,18 @@ def _is_wide(glob: str) -> bool:
 
     is_complex = "{" in glob or glob.startswith("!")
     return is_complex or any(fnmatchcase(n, glob.rpartition("/")[2]) for n in home.PRIVATE_FILES)
+
+
+def of_search(name: str, given: "Json", search: "Json", folder: str) -> Call | None:
+    """A `Search` that would print a secret is judged as a read of its file."""
+    from yourcall.evidence.places import Places
+    from yourcall.evidence.searches import first_printed
+
+    if not (file := first_printed(Places(folder), search)):
+        return None
+    intent = "Search {prints_from}", "搜索 {prints_from}"
+    arguments = given | {PRINTS_FROM: file}
+    return Call(name, arguments, judged_by={PRINTS_FROM: "reads"}, intent=intent, is_editable=False)
 
 
 def of_secrets(name: str, given: "Json", argument: str, folder: str) -> Call | None:

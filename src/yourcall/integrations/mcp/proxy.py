@@ -164,6 +164,9 @@ class Proxy:
                 # which case no approval must be spent on it.
                 meta = params.get("_meta") or {}
                 tool = await self._upstream.tool(name, meta, afresh=self._folders is None)
+                required = (tool.get("inputSchema") or {}).get("required") or ()
+                if missing := [each for each in required if each not in arguments]:
+                    raise Invalid(f"The call lacks these arguments: {', '.join(missing)}.")
                 declared = hints.declare(self._toolbox, name, tool, arguments)
                 call = self._call(exchange, declared, arguments, tool.get("inputSchema"))
                 outcome = await self._session.within(lambda at: self._gate(at, call))

@@ -20,7 +20,7 @@ _EXACT = (
     *("repositories", "databases", "platforms", "environments", "commits", "revisions"),
 )
 _LOSSES = ("removals", "changes")
-_TABLES = (*_EXACT, *_LOSSES, "secrets", "tests", "branches")
+_TABLES = (*_EXACT, *_LOSSES, "secrets", "searches", "tests", "branches")
 
 
 def refresh(tx: Transaction, goal: Goal, action: Action, fresh: Evidence | None) -> None:

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 from yourcall.model.evidence import Repository, Target, Uncommitted
 from yourcall.model.secret_files import is_secret_file
 from yourcall.policy import files, losses
-from yourcall.policy.findings import Finding
 from yourcall.policy.rulebook import names
 from yourcall.policy.shell import effects
 from yourcall.policy.shell.calls import Call
@@ -28,14 +27,17 @@ def check(shell: ShellContext, call: Call) -> None:
         read(shell, call, words[:_MAX_PATHS])
 
 
-def bind_release(shell: ShellContext, call: Call, findings: list[Finding]) -> None:
-    """A deployment or a release ships the code that is here when it runs."""
-    ships = any(it.call is call and it.reason in ("deploys", "publishes") for it in findings)
-    if ships and not names("tasks", "ships_no_code")(call.program.name):
-        lookup = shell.lookup
-        if commit := lookup.revision("HEAD", shell.path(".")):
-            lookup.targets[Target("checkout", commit)] = None
-        lookup.carried.append(lookup.uncommitted("sources", ":/" + shell.path(".")))
+def is_release(call: Call, reasons: set[str]) -> bool:
+    """Whether it ships the code that is here when it runs."""
+    ships = not reasons.isdisjoint(["deploys", "publishes"])
+    return ships and not names("tasks", "ships_no_code")(call.program.name)
+
+
+def bind_checkout(shell: ShellContext) -> None:
+    lookup = shell.lookup
+    if commit := lookup.revision("HEAD", shell.path(".")):
+        lookup.targets[Target("checkout", commit)] = None
+    lookup.carried.append(lookup.uncommitted("sources", ":/" + shell.path(".")))
 
 
 def _path(shell: ShellContext, call: Call, word: str = ".") -> str:

@@ -89,12 +89,26 @@ def with_list(shell: ShellContext, stream: Stream) -> Stream:
     return replace(stream, text=" ".join([*file.text.split()[:_MAX_LISTED], UNKNOWN]))
 
 
-def bind_builds(shell: ShellContext, call: Call) -> None:
-    """The build output that a risky call names, as `dist` in an upload. Git does not watch it."""
-    for word in [*call.operands, *call.values(*call.options)][:_MAX_LISTED]:
-        path = shell.path(word)
-        if regenerable.is_regenerable(path) and not regenerable.is_disposable(path):
-            shell.lookup.bind_input(path)
+def bind_sent(shell: ShellContext, call: Call) -> bool:
+    """The files and folders that a call may send or copy. True if one is its own folder."""
+    is_sending = names("tasks", "sending_words")
+    is_plain = call.program.kind in ("rm", "find", "filter", "quiet")
+    if not shell.lookup.has_evidence or (is_plain and not is_sending(call.program.name)):
+        return False
+    given = [*call.operands, *call.values(*call.options)][:_MAX_LISTED]
+    words = call.values(*filter(names("tasks", "file_options"), call.options))
+    if call.program.kind == "copy":
+        words += call.operands[:-1]
+    elif "uploads" in call.effects or any(map(is_sending, [call.program.name, *call.operands[:4]])):
+        words += given
+    elif is_script(call):
+        words += filter(regenerable.is_regenerable, given)
+    paths = [it.rpartition("@")[2] for it in words[:_MAX_LISTED] if it and ":" not in it]
+    is_here = [path.strip("./*") in ("", "~", "$PWD") for path in paths]
+    for path, is_everything in zip(paths, is_here, strict=True):
+        if not (is_everything or " " in path or names("tasks", "changing_files")(path.lower())):
+            shell.lookup.bind_if_asked(shell.path(path))
+    return any(is_here)
 
 
 def bind_applied(shell: ShellContext, call: Call) -> None:

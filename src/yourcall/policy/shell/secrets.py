@@ -9,6 +9,7 @@ from yourcall.policy.findings import Finding
 from yourcall.policy.rulebook import names
 from yourcall.policy.shell.calls import Call
 from yourcall.policy.shell.effects import SECRET, ShellContext, Stream
+from yourcall.policy.shell.searches import printed_secret_file
 
 # Not its length, a few characters of it, or whether it is set.
 _VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{(\w+):?[-=?])")
@@ -49,6 +50,8 @@ def follow(shell: ShellContext, call: Call, stdin: Stream | None, output: Stream
         secret = Finding("prints_secret", call.label, call)
     if secret and _leaves_values_out(call):
         secret = None
+    if not (secret or _shows_only_names(call)) and (file := printed_secret_file(shell, call)):
+        secret = Finding("reads_secret", file, call)
     return output if secret is output.secret else replace(output, secret=secret)
 
 
@@ -70,10 +73,6 @@ def printed(shell: ShellContext, output: Stream) -> Stream:
 def _in_files(shell: ShellContext, call: Call, words: list[str]) -> Finding | None:
     terms = _search_terms(call)
     for word in words[:_MAX_FILES]:
-        is_folder = call.program.name == "grep" and call.has("-r", "-R", "--recursive")
-        is_folder &= not call.has("--include") and "." not in word.rpartition("/")[2][1:]
-        if is_folder and terms and _matches(terms, shell.lookup.secrets(shell.path(word)) or []):
-            return Finding("reads_secret", word, call)
         if in_file(shell, word):
             known = shell.lookup.secrets(shell.path(word)) if terms else None
             if known is None or not terms or _matches(terms, known):
@@ -135,6 +134,13 @@ def _matches(terms: list[str], secret_names: list[str]) -> bool:
     return any(term.lower() in name.lower() for term in terms for name in secret_names)
 
 
+def _shows_only_names(search: Call) -> bool:
+    """Of files or of variables."""
+    is_name = any(word.endswith(("=", "[^=]*", "_]+", "_]*")) for word in search.operands[:1])
+    lists = ("-q", "-c", "-l", "-L", "--quiet", "--count", "--files", "--files-with-matches")
+    return search.has(*lists) or (search.has("-o") and is_name)
+
+
 def _leaves_values_out(call: Call) -> bool:
     name = call.program.name
     if name in _SEARCHES:
@@ -142,12 +148,7 @@ def _leaves_values_out(call: Call) -> bool:
         is_plain = terms and all(
             names("secrets", "plain_variables")(term.lower()) for term in terms
         )
-        only_names = call.has("-o") and any(
-            word.endswith(("=", "[^=]*", "_]+", "_]*")) for word in call.operands[:1]
-        )
-        return (
-            bool(is_plain) or only_names or call.has("-q", "-c", "-l", "-L", "--quiet", "--count")
-        )
+        return bool(is_plain) or _shows_only_names(call)
     if name == "cut":
         return bool(re.search(r"-f ?1(?![\d,-])", " ".join(call.words[:9])))
     if name in ("sed", "yq") and call.has("-i", "--in-place"):

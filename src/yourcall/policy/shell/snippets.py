@@ -89,8 +89,8 @@ def _bind_data(shell: ShellContext, text: str, folder: str) -> None:
     """The code may compute the folder, so a call that asks is bound to all files of the name."""
     strings = dict.fromkeys(_PLACEHOLDER.sub("*", it) for it in _FILE_NAME.findall(text))
     for name in [*filter(lambda it: names("tasks", "data_files")(it.lower()), strings)][:_MAX_DATA]:
-        if shell.report.findings and not (last := name.rpartition("/")[2]).startswith("*"):
-            shell.lookup.bind_input(f"{shell.lookup.evidence.project}/*/{last}")
+        if not (last := name.rpartition("/")[2]).startswith("*"):
+            shell.lookup.bind_if_asked(f"{shell.lookup.evidence.project}/*/{last}")
         if not name.startswith("*"):
             shell.lookup.bind_input(shell.path(name))
             shell.lookup.bind_input(shell.path(posixpath.join(folder, name), base=""))

@@ -218,10 +218,10 @@ class Walk(Expander):
         start = len(shell.report.findings)
         self.follow(shell, call, stdin)
         targets.check_findings(shell, call, shell.report.findings[start:])
-        if any(each.call is call for each in shell.report.findings[start:]):
-            git.bind_release(shell, call, shell.report.findings[start:])
-            if call.program.kind not in ("rm", "find") and call.program.name != "git":
-                scripts.bind_builds(shell, call)
+        sends_folder = call.program.name != "git" and scripts.bind_sent(shell, call)
+        reasons = {each.reason for each in shell.report.findings[start:] if each.call is call}
+        if (sends_folder and reasons) or git.is_release(call, reasons):
+            git.bind_checkout(shell)
         outward.note_changes(shell, call)
         return secrets.follow(shell, call, stdin, streams.output(shell, call, stdin))
 

@@ -1,0 +1,70 @@
+"""What a search of whole folders looks for, so that evidence can say if it would print a secret."""
+
+import re
+from collections.abc import Iterator
+
+from yourcall.model.evidence import Search
+from yourcall.policy.shell.calls import Call
+from yourcall.policy.shell.effects import ShellContext
+
+_CONTEXT = ("-A", "-B", "-C", "--context", "--after-context", "--before-context")
+_BASIC_OPERATOR = re.compile(r"(\\?)([|+?(){}])")
+_MAX_FOLDERS = 10
+_MAX_PATTERN_LENGTH = 400
+_MAX_CONTEXT = 1000
+
+
+def printed_secret_file(shell: ShellContext, call: Call) -> str:
+    found = map(shell.lookup.search, _searches(shell, call))
+    return next(filter(None, found), "")
+
+
+def _searches(shell: ShellContext, call: Call) -> Iterator[Search]:
+    name = call.program.name
+    operands = call.operands
+    is_git = name == "git" and operands[:1] == ["grep"]
+    if not (is_git or name in ("grep", "rg")) or call.has("-t", "--type"):
+        return
+    operands = operands[is_git:]
+    given = call.values("-e", "--regexp")
+    paths = operands if given or call.has("-f") else operands[1:]
+    levels = sum(word.count("u") for word in call.words if re.fullmatch(r"-\w*u\w*", word))
+    is_rg = name == "rg"
+    is_recursive = name != "grep" or call.has("-r", "-R", "--recursive")
+    globs = call.values("--include", "-g", "--glob")
+    globs += (f"!{glob}" for glob in call.values("--exclude"))
+    for path in (paths or ["."] * (is_recursive and call.stdin is None))[:_MAX_FOLDERS]:
+        folder, is_found, last = path.partition("/*")  # as from `find`
+        if is_found or (is_recursive and "." not in path.rpartition("/")[2].lstrip(".")):
+            yield Search(
+                folder=shell.path(folder),
+                pattern=_pattern(call, given or operands[:1]),
+                globs=[*globs, f"*{last}"] if last else globs,
+                context=_context(call),
+                ignores_case=call.has("-i", "-S", "--ignore-case", "--smart-case"),
+                reads_hidden=not is_rg or levels > 1 or call.has("--hidden", "-."),
+                reads_ignored=name == "grep"
+                or bool(levels)
+                or call.has("--no-ignore", "--no-index"),
+            )
+
+
+def _pattern(call: Call, patterns: list[str]) -> str:
+    """In Python's syntax. Empty if it may print any line."""
+    if call.has("-F", "--fixed-strings") or call.words[0].endswith("fgrep"):
+        patterns = [*map(re.escape, patterns)]
+    elif not (call.has("-E", "-P", "--extended-regexp") or call.words[0].endswith(("rg", "egrep"))):
+        patterns = [_BASIC_OPERATOR.sub(_swapped, each) for each in patterns]
+    whole = re.sub(r"\\[<>]", r"\\b", "|".join(patterns))
+    is_known = len(whole) <= _MAX_PATTERN_LENGTH and not call.has("-v", "-f", "--invert-match")
+    return whole if is_known else ""
+
+
+def _swapped(operator: re.Match[str]) -> str:
+    """In a basic regular expression, these are operators only after a backslash."""
+    return operator[2] if operator[1] else "\\" + operator[2]
+
+
+def _context(call: Call) -> int:
+    counts = [*call.values(*_CONTEXT), *(option[1:] for option in call.options)]
+    return min(_MAX_CONTEXT, max((int(it[:9]) for it in counts if it.isdecimal()), default=0))
