@@ -35,7 +35,7 @@ def test_the_gravest_part_gives_the_risk_and_the_first_sentence():
     assert verdict.categories == ("delete_resources", "add_dependency")
     assert verdict.risk == "critical"
     assert verdict.reason.startswith("It deletes “photos” and everything in it. “npm i zod” brings")
-    assert verdict.reasons["zh"] == "它会删除“photos”及其中的全部内容。"
+    assert verdict.reasons["zh"].startswith("它会删除“photos”及其中的全部内容。“npm i zod”")
 
 
 @pytest.mark.parametrize(

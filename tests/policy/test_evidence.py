@@ -634,3 +634,20 @@ def test_a_search_asks_if_it_would_print_a_secret(project, command, asks):
     settings = f"PORT=3000\nSTRIPE_KEY=sk_live_{'a1B2' * 6}\nDB=postgres://a:Pq81mZx0Lk2v@db/shop\n"
     project.write({".gitignore": ".env", "apps/web/.env": settings})
     assert project.asks(command) == ({"reveal_secret"} if asks else set())
+
+
+def test_a_push_is_judged_by_what_git_would_do(project):
+    project.git("switch", "-qc", "fix")
+    project.git("tag", "api/2027.01")
+    project.git("remote", "add", "origin", "https://example.org/fork.git")
+    project.git("remote", "set-url", "--push", "origin", "https://kim:pw@example.org/real.git")
+    project.git("config", "alias.pm", "push origin fix:main")
+    project.git("config", "alias.st", "!git status")
+    for command in ("git push origin api/2027.01", "git tag b && git push origin b", "git pm"):
+        assert project.asks(command) == {"publish"}, command
+    assert not project.asks("git st; git push origin fix")
+    assert project.judge("git pm").shown.targets[0].value == "https://example.org/real.git"
+    project.git("config", "push.default", "upstream")
+    project.git("config", "branch.fix.merge", "refs/heads/main")
+    assert project.asks("git push origin fix") and project.asks("git push")
+    assert not project.asks("git push -u origin HEAD")

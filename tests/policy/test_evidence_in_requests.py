@@ -35,7 +35,7 @@ def test_a_script_that_changes_after_its_approval_asks_again(project, agent, goa
     evidence = project.proposal(command="sh tidy.sh")["evidence"]
     third = agent.post(f"/actions/{first['id']}/start", lease="a", evidence=evidence)
     assert third["status"] == "waiting"
-    assert person.next_request()["concerns"] == [{"kind": "evidence_changed"}]
+    assert person.next_request()["concerns"] == [{"kind": "evidence_changed", "files": ["tidy.sh"]}]
     person.decide(third["request_id"], approve())
     assert propose()["status"] == "running"
 

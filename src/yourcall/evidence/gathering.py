@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _MAX_ROUNDS = 8  # of scripts that run scripts. Policy asks about one that was not read
 _MAX_PATHS = 2000
 # Policy may want more once it has these.
-_LEAD_ON = ("scripts", "packages", "variables", "missing_folders")
+_LEAD_ON = ("scripts", "packages", "variables", "missing_folders", "aliases")
 # By table of the evidence: the module with the function of that name.
 _READERS = {
     "scripts": "texts",
@@ -33,6 +33,7 @@ _READERS = {
     "searches": "searches",
     "commits": "commits",
     "repositories": "git",
+    "aliases": "git",
     "branches": "git",
     "revisions": "git",
     "databases": "targets",

@@ -90,21 +90,35 @@ def repositories(places: Places, key: str) -> dict[str, object]:
     remote = next((config[name] for name in choices if name in config), "origin")
     head = git.run("symbolic-ref", "-q", f"refs/remotes/{remote}/HEAD", may_fail=True).strip()
     follows = config.get("push.default") in ("upstream", "tracking")
-    upstream = config.get(f"branch.{branch}.merge", "") if follows else ""
-    upstream = config.get(f"remote.{remote}.push", "").partition(":")[2] or upstream
+    pushed_to = {
+        name[len("branch.") : -len(".merge")]: merged.removeprefix("refs/heads/")
+        for name, merged in config.items()
+        if follows and name.startswith("branch.") and name.endswith(".merge")
+    }
+    source, _, mapped = config.get(f"remote.{remote}.push", "").lstrip("+").partition(":")
+    if mapped and "*" not in source:
+        source = branch if source == "HEAD" else source.removeprefix("refs/heads/")
+        pushed_to[source] = mapped.removeprefix("refs/heads/")
+    addresses: dict[str, list[str]] = {}
+    for name, address in re.findall(r"(?m)^(.+)\t(.+) \(push\)$", git.run("remote", "-v")):
+        addresses.setdefault(sendable(name), []).append(_without_credentials(address))
     return {
         "branch": sendable(branch),
         "commit": git.run("rev-parse", "-q", "--verify", "HEAD", may_fail=True).strip(),
-        "upstream": sendable(upstream.removeprefix("refs/heads/")),
+        "upstream": sendable(mapped.removeprefix("refs/heads/") or pushed_to.get(branch, "")),
+        "pushed_to": {sendable(a): sendable(b) for a, b in pushed_to.items() if a != b},
         "previous": sendable(git.run("rev-parse", "--abbrev-ref", "@{-1}", may_fail=True).strip()),
         "default_branch": sendable(head.removeprefix(f"refs/remotes/{remote}/")),
         "remote": _without_credentials(remote),
-        "remotes": {
-            sendable(name[len("remote.") : -len(".url")]): _without_credentials(address)
-            for name, address in config.items()
-            if name.startswith("remote.") and name.endswith(".url")
-        },
+        "remotes": {name: ", ".join(each) for name, each in addresses.items()},
     }
+
+
+def aliases(places: Places, key: str) -> str:
+    """The key is a word and a folder."""
+    name, _, folder = key.partition(" ")
+    git = _around(places, folder)
+    return secret_patterns.hide(sendable(git.config.get(f"alias.{name}", ""))) if git else ""
 
 
 def branches(places: Places, key: str) -> list[str]:

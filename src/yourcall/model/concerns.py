@@ -66,6 +66,8 @@ class UnfitEdit(_Concern, frozen=True, tag="edit_unfit"):
 class EvidenceChanged(_Concern, frozen=True, tag="evidence_changed"):
     """A script, a file or the target is not what it was when a person approved."""
 
+    files: list[str] = []  # the first few of those that differ
+
 
 Concern = Lost | FailedBefore | Similar | Restored | UsedBefore | UnfitEdit | EvidenceChanged
 

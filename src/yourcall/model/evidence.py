@@ -23,6 +23,7 @@ Table = Literal[
     "searches",
     "commits",
     "repositories",
+    "aliases",
     "branches",
     "revisions",
     "databases",
@@ -83,10 +84,11 @@ class Repository(Body, frozen=True):
     branch: Text = ""
     commit: Text = ""
     upstream: Text = ""  # the branch that a bare `git push` may update
+    pushed_to: dict[str, Text] = {}  # by a branch, if pushing it by name updates another
     previous: Text = ""  # that `git switch -` leads to
     default_branch: Text = ""
     remote: Text = ""  # that a bare `git push` goes to
-    remotes: dict[str, Text] = {}  # addresses by name
+    remotes: dict[str, Text] = {}  # by name, the addresses that a push goes to
 
 
 class Setting(Body, frozen=True):
@@ -119,6 +121,7 @@ class Evidence(Body, frozen=True):
     searches: dict[str, Text] = {}  # by a `Search`: a file from which it would print a secret
     commits: dict[str, Uncommitted] = {}
     repositories: dict[str, Repository] = {}
+    aliases: dict[str, Text] = {}  # of git
     branches: dict[str, list[Text]] = {}  # those whose commits are merged or pushed
     revisions: dict[str, Text] = {}  # the commit that a name such as `stash` stands for
     databases: dict[str, Named] = {}

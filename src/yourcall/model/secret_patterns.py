@@ -71,6 +71,8 @@ _KUBERNETES_VALUE = (
 # A password by its place, with the words of which one is near it.
 _PLACES = {
     ("://",): r"://[^\s/:@]{0,100}:([^\s/\"'«]{1,200})@",
+    ("@tcp", "@unix(", "@("): r":([^\s:\"'«]{1,200})@(?:tcp6?|unix)?\(",  # Go's MySQL driver
+    ("jdbc:oracle",): r"jdbc:oracle:\w{1,9}:\w{1,60}/([^\s@\"'«]{1,200})@",
     ("bearer ", "basic ", ": token "): r"(?:bearer|n: basic|: token) ([\w.~+/=-]{8,4000})",
     ("curl",): r"""(?:-u|--user)[ =]["']?[\w.@-]{1,100}:([^\s"'«]{1,200})""",
     ("mysql", "mariadb", "7z", "rar "): rf"(?:mysql|mariadb|7z|rar )[^\n|;&]{{0,200}}? -p{_VALUE}",
@@ -130,6 +132,7 @@ _ARGUMENTS = {
         "password",
     ): rf"""password\w{{0,9}}[\\"'\]]{{1,4}}(?:, ?|\)\.(?:fill|type|send_?keys)\(){_LITERAL}\)""",
 }
+_LOCAL_HOSTS = ("@localhost", "@127.0.0.1", "@tcp(localhost", "@tcp(127.0.0.1")
 _KEYWORDS = ("key", "secret", "token", "pass", "pwd", "auth", "credential", "_pat")
 # What may stand between a name and its value.
 _LINKS = (
@@ -195,7 +198,7 @@ def find(text: str) -> list[Secret]:
             for match in _matches(pattern, folded):
                 start, end = match.span(match.lastindex or 0)
                 if _may_be_secret(text[start:end], is_literal=True):
-                    is_local = folded.startswith(("@localhost", "@127.0.0.1"), end)
+                    is_local = folded.startswith(_LOCAL_HOSTS, end)
                     is_likely = marks in _PLACES and _is_likely(text[start:end], 8) and not is_local
                     found.append(Secret(start, end, _name_before(text, start), is_likely))
     if "cookie" in folded or ("curl" in folded and " -b" in folded):

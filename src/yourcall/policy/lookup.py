@@ -36,6 +36,7 @@ class Lookup:
         # action does not say where it runs, or once an earlier command may have changed things.
         self.is_current = False
         self.branches: list[str] | None = None  # where the script may have switched to
+        self.tags: set[str] = set()  # that the script has made
         self.switched: dict[str, list[str]] = {}  # likewise by tool, to a cluster or a workspace
         # For the request:
         self.losses: dict[str, Loss] = {}
@@ -92,6 +93,9 @@ class Lookup:
 
     def repository(self, folder: str) -> Repository | None:
         return self.evidence.repositories.get(self._want("repositories", folder))
+
+    def alias(self, name: str, folder: str) -> str:
+        return self.evidence.aliases.get(self._want("aliases", f"{name} {folder}"), "")
 
     def copied_branches(self, folder: str) -> list[str] | None:
         return self.evidence.branches.get(self._want("branches", folder))

@@ -5,6 +5,7 @@ from typing import cast
 from yourcall.model.concerns import (
     ActionSummary,
     Concern,
+    EvidenceChanged,
     FailedBefore,
     Restored,
     Similar,
@@ -166,6 +167,8 @@ def _concern(words: Words, details: AgreementDetails, concern: Concern) -> Block
         block.facts += facts(words, {words("block.error"): concern.error})
     if isinstance(concern, Restored) and concern.at:
         block.items.append(words("concern.backup_at", at=words.moment(concern.at)))
+    if isinstance(concern, EvidenceChanged):
+        block.items += [escape_invisible(name, lines=False) for name in concern.files]
     if isinstance(concern, Similar):
         block.items.append(_step(words, concern))
     if isinstance(concern, Similar | UnfitEdit) and isinstance(details, ActionDetails):

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from yourcall.ledger import transitions
 from yourcall.ledger.requests import opening
 from yourcall.model.actions import Action, Definition
-from yourcall.model.concerns import EvidenceChanged
+from yourcall.model.concerns import Concern, EvidenceChanged
 from yourcall.model.evidence import Evidence, Loss
 from yourcall.model.goals import Goal
 from yourcall.model.reasons import ActionReason
@@ -17,9 +17,11 @@ from yourcall.store.transaction import Transaction
 
 _EXACT = (
     *("scripts", "packages", "variables", "missing_folders", "texts", "inputs"),
-    *("repositories", "databases", "platforms", "environments", "commits", "revisions"),
+    *("repositories", "databases", "platforms", "environments", "commits", "revisions", "aliases"),
 )
 _LOSSES = ("removals", "changes")
+_OF_FILES = ("scripts", "texts", "inputs")
+_MAX_NAMED = 10
 _TABLES = (*_EXACT, *_LOSSES, "secrets", "searches", "tests", "branches")
 
 
@@ -29,13 +31,17 @@ def refresh(tx: Transaction, goal: Goal, action: Action, fresh: Evidence | None)
     if fresh is None or not is_open or action.reason == ActionReason.OUTCOME_UNKNOWN:
         return
     old = revealed(tx, goal, action.definition).evidence
-    if old and not _differs(old, fresh, was_asked_again=EvidenceChanged() in action.concerns):
+    others = [each for each in action.concerns if not isinstance(each, EvidenceChanged)]
+    changes = _changes(old, fresh, was_asked_again=others != action.concerns) if old else []
+    if old and not changes:
         # After a person's edit, a door looks at other files too.
         fresh = replace(
             fresh, **{name: getattr(old, name) | getattr(fresh, name) for name in _TABLES}
         )
     elif old and action.request_id:
-        _ask_again(tx, goal, action)
+        keys = (key for table, key in changes if table in _OF_FILES)
+        files = dict.fromkeys(key.removeprefix(f"{fresh.project}/*/") for key in keys)
+        _ask_again(tx, goal, action, [*others, EvidenceChanged([*files][:_MAX_NAMED])])
     if fresh != old:
         tx.update(action, definition=replace(action.definition, evidence=fresh))
 
@@ -67,11 +73,11 @@ def circumstances(definition: Definition) -> str | None:
     return derived_id(*parts) if any(parts) else None
 
 
-def _ask_again(tx: Transaction, goal: Goal, action: Action) -> None:
+def _ask_again(tx: Transaction, goal: Goal, action: Action, concerns: list[Concern]) -> None:
     """What somebody had agreed to is asked about again, even if policy would now let it run."""
     request = tx.get_or_raise(Request, action.request_id)
-    if request.decisions and EvidenceChanged() not in action.concerns:
-        tx.update(action, concerns=[*action.concerns, EvidenceChanged()])
+    if request.decisions or len(concerns) == len(action.concerns):
+        tx.update(action, concerns=concerns)
     tx.update(action, approved_at=None)
     if action.status is ActionStatus.WAITING:
         reason = ActionReason.EVIDENCE_CHANGED
@@ -79,17 +85,17 @@ def _ask_again(tx: Transaction, goal: Goal, action: Action) -> None:
         transitions.move_action(tx, goal, action, ActionStatus.PENDING, reason)
 
 
-def _differs(old: Evidence, fresh: Evidence, *, was_asked_again: bool) -> bool:
-    for name in (*_EXACT, *_LOSSES):
-        before = getattr(old, name)
-        for key, now in getattr(fresh, name).items():
-            if key in before and (
-                _has_grown(before[key], now, was_asked_again)
-                if name in _LOSSES
-                else before[key] != now
-            ):
-                return True
-    return False
+def _changes(old: Evidence, fresh: Evidence, *, was_asked_again: bool) -> list[tuple[str, str]]:
+    """The table and the key of each."""
+    return [
+        (name, key)
+        for name in (*_EXACT, *_LOSSES)
+        for key, now in getattr(fresh, name).items()
+        if key in (before := getattr(old, name))
+        if (
+            _has_grown(before[key], now, was_asked_again) if name in _LOSSES else before[key] != now
+        )
+    ]
 
 
 def _has_grown(before: Loss, now: Loss, was_asked_again: bool) -> bool:

@@ -1,6 +1,7 @@
 """What a git command would discard, commit or push, by the state of the repository."""
 
 import posixpath
+import shlex
 
 from msgspec.structs import replace
 
@@ -25,6 +26,17 @@ def check(shell: ShellContext, call: Call) -> None:
         return
     if read := _COMMANDS.get(command):
         read(shell, call, words[:_MAX_PATHS])
+
+
+def without_alias(shell: ShellContext, call: Call) -> str:
+    """The command that an alias stands for. Empty if the call has none."""
+    name = "".join(call.operands[:1]) if call.program.name == "git" else ""
+    if not name or name in _COMMANDS or names("words", "git_commands")(name):
+        return ""
+    at = call.words.index(name)
+    text = shell.lookup.alias(name.lower(), _path(shell, call))
+    start = text[1:] if text.startswith("!") else f"{shlex.join(call.words[:at])} {text}"
+    return text and f"{start} {shlex.join(call.words[at + 1 :])}"
 
 
 def is_release(call: Call, reasons: set[str]) -> bool:
@@ -177,7 +189,7 @@ def _below(paths: tuple[str, ...], changes: Uncommitted) -> Uncommitted:
 def _branches(repository: Repository, word: str) -> list[str]:
     """That it may stand for. One that cannot be known may be the default branch."""
     if word == "HEAD":
-        return [repository.branch, repository.upstream]
+        return [repository.branch]
     if word in _PREVIOUS and repository.previous:
         return [repository.previous]
     is_unknown = word in _PREVIOUS or word.startswith(("$", "@{"))
@@ -188,13 +200,23 @@ def _push(shell: ShellContext, call: Call, words: list[str]) -> None:
     lookup = shell.lookup
     repository = lookup.repository(_path(shell, call)) or Repository()
     current = [name for it in lookup.branches or ["HEAD"] for name in _branches(repository, it)]
+    if not words[1:]:
+        current += (repository.pushed_to.get(it, "") for it in lookup.branches or ())
+        current += [repository.upstream] * ("HEAD" in (lookup.branches or ["HEAD"]))
     is_only_tags = call.has("--tags") and not words[1:]
     branches = []
     for refspec in words[1:] or ([] if is_only_tags else ["HEAD"]):
         source, _, name = refspec.lstrip("+").rpartition(":")
         name = name.removeprefix("refs/heads/")
         lookup.revision(source or name, _path(shell, call))  # so that a later commit asks again
-        branches += current if name in ("HEAD", "@") else _branches(repository, name)
+        if name in ("HEAD", "@"):
+            branches += current
+        elif name == "tag" or _is_tag(shell, call, source or name):
+            shell.report.add("makes_public", call.label, call)
+        else:
+            branches += _branches(
+                repository, name if source else repository.pushed_to.get(name, name)
+            )
     for kind, options in (("tags", ("--tags", "--follow-tags")), ("heads", ("--all",))):
         refs = f"refs/{kind}/*"
         if call.has("--mirror", *options) and (newest := lookup.revision(refs, _path(shell, call))):
@@ -216,6 +238,15 @@ def _push(shell: ShellContext, call: Call, words: list[str]) -> None:
                 shell.report.add("rewrites_history", call.label, call)
 
 
+def _is_tag(shell: ShellContext, call: Call, name: str) -> bool:
+    lookup = shell.lookup
+    return name in lookup.tags or bool(lookup.revision(f"refs/tags/{name}", _path(shell, call)))
+
+
+def _tag(shell: ShellContext, call: Call, words: list[str]) -> None:
+    shell.lookup.tags.update(words[:1])
+
+
 def _branch(shell: ShellContext, call: Call, words: list[str]) -> None:
     is_forced = call.has("-D") or (call.has("-d", "--delete") and call.has("-f", "--force"))
     if is_forced and not call.has("-r", "--remotes"):
@@ -228,6 +259,7 @@ def _branch(shell: ShellContext, call: Call, words: list[str]) -> None:
 
 
 _COMMANDS = {
+    "tag": _tag,
     "branch": _branch,
     "checkout": _checkout,
     "switch": _checkout,

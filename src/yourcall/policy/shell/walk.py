@@ -227,6 +227,8 @@ class Walk(Expander):
 
     def tasks(self, shell: ShellContext, call: Call, stdin: Stream | None) -> None:
         rest = call.words[call.words.index("--") + 1 :] if "--" in call.words else []
+        if text := git.without_alias(shell, call):
+            self.file(shell, call, scripts.Script(call.label, text, directory=shell.directory))
         for script in scripts.tasks_of(shell, call):
             text = f"{script.text} {shlex.join(rest)}" if script.takes_arguments else script.text
             self.file(shell, call, replace(script, text=text), stdin)
