@@ -6,6 +6,8 @@ import os
 import resource
 import signal
 import socket
+import threading
+import time
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -64,6 +66,24 @@ def test_a_request_that_is_on_its_way_as_the_server_stops_is_answered(sqlite_ser
         until(lambda: not is_listening(port))
         connection.sendall(b"GET /login HTTP/1.1\r\nHost: localhost\r\n\r\n")
         assert connection.recv(12) == b"HTTP/1.1 200"
+    restarting.result(60)
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_a_command_behind_a_backlog_is_answered_however_long_that_takes(server, agent, monkeypatch):
+    monkeypatch.setattr(http_server, "_GRACE_SECONDS", 0.5)
+    store, began, freed = server.ledger.store, threading.Event(), threading.Event()
+    backlog = in_background(server.run, store.write(lambda tx: began.set() or freed.wait(60)))
+    began.wait(60)
+    queued = threading.Event()
+    server.ledger.watch = lambda *call: queued.set()
+    opening = in_background(agent.post, "/goals", title="Late")
+    queued.wait(60)
+    restarting = in_background(server.restart)
+    until(lambda: not is_listening(urlsplit(server.url).port))
+    time.sleep(1)
+    freed.set()
+    assert opening.result(60)["goal_id"] and backlog.result(60)
     restarting.result(60)
 
 

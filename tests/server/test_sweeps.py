@@ -1,7 +1,7 @@
 """Every command of the server's own table, so that a new one cannot be forgotten."""
 
 import base64
-from itertools import count
+from itertools import count, islice
 
 import msgspec.inspect as types
 import pytest
@@ -112,7 +112,7 @@ def places_where_it_is_stored(stage, command, request=QUESTION, **fixed):
     """Each place that takes the secret gets a goal of its own, as a command may end that."""
     known, taken = stage.busy_goal(command, request), []
     for number, (place, _) in enumerate([*bodies(command, known, planted)]):
-        body = fixed | [*bodies(command, known, planted)][number][1]
+        body = fixed | next(islice(bodies(command, known, planted), number, None))[1]
         if names_of(command) & OF_A_GOAL == {"key"}:  # another key would name another goal
             body["key"] = known["key"]
         error = stage.attempt(stage.callers(command)[-1], command, body)
@@ -196,7 +196,7 @@ def test_no_command_fails_in_any_state_of_a_goal(server, state):
                 if server.ledger.feed.last != cursor:
                     known, cursor = goal_in(stage, state, command, None), server.ledger.feed.last
                 error = stage.attempt(
-                    caller, command, [*bodies(command, known, choices)][number][1]
+                    caller, command, next(islice(bodies(command, known, choices), number, None))[1]
                 )
                 assert error is None or error.status < 500, (command.name, place, error)
                 outcomes.add(error and error.code)

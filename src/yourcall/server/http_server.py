@@ -2,16 +2,22 @@
 
 import asyncio
 import socket
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import uvicorn
 
 _FIRST_REQUEST_SECONDS = 0.25  # for a connection that is open, and on which nothing has come
+_GRACE_SECONDS = 3  # for requests to end, once the commands that were queued are done
 
 
 class HttpServer(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, drained: Callable[[], Awaitable[object]]) -> None:
+        """`drained` waits for the commands that have been queued so far."""
+        super().__init__(config)
+        self._drained = drained
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Signals belong to whoever runs us."""
@@ -29,7 +35,11 @@ class HttpServer(uvicorn.Server):
         await asyncio.sleep(0)
         while self._has_unread_connection() and loop.time() < until:
             await asyncio.sleep(0.005)
-        await super().shutdown(sockets)
+        closing = asyncio.create_task(super().shutdown(sockets))
+        await self._drained()  # they are committed in any case, so their callers must be told
+        await asyncio.wait([closing], timeout=_GRACE_SECONDS)
+        for task in (closing, *self.server_state.tasks):
+            task.cancel()
 
     def _stop_listening(self, listeners: list[socket.socket]) -> list[socket.socket]:
         """Returns the connections that were waiting to be accepted."""

@@ -70,9 +70,8 @@ async def serve(
                 server_header=False,
                 forwarded_allow_ips=settings.trusted_proxies,
                 timeout_keep_alive=75,
-                timeout_graceful_shutdown=3,
             )
-            server = HttpServer(config)
+            server = HttpServer(config, lambda: ledger.store.outcome(lambda tx: None))
             serving = asyncio.create_task(server.serve([listener]))
             try:
                 while not server.started:
