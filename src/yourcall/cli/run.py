@@ -21,6 +21,7 @@ from yourcall.client.actions import action
 from yourcall.client.client import Client
 from yourcall.client.goals import Goal
 from yourcall.client.http import Api
+from yourcall.evidence import texts
 from yourcall.model import errors
 from yourcall.model.secret_patterns import hide
 from yourcall.model.templates import escape_invisible, shorten
@@ -99,10 +100,15 @@ def run(
 
 def _require_startable(program: str) -> None:
     """Otherwise a person would be asked for nothing, and the key would be used up."""
-    if shutil.which(program) is None:
+    if (path := shutil.which(program)) is None:
         exists = os.sep in program and Path(program).exists()
         cause = os.strerror(errno.EACCES if exists else errno.ENOENT)
         _fail(f"{program}: {cause}", _NOT_EXECUTABLE if exists else _NOT_FOUND)
+    start = re.match(rb"#![ \t]*([^ \t\n]+)[^\n]*", texts.read(path, 256) or b"")
+    if start and start[0].endswith(b"\r"):
+        _fail(words()("run.crlf", program=program), _NOT_EXECUTABLE)
+    if start and not Path(interpreter := os.fsdecode(start[1])).exists():
+        _fail(f"{program}: {interpreter}: {os.strerror(errno.ENOENT)}", _NOT_FOUND)
 
 
 def _recorded_status(ended: errors.GoalFinished, digest: str) -> int:

@@ -142,6 +142,8 @@ def _statement(
     not_after = book("sql")["not_after"]
     for at, word in enumerate(words):
         rules = later if at else opening
+        if "_" in word and word not in rules and _is_acting_function(words, at):
+            yield Finding("sql_acts", tokens[at])
         if word not in rules or (at and "_" not in word and words[at - 1] in not_after):
             continue
         following = " ".join(words[at + 1 : at + _LOOKAHEAD]) + " "
@@ -156,6 +158,14 @@ def _statement(
         for token in tokens:
             if token[0] == _STRING and " " in token:
                 yield from read_sql(token[1:], depth + 1)
+
+
+def _is_acting_function(words: list[str], at: int) -> bool:
+    """Only where a statement begins by calling it: elsewhere it may be a table with its columns."""
+    if at not in (1, 3) or words[0] not in ("SELECT", "CALL", "PERFORM"):
+        return False
+    is_called = words[at + 1 : at + 2] == ["("]
+    return is_called and bool(re.fullmatch(book("sql")["acting_functions"], words[at]))
 
 
 def _is_only_shown(words: list[str]) -> bool:
