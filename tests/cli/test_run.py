@@ -374,3 +374,11 @@ def test_a_command_that_ran_while_its_goal_was_cancelled_is_said_to_have_run(
     finish(process)
     status, _, error = finish(start(line))
     assert (status, "already run" in error) == (0, True), error
+
+
+def test_a_variable_with_a_name_and_a_password_is_not_shown(start, folder, sqlite_server):
+    (folder / "up.sh").write_text('echo "$REGISTRY_CREDS $MIRROR $IMAGE"')
+    given = {"REGISTRY_CREDS": "correct-horse", "MIRROR": "bob:battery", "IMAGE": "shop:latest"}
+    assert finish(start("yourcall run --ask --key k --wait 0 -- sh up.sh", **given))[0] == 75
+    told = str(sqlite_server.person.next_request(90))
+    assert "shop:latest" in told and "horse" not in told and "battery" not in told

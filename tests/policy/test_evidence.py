@@ -651,3 +651,34 @@ def test_a_push_is_judged_by_what_git_would_do(project):
     project.git("config", "branch.fix.merge", "refs/heads/main")
     assert project.asks("git push origin fix") and project.asks("git push")
     assert not project.asks("git push -u origin HEAD")
+
+
+def test_emptying_a_committed_test_or_moving_it_out_of_reach_asks(project):
+    project.commit({"tests/test_cart.py": "def test_sum(): ...\n"})
+    for command in ("echo > {}", "mv {} tests/cart.bak", "mv {} /tmp/"):
+        assert project.asks(command.format("tests/test_cart.py")) == {"weaken_checks"}, command
+    assert not project.asks("mv tests/test_cart.py tests/unit/; mv tests/test_cart.py test_b.py")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "sed s/a/b/ fix.sql",
+        "grep -v ^-- fix.sql | tail -n +1",
+        "cat ok.sql fix.sql",
+        "(cat ok.sql; awk 1 fix.sql)",
+        "envsubst < fix.sql",
+        "zcat more.sql.gz",
+    ],
+)
+def test_sql_is_read_through_a_filter(project, source):
+    project.write(
+        {"fix.sql": "DELETE FROM users;", "ok.sql": "SELECT 1;", "more.sql.gz": b"\x1f\0"}
+    )
+    assert project.asks(f"{source} | sqlite3 shop.db")
+    assert not project.asks("sed s/a/b/ ok.sql | sqlite3 shop.db")
+
+
+def test_sql_that_a_program_prints_asks_on_a_live_database(project):
+    assert project.asks("node make-sql.js | psql prod")
+    assert not project.asks("node make-sql.js | sqlite3 shop.db")

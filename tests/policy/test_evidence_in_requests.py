@@ -68,6 +68,9 @@ def test_an_approval_is_void_once_more_would_be_lost_or_the_target_differs(
         ("scp -r site prod.example.org:/www", {"site/a.log": "a b", "work/a": "4"}, "running"),
         ("rsync -a . prod.example.org:/www", {"site/a": "a d"}, "waiting"),
         ("gh issue comment 2 --body-file reply", {"reply": "a b"}, "waiting"),
+        ("uv publish", {"dist/shop-2.0.tar.gz": "a b"}, "waiting"),
+        ("pnpm publish", {"../.npmrc": "registry=https://example.org"}, "waiting"),
+        ("mail -s Hi kim@example.org < reply", {"reply": "a c"}, "waiting"),
         ("xargs rm -r < doomed", {"doomed": "work\n"}, "waiting"),
         ("rm -r $(cat doomed)", {"doomed": "k8s work\n"}, "waiting"),
         ("while read a; do rm -r $a; done < doomed", {"doomed": "k8s pages\n"}, "waiting"),
@@ -149,6 +152,7 @@ def test_a_request_shows_the_losses_of_each_command_and_the_tags_to_be_pushed(
     for command in ("git reset --hard && git clean -fd", "git clean -fd; git checkout ."):
         assert "README.md" in (text := told(command)) and "draft.md" in text
     assert "a branch that others use" in told("git clean -fd && git push origin HEAD:main")
+    assert "# Store" in told("mail -s Hi kim@example.org < README.md")
     project.git("tag", "v1.4")
     assert "newest first: v1.4" in told("git push --tags")
 
@@ -159,6 +163,8 @@ def test_a_request_shows_the_losses_of_each_command_and_the_tags_to_be_pushed(
         "- **Password:** `{}`",
         "The admin password is now `{}`.",
         "| admin password | {} |",
+        "Login: admin / {}",
+        "echo -n admin:{} | base64",
         'DB_PASSWORD="${{DB_PASSWORD:-{}}}"',
         "POSTGRES_PASSWORD: ${{PW:-{}}}",
     ],
@@ -174,6 +180,17 @@ def test_a_password_in_an_agents_last_words_or_notes_is_not_stored(sqlite_server
         agent.post("/hosts/pass", goal_id=goal_id, caller="a", name="mcp__a__type", arguments=field)
     assert b"Done." in stored(sqlite_server)
     assert not [it for it in (said, written, typed) if it.encode() in stored(sqlite_server)]
+
+
+def test_a_secret_of_the_project_is_not_stored_wherever_a_call_repeats_it(project, sqlite_server):
+    key, password = "Wm4t13Gx9QbL7eRz", "Zr8kQw2vLp9x"
+    project.write({".env": f"API_SECRET={key}\nDATABASE_URL=postgres://app:{password}@db/shopping"})
+    with Api(sqlite_server.url, sqlite_server.agent_token) as agent:
+        call = {"goal_id": agent.post("/goals", title="Look")["goal_id"], "caller": "a"}
+        for command in (f"git log -S '{key}'", f"grep -n {password} shopping.py"):
+            agent.post("/hosts/pass", **call, **project.proposal(command=command))
+    assert b"shopping.py" in stored(sqlite_server)
+    assert not [each for each in (key, password) if each.encode() in stored(sqlite_server)]
 
 
 def test_an_approved_push_does_not_cover_a_later_commit(project, agent, goal_id, person):

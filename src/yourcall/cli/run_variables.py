@@ -18,9 +18,13 @@ _AMBIENT = re.compile(
     r"_|HOME|PATH|(OLD)?PWD|USER|SHELL|SHLVL|TERM|TMPDIR|LANG|HOSTNAME|(YOURCALL|RUNNER|SSH|XDG)_\w+"
     r"|(GITHUB|CI|BUILD)_(?!\w*(REF|REF_NAME|SHA|TAG|BRANCH|ENVIRONMENT_NAME|REPOSITORY)$)\w+"
 )
-_MAY_NAME_A_SECRET = re.compile(r"(?i)pw|pass|key|hook|pin\b|salt|dsn|priv|sig\b|cookie|session")
+_MAY_NAME_A_SECRET = re.compile(
+    r"(?i)pw|pass|key|hook|pin\b|salt|dsn|priv|sig\b|cookie|session|cred|login|auth"
+)
 # A word of letters and digits that is no version, or an address with more than a host.
 _MAY_BE_A_SECRET = re.compile(r"[A-Za-z]{2}\d|\d[A-Za-z]{2}|[A-Za-z][!#$%&*?]|://[^/]*(?:@|/.)")
+_NAME_AND_PASSWORD = re.compile(r"[\w.@-]+:(?!//|\d+$).+")
+_NAMES_AN_IMAGE = re.compile(r"(?i)image|img|tag|ref")
 _HOST = re.compile(r"\w+://(?:\S*@)?([\w.-]+)(?::\d+)?(?:/[^@]*)?")
 
 
@@ -68,5 +72,7 @@ def _may_be_secret(name: str, value: str) -> bool:
     if len(value) > _MAX_VALUE_LENGTH or _MAY_NAME_A_SECRET.search(name) or is_secret_name(name):
         return True
     is_file = os.path.lexists(value)
+    if _NAME_AND_PASSWORD.fullmatch(value) and not _NAMES_AN_IMAGE.search(name):
+        return True
     looks_it = _MAY_BE_A_SECRET.search(value) or is_opaque(value) or find(f"{name}={value}")
     return bool(looks_it) and not is_file

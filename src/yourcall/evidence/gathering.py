@@ -5,6 +5,7 @@ Policy reads the command, so that the shell is understood in one place. This sid
 
 import os
 
+from yourcall.evidence import known_secrets
 from yourcall.evidence.places import Places, sendable
 from yourcall.model.secret_files import is_secret_file, may_hold_secrets
 
@@ -76,7 +77,7 @@ class Gathered:
             for table, key in self._needs["unless_saved"]
             if not all(map(places.is_wholly_saved, places.existing(key)))
         )
-        if not (wants or self.writes or "scripts" in self._evidence):
+        if not (wants or self.writes or self._evidence.keys() & {"scripts", "known_secrets"}):
             return None
         evidence = self._evidence | {"has_undo_point": unsaved is not None}
         _look_up(places, evidence, wants)
@@ -101,6 +102,8 @@ def gather(
         "home": sendable(places.home),
         "project": sendable(places.project),
     }
+    if repeated := known_secrets.repeated_in(places, repr(arguments)):
+        evidence["known_secrets"] = repeated
     if plan is None:
         from yourcall.policy.needs import from_json
 

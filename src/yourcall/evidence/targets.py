@@ -76,6 +76,8 @@ def platforms(places: Places, key: str) -> dict[str, list[Setting]]:
         ("gcloud", f"{gcloud}/configurations/config_{active}", r"(?m)^project *= *(\S+)"),
         ("firebase", f"{folder}/.firebaserc", r'"default" *: *"([^"]+)'),
         ("vercel", f"{folder}/.vercel/project.json", r'"projectName" *: *"([^"]+)'),
+        ("vercel", f"{folder}/.vercel/project.json", r'"projectId" *: *"([^"]+)'),
+        ("netlify", f"{folder}/.netlify/state.json", r'"siteId" *: *"([^"]+)'),
         ("supabase", f"{folder}/supabase/.temp/project-ref", r"(\S+)"),
     ):
         is_known = any(each["name"] == tool for each in found)

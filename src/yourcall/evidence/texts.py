@@ -67,6 +67,8 @@ def checksum(files: Iterable[str]) -> str:
         room -= len(content or b"")
         if is_secret_file(path):
             content = _without_credentials(text_of(path)) or None
+        elif content and path.endswith("rc"):
+            content = secret_patterns.hide(text_of(path)).encode(errors="replace")
         if content is None or _may_be_password(content):
             content = b"%d %d" % (status.st_size, status.st_mtime_ns)
         total = zlib.crc32(os.fsencode(os.path.basename(path)) + content, total)
@@ -75,7 +77,8 @@ def checksum(files: Iterable[str]) -> str:
 
 def _may_be_password(content: bytes) -> bool:
     major, dot, _ = content.removeprefix(b"v").partition(b".")
-    return len(content.split(maxsplit=1)) == 1 and not (dot and major.isdigit())
+    is_other = (dot and major.isdigit()) or content.startswith(b'{"') or b"://" in content
+    return len(content.split(maxsplit=1)) == 1 and not is_other
 
 
 def _without_credentials(text: str) -> bytes:

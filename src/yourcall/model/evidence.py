@@ -108,6 +108,7 @@ class Evidence(Body, frozen=True):
     home: Text = ""
     project: Text = ""
     has_undo_point: bool = False
+    known_secrets: list[Text] = []  # of files such as `.env`, if the arguments hold them
     scripts: dict[str, FileText] = {}  # also the files that define tasks
     # By a task: the names of the project's packages that define it, by their folders.
     packages: dict[str, dict[str, Text]] = {}
@@ -180,3 +181,4 @@ class Shown(Body, frozen=True):
     diffs: list[Excerpt] = []
     scripts: list[Excerpt] = []
     uncommitted: Files = Files()
+    messages: list[Excerpt] = []

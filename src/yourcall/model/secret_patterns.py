@@ -73,6 +73,9 @@ _PLACES = {
     ("://",): r"://[^\s/:@]{0,100}:([^\s/\"'«]{1,200})@",
     ("@tcp", "@unix(", "@("): r":([^\s:\"'«]{1,200})@(?:tcp6?|unix)?\(",  # Go's MySQL driver
     ("jdbc:oracle",): r"jdbc:oracle:\w{1,9}:\w{1,60}/([^\s@\"'«]{1,200})@",
+    (
+        "base64",
+    ): r"""(?:echo|printf)(?: -[ne])? ["']?[\w.@-]{1,100}:([^\s"'|«]{1,200})["']? ?\| ?base64""",
     ("bearer ", "basic ", ": token "): r"(?:bearer|n: basic|: token) ([\w.~+/=-]{8,4000})",
     ("curl",): r"""(?:-u|--user)[ =]["']?[\w.@-]{1,100}:([^\s"'«]{1,200})""",
     ("mysql", "mariadb", "7z", "rar "): rf"(?:mysql|mariadb|7z|rar )[^\n|;&]{{0,200}}? -p{_VALUE}",

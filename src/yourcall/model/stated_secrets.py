@@ -9,7 +9,7 @@ from yourcall.model.errors import Invalid
 _NEAR = 80  # characters
 _MENTION = re.compile(
     r"(?<![a-z])(?:pass(?:word|wd|code|phrase)|pwd?|pin|(?:log|sign) ?in (?:with|as))(?![a-z_])"
-    r"|密码|密碼|口令",
+    r"|密码|密碼|口令|(?P<account>(?<![a-z])(?:login|credentials)\W{0,2}[:：])",
     re.IGNORECASE,
 )
 _TOKEN = re.compile(r"[!#-&(-9;-_a-~]{6,200}")  # printable ASCII, but for quotes and a colon
@@ -46,7 +46,9 @@ def passwords_in(text: str) -> Iterator[str]:
         before = text[max(0, mention.start() - _NEAR) : mention.start()]
         after = text[mention.end() : mention.end() + _NEAR]
         link = _GIVES.match(after)
-        given = _TOKEN.match(after, link.end()) if link and link[0] else None
+        given = (
+            _TOKEN.match(after, link.end()) if link and link[0] and not mention["account"] else None
+        )
         if phrase := _QUOTED_PHRASE.match(after):
             yield phrase[1]
         if given and _may_be_password(token := given[0].rstrip(_AFTER_A_WORD)):

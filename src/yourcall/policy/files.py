@@ -73,10 +73,18 @@ def read_change(report: Report, path: str, new: str | None, old: str = "") -> No
 
 def read_removal(report: Report, lookup: Lookup, path: str) -> None:
     read_change(report, path, "")
-    if _pattern(book("files")["tests"]).search(f"/{path[-_MAX_LINE_LENGTH:]}"):
-        loss = lookup.removal(path)
-        if loss and (loss.committed.count or loss.changed.count):
-            report.add("removes_test", path)
+    read_loss_of_tests(report, lookup, path)
+
+
+def read_loss_of_tests(report: Report, lookup: Lookup, path: str) -> None:
+    """The file is removed, emptied, or moved to where it is no test."""
+    loss = lookup.removal(path) if is_test(path) else None
+    if loss and (loss.committed.count or loss.changed.count):
+        report.add("removes_test", path)
+
+
+def is_test(path: str) -> bool:
+    return bool(_pattern(book("files")["tests"]).search(f"/{path[-_MAX_LINE_LENGTH:]}"))
 
 
 def read_move(report: Report, path: str) -> None:

@@ -42,6 +42,7 @@ class Lookup:
         self.losses: dict[str, Loss] = {}
         self.targets: dict[Target, None] = {}
         self.scripts: dict[Excerpt, None] = {}
+        self.messages: dict[Excerpt, None] = {}
         self.carried: list[Uncommitted] = []
         self.overwrites: dict[str, tuple[str, str]] = {}  # the present text and the new one
 

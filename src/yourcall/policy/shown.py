@@ -23,6 +23,7 @@ def shown(lookup: Lookup) -> Shown | None:
         [each for each in islice(diffs, _MAX_DIFFS) if each.text],
         list(lookup.scripts),
         _together(lookup.carried),
+        list(lookup.messages),
     )
     return None if found == Shown() else found
 

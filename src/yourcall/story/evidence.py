@@ -22,6 +22,7 @@ def consequences(words: Words, shown: Shown | None) -> list[Block]:
     if shown.uncommitted.count:
         names = _names(words, [shown.uncommitted])
         blocks.append(Block(words("evidence.uncommitted"), items=names))
+    blocks += _excerpts(words("evidence.message"), shown.messages)
     return blocks + _excerpts(words("evidence.diff"), shown.diffs)
 
 

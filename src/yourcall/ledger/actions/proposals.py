@@ -43,7 +43,8 @@ def propose_action(tx: Transaction, caller: Caller, body: Proposal) -> ActionRep
     goal = lifecycle.get_and_claim(tx, caller, body.goal_id)
     if goal.secret_ids:  # a model or a workflow knows a credential only by its mask
         body = replace(body, arguments=tx.reveal(goal, body.arguments))
-    agent_secrets.seal_named(tx, goal, body.secrets)
+    known = body.evidence.known_secrets if body.evidence else []
+    agent_secrets.seal_named(tx, goal, [*body.secrets, *known])
     if body.judged_by or body.is_from_host:
         agent_secrets.seal_call(tx, goal, body.arguments, body.judged_by or {}, body.rationale)
     call, first = call_keys.find(tx, goal, body)

@@ -46,6 +46,7 @@ class Stream:
     file: str = ""  # the file that it comes from
     target: Target = None
     secret: Finding | None = None  # what to report if it is printed
+    sources: tuple[str, ...] = ()  # other files that it is made from, as by `sed`
 
 
 @dataclass(slots=True)
@@ -98,6 +99,8 @@ def write(shell: ShellContext, word: str, text: str, *, append: bool = False) ->
     elif not path.startswith("/dev/"):
         if not append and not text.strip() and paths.is_precious(path):
             shell.report.add("empties_file", path)
+        if not append and not text.strip():
+            files.read_loss_of_tests(shell.report, shell.lookup, path)
         note_change(shell, path)
         if not append:
             is_known = text.strip() and UNKNOWN not in text and DOWNLOADED not in text
@@ -218,6 +221,9 @@ def _copy(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
         if call.program.name == "mv":
             note_change(shell, shell.path(source))
             files.read_move(shell.report, shell.path(source))
+            is_renamed = "." in posixpath.basename(destination).strip(".")
+            if (is_renamed and not files.is_test(destination)) or regenerable.is_disposable(inside):
+                files.read_loss_of_tests(shell.report, shell.lookup, shell.path(source))
         if is_secret_file(source) and names("secrets", "served")(shell.path(inside).lower()):
             shell.report.add("uploads_secret", source, call)
     if destination == "/dev/null" and call.program.name == "mv":
@@ -266,13 +272,15 @@ def run_sql(shell: ShellContext, call: Call | None, text: str) -> None:
 
 
 def _sql_client(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
-    scripts = [stdin.file] if stdin and stdin.file else []
+    scripts = [*filter(None, [stdin.file, *stdin.sources])] if stdin else []
     outputs = set(call.values("-o", "--output"))
     if stdin and DOWNLOADED in stdin.text:
         shell.report.add("runs_sql_file", DOWNLOADED, call)
     statements = call.values("-c", "-e", "-Q", "--command", "--execute", "--query")
     statements += call.operands[1:] if call.program.name in ("sqlite", "duckdb") else ()
     statements += [stdin.text] if stdin and stdin.text != UNKNOWN else ()
+    if stdin and not (scripts or statements or call.has("-f", "--file")):
+        call.effects.add("writes_database")  # it is what some program prints
     if any(_UNSEEN.fullmatch(line) for text in statements for line in text.split("\n")):
         shell.report.add("runs_hidden_sql", call.label, call)
     scripts += (name for text in statements for name in _SQL_INCLUDE.findall(text))
@@ -306,7 +314,7 @@ def _sql_files(shell: ShellContext, call: Call, scripts: list[str]) -> None:
             run_sql(shell, call, file.text)
         elif is_missed:
             shell.report.add("unread_script", script, call)
-        elif file and file.state == "unread":
+        elif file and file.state in ("unread", "binary"):
             shell.report.add("runs_sql_file", script, call)
         is_telling = re.search(book("sql")["risky_files"], script.lower())
         if is_telling or call.target(shell.report.site) == "production":

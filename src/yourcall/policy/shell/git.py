@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from yourcall.model.evidence import Repository, Target, Uncommitted
 from yourcall.model.secret_files import is_secret_file
 from yourcall.policy import files, losses
-from yourcall.policy.rulebook import names
+from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell import effects
 from yourcall.policy.shell.calls import Call
 from yourcall.policy.shell.effects import ShellContext
@@ -49,6 +49,8 @@ def bind_checkout(shell: ShellContext) -> None:
     lookup = shell.lookup
     if commit := lookup.revision("HEAD", shell.path(".")):
         lookup.targets[Target("checkout", commit)] = None
+    for name in book("tasks")["released"].split():
+        lookup.bind_if_asked(shell.path(name))
     lookup.carried.append(lookup.uncommitted("sources", ":/" + shell.path(".")))
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from yourcall.model.evidence import Excerpt
 from yourcall.policy import losses, services
 from yourcall.policy.rulebook import book, names
 from yourcall.policy.shell import git, patterns, targets
@@ -39,6 +40,8 @@ def check(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     for effect in sorted(call.effects):
         if effect in book("reasons") and effect != "prints_secret":  # unless it is piped away
             report.add(effect, call.label, call)
+    if "sends_message" in call.effects:
+        _show_message(shell, call, stdin)
     if call.program.kind == "http":
         _request(shell, call, stdin)
     host, colon, _ = "".join(call.operands[-1:]).partition(":")
@@ -48,6 +51,14 @@ def check(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
             report.add("uploads_files", call.operands[-1], call)
     if "runs_tests" in call.effects:
         targets.check_tests(shell, call)
+
+
+def _show_message(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
+    """Of a message whose text is in a file."""
+    words = [stdin.file if stdin else "", *call.values("--body-file", "-F")]
+    for path in (shell.path(word) for word in words if word.strip("-") and "=" not in word):
+        if path not in shell.written and (file := shell.lookup.text(path)) and file.text:
+            shell.lookup.messages[Excerpt(path, file.text)] = None
 
 
 def note_changes(shell: ShellContext, call: Call) -> None:

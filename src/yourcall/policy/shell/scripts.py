@@ -71,6 +71,11 @@ def bind_inputs(shell: ShellContext, words: list[str]) -> None:
             shell.lookup.bind_input(shell.path(name))
 
 
+def bind_redirected(shell: ShellContext, word: str) -> None:
+    if not (word.startswith(("/dev/", "/proc/")) or names("tasks", "changing_files")(word.lower())):
+        shell.lookup.bind_if_asked(shell.path(word))
+
+
 def bind_stream(shell: ShellContext, stream: Stream | None) -> None:
     """A file whose words become a command's arguments, whatever its name."""
     if stream and stream.file and not stream.file.startswith(("/dev/", "/proc/", "/sys/")):

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from dataclasses import replace
 
 from yourcall.policy.shell.calls import Call
 from yourcall.policy.shell.effects import DECODED, DOWNLOADED, UNKNOWN, ShellContext, Stream
@@ -12,6 +13,8 @@ _FORMAT = re.compile(r"%-?\d{0,3}[sdbq]")
 _NAMES_THIS_BRANCH = re.compile(
     r"branch --show-current|(?:rev-parse --abbrev-ref|symbolic-ref(?: -q)? --short(?: -q)?) HEAD"
 )
+_SQL_FILE = re.compile(r"(?i)^\S+\.(?:[cps]?sql|cql|ddl)(?:\.\w{1,8})?$")
+_MAX_SOURCES = 20
 _FIND_NAMES = {"-name", "-iname", "-path", "-ipath", "-wholename"}
 FIND_RUNS = {"-exec", "-execdir", "-ok", "-okdir"}
 
@@ -28,7 +31,11 @@ def output(shell: ShellContext, call: Call, stdin: Stream | None) -> Stream:
     if name == "cat" and len(operands) == 1 and operands[0].endswith(".pid"):
         return Stream("4242")  # some one process
     if name == "cat" and operands not in ([], ["-"]):
-        return read(shell, operands[0]) if len(operands) == 1 else Stream(file=operands[0])
+        return (
+            read(shell, operands[0])
+            if len(operands) == 1
+            else Stream(file=operands[0], sources=(*operands[1:_MAX_SOURCES],))
+        )
     if kind == "find":
         return Stream("\n".join(found(call)))
     if name == "ls" and (globs := [word for word in operands if "*" in word]):
@@ -55,12 +62,14 @@ def output(shell: ShellContext, call: Call, stdin: Stream | None) -> Stream:
         return Stream("HEAD")
     if stdin is None and name in ("gunzip", "zcat", "gzip", "pv") and operands:
         return Stream(file=operands[-1])
+    if stdin is None and kind != "sql" and (sources := [*filter(_SQL_FILE.search, operands)]):
+        return Stream(sources=(*sources[:_MAX_SOURCES],))
     if stdin is None:
         named = (shell.report.site.target(word) for word in operands[:4])
         return Stream(target="production" if "production" in named else None)
     if kind in ("filter", "tee") or stdin.text.endswith(UNKNOWN):
         return stdin
-    return Stream(f"{stdin.text}\n{UNKNOWN}", stdin.file, stdin.target, stdin.secret)
+    return replace(stdin, text=f"{stdin.text}\n{UNKNOWN}")
 
 
 def read(shell: ShellContext, word: str) -> Stream:

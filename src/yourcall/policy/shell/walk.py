@@ -35,6 +35,7 @@ from yourcall.policy.shell.wrappers import entry_point, unwrap
 from yourcall.policy.site import stricter
 
 _STRAY_WINDOW = 24
+_MAX_SOURCES = 20
 
 
 def read_shell(report: Report, script: str | list[str]) -> None:
@@ -133,7 +134,9 @@ class Walk(Expander):
         if len(written) == 1:
             return written[0]
         secret = next((stream.secret for stream in written if stream.secret), None)
-        return Stream("\n".join(stream.text for stream in written if stream.text), secret=secret)
+        text = "\n".join(stream.text for stream in written if stream.text)
+        sources = [name for it in written for name in (it.file, *it.sources) if name]
+        return Stream(text, secret=secret, sources=(*sources[:_MAX_SOURCES],))
 
     def command(self, shell: ShellContext, command: Command, stdin: Stream | None) -> Stream:
         result = Stream("")
@@ -145,6 +148,7 @@ class Walk(Expander):
                 if operator == "<":
                     paths.touch(shell.report, shell.path(target))
                     scripts.bind_inputs(shell, [target])
+                    scripts.bind_redirected(shell, target)
                     stdin = replace(
                         streams.read(shell, target), secret=secrets.in_file(shell, target)
                     )

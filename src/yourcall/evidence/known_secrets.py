@@ -1,0 +1,33 @@
+"""The project's own secrets that a call repeats, perhaps with nothing to say what they are."""
+
+import os
+
+from yourcall.evidence.places import Places
+
+_FILES = (".env", ".env.local", ".env.production")
+_MAX_FILE_SIZE = 2**16
+_MIN_LENGTH = 8
+_SEPARATORS = str.maketrans(dict.fromkeys("=:@/'\"", " "))
+
+
+def repeated_in(places: Places, text: str) -> list[str]:
+    """Patterns are slow to load, so they are used only if the text has a word of such a file."""
+    found: list[str] = []
+    for folder in dict.fromkeys([places.directory, places.project]):
+        for path in filter(os.path.isfile, (os.path.join(folder, name) for name in _FILES)):
+            try:
+                with open(path, encoding="utf-8-sig", errors="replace") as file:
+                    settings = file.read(_MAX_FILE_SIZE)
+            except OSError:
+                continue
+            words = settings.translate(_SEPARATORS).split()
+            if any(len(word) >= _MIN_LENGTH and word in text for word in words):
+                found += (secret for secret in _secrets_of(settings) if secret in text)
+    return [*dict.fromkeys(found)]
+
+
+def _secrets_of(settings: str) -> list[str]:
+    from yourcall.model import secret_patterns
+
+    likely = (each for each in secret_patterns.find(settings) if each.is_likely)
+    return [settings[each.start : each.end] for each in likely]
