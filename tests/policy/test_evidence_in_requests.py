@@ -184,13 +184,26 @@ def test_a_password_in_an_agents_last_words_or_notes_is_not_stored(sqlite_server
 
 def test_a_secret_of_the_project_is_not_stored_wherever_a_call_repeats_it(project, sqlite_server):
     key, password = "Wm4t13Gx9QbL7eRz", "Zr8kQw2vLp9x"
-    project.write({".env": f"API_SECRET={key}\nDATABASE_URL=postgres://app:{password}@db/shopping"})
+    project.write(
+        {".env": f"API_SECRET={key}\nDATABASE_URL=postgres://app:{password}@localhost/shopping"}
+    )
     with Api(sqlite_server.url, sqlite_server.agent_token) as agent:
         call = {"goal_id": agent.post("/goals", title="Look")["goal_id"], "caller": "a"}
         for command in (f"git log -S '{key}'", f"grep -n {password} shopping.py"):
             agent.post("/hosts/pass", **call, **project.proposal(command=command))
     assert b"shopping.py" in stored(sqlite_server)
     assert not [each for each in (key, password) if each.encode() in stored(sqlite_server)]
+
+
+def test_an_approved_merge_is_of_the_branch_that_was_shown(project, agent, goal_id, person, cli):
+    for number, status in (("", "waiting"), ("12", "running")):
+        command = f"gh pr merge {number} --squash"
+        asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command=command))
+        assert ("Current branch: main" in cli("show", asked["request_id"])) == (not number)
+        person.decide(asked["request_id"], approve())
+        project.git("switch", "-qc", f"other{number}")
+        evidence = project.proposal(command=command)["evidence"]
+        assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == status
 
 
 def test_an_approved_push_does_not_cover_a_later_commit(project, agent, goal_id, person):

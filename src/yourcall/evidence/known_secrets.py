@@ -27,7 +27,8 @@ def repeated_in(places: Places, text: str) -> list[str]:
 
 
 def _secrets_of(settings: str) -> list[str]:
+    """Not a local default such as `postgres`, which is also a word."""
     from yourcall.model import secret_patterns
 
-    likely = (each for each in secret_patterns.find(settings) if each.is_likely)
-    return [settings[each.start : each.end] for each in likely]
+    found = {settings[it.start : it.end]: it.is_likely for it in secret_patterns.find(settings)}
+    return [it for it, is_likely in found.items() if is_likely or secret_patterns.is_opaque(it)]

@@ -165,6 +165,7 @@ class Target(Body, frozen=True):
         "remote",
         "commit",
         "checkout",
+        "checked_out",
         "refs",
         "variable",
     ]

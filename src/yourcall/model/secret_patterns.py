@@ -64,6 +64,7 @@ _PASSWORD_OPTIONS = {
     "-k": "openssl",
 }
 _COOKIES = r"""(?:cookie["']?: ?["']?|(?: -b|--cookie)[ =]["']?)([\w.-]{1,99}=[^\n"']{1,8000})"""
+_FROM_LITERAL = rf"""--from-literal[ =]["']?[\w.-]{{1,253}}={_VALUE}"""
 _KUBERNETES_DATA = r"(?m)^( {0,40})(?:data|stringData):[ \r]*+\n((?:\1 [^\n]*+\n?|\r?\n)*+)"
 _KUBERNETES_VALUE = (
     r"""(?m)^ ++(?:([\w.-]{1,253}+): ++)?["']?([^\s"'«]++)(?<!:)["']?[ \r]*+(?:#|$)"""
@@ -206,6 +207,13 @@ def find(text: str) -> list[Secret]:
                     found.append(Secret(start, end, _name_before(text, start), is_likely))
     if "cookie" in folded or ("curl" in folded and " -b" in folded):
         found += _cookies(text, folded)
+    if "create secret" in folded:
+        literals = (each.span(each.lastindex or 0) for each in _matches(_FROM_LITERAL, folded))
+        found += (
+            Secret(start, end, "secret", False)
+            for start, end in literals
+            if _may_be_secret(text[start:end], is_literal=True)
+        )
     if "kind: secret" in folded:
         found += _kubernetes_secrets(text)
     if any(keyword in folded for keyword in _KEYWORDS):

@@ -39,6 +39,17 @@ def without_alias(shell: ShellContext, call: Call) -> str:
     return text and f"{start} {shlex.join(call.words[at + 1 :])}"
 
 
+def bind_implied_branch(shell: ShellContext, call: Call) -> None:
+    """Without a number or an address, `gh pr` means the pull request of the present branch."""
+    kind, verb, *rest = [*call.operands, "", ""]
+    is_named = any(word.lstrip("#").isdigit() or "://" in word for word in rest[:1])
+    if kind not in ("pr", "mr", "release") or is_named or "only_reads" in call.effects:
+        return
+    repository = shell.lookup.repository(shell.path(".")) if verb else None
+    if repository and repository.branch and not shell.lookup.branches:
+        shell.lookup.targets[Target("checked_out", repository.branch)] = None
+
+
 def is_release(call: Call, reasons: set[str]) -> bool:
     """Whether it ships the code that is here when it runs."""
     ships = not reasons.isdisjoint(["deploys", "publishes"])

@@ -33,6 +33,8 @@ def check(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     targets.apply_platform(shell, call)
     if call.program.name == "git":
         git.check(shell, call)
+    elif call.program.name in ("gh", "glab"):
+        git.bind_implied_branch(shell, call)
     if call.does_nothing:
         return
     if call.remote and call.context == "other":
