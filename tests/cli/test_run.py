@@ -382,3 +382,15 @@ def test_a_variable_with_a_name_and_a_password_is_not_shown(start, folder, sqlit
     assert finish(start("yourcall run --ask --key k --wait 0 -- sh up.sh", **given))[0] == 75
     told = str(sqlite_server.person.next_request(90))
     assert "shop:latest" in told and "horse" not in told and "battery" not in told
+
+
+def test_an_edit_after_the_comment_goes_back_to_the_person(start, folder, sqlite_server):
+    (folder / "go.sh").write_text(': "$DB_URL"\necho "ran $1"')
+    process = start("yourcall run --ask -- sh go.sh", DB_URL="postgres://a:Pw123456x@db/shop")
+    person = sqlite_server.person
+    shown = (request := person.next_request(90))["arguments"]["command"]
+    person.decide(request, modify(command=f"{shown} --dry-run"))
+    again = person.next_request(90)
+    assert "before the #" in str(again)
+    person.decide(again, modify(command=shown.replace(" #", " --dry-run #")))
+    assert finish(process)[:2] == (0, "ran --dry-run\n")

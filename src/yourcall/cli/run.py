@@ -11,9 +11,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, NoReturn
+from typing import IO, Annotated, NoReturn
 
 import click
+from pydantic import AfterValidator
 
 from yourcall.cli.run_command import Command, read_command
 from yourcall.cli.terminal import explain, words
@@ -159,7 +160,7 @@ def _gated(goal: Goal, given: Command, *, has_key: bool, ask: bool) -> int:
         approval=ask or given.runs_unseen_input or None,
         key=(),
     )
-    def execute(command: str, directory: str) -> int:
+    def execute(command: Annotated[str, AfterValidator(given.checked_edit)], directory: str) -> int:
         nonlocal has_run
         # The gate asks by itself before it repeats what a person had approved at first.
         start = "" if goal.decisions else new_id()

@@ -36,6 +36,15 @@ class Command(NamedTuple):
     runs_unseen_input: bool = False
     document: str = ""  # the lines of the text that hold its input
     variables: tuple[str, ...] = ()  # that the text assigns to
+    comment: str = ""  # in the text, about what is bound but not shown
+
+    def checked_edit(self, edited: str) -> str:
+        """An edit in or after the comment would be ignored, though it reads as if it counted."""
+        has_comment = self.comment and " ".join(self.comment.split()[:2]) in edited
+        lines = (line.rstrip() for line in edited.split("\n"))
+        if has_comment and not any(line.endswith(self.comment) for line in lines):
+            raise ValueError(words()("run.comment_edited"))
+        return edited
 
     @property
     def digest(self) -> str:
@@ -53,7 +62,9 @@ def read_command(argv: tuple[str, ...], *, with_data: bool) -> Command:
     shown, withheld = run_variables.used_by(argv, command.text + command.document, scripts)
     remark = [f"# with {', '.join([*withheld, *digests])}"] if withheld or digests else []
     text = " ".join([*shown, command.text, *remark]) + command.document
-    return command._replace(text=text, variables=tuple(it.partition("=")[0] for it in shown))
+    variables = tuple(it.partition("=")[0] for it in shown)
+    comment = " ".join([command.comment, *remark]).strip()
+    return command._replace(text=text, variables=variables, comment=comment)
 
 
 def _with_pipes(argv: tuple[str, ...], with_data: bool) -> tuple[str, list[str]]:
@@ -103,8 +114,9 @@ def _with_input(argv: tuple[str, ...], typed: str, evidence: Evidence, with_data
     size, digest, text = _contents(copy)
     if text is None or (use != "runs" and _may_be_password(text)):
         what = f"SHA-256 {digest}" if size > _MAX_READ else run_variables.fingerprint(digest)
-        summary = f"{typed} < /dev/stdin # {size} bytes, {what}"
-        return Command(argv, summary, copy, runs_unseen_input=use == "runs")
+        comment = f"# {size} bytes, {what}"
+        summary = f"{typed} < /dev/stdin {comment}"
+        return Command(argv, summary, copy, runs_unseen_input=use == "runs", comment=comment)
     end = f"EOF_{digest}" if "EOF" in text else "EOF"
     document = "\n{}\n{}".format(text.removesuffix("\n"), end) if size else ""
     typed += f" <<'{end}'" if size else ""

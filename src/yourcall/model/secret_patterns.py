@@ -86,6 +86,10 @@ _PLACES = {
         ): rf"(?:{'|'.join(programs.split())})[^\n|;&]{{0,200}}? {option} ?{_VALUE}"
         for option, programs in _PASSWORD_OPTIONS.items()
     },
+    (
+        "-passw",
+        "-passphrase",
+    ): r"""-pass(?:word|phrase)[ =](?:'([^'\n«]{6,200})'|"([^"\n«]{6,200})")""",
     ("pass:",): rf"-pass(?:in|out|word)? pass:{_VALUE}",
     ("htpasswd",): rf"htpasswd(?= [^\n|;&]{{0,99}}?(?<= )-\w{{0,9}}b)[^\n|;&<>]{{0,200}} {_VALUE}",
     ("net user",): rf"net user \S{{1,100}} {_VALUE}",

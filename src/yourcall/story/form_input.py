@@ -1,6 +1,7 @@
 """Turns what a person typed into a form's fields into values."""
 
 import math
+import operator
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -159,7 +160,22 @@ def _parsed(field: Field, text: str) -> Any:
             return _json(field, text)
         except Invalid:
             return text
-    return text.replace("\n", "\r\n") if "\r\n" in field.text else text
+    return _with_endings_of(field.text, text) if "\r\n" in field.text else text
+
+
+def _with_endings_of(original: str, edited: str) -> str:
+    """A browser sends one kind of line ending, and a text may have two, as a script with a CSV.
+
+    A line that was there keeps its own. Any other gets that of the line at its place.
+    """
+    old = [
+        (line.removesuffix("\r"), "\r\n" if line.endswith("\r") else "\n")
+        for line in original.split("\n")[:-1]
+    ]
+    own = dict(old)
+    *lines, last = edited.split("\n")
+    endings = (own.get(line) or old[min(at, len(old) - 1)][1] for at, line in enumerate(lines))
+    return "".join(map(operator.add, lines, endings)) + last
 
 
 def _chosen(field: Field, text: str) -> Any:
