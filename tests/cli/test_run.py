@@ -253,7 +253,7 @@ def test_an_approval_covers_the_folder_that_is_copied(start, folder, sqlite_serv
 
 
 def test_a_key_covers_what_is_piped_to_a_compiled_program(start, folder):
-    pay = "sh -c 'echo pay {} | yourcall run --key k -- factor --help; exit $?'"
+    pay = "sh -c 'echo pay {} | timeout 90 yourcall run --key k -- factor --help; exit $?'"
     assert [finish(start(pay.format(amount)))[0] for amount in (100, 100, 900)] == [0, 0, 70]
 
 
@@ -394,3 +394,11 @@ def test_an_edit_after_the_comment_goes_back_to_the_person(start, folder, sqlite
     assert "before the #" in str(again)
     person.decide(again, modify(command=shown.replace(" #", " --dry-run #")))
     assert finish(process)[:2] == (0, "ran --dry-run\n")
+
+
+@pytest.mark.parametrize("lines", ["{0}\n{0}\n", "old\n{0}\n{0}\n", "ann:{0}\n" * 3 + "a:b\nc:d\n"])
+def test_piped_passwords_are_not_shown(start, sqlite_server, lines):
+    process = start("yourcall run --ask --key k --wait 0 -- cat")
+    assert finish(process, lines.format("Qw7#mQ2vLp7z"))[0] == 75
+    told = str(sqlite_server.person.next_request(90))
+    assert "bytes" in told and "mQ2v" not in told

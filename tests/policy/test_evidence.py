@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -418,7 +419,8 @@ def test_the_current_cluster_tells_production_from_a_laptop(project):
 def test_a_push_asks_by_the_branch_that_it_would_update(project):
     project.git("remote", "add", "origin", f"https://kim:{TOKEN}@example.org/shop.git")
     shown = [(each.kind, each.value) for each in project.judge("git push").shown.targets]
-    assert shown == [("remote", "https://example.org/shop.git"), ("branch", "main")]
+    assert shown[0][0] == "commit" and shown[0][1].endswith(" Work")
+    assert shown[1:] == [("remote", "https://example.org/shop.git"), ("branch", "main")]
     assert not project.asks("git checkout -b fix && git push -u origin HEAD")
     project.git("checkout", "-qb", "fix")
     assert not project.asks("git push")
@@ -646,7 +648,9 @@ def test_a_push_is_judged_by_what_git_would_do(project):
     for command in ("git push origin api/2027.01", "git tag b && git push origin b", "git pm"):
         assert project.asks(command) == {"publish"}, command
     assert not project.asks("git st; git push origin fix")
-    assert project.judge("git pm").shown.targets[0].value == "https://example.org/real.git"
+    assert "https://example.org/real.git" in [
+        it.value for it in project.judge("git pm").shown.targets
+    ]
     project.git("config", "push.default", "upstream")
     project.git("config", "branch.fix.merge", "refs/heads/main")
     assert project.asks("git push origin fix") and project.asks("git push")
@@ -682,3 +686,27 @@ def test_sql_is_read_through_a_filter(project, source):
 def test_sql_that_a_program_prints_asks_on_a_live_database(project):
     assert project.asks("node make-sql.js | psql prod")
     assert not project.asks("node make-sql.js | sqlite3 shop.db")
+
+
+def test_unpacking_over_a_file_that_undo_lacks_asks(project):
+    project.write({"data/x.csv": "1", "data/x.csv.gz": "1", "docs/a.md": "1"})
+    for name, kind in (("data", "gztar"), ("data", "zip"), ("docs", "gztar")):
+        shutil.make_archive(project.folder / name, kind, project.folder, name)
+    large = {str(project.folder / "data/x.csv"): "too_large"}
+    for command in ("tar xzf data.tar.gz", "unzip -o data.zip", "gunzip -f data/x.csv.gz"):
+        assert project.asks(command, unsaved=large) and not project.asks(command), command
+    for command in ("tar -xzf docs.tar.gz", "tar xf data.tar.gz -C docs", "tar tf data.tar.gz"):
+        assert not project.asks(command, unsaved=large), command
+
+
+def test_a_trace_a_glob_or_a_copy_that_prints_secrets_asks(project):
+    project.write({"env.bak": "STRIPE_KEY=sk_live_" + "a1B2" * 6})
+    for command in (
+        "set -ex; source .env",
+        "bash -x -c '. ./.env'",
+        "head -50 .*",
+        "cp .env /tmp/e.txt && cat /tmp/e.txt",
+        "cat env.bak",
+    ):
+        assert project.asks(command) == {"reveal_secret"}, command
+    assert not project.asks("set -x; ls; set +x; source .env; cat .git*")

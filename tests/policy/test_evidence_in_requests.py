@@ -206,6 +206,17 @@ def test_an_approved_merge_is_of_the_branch_that_was_shown(project, agent, goal_
         assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == status
 
 
+def test_a_forced_push_does_not_cover_what_a_fetch_has_brought_in(project, agent, goal_id, person):
+    project.commit({"a": "1"})
+    project.git("update-ref", "refs/remotes/origin/main", "HEAD~1")
+    command = "git push --force-with-lease origin main"
+    asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command=command))
+    person.decide(asked["request_id"], approve(confirm=True))
+    project.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    evidence = project.proposal(command=command)["evidence"]
+    assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == "waiting"
+
+
 def test_an_approved_push_does_not_cover_a_later_commit(project, agent, goal_id, person):
     asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command="git push"))
     person.decide(asked["request_id"], approve())

@@ -18,7 +18,7 @@ from yourcall.cli.terminal import words
 from yourcall.evidence import gather
 from yourcall.model.errors import TooLarge
 from yourcall.model.evidence import Evidence
-from yourcall.model.secret_patterns import hide
+from yourcall.model.secret_patterns import hide, is_opaque
 from yourcall.model.values import convert, derived_id
 from yourcall.policy.shell.effects import PIPE
 from yourcall.policy.shell.inputs import runs_pipe, use_of_input
@@ -26,6 +26,7 @@ from yourcall.policy.shell.inputs import runs_pipe, use_of_input
 _MAX_READ = 100_000  # bytes of an input
 _MAX_PIPED_DATA = 2**28  # the pipe may never end, as from `yes`
 _QUIET_SECONDS = 5
+_WRAPPERS = ("timeout", "time", "sudo", "doas", "flock", "uv", "uvx", "poetry", "doppler", "op")
 
 
 class Command(NamedTuple):
@@ -125,16 +126,26 @@ def _with_input(argv: tuple[str, ...], typed: str, evidence: Evidence, with_data
 
 def _is_own_pipe() -> bool:
     """As in `a | yourcall run`. One that the caller holds too may be a loop's, or may never end."""
+    own = os.fstat(0)
+    caller = Path(f"/proc/{os.getppid()}")
     try:
-        held = {*map(os.readlink, Path(f"/proc/{os.getppid()}/fd").iterdir())}
+        while (caller / "comm").read_text().strip() in _WRAPPERS:
+            parent = (caller / "stat").read_text().rpartition(")")[2].split()[1]
+            caller = caller.with_name(parent)
+        held = {*map(os.readlink, (caller / "fd").iterdir())}
     except OSError:  # only Linux says
         return False
-    own = os.fstat(0)
     return stat.S_ISFIFO(own.st_mode) and f"pipe:[{own.st_ino}]" not in held
 
 
 def _may_be_password(text: str) -> bool:
-    return len(text.split()) == 1 and not text.lstrip().startswith(('{"', '[{"'))
+    """Also one that is repeated, follows the old one, or comes after a user's name and a colon."""
+    words = text.split()
+    if len({*words}) == 1:
+        return not words[0].startswith(('{"', '[{"'))
+    lines = [line for line in text.splitlines() if len(line.split()) == 1]
+    likely = lines if len(words) <= 4 else [line for line in lines if line.count(":") == 1]
+    return any(is_opaque(line.strip().rpartition(":")[2]) for line in likely)
 
 
 def _contents(copy: BufferedRandom) -> tuple[int, str, str | None]:

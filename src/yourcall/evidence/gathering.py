@@ -31,6 +31,7 @@ _READERS = {
     "secrets": "texts",
     "removals": "losses",
     "changes": "losses",
+    "unpacked": "archives",
     "searches": "searches",
     "commits": "commits",
     "repositories": "git",

@@ -101,6 +101,14 @@ def changes(places: Places, key: str) -> dict[str, Any]:
     return tally.loss | flags
 
 
+def loss_of(places: Places, files: list[str]) -> dict[str, Any]:
+    """Of files that are taken to be in no commit."""
+    tally = _Tally(places)
+    for path in files:
+        tally.add("untracked", path)
+    return tally.loss
+
+
 def _absent(places: Places, key: str) -> dict[str, Any]:
     path = places.absolute(key)
     if path is None or key in places.cut_short:

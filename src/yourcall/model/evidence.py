@@ -20,6 +20,7 @@ Table = Literal[
     "removals",
     "changes",
     "secrets",
+    "unpacked",
     "searches",
     "commits",
     "repositories",
@@ -118,6 +119,7 @@ class Evidence(Body, frozen=True):
     inputs: dict[str, Text] = {}  # of each data file that a command names, what changes with it
     removals: dict[str, Loss] = {}
     changes: dict[str, Loss] = {}  # only what has changed since the last commit
+    unpacked: dict[str, Loss] = {}  # by an archive and a folder: what undo could not bring back
     secrets: dict[str, Names] = {}  # the names of those in a file
     searches: dict[str, Text] = {}  # by a `Search`: a file from which it would print a secret
     commits: dict[str, Uncommitted] = {}

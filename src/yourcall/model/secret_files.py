@@ -17,7 +17,19 @@ _SETTINGS_ENDINGS = """
 .json .jsonc .yaml .yml .toml .ini .cfg .conf .config .cnf .properties .xml .plist .tfvars .pem
 .service rc _history profile
 """
-_SOURCE_ENDINGS = (".py", ".js", ".ts", ".php", ".rb", ".sh", ".txt")
+_SOURCE_ENDINGS = (
+    ".py",
+    ".js",
+    ".ts",
+    ".php",
+    ".rb",
+    ".sh",
+    ".txt",
+    ".bak",
+    ".backup",
+    ".old",
+    ".orig",
+)
 _MANIFESTS = ("package.json", "tsconfig.json", "pyproject.toml", "cargo.toml", "pom.xml")
 
 

@@ -36,6 +36,7 @@ class Lookup:
         # action does not say where it runs, or once an earlier command may have changed things.
         self.is_current = False
         self.branches: list[str] | None = None  # where the script may have switched to
+        self.secret_copies: set[str] = set()  # that the script has made of files of secrets
         self.tags: set[str] = set()  # that the script has made
         self.switched: dict[str, list[str]] = {}  # likewise by tool, to a cluster or a workspace
         # For the request:
@@ -82,6 +83,9 @@ class Lookup:
 
     def changes(self, path: str, *, unless_saved: bool = False) -> Loss | None:
         return self.evidence.changes.get(self._want("changes", path, unless_saved))
+
+    def unpacked(self, archive: str, folder: str) -> Loss | None:
+        return self.evidence.unpacked.get(self._want("unpacked", f"{archive}\n{folder}"))
 
     def secrets(self, path: str) -> list[str] | None:
         return self.evidence.secrets.get(self._want("secrets", path))

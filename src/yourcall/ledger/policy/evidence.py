@@ -19,7 +19,7 @@ _EXACT = (
     *("scripts", "packages", "variables", "missing_folders", "texts", "inputs"),
     *("repositories", "databases", "platforms", "environments", "commits", "revisions", "aliases"),
 )
-_LOSSES = ("removals", "changes")
+_LOSSES = ("removals", "changes", "unpacked")
 _OF_FILES = ("scripts", "texts", "inputs")
 _MAX_NAMED = 10
 _TABLES = (*_EXACT, *_LOSSES, "secrets", "searches", "tests", "branches")

@@ -224,6 +224,8 @@ def _copy(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
             is_renamed = "." in posixpath.basename(destination).strip(".")
             if (is_renamed and not files.is_test(destination)) or regenerable.is_disposable(inside):
                 files.read_loss_of_tests(shell.report, shell.lookup, shell.path(source))
+        if is_secret_file(source):
+            shell.lookup.secret_copies.update(map(shell.path, (destination, inside)))
         if is_secret_file(source) and names("secrets", "served")(shell.path(inside).lower()):
             shell.report.add("uploads_secret", source, call)
     if destination == "/dev/null" and call.program.name == "mv":

@@ -221,7 +221,7 @@ def _push(shell: ShellContext, call: Call, words: list[str]) -> None:
     for refspec in words[1:] or ([] if is_only_tags else ["HEAD"]):
         source, _, name = refspec.lstrip("+").rpartition(":")
         name = name.removeprefix("refs/heads/")
-        lookup.revision(source or name, _path(shell, call))  # so that a later commit asks again
+        _drop(shell, call, [source or name])
         if name in ("HEAD", "@"):
             branches += current
         elif name == "tag" or _is_tag(shell, call, source or name):
@@ -243,6 +243,10 @@ def _push(shell: ShellContext, call: Call, words: list[str]) -> None:
             lookup.targets[Target("branch", branch, is_production=is_production)] = None
         if call.has("-f", "--force") or any(word.startswith("+") for word in words):
             shell.report.add("overwrites_branch", branch, call)
+        if call.has("-f", "--force", "--force-with-lease", "-d", "--delete") or any(
+            word.startswith(("+", ":")) for word in words
+        ):
+            _drop(shell, call, [f"{remote}/{branch}"])  # a fetch may bring in what others pushed
         if is_production:
             shell.report.add("deploys", call.label, call)
         elif branch == repository.default_branch or names("words", "shared_branches")(branch):

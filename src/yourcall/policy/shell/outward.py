@@ -23,6 +23,7 @@ _BODIES = (
 )
 _ELSEWHERE = re.compile(r"(?:[\w-]+=)?((?:~|\$HOME|\.\.)?/[^\s:]*|~|\.\.)")
 _STANDARD = re.compile(r"(?:(?:/usr)?/bin/)?[^/$]+")
+_ARCHIVE = re.compile(r"\.(?:tar|tgz|tbz2?|txz|zip)(?:\.\w{1,4})?$")
 _MAX_NAMED = 20
 
 
@@ -80,9 +81,26 @@ def note_changes(shell: ShellContext, call: Call) -> None:
         lookup.will_change(shell.path("."))
     for word in _outputs(call)[:_MAX_NAMED]:
         losses.overwrite(shell.report, lookup, shell.path(word), None)
+    _unpack(shell, call)
     for found in map(_ELSEWHERE.fullmatch, call.words[1:_MAX_NAMED]):
         if found and not found[1].startswith(("/dev/", "//")) and found[1] != "/":
             lookup.will_change(shell.path(found[1]))
+
+
+def _unpack(shell: ShellContext, call: Call) -> None:
+    name = call.program.name
+    words = call.words[1:_MAX_NAMED]
+    archives = [*filter(_ARCHIVE.search, words)]
+    if name in ("gunzip", "bunzip2", "unxz", "unzstd") and call.has("-f", "--force"):
+        for word in call.operands[:_MAX_NAMED]:
+            losses.overwrite(shell.report, shell.lookup, shell.path(word.rpartition(".")[0]), None)
+    mode = "".join(words[:1])
+    extracts = call.has("-x", "--extract") or (mode.isalpha() and "x" in mode)
+    if (name == "tar" and extracts) or (name == "unzip" and call.has("-o")):
+        folder = shell.path((call.values("-C", "--directory", "-d") or ["."])[-1])
+        archive = (archives or call.values("-f", "--file") or call.operands[1:] or ["-"])[0]
+        if loss := shell.lookup.unpacked(shell.path(archive), folder):
+            losses.weigh(shell.report, folder, loss, call)
 
 
 def _outputs(call: Call) -> list[str]:

@@ -74,6 +74,8 @@ def _shell(walk: "Walk", shell: ShellContext, call: Call, stdin: Stream | None) 
     call.wraps = True
     if call.program.name == "source" and rest and is_secret_file(rest[0]):
         shell.env_file = shell.path(rest[0])
+        if walk.is_tracing:
+            shell.report.add("reads_secret", rest[0], call)
     shell = walk.deeper(shell, call)
     if own.has("--version", "--help") or (own.has("-n") and call.program.name == "sh"):
         return

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from yourcall.model.secret_files import is_secret_file, may_hold_secrets
 from yourcall.model.secret_patterns import find, is_secret_name
@@ -57,7 +58,9 @@ def follow(shell: ShellContext, call: Call, stdin: Stream | None, output: Stream
 
 def in_file(shell: ShellContext, word: str) -> Finding | None:
     path = shell.path(word)
-    if is_secret_file(path) or (may_hold_secrets(path) and shell.lookup.secrets(path)):
+    name = path.rpartition("/")[2][:100]
+    is_known = path in shell.lookup.secret_copies or (name[:1] == "." and fnmatchcase(".env", name))
+    if is_known or is_secret_file(path) or (may_hold_secrets(path) and shell.lookup.secrets(path)):
         return Finding("reads_secret", word)
     return None
 

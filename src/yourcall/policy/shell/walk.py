@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import replace
+from itertools import takewhile
 
 from yourcall.model.secret_files import is_secret_file
 from yourcall.policy import paths
@@ -60,6 +61,7 @@ class Walk(Expander):
     def __init__(self, length: int, time_limited: bool) -> None:
         super().__init__(length, time_limited)
         self.traps: list[tuple[ShellContext, str]] = []  # set, and not yet judged
+        self.is_tracing = False  # the shell prints each line that it runs
 
     def deeper(self, shell: ShellContext, via: Call | None = None) -> ShellContext:
         """The context of a child process, whose `cd` and `export` do not affect its parent."""
@@ -191,6 +193,10 @@ class Walk(Expander):
         call = Call(program_named(words[0]), words, context, shell.remote, shell.via)
         call.stdin = stdin.text if stdin else None
         shell.report.calls.append(call)
+        if call.program.name in ("set", "sh"):
+            options = takewhile(lambda word: word[:1] == "-" or word == "xtrace", words[1:6])
+            is_on = any("x" in word for word in options if not word.startswith("--"))
+            self.is_tracing = is_on or (self.is_tracing and "+x" not in words)
         targets.note_env_files(shell, " ".join(words[1:6]))
         scripts.bind_inputs(shell, words[1:])
         self.tasks(shell, call, stdin)
