@@ -199,8 +199,12 @@ def test_a_command_that_cannot_start_asks_nobody_and_leaves_its_key(start, folde
     (folder / "job.sh").write_text("#!/bin/sh\necho done\n")
     assert finish(start("yourcall run --ask --key k -- ./job.sh"))[0] == 126
     (folder / "job.sh").chmod(0o755)
-    for first, status, cause in (("/bin/sh\r", 126, "CRLF"), ("/no/shell", 127, "/no/shell")):
-        (folder / "job.sh").write_text(f"#!{first}\necho done\n")
+    for first, status, cause in (
+        ("#!/bin/sh\r", 126, "CRLF"),
+        ("#!/no/shell", 127, "/no/shell"),
+        ("", 126, "#!"),
+    ):
+        (folder / "job.sh").write_text(f"{first}\necho done\n")
         ended = finish(start("yourcall run --ask --key k -- ./job.sh"))
         assert ended[0] == status and cause in ended[2]
     (folder / "job.sh").write_text("#!/bin/sh\necho done\n")

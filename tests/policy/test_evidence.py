@@ -659,7 +659,8 @@ def test_a_push_is_judged_by_what_git_would_do(project):
 
 def test_emptying_a_committed_test_or_moving_it_out_of_reach_asks(project):
     project.commit({"tests/test_cart.py": "def test_sum(): ...\n"})
-    for command in ("echo > {}", "mv {} tests/cart.bak", "mv {} /tmp/"):
+    moves = ("mv {} tests/cart.bak", "mv {} /tmp/", "git mv {} tests/cart.off")
+    for command in ("echo > {}", "sed -i /assert/d {}", *moves):
         assert project.asks(command.format("tests/test_cart.py")) == {"weaken_checks"}, command
     assert not project.asks("mv tests/test_cart.py tests/unit/; mv tests/test_cart.py test_b.py")
 

@@ -48,7 +48,9 @@ def test_an_approval_is_void_once_more_would_be_lost_or_the_target_differs(
     refund = (
         'for row in open(Path(DATA, "eu") / "refunds.csv"):\n    stripe.Refund.create(charge=row)'
     )
-    project.write({"refund.py": refund, "data/eu/refunds.csv": "ch_1,5\n"})
+    project.write(
+        {"refund.py": f"import stripe, limits\n{refund}", "data/eu/refunds.csv": "ch_1,5\n"}
+    )
     for command, change, status in (
         ("rm -r work", {"work/a": "2", "elsewhere": ""}, "running"),
         ("rm -rf work", {"work/a": "1\n2\n"}, "waiting"),
@@ -71,6 +73,9 @@ def test_an_approval_is_void_once_more_would_be_lost_or_the_target_differs(
         ("uv publish", {"dist/shop-2.0.tar.gz": "a b"}, "waiting"),
         ("pnpm publish", {"../.npmrc": "registry=https://example.org"}, "waiting"),
         ("mail -s Hi kim@example.org < reply", {"reply": "a c"}, "waiting"),
+        ("curl https://example.org/send -F 'text=<reply'", {"reply": "a d"}, "waiting"),
+        ("curl https://example.org/send --form-string a=b", {"reply": "a e"}, "running"),
+        ("python3 ./refund.py", {"limits.py": "MOST = 500"}, "waiting"),
         ("xargs rm -r < doomed", {"doomed": "work\n"}, "waiting"),
         ("rm -r $(cat doomed)", {"doomed": "k8s work\n"}, "waiting"),
         ("while read a; do rm -r $a; done < doomed", {"doomed": "k8s pages\n"}, "waiting"),

@@ -16,6 +16,7 @@ KEY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC\nBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\nMz=="
         ("jdbc:oracle:thin:shop/{}@db:1521/a", "Wr7vT8mKw3Rp7XbN5"),
         ("kubectl create secret generic a --from-literal=b=c --from-literal=pw={}", "Qq7wErt9Zy8"),
         ("tool --password '{}' up", "blue horse 2027"),
+        ("ssh-keygen -t ed25519 -f k -N {}", "Kx29q9Lm2Pw7"),
         ("gh secret set API_KEY --body {}", "Gh82ksLq01Xzv77"),
         ("aws secretsmanager put-secret-value --secret-id a --secret-string '{}'", "Gh82ksLq01"),
         ("echo '{}' | docker login -u me --password-stdin", "Dk29sLq83Mzp"),

@@ -105,7 +105,10 @@ def _require_startable(program: str) -> None:
         exists = os.sep in program and Path(program).exists()
         cause = os.strerror(errno.EACCES if exists else errno.ENOENT)
         _fail(f"{program}: {cause}", _NOT_EXECUTABLE if exists else _NOT_FOUND)
-    start = re.match(rb"#![ \t]*([^ \t\n]+)[^\n]*", texts.read(path, 256) or b"")
+    head = texts.read(path, 256) or b""
+    start = re.match(rb"#![ \t]*([^ \t\n]+)[^\n]*", head)
+    if os.name == "posix" and head and not start and b"\0" not in head:
+        _fail(words()("run.no_interpreter", program=program), _NOT_EXECUTABLE)
     if start and start[0].endswith(b"\r"):
         _fail(words()("run.crlf", program=program), _NOT_EXECUTABLE)
     if start and not Path(interpreter := os.fsdecode(start[1])).exists():

@@ -58,10 +58,12 @@ _READS_A_SECRET = (
 )
 # By a short option, in either letter case: the programs that take a password with it.
 _PASSWORD_OPTIONS = {
-    "-p": "sshpass login mongo sqlcmd osql isql bcp zip cqlsh cypher-shell mosquitto_ ipmitool",
+    "-p": "sshpass login mongo sqlcmd osql isql bcp zip cqlsh cypher-shell mosquitto_ ipmitool "
+    "ssh-keygen",
     "-a": "redis-cli valkey-cli",
     "-w": "ldap add-generic-password add-internet-password",
     "-k": "openssl",
+    "-n": "ssh-keygen",
 }
 _COOKIES = r"""(?:cookie["']?: ?["']?|(?: -b|--cookie)[ =]["']?)([\w.-]{1,99}=[^\n"']{1,8000})"""
 _FROM_LITERAL = rf"""--from-literal[ =]["']?[\w.-]{{1,253}}={_VALUE}"""

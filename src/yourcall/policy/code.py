@@ -35,7 +35,9 @@ _DEFINITION = re.compile(
     r"|const (\w+) ?= ?(?:async )?(?:\(|function))"
     r"|(?:app|router|server)\.(?:get|post|put|patch|delete)\("
 )
-_PYTHON_IMPORT = re.compile(r"(?:^|[;\n])[ \t]*(?:from ([\w.]+) import|import ([\w.]+))")
+_PYTHON_IMPORT = re.compile(
+    r"(?:^|[;\n])[ \t]*(?:from ([\w.]+) import|import ([\w.]+(?:, ?[\w.]+)*))"
+)
 _SCRIPT_IMPORT = re.compile(r"""(?:require\(|from |import[ (])["'](\.\.?/[\w./-]{1,200})["']""")
 _CONSTANT = re.compile(r"""(?:export )?(?:const )?(\w+) ?= ?["'`]""")
 _MAX_IMPORTS = 8
@@ -162,7 +164,8 @@ def constants(code: str, caller: str) -> str:
 
 def imported(code: str) -> list[str]:
     """The files, from the code's own folder, that it may import."""
-    modules = (one or other for one, other in _PYTHON_IMPORT.findall(code))
+    lists = (one or other for one, other in _PYTHON_IMPORT.findall(code))
+    modules = (name.strip() for each in lists for name in each.split(","))
     own = (name for name in modules if name.partition(".")[0] not in sys.stdlib_module_names)
     files = [name.lstrip(".").replace(".", "/") + ".py" for name in own if name.strip(".")]
     for name in _SCRIPT_IMPORT.findall(code):

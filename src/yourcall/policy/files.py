@@ -27,6 +27,7 @@ class _Rule:
     removed: str | None
     anywhere: bool
     fewer: str | None  # if given, fewer lines must match this afterwards
+    adds_nothing: bool  # it is only about a change that brings no new line
     in_existing: bool  # it is only about changing text that was there, in tests and docs too
 
 
@@ -40,6 +41,7 @@ def _rules() -> list[_Rule]:
             rule.get("removed"),
             "path" not in rule,
             rule.get("fewer"),
+            "adds_nothing" in rule,
             "existing" in rule,
         )
         for rule in book("files")["rule"]
@@ -94,6 +96,8 @@ def read_move(report: Report, path: str) -> None:
 
 
 def _applies(rule: _Rule, before: set[str], after: set[str], *, is_known: bool) -> bool:
+    if rule.adds_nothing and (after - before or not is_known):
+        return False
     if rule.fewer:
         counts = [
             sum(map(bool, map(_pattern(rule.fewer).search, each))) for each in (before, after)

@@ -180,7 +180,8 @@ def _edit(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     scripts = call.values("-e", "--expression") or [operands.pop(0) if operands else ""]
     sides = [re.split(r"(?<!\\)[/|#]", script[:MAX_PATH_LENGTH]) for script in scripts[:20]]
     old = "\n".join(side[1] for side in sides if len(side) > 2)
-    new = "\n".join(side[2] if len(side) > 2 else side[-1] for side in sides)
+    kept = [side for side in sides if side[::2] != ["", "d"]]  # which deletes the lines
+    new = "\n".join(side[2] if len(side) > 2 else side[-1] for side in kept)
     for word in operands:
         note_change(shell, shell.path(word))
         losses.overwrite(shell.report, shell.lookup, shell.path(word), None)

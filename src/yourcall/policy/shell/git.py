@@ -167,6 +167,11 @@ def _rm(shell: ShellContext, call: Call, words: list[str]) -> None:
             _revert(shell, call, [word])
 
 
+def _mv(shell: ShellContext, call: Call, words: list[str]) -> None:
+    if len(words) == 2 and "." in posixpath.basename(words[1]) and not files.is_test(words[1]):
+        files.read_loss_of_tests(shell.report, shell.lookup, _path(shell, call, words[0]))
+
+
 def _add(shell: ShellContext, call: Call, words: list[str]) -> None:
     for word in words:
         is_forced = call.has("-f", "--force")  # so it is ignored, and a commit's scan would miss it
@@ -286,6 +291,7 @@ _COMMANDS = {
     "worktree": _worktree,
     "clean": _clean,
     "rm": _rm,
+    "mv": _mv,
     "add": _add,
     "commit": _commit,
     "push": _push,

@@ -123,7 +123,9 @@ def check_assignment(shell: ShellContext, assignment: str) -> None:
 def _request(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     methods = {word.upper() for word in call.values("-X", "--request", "--method", "-Method")}
     methods.update({word.upper() for word in call.operands[:1]} & {*_METHODS, "GET"})
-    has_body = call.has(*_BODIES) or any(name.startswith("--data") for name in call.options)
+    has_body = call.has(*_BODIES) or any(
+        name.startswith(("--data", "--form")) for name in call.options
+    )
     if call.program.name == "http":
         has_body = any(re.match(r"[\w-]+:?=(?!=)", word) for word in call.operands[1:])
     if not (methods & _METHODS or (has_body and not methods and not call.has("-G", "--get"))):

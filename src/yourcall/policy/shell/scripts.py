@@ -108,12 +108,17 @@ def bind_sent(shell: ShellContext, call: Call) -> bool:
         words += given
     elif is_script(call):
         words += filter(regenerable.is_regenerable, given)
-    paths = [it.rpartition("@")[2] for it in words[:_MAX_LISTED] if it and ":" not in it]
+    paths = [_file_in(it) for it in words[:_MAX_LISTED] if it and ":" not in it]
     is_here = [path.strip("./*") in ("", "~", "$PWD") for path in paths]
     for path, is_everything in zip(paths, is_here, strict=True):
         if not (is_everything or " " in path or names("tasks", "changing_files")(path.lower())):
             shell.lookup.bind_if_asked(shell.path(path))
     return any(is_here)
+
+
+def _file_in(word: str) -> str:
+    """As in curl's `@a.json`, `text=<a.txt` and `f=@a.png;type=image/png`."""
+    return re.split("[@<]", word)[-1].partition(";")[0]
 
 
 def bind_applied(shell: ShellContext, call: Call) -> None:
