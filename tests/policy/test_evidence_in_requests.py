@@ -211,6 +211,15 @@ def test_an_approved_merge_is_of_the_branch_that_was_shown(project, agent, goal_
         assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == status
 
 
+def test_an_approval_of_gh_is_for_the_repository_that_was_shown(project, agent, goal_id, person):
+    project.git("remote", "add", "origin", "git@example.org:kim/fork.git")
+    asked = agent.post("/actions", goal_id=goal_id, **project.proposal(command="gh pr merge 3"))
+    assert "kim/fork" in str(person.decide(asked["request_id"], approve()))
+    project.git("remote", "add", "upstream", "git@example.org:acme/shop.git")
+    evidence = project.proposal(command="gh pr merge 3")["evidence"]
+    assert agent.post(f"/actions/{asked['id']}/start", evidence=evidence)["status"] == "waiting"
+
+
 def test_a_forced_push_does_not_cover_what_a_fetch_has_brought_in(project, agent, goal_id, person):
     project.commit({"a": "1"})
     project.git("update-ref", "refs/remotes/origin/main", "HEAD~1")

@@ -36,6 +36,7 @@ _READERS = {
     "commits": "commits",
     "repositories": "git",
     "aliases": "git",
+    "forges": "git",
     "branches": "git",
     "revisions": "git",
     "databases": "targets",

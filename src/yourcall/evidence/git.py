@@ -114,6 +114,19 @@ def repositories(places: Places, key: str) -> dict[str, object]:
     }
 
 
+def forges(places: Places, key: str) -> str:
+    """The repository that `gh` would act on: the one set as its default, or else by name."""
+    config = git.config if (git := _around(places, key)) else {}
+    chosen = (name.removesuffix(".gh-resolved") for name in config if name.endswith(".gh-resolved"))
+    usual = (f"remote.{name}" for name in ("upstream", "github", "origin"))
+    others = (name.removesuffix(".url") for name in config if name.startswith("remote."))
+    for remote in (*chosen, *usual, *others):
+        if address := config.get(f"{remote}.url"):
+            named = config.get(f"{remote}.gh-resolved", "base")
+            return _without_credentials(address if named == "base" else named)
+    return ""
+
+
 def aliases(places: Places, key: str) -> str:
     """The key is a word and a folder."""
     name, _, folder = key.partition(" ")

@@ -25,6 +25,7 @@ Table = Literal[
     "commits",
     "repositories",
     "aliases",
+    "forges",
     "branches",
     "revisions",
     "databases",
@@ -124,6 +125,7 @@ class Evidence(Body, frozen=True):
     searches: dict[str, Text] = {}  # by a `Search`: a file from which it would print a secret
     commits: dict[str, Uncommitted] = {}
     repositories: dict[str, Repository] = {}
+    forges: dict[str, Text] = {}  # by a folder: the repository that `gh` would act on
     aliases: dict[str, Text] = {}  # of git
     branches: dict[str, list[Text]] = {}  # those whose commits are merged or pushed
     revisions: dict[str, Text] = {}  # the commit that a name such as `stash` stands for

@@ -121,6 +121,11 @@ _PLACES = {
     ("identified by",): rf"identified by {_VALUE}",
     ("rabbitmqctl",): rf"(?:add_user|change_password|authenticate_user) \S{{1,100}} {_VALUE}",
     ("mysqladmin",): rf"mysqladmin[^\n|;&]{{0,200}}? password {_VALUE}",
+    ("user-secrets", "config set", "env set", "env:set"): r"(?:user-secrets set"
+    r"|config set(?= [^\n|;&]{0,200}?--secret)(?: --\w{1,20}){0,3}"
+    r"|(?:config|env)[ :]set(?= \S{0,99}(?:password|secret|token|api.?key) ))"
+    rf" [\w:.\"'-]{{1,200}} {_VALUE}",
+    ("poetry config",): rf"poetry config (?:http-basic\S{{1,99}} |pypi-token)\S{{1,99}} {_VALUE}",
     ("alias set",): rf"mc alias set(?: \S{{1,200}}){{3}} {_VALUE}",
     ("vault login", "authtoken"): rf"(?:vault login|authtoken) {_VALUE}",
     ("machine ",): rf"\slogin \S{{1,100}}\s{{1,20}}password {_VALUE}",  # .netrc

@@ -99,6 +99,9 @@ class Lookup:
     def repository(self, folder: str) -> Repository | None:
         return self.evidence.repositories.get(self._want("repositories", folder))
 
+    def forge(self, folder: str) -> str:
+        return self.evidence.forges.get(self._want("forges", folder), "")
+
     def alias(self, name: str, folder: str) -> str:
         return self.evidence.aliases.get(self._want("aliases", f"{name} {folder}"), "")
 

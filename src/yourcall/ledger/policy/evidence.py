@@ -17,7 +17,16 @@ from yourcall.store.transaction import Transaction
 
 _EXACT = (
     *("scripts", "packages", "variables", "missing_folders", "texts", "inputs"),
-    *("repositories", "databases", "platforms", "environments", "commits", "revisions", "aliases"),
+    *(
+        "repositories",
+        "databases",
+        "platforms",
+        "environments",
+        "commits",
+        "revisions",
+        "aliases",
+        "forges",
+    ),
 )
 _LOSSES = ("removals", "changes", "unpacked")
 _OF_FILES = ("scripts", "texts", "inputs")
@@ -40,7 +49,8 @@ def refresh(tx: Transaction, goal: Goal, action: Action, fresh: Evidence | None)
         )
     elif old and action.request_id:
         keys = (key for table, key in changes if table in _OF_FILES)
-        files = dict.fromkeys(key.removeprefix(f"{fresh.project}/*/") for key in keys)
+        named = (key.removeprefix(f"{fresh.project}/*/") for key in keys)
+        files = dict.fromkeys(name for name in named if "*" not in name)
         _ask_again(tx, goal, action, [*others, EvidenceChanged([*files][:_MAX_NAMED])])
     if fresh != old:
         tx.update(action, definition=replace(action.definition, evidence=fresh))

@@ -15,6 +15,7 @@ from yourcall.policy.shell.effects import ShellContext
 
 _EVERYTHING = (".", "./", "*", ":/")
 _PREVIOUS = ("-", "@{-1}")
+_OWN_PLACES = ("api", "auth", "gist", "repo", "extension")  # of `gh`, which may name their own
 _MAX_PATHS = 50
 
 
@@ -39,11 +40,17 @@ def without_alias(shell: ShellContext, call: Call) -> str:
     return text and f"{start} {shlex.join(call.words[at + 1 :])}"
 
 
-def bind_implied_branch(shell: ShellContext, call: Call) -> None:
-    """Without a number or an address, `gh pr` means the pull request of the present branch."""
+def bind_implied(shell: ShellContext, call: Call) -> None:
+    """Unless it names them, `gh` means this folder's repository and this branch's pull request."""
     kind, verb, *rest = [*call.operands, "", ""]
     is_named = any(word.lstrip("#").isdigit() or "://" in word for word in rest[:1])
-    if kind not in ("pr", "mr", "release") or is_named or "only_reads" in call.effects:
+    if "only_reads" in call.effects:
+        return
+    is_elsewhere = call.has("-R", "--repo") or "://" in "".join(rest[:1]) or kind in _OWN_PLACES
+    is_elsewhere |= any(each.startswith("GH_REPO=") for each in shell.assignments)
+    if not is_elsewhere and (address := shell.lookup.forge(shell.path("."))):
+        shell.lookup.targets[Target("remote", address, origin="git remote")] = None
+    if kind not in ("pr", "mr", "release") or is_named:
         return
     repository = shell.lookup.repository(shell.path(".")) if verb else None
     if repository and repository.branch and not shell.lookup.branches:

@@ -35,7 +35,7 @@ def check(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     if call.program.name == "git":
         git.check(shell, call)
     elif call.program.name in ("gh", "glab"):
-        git.bind_implied_branch(shell, call)
+        git.bind_implied(shell, call)
     if call.does_nothing:
         return
     if call.remote and call.context == "other":
