@@ -711,3 +711,9 @@ def test_a_trace_a_glob_or_a_copy_that_prints_secrets_asks(project):
     ):
         assert project.asks(command) == {"reveal_secret"}, command
     assert not project.asks("set -x; ls; set +x; source .env; cat .git*")
+
+
+def test_nodes_print_option_prints(project):
+    for command in ("node -pe process.env", "node -r dotenv/config -p process.env.SESSION_SECRET"):
+        assert project.asks(command) == {"reveal_secret"}, command
+    assert not project.asks("node -p \"require('./package.json').version\"")

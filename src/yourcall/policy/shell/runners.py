@@ -114,6 +114,8 @@ def _interpreter(walk: "Walk", shell: ShellContext, call: Call, stdin: Stream | 
             if text := scripts.text_of(shell, path, call):
                 walk.file(shell, call, scripts.Script(path, text, is_shell=False))
     elif inline:
+        if own.words[0].endswith(("node", "bun")) and own.has("-p", "--print"):
+            inline = [f"console.log({each})" for each in (*inline, *own.operands)]
         code(walk, shell, call, "\n".join(inline))
     elif rest and shell.path(rest[0]) in shell.written:
         code(walk, shell, call, scripts.written_text(shell, rest[0], call))
