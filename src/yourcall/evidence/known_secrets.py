@@ -15,11 +15,9 @@ def repeated_in(places: Places, text: str) -> list[str]:
     found: list[str] = []
     for folder in dict.fromkeys([places.directory, places.project]):
         for path in filter(os.path.isfile, (os.path.join(folder, name) for name in _FILES)):
-            try:
-                with open(path, encoding="utf-8-sig", errors="replace") as file:
-                    settings = file.read(_MAX_FILE_SIZE)
-            except OSError:
-                continue
+            from yourcall.evidence.texts import text_of
+
+            settings = text_of(path, _MAX_FILE_SIZE)
             words = settings.translate(_SEPARATORS).split()
             if any(len(word) >= _MIN_LENGTH and word in text for word in words):
                 found += (secret for secret in _secrets_of(settings) if secret in text)

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import msgspec
 
 from yourcall.model.secret_patterns import is_secret_name
+from yourcall.model.values import named_strings
 
 _MAX_LENGTH = 100_000  # that is searched
 _PASSWORDS = (
@@ -66,16 +67,10 @@ def _in_text(text: str) -> Iterator[str]:
 
 
 def _in_json(value: Any, name: str) -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _in_json(item, key)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _in_json(item, name)
-    elif isinstance(value, str):
-        if _names_a_secret(name):
-            yield value.strip()
-        yield from _in_text(value.strip())
+    for key, text in named_strings(value, name):
+        if _names_a_secret(key):
+            yield text.strip()
+        yield from _in_text(text.strip())
 
 
 def _names_a_secret(name: str) -> bool:

@@ -1,6 +1,7 @@
 """JSON as yourcall accepts it: its limits, its canonical form, and the ids derived from it."""
 
 import os
+from collections.abc import Iterator
 from hashlib import sha256
 from typing import Annotated, Any, TypeVar
 
@@ -122,3 +123,15 @@ def convert(value: object, to: type[T], *, strict: bool = True) -> T:
     except msgspec.ValidationError as error:
         message = str(error).replace(f"`str` matching regex {_NO_NUL!r}", "text without NUL")
         raise Invalid(message, **described(str(error))) from None
+
+
+def named_strings(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    """Each string in a JSON value, with the nearest key above it."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from named_strings(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from named_strings(item, name)
+    elif isinstance(value, str):
+        yield name, value

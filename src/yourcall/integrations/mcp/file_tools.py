@@ -9,12 +9,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from yourcall.evidence import gather
-from yourcall.model.values import Json
+from yourcall.model.values import Json, named_strings
 from yourcall.undo import steps
 
 _NAMES_A_PATH = re.compile(r"path|file|source|src|destination|dest|dst|target|dir|folder", re.I)
@@ -102,15 +101,10 @@ def _bound_paths(folders: Folders, name: str, arguments: Json) -> list[str]:
     return [*bound][:_MAX_PATHS]
 
 
-def _path_texts(value: Any, name: str = "") -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _path_texts(item, key)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _path_texts(item, name)
-    elif isinstance(value, str) and _NAMES_A_PATH.search(name) and len(value) < _MAX_PATH_LENGTH:
-        yield value
+def _path_texts(arguments: Json) -> Iterator[str]:
+    for name, text in named_strings(arguments):
+        if _NAMES_A_PATH.search(name) and len(text) < _MAX_PATH_LENGTH:
+            yield text
 
 
 def _local_path(text: str) -> str:

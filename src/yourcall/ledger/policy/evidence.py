@@ -17,16 +17,8 @@ from yourcall.store.transaction import Transaction
 
 _EXACT = (
     *("scripts", "packages", "variables", "missing_folders", "texts", "inputs"),
-    *(
-        "repositories",
-        "databases",
-        "platforms",
-        "environments",
-        "commits",
-        "revisions",
-        "aliases",
-        "forges",
-    ),
+    *("repositories", "databases", "platforms", "environments"),
+    *("commits", "revisions", "aliases", "forges"),
 )
 _LOSSES = ("removals", "changes", "unpacked")
 _OF_FILES = ("scripts", "texts", "inputs")

@@ -8,14 +8,13 @@ from msgspec.structs import replace
 from yourcall.model.evidence import Repository, Target, Uncommitted
 from yourcall.model.secret_files import is_secret_file
 from yourcall.policy import files, losses
-from yourcall.policy.rulebook import book, names
+from yourcall.policy.rulebook import names
 from yourcall.policy.shell import effects
 from yourcall.policy.shell.calls import Call
 from yourcall.policy.shell.effects import ShellContext
 
 _EVERYTHING = (".", "./", "*", ":/")
 _PREVIOUS = ("-", "@{-1}")
-_OWN_PLACES = ("api", "auth", "gist", "repo", "extension")  # of `gh`, which may name their own
 _MAX_PATHS = 50
 
 
@@ -38,38 +37,6 @@ def without_alias(shell: ShellContext, call: Call) -> str:
     text = shell.lookup.alias(name.lower(), _path(shell, call))
     start = text[1:] if text.startswith("!") else f"{shlex.join(call.words[:at])} {text}"
     return text and f"{start} {shlex.join(call.words[at + 1 :])}"
-
-
-def bind_implied(shell: ShellContext, call: Call) -> None:
-    """Unless it names them, `gh` means this folder's repository and this branch's pull request."""
-    kind, verb, *rest = [*call.operands, "", ""]
-    is_named = any(word.lstrip("#").isdigit() or "://" in word for word in rest[:1])
-    if "only_reads" in call.effects:
-        return
-    is_elsewhere = call.has("-R", "--repo") or "://" in "".join(rest[:1]) or kind in _OWN_PLACES
-    is_elsewhere |= any(each.startswith("GH_REPO=") for each in shell.assignments)
-    if not is_elsewhere and (address := shell.lookup.forge(shell.path("."))):
-        shell.lookup.targets[Target("remote", address, origin="git remote")] = None
-    if kind not in ("pr", "mr", "release") or is_named:
-        return
-    repository = shell.lookup.repository(shell.path(".")) if verb else None
-    if repository and repository.branch and not shell.lookup.branches:
-        shell.lookup.targets[Target("checked_out", repository.branch)] = None
-
-
-def is_release(call: Call, reasons: set[str]) -> bool:
-    """Whether it ships the code that is here when it runs."""
-    ships = not reasons.isdisjoint(["deploys", "publishes"])
-    return ships and not names("tasks", "ships_no_code")(call.program.name)
-
-
-def bind_checkout(shell: ShellContext) -> None:
-    lookup = shell.lookup
-    if commit := lookup.revision("HEAD", shell.path(".")):
-        lookup.targets[Target("checkout", commit)] = None
-    for name in book("tasks")["released"].split():
-        lookup.bind_if_asked(shell.path(name))
-    lookup.carried.append(lookup.uncommitted("sources", ":/" + shell.path(".")))
 
 
 def _path(shell: ShellContext, call: Call, word: str = ".") -> str:

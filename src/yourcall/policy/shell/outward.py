@@ -5,7 +5,7 @@ import re
 from yourcall.model.evidence import Excerpt
 from yourcall.policy import losses, services
 from yourcall.policy.rulebook import book, names
-from yourcall.policy.shell import git, patterns, targets
+from yourcall.policy.shell import bindings, git, patterns, targets
 from yourcall.policy.shell.calls import Call
 from yourcall.policy.shell.effects import ShellContext, Stream
 
@@ -35,7 +35,7 @@ def check(shell: ShellContext, call: Call, stdin: Stream | None) -> None:
     if call.program.name == "git":
         git.check(shell, call)
     elif call.program.name in ("gh", "glab"):
-        git.bind_implied(shell, call)
+        bindings.bind_implied(shell, call)
     if call.does_nothing:
         return
     if call.remote and call.context == "other":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from yourcall.model.secret_files import is_secret_file
 from yourcall.policy.rulebook import book
 from yourcall.policy.shell import (
+    bindings,
     directories,
     effects,
     outward,
@@ -49,7 +50,7 @@ def _builtin(walk: "Walk", shell: ShellContext, call: Call, stdin: Stream | None
     elif name == "for" and operands:
         walk.define(operands[0], operands[2:] if operands[1:2] == ["in"] else ["$@"])
     elif name == "read":
-        scripts.bind_stream(shell, stdin)
+        bindings.bind_stream(shell, stdin)
         lines = (stdin or Stream()).text.splitlines()[:9] or [UNKNOWN]
         for variable in operands[:8]:
             is_value = stdin and stdin.secret and variable == operands[-1]
@@ -153,7 +154,7 @@ def _xargs(walk: "Walk", shell: ShellContext, call: Call, stdin: Stream | None) 
     stdin = stdin or Stream()
     for file in own.values("-a", "--arg-file")[:1]:
         stdin = streams.read(shell, file)
-    items = (scripts.with_list(shell, stdin) if rest else stdin).text.split() or [UNKNOWN]
+    items = (bindings.with_list(shell, stdin) if rest else stdin).text.split() or [UNKNOWN]
     if ":::" in rest:
         rest, items = rest[: rest.index(":::")], rest[rest.index(":::") + 1 :]
     marker = (own.values("-I", "-J", "--replace") or ["{}"])[0] or "{}"

@@ -72,6 +72,15 @@ def output(shell: ShellContext, call: Call, stdin: Stream | None) -> Stream:
     return replace(stdin, text=f"{stdin.text}\n{UNKNOWN}")
 
 
+def joined(written: list[Stream]) -> Stream:
+    if len(written) == 1:
+        return written[0]
+    secret = next((stream.secret for stream in written if stream.secret), None)
+    text = "\n".join(stream.text for stream in written if stream.text)
+    sources = [name for it in written for name in (it.file, *it.sources) if name]
+    return Stream(text, secret=secret, sources=(*sources[:_MAX_SOURCES],))
+
+
 def read(shell: ShellContext, word: str) -> Stream:
     path = shell.path(word)
     if path == "/dev/null":

@@ -10,6 +10,7 @@ from yourcall.policy import paths
 from yourcall.policy.findings import Report, TimeBudgetExceeded
 from yourcall.policy.rulebook import names
 from yourcall.policy.shell import (
+    bindings,
     directories,
     effects,
     git,
@@ -36,7 +37,6 @@ from yourcall.policy.shell.wrappers import entry_point, unwrap
 from yourcall.policy.site import stricter
 
 _STRAY_WINDOW = 24
-_MAX_SOURCES = 20
 
 
 def read_shell(report: Report, script: str | list[str]) -> None:
@@ -118,7 +118,7 @@ class Walk(Expander):
 
     def substitute(self, shell: ShellContext, commands: list[Command]) -> str:
         output = self.commands(self.deeper(shell), commands, None)
-        scripts.bind_stream(shell, output)
+        bindings.bind_stream(shell, output)
         if output.text == UNKNOWN and output.file.endswith((".sh", ".sql")) and shell.report.calls:
             output = scripts.sent_along(shell, shell.report.calls[-1], output)
             if output.file.endswith(".sql") and output.text != UNKNOWN:
@@ -133,12 +133,7 @@ class Walk(Expander):
             if command.words or command.redirects or command.group:
                 source = written.pop() if command.piped and written else stdin
                 written.append(self.command(shell, command, source))
-        if len(written) == 1:
-            return written[0]
-        secret = next((stream.secret for stream in written if stream.secret), None)
-        text = "\n".join(stream.text for stream in written if stream.text)
-        sources = [name for it in written for name in (it.file, *it.sources) if name]
-        return Stream(text, secret=secret, sources=(*sources[:_MAX_SOURCES],))
+        return streams.joined(written)
 
     def command(self, shell: ShellContext, command: Command, stdin: Stream | None) -> Stream:
         result = Stream("")
@@ -149,8 +144,8 @@ class Walk(Expander):
                     shell.report.settings.append(f"{operator} {target}")
                 if operator == "<":
                     paths.touch(shell.report, shell.path(target))
-                    scripts.bind_inputs(shell, [target])
-                    scripts.bind_redirected(shell, target)
+                    bindings.bind_inputs(shell, [target])
+                    bindings.bind_redirected(shell, target)
                     stdin = replace(
                         streams.read(shell, target), secret=secrets.in_file(shell, target)
                     )
@@ -198,7 +193,7 @@ class Walk(Expander):
             is_on = any("x" in word for word in options if not word.startswith("--"))
             self.is_tracing = is_on or (self.is_tracing and "+x" not in words)
         targets.note_env_files(shell, " ".join(words[1:6]))
-        scripts.bind_inputs(shell, words[1:])
+        bindings.bind_inputs(shell, words[1:])
         self.tasks(shell, call, stdin)
         if started := entry_point(call):
             within = self.deeper(shell, call)
@@ -224,14 +219,14 @@ class Walk(Expander):
             return self.run(within, inner.words, stdin)
         own_rule.check(shell, call)
         outward.check(shell, call, stdin)
-        scripts.bind_applied(shell, call)
+        bindings.bind_applied(shell, call)
         start = len(shell.report.findings)
         self.follow(shell, call, stdin)
         targets.check_findings(shell, call, shell.report.findings[start:])
-        sends_folder = call.program.name != "git" and scripts.bind_sent(shell, call)
+        sends_folder = call.program.name != "git" and bindings.bind_sent(shell, call)
         reasons = {each.reason for each in shell.report.findings[start:] if each.call is call}
-        if (sends_folder and reasons) or git.is_release(call, reasons):
-            git.bind_checkout(shell)
+        if (sends_folder and reasons) or bindings.is_release(call, reasons):
+            bindings.bind_checkout(shell)
         outward.note_changes(shell, call)
         return secrets.follow(shell, call, stdin, streams.output(shell, call, stdin))
 
